@@ -1,0 +1,1 @@
+"""What every layer stands on: settings, state, kernels, threads and random streams."""

@@ -1,0 +1,26 @@
+"""What the user is told when something is wrong."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class LabError(ValueError):
+    """Bad input. The message names the cause and is fit to show as it is."""
+
+
+class LabWarning(UserWarning):
+    """Input that was accepted after a change the user should hear of."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> LabError:
+    """An error for a name that does not exist, with the nearest one that does."""
+    known = list(known)
+    nearest = get_close_matches(name.lower(), known, n=1)
+    advice = f"Did you mean {nearest[0]}?" if nearest else f"Choose from: {', '.join(known)}."
+    return LabError(f"There is no {kind} called {excerpt(name)}. {advice}")
+
+
+def excerpt(value: object, limit: int = 40) -> str:
+    """A user's value, quoted and short enough for a one-line message."""
+    text = str(value)
+    return repr(text if len(text) <= limit else text[:limit] + "...")

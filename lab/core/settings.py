@@ -1,0 +1,95 @@
+"""Settings are declared once; forms, flags, validation and the reference page all read the declaration."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from lab.core.errors import LabError, excerpt, unknown
+
+
+@dataclass(frozen=True)
+class Setting:
+    label: str
+    help: str
+    default: Any
+    low: float | None
+    high: float | None
+    unit: str
+    live: bool
+    folded: bool
+    choices: Mapping[str, str]
+    shown_if: Mapping[str, tuple[str, ...]]
+    zero_means: str
+    name: str = ""
+    kind: Any = str
+
+    @property
+    def allowed(self) -> str:
+        """The values it takes, in words."""
+        if self.choices:
+            return "one of " + ", ".join(self.choices)
+        if self.kind is bool:
+            return "true or false"
+        if self.low is None or self.high is None:
+            return "text"
+        return f"a {'whole ' if self.kind is int else ''}number from {self.low:,} to {self.high:,}"
+
+
+def setting(
+    default: Any,
+    label: str,
+    *,
+    help: str,
+    low: float | None = None,
+    high: float | None = None,
+    unit: str = "",
+    live: bool = False,
+    folded: bool = False,
+    choices: Mapping[str, str] | None = None,
+    shown_if: Mapping[str, tuple[str, ...]] | None = None,
+    zero_means: str = "",
+) -> Any:
+    """Declare a field of a `Settings` model.
+
+    A `live` setting acts on a running engine; any other restarts it. The form tucks a `folded` one away, and hides one
+    whose `shown_if` other settings have none of the listed values. `choices` maps each value to its label.
+    """
+    declared = Field(default, ge=low, le=high, pattern=f"^({'|'.join(choices)})$" if choices else None)
+    declared.metadata.append(
+        Setting(label, help, default, low, high, unit, live, folded, choices or {}, shown_if or {}, zero_means)
+    )
+    return declared
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    @cache
+    def declared(cls) -> dict[str, Setting]:
+        return {
+            name: replace(item, name=name, kind=info.annotation)
+            for name, info in cls.model_fields.items()
+            for item in info.metadata
+            if isinstance(item, Setting)
+        }
+
+    @classmethod
+    def checked(cls, values: Mapping[str, object]) -> Self:
+        """Build from values or their text, or raise a `LabError` about the first bad one."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as failure:
+            error = failure.errors()[0]
+            if error["type"] == "value_error":
+                raise LabError(str(error["ctx"]["error"])) from None
+            name = str(error["loc"][0])
+            if name not in cls.model_fields:
+                raise unknown("setting", name, cls.model_fields) from None
+            raise LabError(f"{name} must be {cls.declared()[name].allowed}, not {excerpt(error['input'])}.") from None
+
+    def changed(self, changes: Mapping[str, object]) -> Self:
+        return self.checked({**self.model_dump(), **changes})

@@ -1,0 +1,47 @@
+"""An engine's state is a dataclass of arrays, numbers and dicts of further such dataclasses."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def _leaves(state: Any, prefix: str = "") -> Iterator[tuple[str, Any, str]]:
+    """The full name, owner and attribute name of each array or number."""
+    for field in fields(state):
+        value = getattr(state, field.name)
+        if isinstance(value, dict):
+            for key, part in value.items():
+                yield from _leaves(part, f"{prefix}{key}.")
+        else:
+            yield prefix + field.name, state, field.name
+
+
+def as_arrays(state: object) -> Arrays:
+    """The state by flat names. The arrays are not copies."""
+    return {name: np.asarray(getattr(owner, attribute)) for name, owner, attribute in _leaves(state)}
+
+
+def overwrite(state: object, arrays: Mapping[str, NDArray[Any]]) -> None:
+    """The reverse of `as_arrays`. An array of unchanged shape is filled in place, as it may be a view."""
+    for name, owner, attribute in _leaves(state):
+        old, new = getattr(owner, attribute), arrays[name]
+        if not isinstance(old, np.ndarray):
+            setattr(owner, attribute, new.item())
+        elif old.shape == new.shape:
+            old[...] = new
+        else:
+            setattr(owner, attribute, new.copy())
+
+
+def digest(arrays: Mapping[str, NDArray[Any]]) -> str:
+    hashed = hashlib.sha256()
+    for name, array in sorted(arrays.items()):
+        hashed.update(f"{name} {array.dtype.str} {array.shape}".encode())
+        hashed.update(np.ascontiguousarray(array).data)
+    return hashed.hexdigest()[:32]

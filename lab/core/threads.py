@@ -1,0 +1,78 @@
+"""One thread pool for all kernels.
+
+Numba's own `parallel=True` aborts the process when two threads enter such kernels without OpenMP or TBB.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Concatenate, ParamSpec
+
+P = ParamSpec("P")
+
+MAX_THREADS = 256
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# Handing work to another thread costs about 50 microseconds, so smaller pieces than this are not worth it.
+_PIECE_NANOSECONDS = 150_000
+_PIECES_PER_THREAD = 4
+_SLICE_NANOSECONDS = 20_000_000
+
+_pool = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="kernel")
+_threads = ContextVar("threads", default=CORES)
+
+
+def thread_count() -> int:
+    return _threads.get()
+
+
+@contextmanager
+def using_threads(count: int | None) -> Iterator[None]:
+    """Set how many threads the calling thread's kernels may use. None leaves it as it is."""
+    token = _threads.set(count or thread_count())
+    try:
+        yield
+    finally:
+        _threads.reset(token)
+
+
+def spread(
+    work: Callable[Concatenate[int, int, P], object], items: range, cost: float, *args: P.args, **kwargs: P.kwargs
+) -> None:
+    """Call `work(start, stop, *args)` on pieces of `items`, in parallel if that pays.
+
+    `cost` is a rough figure for one item, in nanoseconds. How the items are cut must not change the result.
+    """
+    threads = thread_count()
+    count = min(int(len(items) * cost / _PIECE_NANOSECONDS), threads * _PIECES_PER_THREAD, len(items))
+    if threads == 1 or count < 2:
+        work(items.start, items.stop, *args, **kwargs)
+        return
+    if count > threads:
+        count -= count % threads
+    pieces = iter(range(count))
+
+    def take_pieces() -> None:
+        for piece in pieces:
+            start, stop = (items.start + len(items) * edge // count for edge in (piece, piece + 1))
+            work(start, stop, *args, **kwargs)
+
+    helpers = [_pool.submit(take_pieces) for _ in range(min(threads, count) - 1)]
+    try:
+        take_pieces()
+    finally:
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+
+
+def sliced(
+    work: Callable[Concatenate[int, int, P], object], count: int, cost: float, *args: P.args, **kwargs: P.kwargs
+) -> Iterator[None]:
+    """`spread` over `range(count)`, pausing after every 20 ms or so of work so that the caller can give up."""
+    size = max(1, int(_SLICE_NANOSECONDS / cost)) * thread_count()
+    for start in range(0, count, size):
+        if start:
+            yield
+        spread(work, range(start, min(start + size, count)), cost, *args, **kwargs)

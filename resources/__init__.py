@@ -1,0 +1,1 @@
+"""Presets, lessons and built-in data."""
