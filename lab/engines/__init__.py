@@ -1,0 +1,24 @@
+"""The experiments, by name. Each is imported on first use."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+from lab.core.errors import unknown
+
+if TYPE_CHECKING:
+    from lab.engines.contract import AnyEngine
+
+ENGINES = {
+    "flock": "lab.engines.flock.engine:Flock",
+    "tsp": "lab.engines.tsp.engine:Routes",
+    "multiverse": "lab.engines.merge.multiverse:Multiverse",
+    "universe": "lab.engines.merge.universe:Universe",
+    "train": "lab.engines.train.engine:Training",
+}
+
+
+def engine_class(name: str) -> "type[AnyEngine]":
+    if name not in ENGINES:
+        raise unknown("engine", name, ENGINES)
+    found: type[AnyEngine] = resolve_name(ENGINES[name])
+    return found

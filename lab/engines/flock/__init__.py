@@ -1,0 +1,1 @@
+"""Reynolds's boids on a torus."""

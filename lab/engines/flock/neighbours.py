@@ -1,0 +1,108 @@
+"""The nearest birds on a torus, found for the eight birds of a leaf at once.
+
+A candidate is one integer: the bits of its squared distance, with the bird's number in place of the last 20. Integers
+order as the distances do, and the lower number wins between distances that agree to ten digits. A box gets such a key
+from its nearest edge and its lowest number, so one comparison prunes it even when all birds share a point.
+"""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros
+
+from lab.core.arrays import Ints
+from lab.core.kernels import inlined
+from lab.core.lanes import LANES, Lanes, as_byte, greatest, lane, least, load, magnitude, repeat, store, to_bits, where
+from lab.engines.flock.tree import NOBODY, Tree
+
+NUMBER = 2**20 - 1
+STACK_SIZE = 128
+
+
+@inlined
+def _key(across: Lanes, down: Lanes, bird: Lanes) -> Lanes:
+    return to_bits(across * across + down * down) & ~NUMBER | bird
+
+
+@inlined
+def _gap(start: Lanes, end: Lanes, low: Lanes, high: Lanes, period: float) -> Lanes:
+    """The distance between two stretches of a circle."""
+    return least(greatest(greatest(low - end, start - high), 0.0), period - greatest(high - start, end - low))
+
+
+@inlined
+def _may_improve(tree: Tree, node: int, x: Lanes, y: Lanes, worst: Lanes) -> bool:
+    """Whether a node may hold a better neighbour for any of the eight birds."""
+    at = np.uintp(node)
+    across = _gap(x, x, tree.boxes[0, at], tree.boxes[1, at], tree.width)
+    down = _gap(y, y, tree.boxes[2, at], tree.boxes[3, at], tree.height)
+    improves: bool = as_byte(_key(across, down, tree.lowest[at]) < worst) != 0
+    return improves
+
+
+@inlined
+def _children_in_reach(tree: Tree, node: int, own: int, worst: Lanes) -> int:
+    """A rougher test for eight boxes at once, from the birds' own box. One bit for each child."""
+    boxes, first, row = tree.boxes, 8 * node + 1, tree.boxes.shape[1]
+    across = _gap(boxes[0, own], boxes[1, own], load(boxes, first), load(boxes, row + first), tree.width)
+    down = _gap(boxes[2, own], boxes[3, own], load(boxes, 2 * row + first), load(boxes, 3 * row + first), tree.height)
+    reach = lane(worst, 0)
+    for index in range(1, LANES):
+        reach = max(reach, lane(worst, index))
+    children: int = as_byte(_key(across, down, load(tree.lowest, first)) < reach)
+    return children
+
+
+@inlined
+def _candidate(tree: Tree, slot: int, x: Lanes, y: Lanes, birds: Lanes) -> Lanes:
+    at = np.uintp(slot)
+    across, down = magnitude(x - tree.x[at]), magnitude(y - tree.y[at])
+    key = _key(least(across, tree.width - across), least(down, tree.height - down), tree.birds[at])
+    return where(birds == tree.birds[at], NOBODY, key)
+
+
+@inlined
+def _offer(tree: Tree, leaf: int, x: Lanes, y: Lanes, birds: Lanes, nearest: Ints) -> Lanes:
+    """Sift a leaf's birds through the sorted lists, with no branch to mispredict. Returns the lists' last keys."""
+    kept = repeat(NOBODY)
+    for slot in range(leaf * LANES, (leaf + 1) * LANES, 4):
+        a, b = _candidate(tree, slot, x, y, birds), _candidate(tree, slot + 1, x, y, birds)
+        c, d = _candidate(tree, slot + 2, x, y, birds), _candidate(tree, slot + 3, x, y, birds)
+        for rank in range(len(nearest) // LANES):
+            kept = load(nearest, rank * LANES)
+            kept, a = least(kept, a), greatest(kept, a)
+            kept, b = least(kept, b), greatest(kept, b)
+            kept, c = least(kept, c), greatest(kept, c)
+            kept, d = least(kept, d), greatest(kept, d)
+            store(nearest, rank * LANES, kept)
+    return kept
+
+
+@inlined
+def find_nearest(tree: Tree, leaf: int, nearest: Ints, stack: Ints) -> None:
+    """Fill `nearest` with a row of eight keys for each rank, nearest first. NOBODY marks a flock too small."""
+    x, y, birds = load(tree.x, leaf * LANES), load(tree.y, leaf * LANES), load(tree.birds, leaf * LANES)
+    for rank in range(len(nearest) // LANES):
+        store(nearest, rank * LANES, repeat(NOBODY))
+    worst = repeat(NOBODY)
+    # Climbing from the birds' own leaf finds close candidates first, which prune the rest.
+    searched = stack[0] = tree.first_leaf + leaf
+    waiting = 1
+    while waiting or searched:
+        skipped = -1
+        if waiting:
+            waiting -= 1
+            node = stack[waiting]
+            if not _may_improve(tree, node, x, y, worst):
+                continue
+            if node >= tree.first_leaf:
+                worst = _offer(tree, node - tree.first_leaf, x, y, birds, nearest)
+                continue
+        else:
+            skipped = searched
+            node = searched = (searched - 1) >> 3
+        children = _children_in_reach(tree, node, tree.first_leaf + leaf, worst)
+        while children:
+            bit = 63 - leading_zeros(children)
+            children ^= 1 << bit
+            child = 8 * node + 1 + bit
+            stack[waiting] = child
+            waiting += child != skipped

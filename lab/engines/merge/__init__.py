@@ -1,0 +1,1 @@
+"""Merge physics: one universe, or a multiverse bred by hand."""

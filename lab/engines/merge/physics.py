@@ -1,0 +1,153 @@
+"""One step of merge physics, bit for bit as the book's program does it.
+
+A step needs only the old greys of the rows above and below, so it works in place and keeps a few rows of those. That
+halves the memory traffic, which is what limits many panes.
+"""
+
+import numpy as np
+
+from lab.core.arrays import Floats, Floats2, Floats4, Ints
+from lab.core.kernels import inlined, kernel
+from lab.core.lane_math import LANE_NUMBERS, aligned, total
+from lab.core.lanes import LANES, Lanes, floor, load, magnitude, padded, prefetch, repeat, store, to_bits, where
+from lab.core.threads import spread
+
+KEYS = 8
+# Tall grids are cut into bands of about this many rows, for threads to share.
+_BAND = 64
+_NOTICEABLE = 10.0
+_ROWS_AHEAD = 4
+
+
+class Grids:
+    """Cells as [pane][channel][row][column]. `cells` is a view of `padded`, whose rows end in zeros to fill a lane."""
+
+    def __init__(self, panes: int, rows: int, columns: int) -> None:
+        shape = panes, 3, rows, padded(columns)
+        memory = np.zeros(np.prod(shape) + LANES)
+        skipped = -(memory.ctypes.data // 8) % LANES
+        self.padded: Floats4 = memory[skipped : skipped - LANES].reshape(shape)
+        self.cells: Floats4 = self.padded[..., :columns]
+
+    def step(self, physics: Floats2) -> Floats:
+        """Advance every pane. Returns each one's change: the share of its cells whose level moved noticeably."""
+        panes, _, rows, columns = self.cells.shape
+        bands = max(1, rows // _BAND) if panes < 8 else 1
+        items = range(panes * bands)
+        borders, changed = np.zeros((2 * len(items), padded(columns))), np.empty(len(items), np.int64)
+        _save_borders(self.padded, bands, borders)
+        spread(_step_bands, items, rows * columns / bands, self.padded, columns, physics, bands, borders, changed)
+        change: Floats = changed.reshape(panes, bands).sum(axis=1) / (rows * columns)
+        return change
+
+
+@inlined
+def _grey_row(grids: Floats4, pane: int, row: int, greys: Floats | Floats2, at: int) -> None:
+    """Cells off the grid are zeros, which change no sum."""
+    _, _, rows, stride = grids.shape
+    red, plane = (3 * pane * rows + row) * stride, rows * stride
+    for x in range(0, stride, LANES):
+        grey = repeat(0.0)
+        if 0 <= row < rows:
+            channel_sum = load(grids, red + x) + load(grids, red + plane + x) + load(grids, red + 2 * plane + x)
+            grey = channel_sum / 3.0
+        store(greys, at + x, grey)
+
+
+@kernel
+def _save_borders(grids: Floats4, bands: int, borders: Floats2) -> None:
+    """The greys above and below each band, before another thread overwrites them."""
+    panes, _, rows, stride = grids.shape
+    for item in range(panes * bands):
+        pane, band = divmod(item, bands)
+        _grey_row(grids, pane, rows * band // bands - 1, borders, 2 * item * stride)
+        _grey_row(grids, pane, rows * (band + 1) // bands, borders, (2 * item + 1) * stride)
+
+
+@inlined
+def _rank_keys(physics: Floats, table: Floats2) -> None:
+    """A row of limit, rate and key number for each key, in the order in which they are tried.
+
+    Adding 2**52 puts the number, whose bits say which channels are high, in the float's lowest bits.
+    """
+    for key in range(KEYS):
+        rank = 0
+        for other in range(KEYS):
+            rank += (physics[2 * other], other) < (physics[2 * key], key)
+        table[rank, 0], table[rank, 1], table[rank, 2] = physics[2 * key], (physics[2 * key + 1] + 1) / 2, 2.0**52 + key
+
+
+@inlined
+def _neighbour_means(
+    greys: Floats, above: int, here: int, below: int, tall: float, columns: int, means: Floats
+) -> None:
+    for x in range(0, len(means), LANES):
+        # The order of these additions is the book's: N, S, W, E, NW, SE, NE, SW.
+        around = load(greys, above + x) + load(greys, below + x) + load(greys, here + x - 1) + load(greys, here + x + 1)
+        around = around + load(greys, above + x - 1) + load(greys, below + x + 1)
+        around = around + load(greys, above + x + 1) + load(greys, below + x - 1)
+        mean = around * (1 / 8)
+        if tall < 3 or x == 0 or x + LANES >= columns:
+            column = load(LANE_NUMBERS, 0) + x
+            mean = around / where((column == 0) | (column == columns - 1), 2 * tall - 1, 3 * tall - 1)
+            # No key applies to the padding, so it stays zero.
+            mean = where(column < columns, mean, np.inf)
+        store(means, x, mean)
+
+
+@inlined
+def _merge_row(grids: Floats4, first: int, table: Floats2, means: Floats) -> None:
+    """Move each cell towards its key colour, and leave the sum of its channels in `means`."""
+    plane = grids.shape[2] * grids.shape[3]
+    for x in range(0, len(means), LANES):
+        mean = load(means, x)
+        rate = key = channel_sum = repeat(0.0)
+        for rank in range(KEYS - 1, -1, -1):
+            applies = mean < table[rank, 0]
+            rate, key = where(applies, table[rank, 1], rate), where(applies, table[rank, 2], key)
+        for channel in range(3):
+            at = first + channel * plane + x
+            prefetch(grids, at + _ROWS_AHEAD * len(means))
+            value = load(grids, at)
+            value += (where(to_bits(key) & (1 << channel) != 0, 1.0, -1.0) - value) * rate
+            store(grids, at, value)
+            channel_sum = channel_sum + value if channel else value
+        store(means, x, channel_sum)
+
+
+@inlined
+def _level(grey: Lanes) -> Lanes:
+    return floor(magnitude(255.0 * grey))
+
+
+@kernel
+def _step_bands(
+    start: int, stop: int, grids: Floats4, columns: int, physics: Floats2, bands: int, borders: Floats2, changed: Ints
+) -> None:
+    """Several short passes over each row run faster than one long one, whose chain of waiting stalls the processor."""
+    _, _, rows, stride = grids.shape
+    pitch = stride + LANES
+    # Four rows of greys take turns, with zeros between them.
+    greys, scratch = aligned(np.zeros(4 * pitch + 2 * LANES)), aligned(np.empty(pitch))
+    table = np.empty((KEYS, 3))
+    for item in range(start, stop):
+        pane, band = divmod(item, bands)
+        first, end = rows * band // bands, rows * (band + 1) // bands
+        _rank_keys(physics[pane], table)
+        count = repeat(0.0)
+        for row in range(first - 3, end):
+            ahead, slot = row + 2, LANES + (row + 2 & 3) * pitch
+            if first <= ahead < end:
+                _grey_row(grids, pane, ahead, greys, slot)
+            else:
+                for x in range(0, stride, LANES):
+                    store(greys, slot + x, load(borders, (2 * item + (ahead >= end)) * stride + x))
+            if row < first:
+                continue
+            above, here, below = LANES + (row - 1 & 3) * pitch, LANES + (row & 3) * pitch, LANES + (row + 1 & 3) * pitch
+            _neighbour_means(greys, above, here, below, 2.0 if row == 0 or row == rows - 1 else 3.0, columns, scratch)
+            _merge_row(grids, (3 * pane * rows + row) * stride, table, scratch)
+            for x in range(0, stride, LANES):
+                moved = magnitude(_level(load(scratch, x) / 3.0) - _level(load(greys, here + x)))
+                count += where(moved > _NOTICEABLE, 1.0, 0.0)
+        changed[item] = int(total(count))

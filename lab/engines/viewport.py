@@ -1,0 +1,62 @@
+"""Requests to paint, and the mapping between a world and the screen."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from lab.core.arrays import Floats2, Image
+from lab.core.colours import DARK, Palette
+
+OPAQUE = 0xFF000000
+
+
+class Bounds(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
+
+
+class Camera(NamedTuple):
+    """The world point at the image's top left corner, and pixels per world unit."""
+
+    left: float
+    top: float
+    scale: float
+
+    def to_image(self, points: Floats2) -> Floats2:
+        return np.subtract(points, (self.left, self.top), dtype=np.float64) * self.scale
+
+    def to_world(self, x: float, y: float) -> tuple[float, float]:
+        return self.left + x / self.scale, self.top + y / self.scale
+
+
+@dataclass(frozen=True)
+class Viewport:
+    """The picture that a view wants. Sizes are device pixels, of which `density` go to one point on the screen."""
+
+    width: int = 800
+    height: int = 600
+    density: float = 1.0
+    palette: Palette = DARK
+    zoom: float = 1.0
+    centre: tuple[float, float] | None = None
+
+    def camera(self, bounds: Bounds) -> Camera:
+        """At zoom 1 the bounds just fit."""
+        scale = self.zoom * min(self.width / bounds.width, self.height / bounds.height)
+        x, y = self.centre or (bounds.left + bounds.width / 2, bounds.top + bounds.height / 2)
+        return Camera(x - self.width / 2 / scale, y - self.height / 2 / scale, scale)
+
+    def blank(self, colour: int) -> Image:
+        return np.full((self.height, self.width), OPAQUE | colour, np.uint32)
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A frame that the user can zoom and pan."""
+
+    image: Image
+    bounds: Bounds
+    camera: Camera

@@ -1,0 +1,32 @@
+"""A universe's cells as a NumPy `.npy` file, [row][column][r, g, b]."""
+
+from pathlib import Path
+from tokenize import TokenError
+
+import numpy as np
+
+from lab.core.arrays import Floats3
+from lab.core.errors import LabError
+from lab.formats.files import replacing
+
+MAX_SIDE = 4096
+
+
+def read_grid(path: Path) -> Floats3:
+    try:
+        # Mapped, so that the header is checked before any memory is spent. This never unpickles.
+        grid = np.lib.format.open_memmap(path, mode="r")
+    except OSError as error:
+        raise LabError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, OverflowError, SyntaxError, TokenError):
+        raise LabError(f"{path.name} is not a whole NumPy .npy file of numbers.") from None
+    if grid.ndim != 3 or grid.shape[2] != 3 or not all(2 <= side <= MAX_SIDE for side in grid.shape[:2]):
+        raise LabError(f"{path.name} has the shape {grid.shape}; a grid is (rows, columns, 3), 2 to {MAX_SIDE} a side.")
+    if grid.dtype.kind not in "fiu" or not -1 <= grid.min() <= grid.max() <= 1:
+        raise LabError(f"{path.name} must hold only numbers from -1 to 1.")
+    return np.array(grid, float)
+
+
+def write_grid(path: Path, grid: Floats3) -> None:
+    with replacing(path) as file:
+        np.save(file, np.ascontiguousarray(grid))
