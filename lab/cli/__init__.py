@@ -1,0 +1,1 @@
+"""The `nature-lab` command."""

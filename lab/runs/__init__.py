@@ -1,0 +1,1 @@
+"""Driving any engine."""

@@ -1,0 +1,44 @@
+"""The numbers of a run, step by step."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from lab.core.arrays import Floats, Floats2
+
+# Past this many rows every other one is dropped, and from then on only every other step is kept.
+MAX_ROWS = 2**17
+
+
+class Curves:
+    """A table whose first column is the step. Its last row is always the latest step."""
+
+    def __init__(self, names: list[str], rows: Floats2 | None = None) -> None:
+        self.names = names
+        self._rows = np.empty((64, len(names))) if rows is None else rows.copy()
+        self._count = 0 if rows is None else len(rows)
+        self._stride = int(rows[1, 0] - rows[0, 0]) if rows is not None and len(rows) > 2 else 1
+
+    @property
+    def rows(self) -> Floats2:
+        return self._rows[: self._count]
+
+    def add(self, row: Mapping[str, float]) -> None:
+        if self._count and self._rows[self._count - 1, 0] % self._stride:
+            self._count -= 1
+        if self._count == MAX_ROWS:
+            self._stride *= 2
+            self._count //= 2
+            self._rows[: self._count] = self._rows[::2].copy()
+        if self._count == len(self._rows):
+            self._rows = np.resize(self._rows, (min(2 * self._count, MAX_ROWS), len(self.names)))
+        self._rows[self._count] = [row[name] for name in self.names]
+        self._count += 1
+
+    def columns(self, most: int = MAX_ROWS) -> dict[str, Floats]:
+        """Copies by name, thinned to about `most` points with both ends kept."""
+        stride = 1
+        while self._count > most * stride:
+            stride *= 2  # doubling keeps the same points from one frame to the next, so the curve does not shiver
+        kept = self.rows[np.append(np.arange(0, self._count - 1, stride), self._count - 1)]
+        return dict(zip(self.names, kept.T.copy(), strict=True))

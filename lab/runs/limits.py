@@ -1,0 +1,55 @@
+"""When a run ends."""
+
+import math
+from dataclasses import dataclass, replace
+
+from lab.core.errors import LabError
+from lab.engines.contract import AnyEngine
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The first limit reached ends a run. Steps, seconds and evaluations count from where the run now stands."""
+
+    steps: int | None = None
+    seconds: float | None = None
+    evaluations: int | None = None
+    stop_at: float | None = None
+    patience: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("steps", "seconds", "evaluations"):
+            value = getattr(self, name)
+            if value is not None and not 0 <= value < math.inf:
+                raise LabError(f"{name} must be a number of 0 or more, not {value}.")
+        if self.stop_at is not None and not math.isfinite(self.stop_at):
+            raise LabError(f"The score to stop at must be a finite number, not {self.stop_at}.")
+
+    def for_engine(self, engine: type[AnyEngine]) -> "Limits":
+        """These limits or, if none of them is sure to end the run, the engine's own as well."""
+        if not engine.is_search and (self.evaluations is not None or self.stop_at is not None):
+            raise LabError(f"{engine.name} is not a search, so it has no score or evaluations. Limit steps or seconds.")
+        if (self.steps, self.seconds, self.evaluations) != (None, None, None):
+            return self
+        target = engine.default_target if self.stop_at is None else self.stop_at
+        return replace(self, steps=engine.default_steps, stop_at=target, patience=engine.default_patience)
+
+
+class Finish:
+    """Watches one run approach its limits."""
+
+    def __init__(self, limits: Limits, engine: AnyEngine, seconds: float) -> None:
+        self._limits = limits.for_engine(type(engine))
+        standing = engine.standing()
+        self._steps, self._seconds, self._evaluations = engine.steps, seconds, standing.evaluations if standing else 0
+
+    def progress(self, engine: AnyEngine, seconds: float) -> float:
+        """From 0 to 1, which means stop."""
+        limits, standing = self._limits, engine.standing()
+        spent = [(engine.steps - self._steps, limits.steps), (seconds - self._seconds, limits.seconds)]
+        if standing:
+            if limits.stop_at is not None and standing.score <= limits.stop_at:
+                return 1.0
+            spent.append((standing.evaluations - self._evaluations, limits.evaluations))
+            spent.append((engine.steps - max(standing.improved_at, self._steps), limits.patience))
+        return max(used / limit if used < limit else 1.0 for used, limit in spent if limit is not None)

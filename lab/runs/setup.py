@@ -1,0 +1,43 @@
+"""Everything that decides how a run starts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from os import PathLike, fspath
+
+from lab.core.errors import LabError
+from lab.core.settings import Settings
+from lab.engines import engine_class
+from lab.engines.contract import AnyEngine, Input
+from lab.engines.presets import preset_settings
+
+MAX_SEED = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Setup:
+    engine: str
+    settings: Settings
+    seed: int = 0
+    source: Input | None = None
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.seed, Integral) and 0 <= self.seed <= MAX_SEED):
+            raise LabError(f"The seed must be a whole number from 0 to {MAX_SEED:,}, not {self.seed!r}.")
+
+    @classmethod
+    def checked(
+        cls,
+        engine: str,
+        source: str | PathLike[str] | None = None,
+        seed: int = 0,
+        preset: str | None = None,
+        settings: Mapping[str, object] | None = None,
+    ) -> "Setup":
+        """From what a user typed. `settings` override the preset's."""
+        kind = engine_class(engine)
+        chosen = kind.settings_type.checked({**preset_settings(engine, preset), **(settings or {})})
+        return cls(engine, chosen, seed, None if source is None else kind.read(fspath(source)))
+
+    def build(self) -> AnyEngine:
+        return engine_class(self.engine)(self.settings, int(self.seed), self.source)

@@ -1,0 +1,23 @@
+"""One view per engine. Each is imported when its tab is first shown."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class View:
+    """`suffixes` are the files that it opens. A view that is not `standing` gets a tab only when asked for."""
+
+    title: str
+    canvas: str
+    files: str = ""
+    suffixes: tuple[str, ...] = ()
+    standing: bool = True
+
+
+VIEWS = {
+    "flock": View("Flocking", "lab.views.tabs.flock:FlockCanvas"),
+    "tsp": View("TSP", "lab.views.tabs.tsp:RouteCanvas", "TSPLIB maps", (".tsp", ".atsp")),
+    "multiverse": View("Multiverse", "lab.views.tabs.multiverse:MultiverseCanvas", "Rules", (".txt", ".rule", ".bin")),
+    "train": View("Training", "lab.views.tabs.train:TrainCanvas"),
+    "universe": View("Universe", "lab.views.tabs.universe:UniverseCanvas", "Start grids", (".npy",), standing=False),
+}

@@ -1,0 +1,230 @@
+import math
+from typing import Literal, cast
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QConicalGradient, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF, QTransform
+from PySide6.QtWidgets import QButtonGroup, QWidget
+
+from lab.engines.flock.engine import BirdReport, DrawWall, EraseWalls, Flock, FlockFrame, FlockViewport, Point
+from lab.engines.flock.painting import HUES, heading_colours
+from lab.runs.setup import Setup
+from lab.views.theme import colour, theme
+from lab.views.widgets.canvas import SceneCanvas, pen
+from lab.views.widgets.controls import toggle
+from lab.views.widgets.plot import Chart, Line
+
+_TOOLS = {
+    "inspect": ("cursor-default-outline", "Inspect", "Click a bird to see why it turns; drag to pan"),
+    "hawk": ("bird", "Hawk", "The mouse is a hawk: birds flee from it"),
+    "lure": ("magnet", "Lure", "The mouse is a lure: birds fly to it"),
+    "wall": ("wall", "Wall", "Drag to draw obstacles"),
+    "erase": ("eraser", "Erase", "Drag over obstacles to remove them; double-click to remove all"),
+}
+# Sizes on the screen, so that tools feel the same at every zoom.
+_REACH = {"hawk": 90.0, "lure": 170.0, "wall": 9.0, "erase": 16.0}
+_PICK_REACH, _ARROW = 24.0, 56.0
+_HAWK = QPolygonF(
+    [
+        QPointF(x, y * side)
+        for side in (1, -1)
+        for x, y in ((11, 0), (6, 3), (7, 9), (-1, 20), (-1, 4), (-6, 2), (-13, 5), (-13, 0))[::side]
+    ]
+)
+
+
+class FlockCanvas(SceneCanvas[FlockFrame]):
+    rate = 60
+    chart = Chart("order", (Line("order", "Order", "accent"),), span=(0, 1), height=125)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.watched: int | None = None
+        self._tool = "inspect"
+        self._mouse: QPointF | None = None
+        self._hawk_heading = 0.0
+        self._wall_end: tuple[float, float] | None = None
+        self.tool_buttons = {
+            name: toggle(*texts, self._change_tool, on=name == "inspect") for name, texts in _TOOLS.items()
+        }
+        group = QButtonGroup(self)
+        for button in self.tool_buttons.values():
+            group.addButton(button)
+        self.trails = toggle(
+            "weather-windy", "Trails", "Show where birds have been", self.viewport_changed.emit, on=True
+        )
+        self.follow = toggle("crosshairs-gps", "Follow", "Keep one bird in the middle", self._change_following)
+
+    def tools(self) -> list[QWidget | None]:
+        return [*self.tool_buttons.values(), None, self.trails, self.follow, self.fit_button()]
+
+    def viewport(self) -> FlockViewport:
+        return FlockViewport(
+            **self.surface(), watched=self.watched, follow=self.follow.isChecked(), trails=self.trails.isChecked()
+        )
+
+    def begin(self, setup: Setup) -> None:
+        self._watch(None)
+        super().begin(setup)
+
+    def fit(self) -> None:
+        self.follow.setChecked(False)
+        super().fit()
+
+    def pan_by(self, shift: QPointF) -> None:
+        self.follow.setChecked(False)
+        super().pan_by(shift)
+
+    def display(self, frame: FlockFrame) -> None:
+        if self.follow.isChecked() and frame.watched:
+            self.centre = frame.camera.to_world(frame.image.shape[1] / 2, frame.image.shape[0] / 2)
+            self._point()
+        super().display(frame)
+
+    def _watch(self, bird: int | None) -> None:
+        self.watched = bird
+        if bird is None:
+            self.follow.setChecked(False)
+        self.viewport_changed.emit()
+
+    def _pick(self, position: QPointF, reach: float) -> None:
+        x, y = self.to_world(position)
+        reach = self._in_world(reach)
+        self.asked.emit(lambda run: cast(Flock, run.engine).bird_near(x, y, reach), self._watch)
+
+    def clicked(self, position: QPointF) -> None:
+        self._pick(position, _PICK_REACH)
+
+    def _change_following(self) -> None:
+        if self.follow.isChecked() and self.frame:
+            if self.watched is None:
+                self._pick(self.middle(), math.inf)
+            # Close enough to see a bird's shape, and always close enough for the world to fill the picture.
+            self.zoom = max(self.zoom, 2.0, 1.6 * self.zoom * self.density / self.camera().scale)
+        self.viewport_changed.emit()
+
+    def _in_world(self, points: float) -> float:
+        return points * self.density / self.camera().scale
+
+    def _change_tool(self) -> None:
+        self._tool = next((name for name, button in self.tool_buttons.items() if button.isChecked()), self._tool)
+        self.setCursor(Qt.CursorShape.ArrowCursor if self._tool == "inspect" else Qt.CursorShape.BlankCursor)
+
+    def _point(self) -> None:
+        if self._tool in ("hawk", "lure") and self._mouse is not None:
+            x, y = self.to_world(self._mouse)
+            role = cast(Literal["hawk", "lure"], self._tool)
+            self.intervened.emit(Point(role=role, x=x, y=y, reach=self._in_world(_REACH[role])))
+
+    def _use_brush(self, position: QPointF) -> None:
+        (x, y), radius = self.to_world(position), self._in_world(_REACH[self._tool])
+        if self._tool == "erase":
+            self.intervened.emit(EraseWalls(x=x, y=y, radius=radius))
+        elif self._wall_end is None or math.dist(self._wall_end, (x, y)) >= radius:
+            from_x, from_y = self._wall_end or (x, y)
+            self.intervened.emit(DrawWall(x=from_x, y=from_y, run=x - from_x, rise=y - from_y, radius=radius))
+            self._wall_end = x, y
+
+    def _is_brushing(self, event: QMouseEvent) -> bool:
+        return self._tool in ("wall", "erase") and event.buttons() == Qt.MouseButton.LeftButton and bool(self.frame)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._wall_end = None
+        if self._is_brushing(event):
+            self._use_brush(event.position())
+        elif self._tool == "inspect" or event.button() != Qt.MouseButton.LeftButton:
+            super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._tool == "erase":
+            self.intervened.emit(EraseWalls())
+        else:
+            self.mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._mouse is not None and (moved := event.position() - self._mouse).manhattanLength() > 1:
+            turn = math.remainder(math.atan2(moved.y(), moved.x()) - self._hawk_heading, math.tau)
+            self._hawk_heading += 0.35 * turn
+        self._mouse = event.position()
+        self._point()
+        if self._is_brushing(event):
+            self._use_brush(event.position())
+        super().mouseMoveEvent(event)
+        if self._tool != "inspect":
+            self.update()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        if self._tool in ("hawk", "lure"):
+            self.intervened.emit(Point(role="nothing"))
+        self._mouse = None
+        self.update()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self._watch(None)
+        super().keyPressEvent(event)
+
+    def draw(self, painter: QPainter, frame: FlockFrame) -> None:
+        self.draw_image(painter, frame.image)
+        self._draw_compass(painter)
+        if frame.watched:
+            self._draw_report(painter, frame.watched, frame.camera.scale / self.density)
+        if self._mouse is not None and self._tool != "inspect":
+            self._draw_tool(painter, self._mouse)
+
+    def _draw_compass(self, painter: QPainter) -> None:
+        middle = QPointF(self.width() - 36, self.height() - 42)
+        wheel = QConicalGradient(middle, 0)
+        for hue in range(0, HUES + 1, HUES // 16):
+            wheel.setColorAt(1 - hue / HUES, colour(int(heading_colours(theme.palette)[hue % HUES])))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour(theme.palette.window, 0.85))
+        painter.drawRoundedRect(QRectF(middle.x() - 31, middle.y() - 21, 62, 58), 7, 7)
+        painter.setPen(QPen(wheel, 5))
+        painter.drawEllipse(middle, 12, 12)
+        painter.setPen(colour(theme.palette.faint))
+        painter.drawText(QRectF(middle.x() - 40, middle.y() + 17, 80, 18), Qt.AlignmentFlag.AlignCenter, "heading")
+
+    def _draw_tool(self, painter: QPainter, at: QPointF) -> None:
+        palette = theme.palette
+        ink = {"hawk": palette.red, "lure": palette.accent}.get(self._tool, palette.text)
+        painter.setPen(pen(ink, 1, 0.6))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawEllipse(at, _REACH[self._tool], _REACH[self._tool])
+        painter.setBrush(colour(ink))
+        if self._tool == "hawk":
+            painter.drawPolygon(QTransform().translate(at.x(), at.y()).rotateRadians(self._hawk_heading).map(_HAWK))
+        elif self._tool == "lure":
+            painter.drawEllipse(at, 6, 6)
+
+    def _draw_report(self, painter: QPainter, bird: BirdReport, scale: float) -> None:
+        palette, at = theme.palette, QPointF(*bird.place / self.density)
+        painter.setPen(pen(palette.text, 1, 0.7))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for offset in bird.neighbours * scale:
+            painter.drawLine(at, at + QPointF(*offset))
+            painter.drawEllipse(at + QPointF(*offset), 4, 4)
+        count = len(bird.neighbours)
+        lines = [(f"Bird {bird.number + 1:,} heeds {count} neighbour{'' if count == 1 else 's'}", palette.text)]
+        rules = (("Separation", palette.red), ("Alignment", palette.blue), ("Cohesion", palette.green))
+        for (name, ink), (x, y) in zip(rules, bird.urges, strict=True):
+            if math.hypot(x, y) < 1e-12:
+                lines.append((f"{name}: {'nobody too close' if name == 'Separation' else 'no pull'}", ink))
+                continue
+            degrees = math.degrees(math.remainder(math.atan2(y, x) - bird.heading, math.tau))
+            side = f"{abs(degrees):.0f}° {'right' if degrees > 0 else 'left'}" if round(degrees) else "straight on"
+            lines.append((f"{name}: {side}", ink))
+            self._draw_arrow(painter, at, math.atan2(y, x), ink, name[0])
+        painter.setPen(pen(palette.text, 2))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawEllipse(at, 7, 7)
+        self.draw_card(painter, lines)
+
+    def _draw_arrow(self, painter: QPainter, at: QPointF, angle: float, ink: int, letter: str) -> None:
+        place = QTransform().translate(at.x(), at.y()).rotateRadians(angle)
+        painter.setPen(pen(ink, 2.5))
+        painter.setBrush(colour(ink))
+        painter.drawLine(place.map(QPointF(8, 0)), place.map(QPointF(_ARROW - 6, 0)))
+        painter.drawPolygon(place.map(QPolygonF([QPointF(_ARROW, 0), QPointF(_ARROW - 8, 4), QPointF(_ARROW - 8, -4)])))
+        box = QRectF(0, 0, 20, 20)
+        box.moveCenter(place.map(QPointF(_ARROW + 11, 0)))
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, letter)

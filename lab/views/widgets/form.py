@@ -1,0 +1,149 @@
+"""A form for any `Settings` model."""
+
+import math
+from collections.abc import Collection
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLineEdit, QSizePolicy, QWidget
+
+from lab.core.settings import Setting, Settings
+from lab.views.widgets.controls import Button, Choice, NumberBox, Slider, describe, fill, label
+
+_NOTCHES = 200
+
+
+class NumberEditor(QWidget):
+    """A slider with its number. The scale bends so that a small default is still easy to reach."""
+
+    edited = Signal(object)
+
+    def __init__(self, setting: Setting, tip: str) -> None:
+        super().__init__()
+        assert setting.low is not None and setting.high is not None
+        self._kind, self._low, self._span = setting.kind, setting.low, setting.high - setting.low
+        typical = (setting.default - self._low) / self._span or 0.01
+        self._bend = max(1.0, math.log(typical) / math.log(0.25))
+        self.slider = Slider(_NOTCHES, tip)
+        self.slider.setSingleStep(2)
+        self.slider.setMinimumWidth(60)
+        # A restart is costly, so it waits until the handle is let go.
+        self.slider.setTracking(setting.live)
+        self.box = NumberBox(setting.low, setting.high, 0 if setting.kind is int else 3, tip)
+        self.box.setSpecialValueText(setting.zero_means)
+        self.box.setFixedWidth(self.fontMetrics().horizontalAdvance("0000000") + 16)
+        fill(QHBoxLayout(self), self.slider, self.box, gap=8)
+        self.slider.sliderMoved.connect(self._preview)
+        self.slider.valueChanged.connect(lambda notch: self.edited.emit(self._preview(notch)))
+        self.box.valueChanged.connect(self._typed)
+
+    def _preview(self, notch: int) -> float:
+        value = float(f"{self._low + self._span * (notch / _NOTCHES) ** self._bend:.2g}")
+        with QSignalBlocker(self.box):
+            self.box.setValue(self._low + self._span if notch == _NOTCHES else value)
+        result: float = self._kind(self.box.value())
+        return result
+
+    def _typed(self, value: float) -> None:
+        self._move_slider(value)
+        self.edited.emit(self._kind(value))
+
+    def _move_slider(self, value: float) -> None:
+        with QSignalBlocker(self.slider):
+            self.slider.setValue(round(_NOTCHES * ((value - self._low) / self._span) ** (1 / self._bend)))
+
+    def display(self, value: float) -> None:
+        if not self.slider.isSliderDown() and round(value, 3) != self.box.value():
+            with QSignalBlocker(self.box):
+                self.box.setValue(value)
+            self._move_slider(value)
+
+
+class SettingsForm(QWidget):
+    """Shows whatever `display` was last given, and reports each edit by the setting's name."""
+
+    edited = Signal(str, object)
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._declared = settings.declared()
+        self._inapplicable: Collection[str] = ()
+        self.editors = {name: self._editor(setting) for name, setting in self._declared.items()}
+        self._labels = {name: label(setting.label) for name, setting in self._declared.items()}
+        self.fold = Button("chevron-right", "Show or hide the rarer settings", text="More settings", role="fold")
+        self.fold.setCheckable(True)
+        self.fold.toggled.connect(self._arrange)
+
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setVerticalSpacing(5)
+        grid.setColumnStretch(1, 1)
+        for folded in (False, True):
+            if folded:
+                grid.addWidget(self.fold, grid.rowCount(), 0, 1, 2)
+            for name in (name for name, setting in self._declared.items() if setting.folded == folded):
+                self._labels[name].setToolTip(self._tip(self._declared[name]))
+                grid.addWidget(self._labels[name], row := grid.rowCount(), 0)
+                grid.addWidget(self.editors[name], row, 1)
+        self.display(settings)
+
+    @staticmethod
+    def _tip(setting: Setting) -> str:
+        unit = f" ({setting.unit})" if setting.unit else ""
+        return f"{setting.help}{unit}.\n{'Acts at once.' if setting.live else 'Starts a new run.'}"
+
+    def _editor(self, setting: Setting) -> QWidget:
+        tip = self._tip(setting)
+
+        def report(value: Any) -> None:
+            self.edited.emit(setting.name, value)
+
+        if setting.choices:
+            choice = Choice(setting.choices, tip)
+            choice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            choice.activated.connect(lambda: report(choice.currentData()))
+            return choice
+        if setting.kind is bool:
+            box = QCheckBox()
+            box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            describe(box, tip)
+            box.clicked.connect(lambda: report(box.isChecked()))
+            return box
+        if setting.kind is str:
+            line = QLineEdit()
+            describe(line, tip)
+            line.editingFinished.connect(lambda: report(line.text()))
+            return line
+        number = NumberEditor(setting, tip)
+        number.edited.connect(report)
+        return number
+
+    def display(self, settings: Settings, inapplicable: Collection[str] | None = None) -> None:
+        self._settings = settings
+        if inapplicable is not None:
+            self._inapplicable = inapplicable
+        for name, editor in self.editors.items():
+            value = getattr(settings, name)
+            if isinstance(editor, NumberEditor):
+                editor.display(value)
+            elif isinstance(editor, Choice):
+                editor.choose(value)
+            elif isinstance(editor, QCheckBox):
+                editor.setChecked(value)
+            elif isinstance(editor, QLineEdit):
+                editor.setText(value)
+                editor.home(False)
+        self._arrange()
+
+    def _applies(self, setting: Setting) -> bool:
+        if setting.name in self._inapplicable or len(setting.choices) == 1:
+            return False
+        return all(getattr(self._settings, other) in values for other, values in setting.shown_if.items())
+
+    def _arrange(self) -> None:
+        unfolded = self.fold.isChecked()
+        self.fold.depict("chevron-down" if unfolded else "chevron-right", self.fold.toolTip())
+        self.fold.setVisible(any(setting.folded and self._applies(setting) for setting in self._declared.values()))
+        for name, setting in self._declared.items():
+            for widget in (self._labels[name], self.editors[name]):
+                widget.setVisible(self._applies(setting) and (unfolded or not setting.folded))

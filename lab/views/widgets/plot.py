@@ -1,0 +1,195 @@
+"""Live curves."""
+
+import html
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
+
+from lab.core.arrays import Floats
+from lab.views.theme import colour, theme
+from lab.views.widgets.controls import Button, Choice, fill, label
+
+Columns = Mapping[str, Floats]
+_EARLIER_RUNS = 6
+
+
+@dataclass(frozen=True)
+class Line:
+    """A metric to draw. `ink` names a colour of the palette; a `minor` line is thin and dashed."""
+
+    metric: str
+    title: str
+    ink: str
+    minor: bool = False
+
+
+@dataclass(frozen=True)
+class Chart:
+    """What a tab plots. `axes` maps each column that can run along the bottom to its title."""
+
+    title: str
+    lines: tuple[Line, ...]
+    axes: Mapping[str, str] = field(default_factory=lambda: {"step": "step"})
+    span: tuple[float, float] | None = None
+    logarithmic: bool = False
+    logarithmic_axes: tuple[str, ...] = ()
+    keeps_runs: bool = False
+    height: int = 150
+
+
+def round_ticks(low: float, high: float, most: float) -> list[float]:
+    """Multiples of 1, 2 or 5 times a power of ten, with at most `most` gaps between them."""
+    least = (high - low) / most or 1.0
+    power = 10.0 ** math.floor(math.log10(least))
+    step = next(digit * power for digit in (1, 2, 5, 10) if digit * power >= least)
+    return [count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+class _PlainAxis(pg.AxisItem):  # type: ignore[misc]
+    """A few well-spaced ticks, written as people write them, on a logarithmic scale too."""
+
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        room = max(2.0, size / (24 if self.orientation == "left" else 90))
+        if self.logMode and high - low > 0.7:
+            stride, digits = math.ceil((high - low) / room), (1, 2, 5) if 3 * (high - low) < 1.3 * room else (1,)
+            decades = range(math.floor(low), math.ceil(high) + 1, stride)
+            ticks = [decade + math.log10(digit) for decade in decades for digit in digits]
+        elif self.logMode:
+            ticks = [math.log10(tick) for tick in round_ticks(10**low, 10**high, room)]
+        else:
+            ticks = round_ticks(low, high, room)
+        return [(1.0, [tick for tick in ticks if low <= tick <= high])]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [f"{10**value if self.logMode else value:,.7g}" for value in values]
+
+
+class LivePlot(QWidget):
+    def __init__(self, chart: Chart) -> None:
+        super().__init__()
+        self._chart = chart
+        self._columns: Columns = {}
+        self._earlier: list[Columns] = []
+        self.curves: dict[str, Any] = {}
+        self.earlier_curves: list[Any] = []
+
+        self.plot = pg.PlotWidget(axisItems={side: _PlainAxis(side, maxTickLength=0) for side in ("left", "bottom")})
+        self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.plot.setAcceptDrops(False)
+        self.plot.viewport().setAcceptDrops(False)
+        self.plot.setMenuEnabled(False)
+        self.plot.setMouseEnabled(False, False)
+        self.plot.hideButtons()
+        self.plot.disableAutoRange()
+        self.plot.getAxis("left").logMode = chart.logarithmic
+        self.plot.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("0,000,000") + 22)
+        self.plot.getPlotItem().layout.setContentsMargins(6, 6, 26, 4)
+
+        self.legend = QLabel(textFormat=Qt.TextFormat.RichText)
+        self.legend.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.legend.setFixedHeight(self.fontMetrics().height() + 6)
+        self.axis = Choice(chart.axes, "What runs along the bottom of the plot")
+        self.axis.currentIndexChanged.connect(self._rebuild)
+        self.clear = Button("broom", "Take the earlier runs off the plot", self.forget_runs, text="Clear earlier")
+        against = label("against", "faint")
+        header = fill(QHBoxLayout(), self.legend, self.clear, against, self.axis, margins=(12, 3, 10, 0), gap=8)
+        header.setStretch(0, 1)
+        fill(QVBoxLayout(self), header, self.plot, gap=0)
+        for widget in (against, self.axis):
+            widget.setVisible(len(chart.axes) > 1)
+        self.setMinimumHeight(110)
+        theme.changed.connect(self._rebuild)
+        self._rebuild()
+
+    def next_run(self, ended: Columns | None) -> None:
+        """Keep the curves of the run that ended, if the chart does that and it went anywhere."""
+        if ended and self._chart.keeps_runs and len(ended["step"]) > 1:
+            self._earlier = [*self._earlier, ended][-_EARLIER_RUNS:]
+        self._columns = {}
+        self._rebuild()
+
+    def forget_runs(self) -> None:
+        self._earlier = []
+        self._rebuild()
+
+    def display(self, columns: Columns) -> None:
+        self._columns = columns
+        entries, shown = [], [*self.earlier_curves]
+        for line in self._chart.lines:
+            curve = self.curves[line.metric]
+            curve.setVisible(line.metric in columns)
+            if line.metric in columns:
+                curve.setData(*self._points(line, columns), connect="finite")
+                shown.append(curve)
+                entries.append(self._legend_entry(line, columns[line.metric][-1]))
+        self.legend.setText("&nbsp;&nbsp; ".join(entries))
+        self._fit([curve.getData() for curve in shown])
+
+    def _points(self, line: Line, columns: Columns) -> tuple[Floats, Floats]:
+        racer, axis = line.metric.partition(".")[0], self.axis.currentData()
+        x, y = columns[own if (own := f"{racer}.{axis}") in columns else axis], columns[line.metric]
+        if axis in self._chart.logarithmic_axes:
+            x = np.log10(np.where(x > 0, x, np.nan))
+        return x, np.log10(np.maximum(y, 1e-12)) if self._chart.logarithmic else y
+
+    def _legend_entry(self, line: Line, value: float) -> str:
+        ink = colour(getattr(theme.palette, line.ink)).name()
+        number = "" if math.isnan(value) else f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:#.3g}"
+        mark = "- -" if line.minor else "&#9679;"
+        return f'<b style="color:{ink}">{mark}</b> {html.escape(line.title)} <b>{number.rstrip(".")}</b>'
+
+    def _fit(self, points: list[tuple[Floats, Floats]]) -> None:
+        def extent(axis: int) -> tuple[float, float]:
+            values = np.concatenate([pair[axis] for pair in points] or [np.empty(0)])
+            values = values[np.isfinite(values)]
+            return (values.min(), values.max()) if len(values) else (0.0, 1.0)
+
+        # Growing in stages keeps the ticks still for most of the time.
+        (left, right), (low, high) = extent(0), self._chart.span or extent(1)
+        if self.axis.currentData() in self._chart.logarithmic_axes:
+            right = max(math.ceil(right * 4) / 4, left + 1)
+        else:
+            left, right = 0, 1.25 ** math.ceil(math.log(max(right, 12), 1.25))
+        margin = 0.06 * (high - low) or 0.5
+        self.plot.setRange(xRange=(left, right), yRange=(low - margin, high + margin), padding=0)
+
+    def _add_curve(self, line: Line, opacity: float) -> Any:
+        wide = not line.minor and opacity == 1
+        stroke = pg.mkPen(colour(getattr(theme.palette, line.ink), opacity), width=2 if wide else 1)
+        stroke.setStyle(Qt.PenStyle.DashLine if line.minor else Qt.PenStyle.SolidLine)
+        stroke.setCapStyle(Qt.PenCapStyle.FlatCap)
+        curve = pg.PlotCurveItem(pen=stroke, antialias=True)
+        # Qt strokes a wide antialiased path hundreds of times more slowly than the same segments one by one.
+        curve.setSegmentedLineMode("on" if wide else "off")
+        self.plot.addItem(curve)
+        return curve
+
+    def _rebuild(self) -> None:
+        palette = theme.palette
+        self.plot.clear()
+        self.plot.setBackground(colour(palette.window))
+        for side, title in (("left", self._chart.title), ("bottom", self.axis.currentText())):
+            axis = self.plot.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.setPen(colour(palette.line))
+            axis.setTextPen(colour(palette.faint))
+            axis.setStyle(tickTextOffset=3, hideOverlappingLabels=False)
+            axis.setLabel(title, color=colour(palette.faint).name())
+        bottom = self.plot.getAxis("bottom")
+        bottom.setHeight(2 * self.fontMetrics().height() + 1)
+        bottom.logMode = self.axis.currentData() in self._chart.logarithmic_axes
+        self.earlier_curves = []
+        for columns in self._earlier:
+            for line in self._chart.lines:
+                if line.metric in columns and not line.minor:
+                    self.earlier_curves.append(self._add_curve(line, 0.5))
+                    self.earlier_curves[-1].setData(*self._points(line, columns), connect="finite")
+        self.curves = {line.metric: self._add_curve(line, 1.0) for line in self._chart.lines}
+        self.clear.setVisible(bool(self._earlier))
+        self.display(self._columns)
