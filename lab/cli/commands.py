@@ -34,7 +34,9 @@ def dispatch(words: list[str]) -> int:
             return 0
         if words and words[0] in commands:
             return commands[words[0]](words[1:])
-        if words and not Path(words[0]).suffix and not Path(words[0]).exists():
+        if words and not Path(words[0]).exists():
+            if Path(words[0]).suffix:
+                raise LabError(f"There is no file called {words[0]}.")
             raise unknown("command or file", words[0], commands)
         if len(words) > 1:
             raise LabError("The window opens one file at a time. See `nature-lab --help`.")

@@ -23,8 +23,10 @@ from lab.core.lanes import (
 )
 
 LANE_NUMBERS = np.arange(LANES)
+_NODES = np.cos(np.linspace(0, np.pi, 11)) / 2
+# The polynomial through 2 ** -x at Chebyshev's points of [-1/2, 1/2], highest power first.
+_HALF_POWER = tuple(np.linalg.solve(np.vander(_NODES), 2**-_NODES).tolist())
 # Taylor series, highest power first, each with an even number of terms.
-_EXP = tuple(1 / math.factorial(n) for n in range(13, -1, -1))
 _SIN = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(9, -1, -1))
 _ATAN = tuple((-1) ** n / (2 * n + 1) for n in range(17, -1, -1))
 
@@ -54,13 +56,15 @@ def total(values: Lanes) -> float:
 
 
 @inlined
-def decay(x: Lanes) -> Lanes:
-    """exp(-x) for x >= 0. It levels off near 1e-100, so that products of it stay clear of slow subnormal numbers."""
-    x = least(x, 230.0)
-    halvings = floor(multiply_add(x, 1 / math.log(2), 0.5))
-    # Adding 2**52 leaves a whole number in the low bits, from where it is shifted into the exponent.
-    scale = from_bits(to_bits((2.0**52 + 1023) - halvings) << 52)
-    return _polynomial(_EXP, multiply_add(halvings, math.log(2), 0.0 - x)) * scale
+def half_power(x: Lanes) -> Lanes:
+    """2 ** -x for x >= 0. It levels off near 1e-100, so that products of it stay clear of slow subnormal numbers."""
+    x = least(x, 332.0)
+    # Adding 1.5 * 2**52 rounds to a whole number and leaves that in the low bits, to be shifted into the exponent.
+    shifted = x + 1.5 * 2.0**52
+    rest, value = x - (shifted - 1.5 * 2.0**52), repeat(_HALF_POWER[0])
+    for index in range(1, len(_HALF_POWER)):
+        value = multiply_add(value, rest, _HALF_POWER[index])
+    return from_bits(to_bits(value) - (to_bits(shifted) << 52))
 
 
 @inlined

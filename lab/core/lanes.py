@@ -5,15 +5,18 @@ stands for 8 copies of itself, and `lane` reads one out. LLVM maps them to whate
 They exist only inside kernels. Array positions are flat and unchecked, so arrays must be padded to whole lanes.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
+from numpy.typing import NDArray
 
 LANES = 8
 Lanes: TypeAlias = Any
@@ -22,6 +25,13 @@ Lanes: TypeAlias = Any
 def padded(count: int) -> int:
     """`count` rounded up to whole lanes."""
     return -(-count // LANES) * LANES
+
+
+def aligned_zeros(*shape: int) -> NDArray[np.float64]:
+    """An array that starts on a cache line. Lanes that straddle two lines take twice as long to load."""
+    memory = np.zeros(math.prod(shape) + LANES)
+    skipped = -(memory.ctypes.data // 8) % LANES
+    return memory[skipped : skipped - LANES].reshape(shape)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]

@@ -16,7 +16,7 @@ MAX_THREADS = 256
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # Handing work to another thread costs about 50 microseconds, so smaller pieces than this are not worth it.
 _PIECE_NANOSECONDS = 150_000
-_PIECES_PER_THREAD = 4
+_PIECES_PER_THREAD = 8
 _SLICE_NANOSECONDS = 20_000_000
 
 _pool = ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="kernel")

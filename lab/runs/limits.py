@@ -9,7 +9,7 @@ from lab.engines.contract import AnyEngine
 
 @dataclass(frozen=True)
 class Limits:
-    """The first limit reached ends a run. Steps, seconds and evaluations count from where the run now stands."""
+    """The first limit reached ends a run. Steps, seconds and evaluations count from where the run stands."""
 
     steps: int | None = None
     seconds: float | None = None
@@ -41,7 +41,10 @@ class Finish:
     def __init__(self, limits: Limits, engine: AnyEngine, seconds: float) -> None:
         self._limits = limits.for_engine(type(engine))
         standing = engine.standing()
-        self._steps, self._seconds, self._evaluations = engine.steps, seconds, standing.evaluations if standing else 0
+        self._steps, self._seconds, self._evaluations = 0, 0.0, 0
+        if engine.steps:  # otherwise the set-up, which scores the first population, counts too
+            self._steps, self._seconds = engine.steps, seconds
+            self._evaluations = standing.evaluations if standing else 0
 
     def progress(self, engine: AnyEngine, seconds: float) -> float:
         """From 0 to 1, which means stop."""

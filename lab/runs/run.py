@@ -1,6 +1,7 @@
 """An engine with a clock and curves. The window, the command line and Python all drive engines through this."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
@@ -24,6 +25,10 @@ class Run:
         self._racer_seconds = {f"{name.partition('.')[0]}.seconds": 0.0 for name in metrics if "." in name}
         self.curves = Curves(["step", "seconds", *metrics, *self._racer_seconds])
         self._record(metrics)
+
+    def present_setup(self) -> Setup:
+        """The set-up with the live settings as they now are."""
+        return replace(self.setup, settings=self.engine.settings)
 
     def _record(self, metrics: dict[str, float]) -> None:
         self.curves.add({"step": self.engine.steps, "seconds": self.seconds, **metrics, **self._racer_seconds})

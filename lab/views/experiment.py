@@ -37,7 +37,7 @@ class Experiment(QWidget):
         self.playing = True
         self._started_by_user = False
         self._kernels = kernels
-        self.worker = Worker()
+        self.worker = Worker(setup)
         self.canvas: Canvas[Any] = resolve_name(VIEWS[setup.engine].canvas)()
         self.plot = LivePlot(self.canvas.chart) if self.canvas.chart else None
         self.sidebar, self.transport = Sidebar(setup), Transport()
@@ -46,7 +46,7 @@ class Experiment(QWidget):
         self._connect()
         self.transport.set_rate(self.canvas.rate)
         self._show_setup()
-        self.worker.begin(lambda: setup)
+        self.reset()
 
     def _lay_out(self) -> None:
         tools = fill(QHBoxLayout(), *self.canvas.tools(), margins=(10, 5, 10, 5))
@@ -85,7 +85,7 @@ class Experiment(QWidget):
             source.stepped.connect(self.step)
         transport.reset.connect(self.reset)
         transport.rate_changed.connect(self._set_rate)
-        transport.seed_changed.connect(lambda seed: self.begin(replace(self.setup, seed=seed)))
+        transport.seed_changed.connect(lambda seed: worker.begin(lambda setup: replace(setup, seed=seed)))
         self.sidebar.form.edited.connect(lambda name, value: self.attempt(lambda: self._edit(name, value)))
         self.sidebar.preset_chosen.connect(self._use_preset)
         self._kernels.advanced.connect(self._start_when_compiled)
@@ -104,10 +104,10 @@ class Experiment(QWidget):
                 self.banner.note(str(warning.message))
 
     def begin(self, setup: Setup) -> None:
-        self.worker.begin(lambda: setup)
+        self.worker.begin(lambda _: setup)
 
     def reset(self) -> None:
-        self.begin(self.setup)
+        self.worker.begin(lambda setup: setup)
 
     def intervene(self, intervention: Intervention) -> None:
         self.banner.clear_error()
@@ -163,17 +163,17 @@ class Experiment(QWidget):
     def _edit(self, name: str, value: Any) -> None:
         settings = self.setup.settings.changed({name: value})
         if settings.declared()[name].live:
-            self.setup = replace(self.setup, settings=settings)
             self.intervene(Adjust(changes={name: getattr(settings, name)}))
         elif settings != self.setup.settings:
-            self.begin(replace(self.setup, settings=settings))
+            self.worker.begin(lambda setup: replace(setup, settings=setup.settings.changed({name: value})))
 
     def _use_preset(self, name: str) -> None:
-        self.begin(replace(self.setup, settings=self.setup.settings.checked(preset_settings(self.setup.engine, name))))
+        settings = self.setup.settings.checked(preset_settings(self.setup.engine, name))
+        self.worker.begin(lambda setup: replace(setup, settings=settings))
 
     def _use_input(self, path: Path | None) -> None:
-        setup = self.setup
-        self.worker.begin(lambda: replace(setup, source=engine_class(setup.engine).read(str(path)) if path else None))
+        read = engine_class(self.setup.engine).read
+        self.worker.begin(lambda setup: replace(setup, source=read(str(path)) if path else None))
 
     def _show_setup(self) -> None:
         self.sidebar.display(self.setup, self.canvas.replaced_by_input if self.setup.source else ())

@@ -46,8 +46,9 @@ class Worker(QThread):
     failed = Signal(str)
     _answered = Signal(object, object)
 
-    def __init__(self) -> None:
+    def __init__(self, first: Setup) -> None:
         super().__init__()
+        self._first = first
         self._commands: deque[tuple[Callable[[], object], bool]] = deque()
         self._wake = threading.Event()
         self._run: Run | None = None
@@ -55,20 +56,20 @@ class Worker(QThread):
         self._viewport: Viewport | None = None
         self._newest: Update | None = None
         self._playing = self._closing = self._stale = self._hidden = False
-        self._steps_owed = 0
+        self._step_owed = False
         self._rate = 1.0
         self._step_due = self._frame_due = self._plot_due = 0.0
         self._answered.connect(self._deliver)
 
-    def begin(self, make_setup: Callable[[], Setup]) -> None:
-        """Start a new run. If that fails, the old one goes on."""
-        self._send(lambda: self._begin(make_setup()), urgent=True)
+    def begin(self, change: Callable[[Setup], Setup]) -> None:
+        """Start a new run from a change to the present set-up. If that fails, the old run goes on."""
+        self._send(lambda: self._begin(change(self._run.present_setup() if self._run else self._first)), urgent=True)
 
     def play(self, playing: bool) -> None:
         self._send(lambda: self._play(playing), urgent=True)
 
     def step_once(self) -> None:
-        self._send(lambda: setattr(self, "_steps_owed", self._steps_owed + 1))
+        self._send(lambda: setattr(self, "_step_owed", self._run is not None))
 
     def apply(self, intervention: Intervention) -> None:
         self._send(lambda: self._apply(intervention))
@@ -124,23 +125,24 @@ class Worker(QThread):
                 self._fail(f"This experiment failed ({type(error).__name__}: {error}). Press Reset to start it again.")
 
     def _fail(self, message: str) -> None:
-        self._step = None
+        self._step, self._step_owed = None, False
         self.failed.emit(message)
 
     def _obey(self) -> None:
-        if self._commands and (self._step is None or any(urgent for _, urgent in self._commands.copy())):
+        for _ in range(len(self._commands)):
+            if (self._step or self._step_owed) and not any(urgent for _, urgent in self._commands.copy()):
+                return
             self._step = None
-            for _ in range(len(self._commands)):
-                self._commands.popleft()[0]()
+            self._commands.popleft()[0]()
 
     def _begin(self, setup: Setup) -> None:
         earlier, self._run = self._run, Run(setup)
-        self._newest, self._steps_owed, self._stale, self._plot_due = None, 0, True, 0.0
+        self._newest, self._step_owed, self._stale, self._plot_due = None, False, True, 0.0
         self._step_due = perf_counter() + 1 / self._rate
         self.began.emit(setup, earlier.curves.columns(_PLOT_POINTS) if earlier else None)
 
     def _play(self, playing: bool) -> None:
-        self._playing, self._steps_owed, self._step_due, self._stale = playing, 0, perf_counter(), True
+        self._playing, self._step_owed, self._step_due, self._stale = playing, False, perf_counter(), True
 
     def _apply(self, intervention: Intervention) -> None:
         if self._run:
@@ -155,7 +157,7 @@ class Worker(QThread):
         if run is None:
             return
         if self._step is None:
-            if not (self._steps_owed or (self._playing and began >= self._step_due)):
+            if not (self._step_owed or (self._playing and began >= self._step_due)):
                 return
             self._step = run.slices()
             self._step_due = max(self._step_due, began - _FORGIVEN_LAG) + 1 / self._rate
@@ -165,7 +167,7 @@ class Worker(QThread):
         if self._hidden:
             self._wake.wait(perf_counter() - began)
         if finished:
-            self._step, self._stale, self._steps_owed = None, True, max(0, self._steps_owed - 1)
+            self._step, self._stale, self._step_owed = None, True, False
             if self._playing and run.engine.is_search and run.engine.steps == run.engine.default_steps:
                 self._play(False)
                 self.stopped.emit(f"Paused after {run.engine.steps:,} steps. Press play to search on.")
@@ -188,7 +190,7 @@ class Worker(QThread):
         self.updated.emit()
 
     def _idle_seconds(self) -> float:
-        if self._run and self._steps_owed:
+        if self._step_owed:
             return 0.0
         step_due = self._step_due if self._playing and self._run else math.inf
         return min(step_due, self._frame_due if self._may_publish() else math.inf) - perf_counter()

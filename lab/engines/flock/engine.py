@@ -8,14 +8,14 @@ from pydantic import Field
 
 from lab.core.arrays import Floats, Floats2, Image
 from lab.core.errors import LabError
-from lab.core.lanes import padded
+from lab.core.lanes import aligned_zeros, padded
 from lab.core.streams import generator
 from lab.core.threads import sliced, spread
 from lab.engines.contract import Engine, Input, Intervention, Slices
 from lab.engines.flock import steering, surroundings
 from lab.engines.flock.painting import Lens, Trails, paint
 from lab.engines.flock.settings import FlockSettings
-from lab.engines.flock.tree import Tree, TreeBuilder
+from lab.engines.flock.tree import TreeBuilder
 from lab.engines.viewport import Bounds, Scene, Viewport
 
 MAX_WALLS = 5000
@@ -86,12 +86,25 @@ class _Survey:
     def __init__(self, count: int, world: tuple[float, float]) -> None:
         self._world = world
         self._builder = TreeBuilder(count, *world)
-        self.tree, self.leaves = self._builder.tree, self._builder.leaves
-        self.flown = np.empty((count, 4))
+        self.tree, self._leaves = self._builder.tree, range(self._builder.leaves)
+        self.flown = np.empty((count, 3))
+        self.headings = aligned_zeros(padded(count))
+        self._closest = aligned_zeros(padded(count) * steering.ORDER_NEIGHBOURS).view(np.int64)
 
-    def fly(self, birds: Floats2, speed: float) -> Tree:
-        spread(steering.fly, range(self.leaves), 30, birds, speed, *self._world, self.flown)
-        return self._builder.build(self.flown)
+    def fly(self, birds: Floats2, speed: float) -> None:
+        spread(steering.fly, self._leaves, 25, birds, speed, *self._world, self.flown)
+        self._builder.build(self.flown)
+
+    def steer(self, rules: steering.Rules) -> Slices:
+        cost = 400 + rules.heeded * (40 + rules.heeded)
+        return sliced(steering.steer, len(self._leaves), cost, self.tree, rules, self.headings, self._closest)
+
+    def settle(self) -> float:
+        """Put the new headings in `flown`, and measure the flock's order."""
+        cosines, count = np.empty(len(self._leaves)), len(self.flown)
+        spread(steering.settle, self._leaves, 50, self.tree, self.headings, self._closest, self.flown, cosines)
+        pairs = count * min(steering.ORDER_NEIGHBOURS, count - 1)
+        return float(cosines.sum() / pairs) if pairs else 1.0
 
 
 class Flock(Engine[FlockSettings, FlockViewport]):
@@ -110,18 +123,13 @@ class Flock(Engine[FlockSettings, FlockViewport]):
         if settings.start == "point":
             birds[:, :2] = width / 2, height / 2
         self.state: FlockState = FlockState(birds, np.empty((0, surroundings.WALL_COLUMNS)), np.zeros(4))
-        self._steered = np.empty_like(birds)
-        self._closest = np.empty(padded(len(birds)) * steering.ORDER_NEIGHBOURS, np.int64)
+        self._survey = _Survey(len(birds), self.world)
         self.forget()
 
     def forget(self) -> None:
         self._order: float | None = None
         self._wall_map: surroundings.WallMap | None = None
         self._trails: Trails | None = None
-
-    @cached_property
-    def _survey(self) -> _Survey:
-        return _Survey(len(self.state.birds), self.world)
 
     @cached_property
     def _inspection(self) -> _Survey:
@@ -133,37 +141,26 @@ class Flock(Engine[FlockSettings, FlockViewport]):
         heeded, sight = (chosen.attention, chosen.sight) if chosen.vision == "radius" else (chosen.neighbours, math.inf)
         return steering.Rules(chosen.separation, chosen.alignment, chosen.cohesion, heeded, sight, chosen.crowding)
 
-    def _steer(self, speed: float, rules: steering.Rules) -> Slices:
-        survey, birds = self._survey, self.state.birds
-        tree = survey.fly(birds, speed)
-        yield None
-        cost = 400 + rules.heeded * (40 + rules.heeded)
-        yield from sliced(
-            steering.steer, survey.leaves, cost, tree, birds, survey.flown, rules, self._steered, self._closest
-        )
-
     def work(self) -> Slices:
-        state, speed = self.state, self.settings.speed
-        yield from self._steer(speed, self._rules())
-        everyone = range(len(state.birds))
+        state, survey, speed = self.state, self._survey, self.settings.speed
+        survey.fly(state.birds, speed)
+        yield None
+        yield from survey.steer(self._rules())
+        everyone, tree, headings = range(len(state.birds)), survey.tree, survey.headings
         if state.pointer[3]:
-            spread(surroundings.heed_pointer, everyone, 5, self._steered, state.pointer, *self.world)
+            spread(surroundings.heed_pointer, everyone, 5, tree, headings, state.pointer)
         if len(state.walls):
-            spread(surroundings.avoid_walls, everyone, 10, self._steered, state.walls, self._charted_walls(), speed)
-        state.birds, self._steered = self._steered, state.birds
-        self._order = self._measure_order()
-
-    def _measure_order(self) -> float:
-        birds, sums = self.state.birds, np.empty(self._survey.leaves)
-        spread(steering.agreement, range(len(sums)), 50, self._survey.tree, birds, self._closest, sums)
-        pairs = len(birds) * min(steering.ORDER_NEIGHBOURS, len(birds) - 1)
-        return float(sums.sum() / pairs) if pairs else 1.0
+            spread(surroundings.avoid_walls, everyone, 10, tree, headings, state.walls, self._charted_walls(), speed)
+        self._order = survey.settle()
+        state.birds, survey.flown = survey.flown, state.birds
 
     def metrics(self) -> dict[str, float]:
         if self._order is None:
-            for _ in self._steer(0.0, self._rules()._replace(heeded=1)):
+            # A step with no speed and no turning finds the neighbours of the birds as they stand.
+            self._survey.fly(self.state.birds, 0.0)
+            for _ in self._survey.steer(steering.Rules(0.0, 0.0, 0.0, 1, 0.0, 0.0)):
                 pass
-            self._order = self._measure_order()
+            self._order = self._survey.settle()
         return {"order": self._order}
 
     def _charted_walls(self) -> surroundings.WallMap:
@@ -203,10 +200,9 @@ class Flock(Engine[FlockSettings, FlockViewport]):
 
     def _report(self, number: int, lens: Lens, viewport: Viewport) -> BirdReport:
         birds, rules = self.state.birds, self._rules()
-        tree = self._inspection.fly(birds, 0.0)
+        self._inspection.fly(birds, 0.0)
         urges, neighbours = np.empty((3, 2)), np.empty(rules.heeded, np.int64)
-        slot = int((tree.birds == number).argmax())
-        count = steering.explain(tree, slot, self._inspection.flown, rules, urges, neighbours)
+        count = steering.explain(self._inspection.tree, number, rules, urges, neighbours)
         from_middle = self._offsets(birds[number, :2], np.array([lens.x, lens.y])) * lens.scale
         place = from_middle + np.array([viewport.width, viewport.height]) / 2
         offsets = self._offsets(birds[neighbours[:count], :2], birds[number, :2])

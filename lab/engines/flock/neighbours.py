@@ -6,11 +6,24 @@ from its nearest edge and its lowest number, so one comparison prunes it even wh
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros
 
 from lab.core.arrays import Ints
 from lab.core.kernels import inlined
-from lab.core.lanes import LANES, Lanes, as_byte, greatest, lane, least, load, magnitude, repeat, store, to_bits, where
+from lab.core.lanes import (
+    LANES,
+    Lanes,
+    as_byte,
+    gather,
+    greatest,
+    lane,
+    least,
+    load,
+    magnitude,
+    repeat,
+    store,
+    to_bits,
+    where,
+)
 from lab.engines.flock.tree import NOBODY, Tree
 
 NUMBER = 2**20 - 1
@@ -52,20 +65,27 @@ def _children_in_reach(tree: Tree, node: int, own: int, worst: Lanes) -> int:
 
 
 @inlined
-def _candidate(tree: Tree, slot: int, x: Lanes, y: Lanes, birds: Lanes) -> Lanes:
+def _candidate(tree: Tree, slot: int, x: Lanes, y: Lanes, birds: Lanes, plain: bool) -> Lanes:
     at = np.uintp(slot)
+    if plain:
+        return _key(x - tree.x[at], y - tree.y[at], tree.birds[at])
     across, down = magnitude(x - tree.x[at]), magnitude(y - tree.y[at])
     key = _key(least(across, tree.width - across), least(down, tree.height - down), tree.birds[at])
     return where(birds == tree.birds[at], NOBODY, key)
 
 
 @inlined
-def _offer(tree: Tree, leaf: int, x: Lanes, y: Lanes, birds: Lanes, nearest: Ints) -> Lanes:
+def _offer(tree: Tree, node: int, own: int, x: Lanes, y: Lanes, birds: Lanes, nearest: Ints) -> Lanes:
     """Sift a leaf's birds through the sorted lists, with no branch to mispredict. Returns the lists' last keys."""
-    kept = repeat(NOBODY)
-    for slot in range(leaf * LANES, (leaf + 1) * LANES, 4):
-        a, b = _candidate(tree, slot, x, y, birds), _candidate(tree, slot + 1, x, y, birds)
-        c, d = _candidate(tree, slot + 2, x, y, birds), _candidate(tree, slot + 3, x, y, birds)
+    boxes, ours, theirs = tree.boxes, np.uintp(own), np.uintp(node)
+    across = max(boxes[1, ours] - boxes[0, theirs], boxes[1, theirs] - boxes[0, ours])
+    down = max(boxes[3, ours] - boxes[2, theirs], boxes[3, theirs] - boxes[2, ours])
+    # Nearly always, no bird meets itself and no route wraps round.
+    plain = (node != own) & (across < tree.width / 2) & (down < tree.height / 2)
+    kept, first = repeat(NOBODY), (node - tree.first_leaf) * LANES
+    for slot in (first, first + 4):
+        a, b = _candidate(tree, slot, x, y, birds, plain), _candidate(tree, slot + 1, x, y, birds, plain)
+        c, d = _candidate(tree, slot + 2, x, y, birds, plain), _candidate(tree, slot + 3, x, y, birds, plain)
         for rank in range(len(nearest) // LANES):
             kept = load(nearest, rank * LANES)
             kept, a = least(kept, a), greatest(kept, a)
@@ -78,31 +98,32 @@ def _offer(tree: Tree, leaf: int, x: Lanes, y: Lanes, birds: Lanes, nearest: Int
 
 @inlined
 def find_nearest(tree: Tree, leaf: int, nearest: Ints, stack: Ints) -> None:
-    """Fill `nearest` with a row of eight keys for each rank, nearest first. NOBODY marks a flock too small."""
+    """Fill `nearest` with a row of eight slots for each rank, nearest first; -1 where the flock runs out."""
     x, y, birds = load(tree.x, leaf * LANES), load(tree.y, leaf * LANES), load(tree.birds, leaf * LANES)
-    for rank in range(len(nearest) // LANES):
-        store(nearest, rank * LANES, repeat(NOBODY))
+    for at in range(0, len(nearest), LANES):
+        store(nearest, at, repeat(NOBODY))
     worst = repeat(NOBODY)
     # Climbing from the birds' own leaf finds close candidates first, which prune the rest.
-    searched = stack[0] = tree.first_leaf + leaf
+    own = searched = stack[0] = tree.first_leaf + leaf
     waiting = 1
     while waiting or searched:
         skipped = -1
         if waiting:
             waiting -= 1
             node = stack[waiting]
-            if not _may_improve(tree, node, x, y, worst):
-                continue
+            # A leaf is not tested again: the mispredicted branch would cost more than the sifting that it saves.
             if node >= tree.first_leaf:
-                worst = _offer(tree, node - tree.first_leaf, x, y, birds, nearest)
+                worst = _offer(tree, node, own, x, y, birds, nearest)
+                continue
+            if not _may_improve(tree, node, x, y, worst):
                 continue
         else:
             skipped = searched
             node = searched = (searched - 1) >> 3
-        children = _children_in_reach(tree, node, tree.first_leaf + leaf, worst)
-        while children:
-            bit = 63 - leading_zeros(children)
-            children ^= 1 << bit
-            child = 8 * node + 1 + bit
-            stack[waiting] = child
-            waiting += child != skipped
+        children = _children_in_reach(tree, node, own, worst)
+        for bit in range(7, -1, -1):
+            stack[np.uintp(waiting)] = 8 * node + 1 + bit
+            waiting += children >> bit & (8 * node + 1 + bit != skipped)
+    for at in range(0, len(nearest), LANES):
+        key = load(nearest, at)
+        store(nearest, at, where(key != NOBODY, gather(tree.slots, where(key != NOBODY, key & NUMBER, 0)), -1))

@@ -58,6 +58,12 @@ def _project(birds: Floats2, bird: int, lens: Lens, image: Image) -> tuple[float
 
 
 @inlined
+def _spacing(lens: Lens, count: int) -> float:
+    """Pixels between birds, if they were spread evenly."""
+    return lens.scale * math.sqrt(lens.width * lens.height / count)
+
+
+@inlined
 def _speck(image: Image, top: int, bottom: int, x: float, y: float, colour: int, weight: float) -> None:
     """Shared among four pixels, so that a bird glides instead of hopping."""
     if 0 <= x < image.shape[1] - 1 and top - 1 <= y < bottom:
@@ -88,7 +94,9 @@ def _draw_birds(
     start: int, stop: int, bands: int, image: Image, birds: Floats2, lens: Lens, colours: Ints, length: float
 ) -> None:
     top, bottom = image.shape[0] * start // bands, image.shape[0] * stop // bands
-    weight = min(max(length * length / 2, 0.6), 2.5)
+    # Birds are drawn larger than life, up to `length`, while there is room for that.
+    length = max(BIRD_LENGTH * lens.scale, min(0.45 * _spacing(lens, len(birds)), length))
+    weight = min(max(length * length / 3, 0.6), 1.5)
     for bird in range(len(birds)):
         x, y, hue = _project(birds, bird, lens, image)
         if length < _SMALLEST_TRIANGLE:
@@ -106,7 +114,8 @@ def _draw_trails(image: Image, birds: Floats2, lens: Lens, colours: Ints, field:
         # Rounding would otherwise leave a faint stain for ever.
         pixels[index] = faded if faded != pixels[index] else field
     specks = int(flown) + 1
-    weight = _TRAIL_OPACITY * flown / specks
+    # In a crowd, strong trails would merge into one sheet and hide the birds.
+    weight = min(max(_spacing(lens, len(birds)) / 20, 0.2), _TRAIL_OPACITY) * flown / specks
     for bird in range(len(birds)):
         x, y, hue = _project(birds, bird, lens, image)
         if -flown < x < image.shape[1] + flown and -flown < y < image.shape[0] + flown:
@@ -157,9 +166,7 @@ def paint(image: Image, viewport: Viewport, camera: Camera, lens: Lens, birds: F
         starts = camera.to_image(walls[:, :2] + shift)
         draw_strokes(image, starts, starts + walls[:, 2:4] * lens.scale, palette.line, walls[:, 4] * 2 * lens.scale)
 
-    # Birds are drawn larger than life while there is room for that.
-    spacing = lens.scale * math.sqrt(lens.width * lens.height / len(birds))
-    length = max(BIRD_LENGTH * lens.scale, min(0.45 * spacing, 11 * viewport.density))
+    length = 11 * viewport.density
     bands = thread_count()
     spread(
         _draw_birds, range(bands), len(birds) * 20 / bands, bands, image, birds, lens, heading_colours(palette), length

@@ -7,6 +7,7 @@ import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Indices2
 from lab.core.kernels import inlined, kernel
+from lab.engines.flock.tree import Tree
 from lab.engines.raster import offset_from_segment
 
 # A wall is a row of x, y, run, rise and radius: a segment from (x, y), thickened.
@@ -80,20 +81,22 @@ def _turned(heading: float, x: float, y: float, share: float) -> float:
 
 
 @kernel
-def heed_pointer(start: int, stop: int, birds: Floats2, pointer: Floats, width: float, height: float) -> None:
+def heed_pointer(start: int, stop: int, tree: Tree, headings: Floats, pointer: Floats) -> None:
     """`pointer` is x, y, reach, and +1 for a lure or -1 for a hawk."""
     reach, sign = pointer[2], pointer[3]
-    for bird in range(start, stop):
-        dx, dy = short_way(pointer[0] - birds[bird, 0], width), short_way(pointer[1] - birds[bird, 1], height)
+    for slot in range(start, stop):
+        dx, dy = short_way(pointer[0] - tree.x[slot], tree.width), short_way(pointer[1] - tree.y[slot], tree.height)
         nearness = 1 - (dx * dx + dy * dy) / (reach * reach)
         if nearness > 0:
-            birds[bird, 2] = _turned(birds[bird, 2], sign * dx, sign * dy, nearness * (_CHASE if sign > 0 else _FLEE))
+            headings[slot] = _turned(headings[slot], sign * dx, sign * dy, nearness * (_CHASE if sign > 0 else _FLEE))
 
 
 @kernel
-def avoid_walls(start: int, stop: int, birds: Floats2, walls: Floats2, wall_map: WallMap, speed: float) -> None:
-    for bird in range(start, stop):
-        x, y, heading = birds[bird, 0], birds[bird, 1], birds[bird, 2]
+def avoid_walls(
+    start: int, stop: int, tree: Tree, headings: Floats, walls: Floats2, wall_map: WallMap, speed: float
+) -> None:
+    for slot in range(start, stop):
+        x, y, heading = tree.x[slot], tree.y[slot], headings[slot]
         row, column = int(y / wall_map.height * _MAP_CELLS), int(x / wall_map.width * _MAP_CELLS)
         wall = wall_map.nearest[row % _MAP_CELLS, column % _MAP_CELLS]
         if wall < 0:
@@ -101,6 +104,6 @@ def avoid_walls(start: int, stop: int, birds: Floats2, walls: Floats2, wall_map:
         across, down, distance = _from_wall(walls, wall, x, y, wall_map.width, wall_map.height)
         if distance <= speed:
             # The next step could end inside, so the bird turns straight out.
-            birds[bird, 2] = _turned(heading, across, down, 1.0)
+            headings[slot] = _turned(heading, across, down, 1.0)
         elif distance < _WARY and across * math.cos(heading) + down * math.sin(heading) < 0:
-            birds[bird, 2] = _turned(heading, across, down, _VEER * (1 - distance / _WARY) ** 2)
+            headings[slot] = _turned(heading, across, down, _VEER * (1 - distance / _WARY) ** 2)

@@ -11,7 +11,8 @@ import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Indices, Indices2, Ints
 from lab.core.kernels import inlined, kernel
-from lab.core.lanes import LANES, padded
+from lab.core.lane_math import cos, sin
+from lab.core.lanes import LANES, aligned_zeros, load, padded, store
 from lab.core.threads import spread
 
 NOBODY = 2**63 - 1
@@ -20,11 +21,18 @@ _CROWDED = 12
 
 
 class Tree(NamedTuple):
-    """Node 0 is the root, and node n has the children 8n + 1 to 8n + 8."""
+    """Node 0 is the root, and node n has the children 8n + 1 to 8n + 8.
 
-    birds: Ints  # their numbers along the curve, padded with NOBODY
+    A slot is a position along the curve. Birds are copied out by slot, so that neighbours are close in memory too.
+    """
+
+    slots: Indices  # each bird's slot
+    birds: Ints  # each slot's bird, padded with NOBODY
     x: Floats
     y: Floats
+    heading: Floats
+    east: Floats  # the heading's cosine
+    south: Floats  # and its sine
     boxes: Floats2  # four rows: left, right, top and bottom
     lowest: Ints  # the lowest bird number under each node; NOBODY if it is empty
     first_leaf: int
@@ -78,18 +86,18 @@ def _locate(start: int, stop: int, places: Floats2, tree: Tree, curve: Indices2,
 
 
 @kernel
-def _sort(cells: Indices, birds: Ints, ends: Indices) -> int:
+def _sort(cells: Indices, tree: Tree, ends: Indices) -> int:
     bits = _bits_for(len(cells))
     _count_cells(cells, bits, ends)
     for bird in range(len(cells)):
         cell = np.uintp(cells[bird])
-        birds[np.uintp(ends[cell])] = bird
+        tree.birds[np.uintp(ends[cell])], tree.slots[bird] = bird, ends[cell]
         ends[cell] += 1
     return 1 << 2 * bits
 
 
 @kernel
-def _refine(start: int, stop: int, places: Floats2, birds: Ints, ends: Indices, curve: Indices2) -> None:
+def _refine(start: int, stop: int, places: Floats2, tree: Tree, ends: Indices, curve: Indices2) -> None:
     """Sort each crowded cell within its own bounding square, and its crowded cells in turn."""
     begin = ends[start - 1] if start else 0
     room = ends[stop - 1] - begin
@@ -107,7 +115,7 @@ def _refine(start: int, stop: int, places: Floats2, birds: Ints, ends: Indices, 
         first, count = pending[waiting, 0], pending[waiting, 1] - pending[waiting, 0]
         left, right, top, bottom = np.inf, -np.inf, np.inf, -np.inf
         for index in range(count):
-            bird = unsorted[index] = birds[first + index]
+            bird = unsorted[index] = tree.birds[first + index]
             left, right = min(left, places[bird, 0]), max(right, places[bird, 0])
             top, bottom = min(top, places[bird, 1]), max(bottom, places[bird, 1])
         side = max(right - left, bottom - top)
@@ -123,7 +131,8 @@ def _refine(start: int, stop: int, places: Floats2, birds: Ints, ends: Indices, 
                 pending[waiting, 0], pending[waiting, 1] = first + starts[cell], first + starts[cell + 1]
                 waiting += 1
         for index in range(count):
-            birds[first + starts[cells[index]]] = unsorted[index]
+            slot = first + starts[cells[index]]
+            tree.birds[slot], tree.slots[unsorted[index]] = unsorted[index], slot
             starts[cells[index]] += 1
 
 
@@ -140,7 +149,7 @@ def _fill_leaves(start: int, stop: int, places: Floats2, tree: Tree) -> None:
         for slot in range(leaf * LANES, (leaf + 1) * LANES):
             bird = tree.birds[min(slot, len(places) - 1)]
             x, y = places[np.uintp(bird), 0], places[np.uintp(bird), 1]
-            tree.x[slot], tree.y[slot] = x, y
+            tree.x[slot], tree.y[slot], tree.heading[slot] = x, y, places[np.uintp(bird), 2]
             left, right, top, bottom, lowest = (
                 min(left, x),
                 max(right, x),
@@ -149,6 +158,10 @@ def _fill_leaves(start: int, stop: int, places: Floats2, tree: Tree) -> None:
                 min(lowest, bird),
             )
         _set_box(tree, tree.first_leaf + leaf, left, right, top, bottom, lowest)
+    for leaf in range(start, stop):
+        heading = load(tree.heading, leaf * LANES)
+        store(tree.east, leaf * LANES, cos(heading))
+        store(tree.south, leaf * LANES, sin(heading))
 
 
 @kernel
@@ -175,19 +188,18 @@ class TreeBuilder:
         while 7 * first_leaf + 1 < self.leaves:
             first_leaf = 8 * first_leaf + 1
         nodes = 8 * first_leaf + 1
-        birds, lowest = np.full(slots, NOBODY), np.full(nodes, NOBODY)
-        self.tree = Tree(
-            birds, np.zeros(slots), np.zeros(slots), np.zeros((4, nodes)), lowest, first_leaf, width, height
-        )
+        x, y, heading, east, south = aligned_zeros(5, slots)
+        members = np.zeros(count, np.int32), np.full(slots, NOBODY), x, y, heading, east, south
+        self.tree = Tree(*members, np.zeros((4, nodes)), np.full(nodes, NOBODY), first_leaf, width, height)
         self._cells = np.empty(count, np.int32)
         self._ends = np.empty(_CURVE.size + 1, np.int32)
 
     def build(self, places: Floats2) -> Tree:
-        """`places` has a row for each bird, starting with x and y."""
+        """`places` has a row for each bird, of x, y and heading."""
         tree, count = self.tree, len(places)
         spread(_locate, range(count), 2, places, tree, _CURVE, self._cells)
-        cells = _sort(self._cells, tree.birds, self._ends)
-        spread(_refine, range(cells), 4 * count / cells, places, tree.birds, self._ends, _CURVE)
-        spread(_fill_leaves, range(self.leaves), 25, places, tree)
+        cells = _sort(self._cells, tree, self._ends)
+        spread(_refine, range(cells), 4 * count / cells, places, tree, self._ends, _CURVE)
+        spread(_fill_leaves, range(self.leaves), 40, places, tree)
         _fill_branches(tree)
         return tree

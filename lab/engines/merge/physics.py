@@ -9,12 +9,25 @@ import numpy as np
 from lab.core.arrays import Floats, Floats2, Floats4, Ints
 from lab.core.kernels import inlined, kernel
 from lab.core.lane_math import LANE_NUMBERS, aligned, total
-from lab.core.lanes import LANES, Lanes, floor, load, magnitude, padded, prefetch, repeat, store, to_bits, where
+from lab.core.lanes import (
+    LANES,
+    Lanes,
+    aligned_zeros,
+    floor,
+    load,
+    magnitude,
+    padded,
+    prefetch,
+    repeat,
+    store,
+    to_bits,
+    where,
+)
 from lab.core.threads import spread
 
 KEYS = 8
-# Tall grids are cut into bands of about this many rows, for threads to share.
-_BAND = 64
+# Large grids are cut into bands of about this many cells, for threads to share.
+_BAND_CELLS = 100_000
 _NOTICEABLE = 10.0
 _ROWS_AHEAD = 4
 
@@ -23,22 +36,20 @@ class Grids:
     """Cells as [pane][channel][row][column]. `cells` is a view of `padded`, whose rows end in zeros to fill a lane."""
 
     def __init__(self, panes: int, rows: int, columns: int) -> None:
-        shape = panes, 3, rows, padded(columns)
-        memory = np.zeros(np.prod(shape) + LANES)
-        skipped = -(memory.ctypes.data // 8) % LANES
-        self.padded: Floats4 = memory[skipped : skipped - LANES].reshape(shape)
+        self.padded: Floats4 = aligned_zeros(panes, 3, rows, padded(columns))
         self.cells: Floats4 = self.padded[..., :columns]
+        self._bands = min(max(1, rows * columns // _BAND_CELLS), max(1, rows // 8))
+        self._borders = np.zeros((2 * panes * self._bands, padded(columns)))
+        self._changed = np.empty(panes * self._bands, np.int64)
 
     def step(self, physics: Floats2) -> Floats:
         """Advance every pane. Returns each one's change: the share of its cells whose level moved noticeably."""
-        panes, _, rows, columns = self.cells.shape
-        bands = max(1, rows // _BAND) if panes < 8 else 1
-        items = range(panes * bands)
-        borders, changed = np.zeros((2 * len(items), padded(columns))), np.empty(len(items), np.int64)
-        _save_borders(self.padded, bands, borders)
-        spread(_step_bands, items, rows * columns / bands, self.padded, columns, physics, bands, borders, changed)
-        change: Floats = changed.reshape(panes, bands).sum(axis=1) / (rows * columns)
-        return change
+        (panes, _, rows, columns), bands, changed = self.cells.shape, self._bands, self._changed
+        if bands > 1:
+            _save_borders(self.padded, bands, self._borders)
+        cost = rows * columns / bands
+        spread(_step_bands, range(len(changed)), cost, self.padded, columns, physics, bands, self._borders, changed)
+        return (changed.reshape(panes, bands).sum(axis=1) if bands > 1 else changed) / (rows * columns)
 
 
 @inlined

@@ -1,5 +1,6 @@
 """The RBF network. Its parameter vector is input weights, then each unit's width and centre, then output weights."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,11 +8,14 @@ import numpy as np
 
 from lab.core.arrays import Floats, Floats2
 from lab.core.kernels import inlined, kernel
-from lab.core.lane_math import LANE_NUMBERS, aligned, decay, total
-from lab.core.lanes import LANES, Lanes, load, multiply_add, padded, repeat, store, where
+from lab.core.lane_math import LANE_NUMBERS, aligned, half_power, total
+from lab.core.lanes import LANES, Lanes, aligned_zeros, load, multiply_add, repeat, store, where
 from lab.core.threads import sliced, spread
 
-_LEAST_WIDTH_SQUARED = 1e-24
+_LEAST_WIDTH = 1e-12
+# Rows are taken four lanes' worth at a time, which gives the processor four independent chains to overlap.
+_BLOCK = 4 * LANES
+Block = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
 class Shape(NamedTuple):
@@ -25,7 +29,7 @@ class Shape(NamedTuple):
 
 
 class Examples(NamedTuple):
-    """Rows in blocks of eight, as `blocked` lays them out."""
+    """Rows as `blocked` lays them out."""
 
     inputs: Floats2
     targets: Floats2
@@ -33,79 +37,101 @@ class Examples(NamedTuple):
 
 
 def blocked(table: Floats2) -> Floats2:
-    """A row for each eight rows of the table, holding one column's eight values after another."""
-    whole = np.zeros((padded(len(table)), table.shape[1]))
+    """A row for each block of the table's rows, holding one column's values after another."""
+    blocks = -(-len(table) // _BLOCK)
+    whole = np.zeros((blocks * _BLOCK, table.shape[1]))
     whole[: len(table)] = table
-    return np.ascontiguousarray(whole.reshape(-1, LANES, table.shape[1]).transpose(0, 2, 1)).reshape(
-        len(whole) // LANES, -1
-    )
+    result = aligned_zeros(blocks, table.shape[1], _BLOCK)
+    result[...] = whole.reshape(blocks, _BLOCK, -1).transpose(0, 2, 1)
+    return result.reshape(blocks, -1)
 
 
 @inlined
-def _activate(shape: Shape, vector: Floats, inputs: Floats2, first: int, blocks: int, hidden: Floats) -> None:
-    """Every unit's response to some blocks of rows."""
+def _load_block(array: Floats | Floats2, index: int) -> Block:
+    at = index * _BLOCK
+    return load(array, at), load(array, at + LANES), load(array, at + 2 * LANES), load(array, at + 3 * LANES)
+
+
+@inlined
+def _store_block(array: Floats | Floats2, index: int, block: Block) -> None:
+    for part, values in enumerate(block):
+        store(array, index * _BLOCK + part * LANES, values)
+
+
+@inlined
+def _filled(value: float) -> Block:
+    return repeat(value), repeat(value), repeat(value), repeat(value)
+
+
+@inlined
+def _multiply_add(a: Block, b: Block, c: Block) -> Block:
+    first, second = multiply_add(a[0], b[0], c[0]), multiply_add(a[1], b[1], c[1])
+    return first, second, multiply_add(a[2], b[2], c[2]), multiply_add(a[3], b[3], c[3])
+
+
+@inlined
+def _scale_units(shape: Shape, vector: Floats, lines: Floats2) -> None:
+    """A slope and an offset for each unit and input, such that a unit's response is 2 ** -(sum of their squares)."""
     for unit in range(shape.units):
-        weights, width = unit * shape.inputs, shape.inputs * shape.units + unit * (shape.inputs + 1)
-        steepness = 0.5 / max(vector[width] ** 2, _LEAST_WIDTH_SQUARED)
-        for block in range(blocks):
-            squared = repeat(0.0)
-            for column in range(shape.inputs):
-                values = load(inputs, ((first + block) * shape.inputs + column) * LANES)
-                offset = multiply_add(values, vector[np.uintp(weights + column)], -vector[np.uintp(width + 1 + column)])
-                squared = multiply_add(offset, offset, squared)
-            store(hidden, (block * shape.units + unit) * LANES, squared * steepness)
-    # A pass of its own lets the processor overlap the long chains of several exponentials.
-    for item in range(blocks * shape.units):
-        store(hidden, item * LANES, decay(load(hidden, item * LANES)))
+        width = shape.inputs * shape.units + unit * (shape.inputs + 1)
+        scale = math.sqrt(0.5 / math.log(2)) / max(abs(vector[width]), _LEAST_WIDTH)
+        for column in range(shape.inputs):
+            line = unit * shape.inputs + column
+            lines[line, 0], lines[line, 1] = vector[line] * scale, -vector[width + 1 + column] * scale
 
 
 @inlined
-def _output(shape: Shape, vector: Floats, hidden: Floats, block: int, output: int) -> Lanes:
+def _activate(shape: Shape, lines: Floats2, inputs: Floats2, block: int, hidden: Floats) -> None:
+    for unit in range(shape.units):
+        squares = _filled(0.0)
+        for column in range(shape.inputs):
+            line = np.uintp(unit * shape.inputs + column)
+            values = _load_block(inputs, block * shape.inputs + column)
+            offsets = _multiply_add(values, _filled(lines[line, 0]), _filled(lines[line, 1]))
+            squares = _multiply_add(offsets, offsets, squares)
+        a, b, c, d = squares
+        _store_block(hidden, unit, (half_power(a), half_power(b), half_power(c), half_power(d)))
+
+
+@inlined
+def _output(shape: Shape, vector: Floats, hidden: Floats, output: int) -> Block:
     weights = (2 * shape.inputs + 1) * shape.units + output * (shape.units + 1)
-    value = repeat(vector[np.uintp(weights + shape.units)])
+    values = _filled(vector[np.uintp(weights + shape.units)])
     for unit in range(shape.units):
-        value = multiply_add(
-            load(hidden, (block * shape.units + unit) * LANES), vector[np.uintp(weights + unit)], value
-        )
-    return value
-
-
-# Rows are taken this many blocks at a time, so that their activations stay in the nearest cache.
-_BLOCKS = 32
+        values = _multiply_add(_load_block(hidden, unit), _filled(vector[np.uintp(weights + unit)]), values)
+    return values
 
 
 @kernel
 def _score(start: int, stop: int, shape: Shape, vectors: Floats2, examples: Examples, scores: Floats) -> None:
-    hidden = aligned(np.empty((_BLOCKS * shape.units + 1) * LANES))
+    hidden, lines = aligned(np.empty(shape.units * _BLOCK + LANES)), np.empty((shape.units * shape.inputs, 2))
     for index in range(start, stop):
         vector, errors = vectors[index], repeat(0.0)
-        for first in range(0, len(examples.inputs), _BLOCKS):
-            blocks = min(_BLOCKS, len(examples.inputs) - first)
-            _activate(shape, vector, examples.inputs, first, blocks, hidden)
-            for block in range(blocks):
-                squares = repeat(0.0)
-                for output in range(shape.outputs):
-                    target = load(examples.targets, ((first + block) * shape.outputs + output) * LANES)
-                    error = _output(shape, vector, hidden, block, output) - target
-                    squares = multiply_add(error, error, squares)
-                errors += where(load(LANE_NUMBERS, 0) < examples.rows - (first + block) * LANES, squares, 0.0)
+        _scale_units(shape, vector, lines)
+        for block in range(len(examples.inputs)):
+            _activate(shape, lines, examples.inputs, block, hidden)
+            squares = _filled(0.0)
+            for output in range(shape.outputs):
+                targets = _load_block(examples.targets, block * shape.outputs + output)
+                error = _multiply_add(targets, _filled(-1.0), _output(shape, vector, hidden, output))
+                squares = _multiply_add(error, error, squares)
+            for part, values in enumerate(squares):
+                errors += where(load(LANE_NUMBERS, 0) < examples.rows - block * _BLOCK - part * LANES, values, 0.0)
         scores[index] = total(errors) / (examples.rows * shape.outputs)
 
 
 @kernel
 def _respond(start: int, stop: int, shape: Shape, vector: Floats, inputs: Floats2, outputs: Floats2) -> None:
-    hidden = aligned(np.empty((_BLOCKS * shape.units + 1) * LANES))
-    for first in range(start, stop, _BLOCKS):
-        blocks = min(_BLOCKS, stop - first)
-        _activate(shape, vector, inputs, first, blocks, hidden)
-        for block in range(blocks):
-            for output in range(shape.outputs):
-                position = output * outputs.shape[1] + (first + block) * LANES
-                store(outputs, position, _output(shape, vector, hidden, block, output))
+    hidden, lines = aligned(np.empty(shape.units * _BLOCK + LANES)), np.empty((shape.units * shape.inputs, 2))
+    _scale_units(shape, vector, lines)
+    for block in range(start, stop):
+        _activate(shape, lines, inputs, block, hidden)
+        for output in range(shape.outputs):
+            _store_block(outputs, output * len(inputs) + block, _output(shape, vector, hidden, output))
 
 
 def _block_cost(shape: Shape) -> float:
-    return shape.units * (3 + (shape.inputs + shape.outputs) / 2)
+    return shape.units * (8 + shape.inputs + shape.outputs)
 
 
 def score(shape: Shape, vectors: Floats2, examples: Examples, scores: Floats) -> Iterator[None]:
@@ -115,6 +141,6 @@ def score(shape: Shape, vectors: Floats2, examples: Examples, scores: Floats) ->
 
 def respond(shape: Shape, vector: Floats, inputs: Floats2, rows: int) -> Floats2:
     """The network's outputs for blocked inputs, as [output][row]."""
-    outputs = np.empty((shape.outputs, len(inputs) * LANES))
+    outputs = np.empty((shape.outputs, len(inputs) * _BLOCK))
     spread(_respond, range(len(inputs)), _block_cost(shape), shape, vector, inputs, outputs)
     return outputs[:, :rows]

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt
-from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter
+from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QShortcut
 from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QToolTip, QWidget
 
 from lab.core.errors import LabError
@@ -46,7 +46,7 @@ class MultiverseCanvas(Canvas[MultiverseFrame]):
             text="Breed",
             role="primary",
         )
-        self.breed.setShortcut("Ctrl+B")
+        QShortcut("Ctrl+B", self).activated.connect(self._breed)
         self.hint = label(role="faint")
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.calm = calm_toggle(self.viewport_changed.emit)

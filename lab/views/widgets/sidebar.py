@@ -32,16 +32,16 @@ class Sidebar(QFrame):
         self.preset.setPlaceholderText("Your own settings")
         self.preset.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.preset.activated.connect(lambda: self.preset_chosen.emit(self.preset.currentData()))
-        self._note = label(role="faint", wrap=True)
+        self.note = label(role="faint", wrap=True)
         # A fixed height keeps the sliders below from jumping away from the mouse when the note changes.
-        self._note.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
-        self._note.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.note.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.form = SettingsForm(setup.settings)
 
         content = QWidget()
         fill(
             QVBoxLayout(content),
-            *(label("Preset", "heading"), self.preset, self._note),
+            *(label("Preset", "heading"), self.preset, self.note),
             *(label("Settings", "heading"), self.form),
             *(label("What am I looking at?", "heading"), _lesson(setup.engine), None),
             margins=(14, 2, 12, 10),
@@ -60,4 +60,4 @@ class Sidebar(QFrame):
         matching = (name for name, preset in self._presets.items() if settings.checked(preset.settings) == settings)
         name = next(matching, None)
         self.preset.choose(name)
-        self._note.setText(self._presets[name].note if name else "Choose a preset to start again from it.")
+        self.note.setText(self._presets[name].note if name else "Choose a preset to start again from it.")

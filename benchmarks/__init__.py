@@ -1,0 +1,1 @@
+"""Speed and acceptance runs: `python -m benchmarks --help`."""

@@ -1,0 +1,42 @@
+"""Times Nature Lab beside its peers and prints Markdown tables. Run it with nothing else going on."""
+
+import argparse
+import os
+from pathlib import Path
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+from benchmarks import engines, quality, window
+
+SECTIONS = {
+    "peers": engines.beside_peers,
+    "threads": engines.two_threads,
+    "crowding": engines.crowding,
+    "routes": window.three_routes,
+    "window": window.frames_and_response,
+    "start": window.start_up,
+    "quality": quality.over_seeds,
+}
+LONG_SECTIONS = {"memory": window.memory}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)} (the default) and memory")
+    parser.add_argument(
+        "--reference",
+        type=Path,
+        default=Path(__file__).parents[2] / "shared",
+        help="a folder with peers.py and data/tsplib; rows that need them are left out without it",
+    )
+    parser.add_argument("--minutes", type=float, default=60, help="how long the memory section runs")
+    options = parser.parse_args()
+    for name in options.sections or SECTIONS:
+        rows = (SECTIONS | LONG_SECTIONS)[name](options)
+        header = next(rows)
+        print(f"\n## {name}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+        for row in rows:
+            print(f"| {' | '.join(row)} |", flush=True)
+
+
+main()

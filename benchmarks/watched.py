@@ -1,0 +1,39 @@
+"""The real program, reporting what reaches its screen: `python -m benchmarks.watched [nature-lab's arguments]`.
+
+Each line of output is an event, the time, and a number.
+"""
+
+import os
+import sys
+from time import monotonic
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+from PySide6.QtCore import QEvent
+
+from lab.__main__ import main
+from lab.views.window import LabWindow
+
+
+def report(event, number):
+    print(event, monotonic(), number, flush=True)
+
+
+def watched_event(window, event, usual=LabWindow.event):
+    # Qt paints a window's dirty widgets, and sends the result to the screen, within this one event.
+    drawing = event.type() == QEvent.Type.UpdateRequest
+    handled = usual(window, event)
+    if drawing and window.experiments:
+        tab = window.experiments.get(list(window._pages)[window.tabs.currentIndex()])
+        report("frame", tab.steps if tab.canvas.frame else -1)
+        report("rate", tab.transport.rate)
+        if hasattr(tab.canvas.frame, "panes"):
+            report("picks", tab.canvas.frame.panes.picked.sum())
+            report("tile", tab.canvas.tile(0).width())
+            report("left", tab.canvas.tile(0).center().x())
+            report("top", tab.canvas.mapToGlobal(tab.canvas.tile(0).center()).y())
+    return handled
+
+
+LabWindow.event = watched_event
+sys.exit(main())

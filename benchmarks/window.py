@@ -1,0 +1,162 @@
+"""The window, on an X server of its own. Needs Linux with Xvfb and xdotool."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import threading
+from collections import defaultdict
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from time import monotonic, sleep
+
+import numpy as np
+
+from benchmarks.timing import figure, of_three, steps_per_second
+from lab.core.threads import CORES
+from lab.runs.setup import Setup
+from lab.views.tabs import VIEWS
+
+TABS = range(1, 1 + sum(view.standing for view in VIEWS.values()))
+
+
+class Window:
+    def __init__(self, words, environment):
+        self.environment, self.events, self.began = environment, defaultdict(list), monotonic()
+        command = [sys.executable, "-m", "benchmarks.watched", *map(str, words)]
+        self.process = subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self):
+        for line in self.process.stdout:
+            event, time, number = line.split()
+            self.events[event].append((float(time), float(number)))
+
+    def wait(self, event, condition, since=0):
+        """When the first such event reached the screen."""
+        deadline, events = monotonic() + 120, self.events[event]
+        while since == len(events) or not condition(events[since][1]):
+            assert self.process.poll() is None and monotonic() < deadline, f"no {event} came"
+            if since < len(events):
+                since += 1
+            else:
+                sleep(0.005)
+        return events[since][0]
+
+    def send(self, *words):
+        subprocess.run(["xdotool", *map(str, words)], env=self.environment, check=True)
+
+    def answer_time(self, event, *words):
+        """From before xdotool even starts, to a changed screen."""
+        since = len(self.events[event])
+        before, began = self.events[event][-1][1], monotonic()
+        self.send(*words)
+        return self.wait(event, lambda value: value != before, since) - began
+
+    def pace(self, seconds):
+        """Frames a second that each show a new step, and steps a second."""
+        self.wait("frame", lambda steps: steps > 0)
+        sleep(1)
+        first = len(self.events["frame"])
+        sleep(seconds)
+        times, steps = np.array(self.events["frame"][first:]).T
+        times, steps = times[1:][np.diff(steps) > 0], steps[1:][np.diff(steps) > 0]
+        return (len(steps) - 1) / np.ptp(times), np.ptp(steps) / np.ptp(times)
+
+    def megabytes(self):
+        return int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+@contextmanager
+def opened(*words, first_launch=False):
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24", "-nolisten", "tcp"]
+    with (
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server,
+        tempfile.TemporaryDirectory() as home,
+    ):
+        environment = os.environ | {"DISPLAY": f":{server.stdout.readline().strip()}", "NATURE_LAB_HOME": home}
+        window = Window(words, environment | ({"NATURE_LAB_CACHE": f"{home}/cache"} if first_launch else {}))
+        try:
+            window.wait("frame", lambda steps: True)
+            window.send("mousemove", 100, 150, "search", "--name", "^Nature Lab$", "windowfocus")
+            yield window
+        finally:
+            window.process.terminate()
+            window.process.wait()
+            server.terminate()
+
+
+def frames_and_response(options):
+    yield "Running", "New frames a second", "At full speed", "Answer to a key or click, 99th percentile"
+    for title, words in (
+        ("50,000 birds", "flock --boids 50000"),
+        ("The murmuration", "flock --preset murmuration"),
+        ("64 universes of 200 x 200", "multiverse --panes 64"),
+        ("1,000,000 birds", "flock --boids 1000000"),
+        ("Ants on 2,000 cities", "tsp --cities 2000"),
+        ("Three trainers, 20,000 members each", "train --optimizer race --population 20000"),
+    ):
+        with opened("show", *words.split(), "--rate", 60) as window:
+            paced = window.pace(6)[0]
+            window.send("key", "--delay", 30, *["plus"] * 8)
+            flat_out, delays = window.pace(4)[0], []
+            for turn in range(200):
+                sleep(random.uniform(0.02, 0.06))
+                if "multiverse" in words and turn % 4 > 1:
+                    left, top, side = (round(window.events[name][-1][1]) for name in ("left", "top", "tile"))
+                    delays.append(window.answer_time("picks", "mousemove", left + turn % 2 * side, top, "click", 1))
+                else:
+                    delays.append(window.answer_time("rate", "key", "--delay", 0, "equal" if turn % 2 else "minus"))
+        yield title, f"{paced:.1f}", f"{flat_out:.1f}", f"{np.percentile(delays, 99) * 1000:.0f} ms"
+
+
+def start_up(options):
+    yield "Launch", "Window up", "Moving"
+
+    def launch(first):
+        with opened(first_launch=first) as window:
+            return [window.wait("frame", lambda steps, least=least: steps >= least) - window.began for least in (-1, 1)]
+
+    for title, first in (("First ever", True), ("Later ones", False)):
+        yield title, *(f"{seconds:.1f} s" for seconds in np.median([launch(first) for _ in range(3)], axis=0))
+
+
+def three_routes(options):
+    yield "Steps a second, all cores", "Python", "Command line", "Window, at full speed"
+    for engine, settings, steps in (
+        ("flock", {"boids": 1000}, 5000),
+        ("flock", {"boids": 250_000}, 60),
+        ("tsp", {"cities": 777}, 500),
+        ("multiverse", {"panes": 18}, 1000),
+        ("universe", {"size": 1500}, 400),
+        ("train", {"optimizer": "ga", "population": 7000, "units": 9}, 200),
+    ):
+        flags = [f"--{name}={value}" for name, value in settings.items()]
+
+        def command_line(engine=engine, flags=flags, steps=steps):
+            command = [sys.executable, "-m", "lab", "run", engine, *flags, f"--steps={steps}", "--json"]
+            return steps / json.loads(subprocess.check_output(command))["seconds"]
+
+        setup = Setup.checked(engine, settings=settings)
+        rates = of_three(lambda setup=setup, steps=steps: steps_per_second(setup, steps, CORES), command_line)
+        with opened("show", engine, *flags, "--rate", "inf") as window:
+            rates.append(window.pace(1.5)[1])
+        yield f"`{engine} {' '.join(flags)}`", *map(figure, rates)
+
+
+def memory(options):
+    yield "Minutes, visiting every tab in turn", "Resident megabytes"
+    with opened() as window:
+        due = 1
+        for visit in count():
+            window.send("key", f"ctrl+{TABS[visit % len(TABS)]}")
+            sleep(5)
+            minutes = (monotonic() - window.began) / 60
+            if minutes >= due:
+                due += options.minutes / 6
+                yield f"{minutes:.0f}", f"{window.megabytes():.0f}"
+            if minutes > options.minutes + 1:
+                return

@@ -1,0 +1,35 @@
+"""For each engine: settings large enough to use several threads, and a use of each of its interventions."""
+
+from lab.engines.contract import Adjust
+from lab.engines.flock.engine import DrawWall, EraseWalls, Point
+from lab.engines.merge.multiverse import BigBang, Breed, Cross, Kill, Mutate, Pick, SetRule
+
+CASES = {
+    "flock": (
+        {"boids": 5000},
+        [
+            Adjust(changes={"cohesion": 0.3}),
+            Point(role="hawk", x=500, y=500, reach=400),
+            DrawWall(x=100, y=100, run=900, rise=400, radius=50),
+            DrawWall(x=3000, y=3000, radius=200),
+            EraseWalls(x=100, y=100, radius=5),
+        ],
+    ),
+    "tsp": ({"cities": 150, "population": 80}, [Adjust(changes={"beta": 2.0}), Adjust(changes={"alpha": 1.5})]),
+    "multiverse": (
+        {"panes": 9, "size": 190},
+        [
+            Adjust(changes={"mutation": 0.4}),
+            Pick(pane=1),
+            Pick(pane=4),
+            Breed(),
+            Kill(pane=2),
+            BigBang(pane=3),
+            Mutate(pane=0, across=True),
+            Cross(pane=5, father=0, mother=1),
+            SetRule(pane=6, rule="yellow"),
+        ],
+    ),
+    "universe": ({"size": 603}, [Adjust(changes={"rule": "purple"})]),
+    "train": ({"optimizer": "race"}, [Adjust(changes={"inertia": 0.7, "mutation": 0.3, "spread": 0.5})]),
+}

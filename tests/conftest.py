@@ -1,0 +1,32 @@
+import os
+import time
+from contextlib import closing
+
+import pytest
+from helpers import SQUARE_MAP
+from hypothesis import settings
+
+from lab.core.compiling import Compiler
+from lab.core.kernels import kernel_modules
+from lab.engines import ENGINES, engine_class
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_kernels():
+    with closing(Compiler()) as compiler:
+        for name in ENGINES:
+            compiler.request(kernel_modules(engine_class(name).__module__))
+        while compiler.busy():
+            compiler.poll()
+            time.sleep(0.05)
+
+
+@pytest.fixture
+def square_map(tmp_path):
+    path = tmp_path / "square.tsp"
+    path.write_text(SQUARE_MAP)
+    return path

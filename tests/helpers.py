@@ -1,0 +1,57 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from lab.runs.setup import Setup
+
+ROOT = Path(__file__).parents[1]
+SQUARE_MAP = """NAME: square
+TYPE: TSP
+DIMENSION: 5
+EDGE_WEIGHT_TYPE: EUC_2D
+NODE_COORD_SECTION
+1 0 0
+2 100.4 100
+3 0 100
+4 50 0
+5 100.4 0
+EOF
+"""
+
+
+def shared(path):
+    """A third-party test file, kept beside the project."""
+    file = ROOT.parent / "shared" / path
+    if not file.exists():
+        pytest.skip(f"{path} is not here")
+    return file
+
+
+def engine(name, source=None, seed=0, preset=None, **settings):
+    return Setup.checked(name, source, seed, preset, settings).build()
+
+
+def step(engine, count=1):
+    for _ in range(count):
+        for _ in engine.slices():
+            pass
+    return engine
+
+
+def command(*words):
+    return [sys.executable, "-m", "lab", *map(str, words)]
+
+
+def cli(*words, **environment):
+    environment = {name: value for name, value in (os.environ | environment).items() if value is not None}
+    return subprocess.run(command(*words), capture_output=True, text=True, env=environment, timeout=200)
+
+
+def cli_json(*words):
+    done = cli(*words, "--json")
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)

@@ -1,0 +1,164 @@
+"""What holds for every engine."""
+
+import itertools
+import json
+from dataclasses import fields, is_dataclass, replace
+
+import numpy as np
+import pytest
+from cases import CASES
+from helpers import engine, step
+
+from lab.core.errors import LabError
+from lab.core.resources import resource_text
+from lab.core.threads import using_threads
+from lab.engines import ENGINES, engine_class
+from lab.engines.contract import Adjust, Intervention
+from lab.engines.presets import presets
+from lab.runs.limits import Limits
+from lab.runs.run import Run
+from lab.runs.setup import Setup
+from lab.views.tabs import VIEWS
+
+pytestmark = pytest.mark.parametrize("name", ENGINES)
+
+
+def fresh(name, seed=3):
+    return engine(name, seed=seed, **CASES[name][0])
+
+
+def play(name, subject, between=lambda subject: None):
+    for intervention in CASES[name][1]:
+        step(subject).apply(intervention)
+        between(subject)
+    return step(subject, 3)
+
+
+def arrays_in(value):
+    if isinstance(value, np.ndarray):
+        yield value
+    elif is_dataclass(value):
+        for field in fields(value):
+            yield from arrays_in(getattr(value, field.name))
+    elif isinstance(value, dict):
+        for item in value.values():
+            yield from arrays_in(item)
+
+
+def test_it_has_a_view_a_lesson_and_a_case_for_each_intervention(name):
+    assert name in VIEWS
+    assert "Things to try" in resource_text(f"lessons/{name}.md")
+    assert {type(each) for each in CASES[name][1]} == {Adjust, *engine_class(name).interventions}
+
+
+def test_every_setting_is_declared_with_help_and_a_valid_default(name):
+    model = engine_class(name).settings_type
+    assert model.declared().keys() == model.model_fields.keys()
+    assert model.checked(model().model_dump()) == model()
+    reserved = "steps seconds evaluations stop_at threads json save image record seed preset rate input engine"
+    for setting in model.declared().values():
+        assert setting.help and setting.label and setting.name not in reserved.split()
+        assert setting.kind in (bool, str) or setting.low < setting.high
+
+
+def test_the_seed_decides_the_course_whatever_the_threads(name):
+    digests = set()
+    for threads in (1, 2, 5):
+        with using_threads(threads):
+            digests.add(play(name, fresh(name)).digest())
+    assert len(digests) == 1
+    assert play(name, fresh(name, seed=4)).digest() not in digests
+
+
+def test_each_intervention_changes_the_course(name):
+    subject = step(fresh(name))
+    for intervention in CASES[name][1]:
+        before = subject.snapshot()
+        untouched = step(subject, 2).digest()
+        subject.restore(before)
+        subject.apply(intervention)
+        assert (step(subject, 2).digest(), subject.settings) != (untouched, before.settings)
+
+
+def test_a_snapshot_carries_on_in_another_engine(name):
+    def check(subject):
+        snapshot, metrics = subject.snapshot(), subject.metrics()
+        copy = step(fresh(name))
+        copy.restore(snapshot)
+        assert copy.metrics() == pytest.approx(metrics)
+        assert step(copy, 2).digest() == step(subject, 2).digest()
+
+    play(name, fresh(name), check)
+
+
+def test_state_is_plain_arrays(name):
+    assert all(array.dtype.kind in "biuf" for array in play(name, fresh(name)).arrays().values())
+
+
+def test_a_step_dropped_at_any_pause_leaves_no_trace(name):
+    def drop_steps(subject):
+        before, digest = subject.snapshot(), subject.digest()
+        for count in itertools.count(1):
+            if len(list(itertools.islice(subject.slices(), count))) < count:
+                break
+            assert subject.digest() == digest
+        assert count > 1
+        after = subject.digest()
+        subject.restore(before)
+        assert step(subject).digest() == after
+        subject.restore(before)
+
+    assert play(name, fresh(name), drop_steps).digest() == play(name, fresh(name)).digest()
+
+
+def test_frames_change_nothing_and_share_no_memory(name):
+    viewport = engine_class(name).viewport_type(321, 203)
+
+    def look(subject):
+        for size in (viewport, replace(viewport, width=1, height=1), replace(viewport, zoom=50.0, centre=(5.0, 9.0))):
+            shown = list(arrays_in(subject.frame(size)))
+            assert shown
+            assert not any(np.may_share_memory(a, b) for a in shown for b in subject.arrays().values())
+
+    assert play(name, fresh(name), look).digest() == play(name, fresh(name)).digest()
+
+
+def test_interventions_are_plain_data(name):
+    for intervention in CASES[name][1]:
+        assert type(intervention).model_validate_json(intervention.model_dump_json()) == intervention
+
+
+def test_a_bad_intervention_changes_nothing(name):
+    class Foreign(Intervention):
+        pass
+
+    subject = step(fresh(name))
+    before = subject.digest(), subject.settings
+    declared = subject.settings.declared().values()
+    live, fixed = (next(setting for setting in declared if setting.live == flag) for flag in (True, False))
+    for bad in (Foreign(), *(Adjust(changes=c) for c in ({live.name: "?"}, {fixed.name: fixed.default}, {"x": 1}))):
+        with pytest.raises(LabError):
+            subject.apply(bad)
+    assert (subject.digest(), subject.settings) == before
+
+
+def test_every_preset_runs_and_gives_a_json_result(name):
+    for preset in presets(name):
+        run = Run(Setup.checked(name, preset=preset))
+        json.dumps(run.result(), allow_nan=False)
+        run.advance(Limits(steps=2))
+        result = json.loads(json.dumps(run.result(), allow_nan=False))
+        assert (result["engine"], result["steps"]) == (name, 2)
+        assert ("score" in result and "evaluations" in result) == run.engine.is_search
+        assert run.curves.columns()["step"].tolist() == [0, 1, 2]
+
+
+def test_every_number_works_at_both_ends_of_its_range(name):
+    huge = {"boids", "cities", "size", "rows", "population"}
+    small = {"size": 20} if "verse" in name else {"optimizer": "race"} if name == "train" else {}
+    for setting in engine_class(name).settings_type.declared().values():
+        if setting.low is not None:
+            for value in {setting.low, setting.low if setting.name in huge else setting.high}:
+                subject = step(engine(name, **small | {setting.name: value}), 3)
+                assert np.isfinite(list(subject.metrics().values())).all(), (setting.name, value)
+                subject.frame(subject.viewport_type(200, 100))

@@ -1,0 +1,112 @@
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+
+import numpy as np
+import pytest
+from helpers import ROOT
+from numba import njit
+
+from lab.core import lane_math, streams
+from lab.core.errors import LabError
+from lab.core.lanes import LANES, load, store
+from lab.core.threads import sliced, using_threads
+from lab.engines.flock.settings import FlockSettings
+from lab.engines.raster import draw_strokes
+
+
+def test_lane_functions_agree_with_numpy():
+    @njit
+    def evaluate(x, y, out):
+        for at in range(0, len(x), LANES):
+            a, b = load(x, at), load(y, at)
+            store(out[0], at, lane_math.sin(a))
+            store(out[1], at, lane_math.cos(a))
+            store(out[2], at, lane_math.bearing(a, b))
+            store(out[3], at, lane_math.half_power(a * a))
+
+    x, y = np.random.default_rng(0).uniform(-7, 7, (2, 80_000))
+    x[:4], y[:4] = (1, 0, 0, -1), (0, 1, -1, -0.0)
+    out = np.empty((4, len(x)))
+    evaluate(x, y, out)
+    assert abs(out[:3] - [np.sin(x), np.cos(x), np.arctan2(y, x)]).max() < 3e-15
+    assert abs(out[3] / 2 ** (-x * x) - 1).max() < 1e-14
+
+
+def test_streams_are_splitmix64_and_have_the_right_shape():
+    assert streams.subkey(0, 0) % 2**64 == 0xE220A8397B1DCDAF
+    draws = np.array(njit(lambda: [(streams.uniform(7, n), streams.normal(8, n)) for n in range(100_000)])())
+    assert draws.mean(axis=0) == pytest.approx([0.5, 0], abs=0.01)
+    assert draws.var(axis=0) == pytest.approx([1 / 12, 1], rel=0.02)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_sliced_work_covers_each_item_once_and_pauses(threads):
+    done = []
+    with using_threads(threads):
+        pauses = list(sliced(lambda start, stop: done.extend(range(start, stop)), 1001, 1e5))
+    assert sorted(done) == list(range(1001))
+    assert pauses
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({"boids": 0}, "boids must be a whole number from 1 to 1,000,000, not '0'"),
+        ({"speed": "nan"}, "speed must be a number from 0 to 20"),
+        ({"vision": "x-ray"}, "one of nearest, radius"),
+        ({"cohesian": 1}, "Did you mean cohesion"),
+    ],
+)
+def test_a_bad_setting_is_told_what_would_do(values, message):
+    with pytest.raises(LabError, match=message):
+        FlockSettings.checked(values)
+
+
+def test_a_stroke_covers_its_area_and_may_leave_the_image():
+    image = np.zeros((60, 60), np.uint32)
+    draw_strokes(image, np.array([[10.0, 10], [-1e15, 1e15]]), np.array([[40.0, 50], [1e15, 1e15]]), 255, 6.0)
+    assert (image & 255).sum() / 255 == pytest.approx(50 * 6 + np.pi * 9, rel=0.01)
+
+
+@pytest.fixture
+def copied_project(tmp_path):
+    """Runs a kernel that calls a helper in another file, in a copy that can be edited."""
+    shutil.copytree(ROOT / "lab", tmp_path / "lab", ignore=shutil.ignore_patterns("__pycache__"))
+    header = "from lab.core.kernels import inlined, kernel\n"
+    (tmp_path / "lab/inner.py").write_text(header + "@inlined\ndef inner():\n    return 1\n")
+    (tmp_path / "lab/outer.py").write_text(
+        header + "from lab.inner import inner\n@kernel\ndef outer():\n    return inner()\n"
+    )
+    script = "from lab.outer import outer; print(outer(), len(outer.load().stats.cache_hits))"
+
+    def answer_and_cache_hits(cache=tmp_path / "cache"):
+        environment = os.environ | {"NATURE_LAB_CACHE": str(cache)}
+        return subprocess.check_output(
+            [sys.executable, "-Bc", script], cwd=tmp_path, env=environment, text=True
+        ).split()
+
+    return answer_and_cache_hits
+
+
+def test_the_cache_is_used_until_a_helper_in_another_file_changes(tmp_path, copied_project):
+    assert [copied_project(), copied_project()] == [["1", "0"], ["1", "1"]]
+    helper = tmp_path / "lab/inner.py"
+    helper.write_text(helper.read_text().replace("return 1", "return 2"))
+    assert copied_project() == ["2", "0"]
+
+
+def test_a_damaged_or_impossible_cache_costs_only_time(tmp_path, copied_project):
+    copied_project()
+    for file in (tmp_path / "cache").rglob("*.nb?"):
+        file.write_bytes(file.read_bytes()[:40])
+    assert copied_project() == ["1", "0"]
+    assert copied_project(tmp_path / "lab/inner.py/cache") == ["1", "0"]
+
+
+def test_every_package_is_installed():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    found = {".".join(path.parent.relative_to(ROOT).parts) for path in (ROOT / "lab").rglob("*.py")}
+    assert set(listed) == found | {"lab_resources"}

@@ -1,0 +1,175 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import engine, step
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse.csgraph import connected_components
+
+from lab.core.errors import LabError
+from lab.engines.flock import neighbours
+from lab.engines.flock.engine import DrawWall, EraseWalls, FlockViewport, Point
+from lab.engines.flock.painting import heading_colours
+from lab.engines.flock.settings import FlockSettings
+
+
+def offsets(birds, world):
+    apart = birds[None, :, :2] - birds[:, None, :2]
+    return apart - world * np.floor(apart / world + 0.5)
+
+
+def turn(angle):
+    return angle - math.tau * np.floor((angle + math.pi) / math.tau)
+
+
+def nearest(birds, world, count):
+    distances = np.linalg.norm(offsets(birds, world), axis=2)
+    np.fill_diagonal(distances, np.inf)
+    return distances.argsort(axis=1, kind="stable")[:, : min(count, len(birds) - 1)], distances
+
+
+def plain_step(birds, settings, world):
+    birds, heading = birds.copy(), birds[:, 2].copy()
+    course = np.column_stack([np.cos(heading), np.sin(heading)])
+    birds[:, :2] = (birds[:, :2] + settings.speed * course) % world
+    by_sight = settings.vision == "radius"
+    everyone, distances = nearest(birds, world, settings.attention if by_sight else settings.neighbours)
+    apart = offsets(birds, world)
+    for i, near in enumerate(everyone):
+        near = near[distances[i, near] <= settings.sight] if by_sight else near
+        close = near[distances[i, near] <= settings.crowding]
+        rules = (settings.separation, -apart[i, close]), (settings.alignment, course[near])
+        for weight, vectors in (*rules, (settings.cohesion, apart[i, near])):
+            x, y = vectors.mean(axis=0) if len(vectors) else (0, 0)
+            birds[i, 2] += weight * turn(math.atan2(y, x) - heading[i]) if math.hypot(x, y) >= 1e-12 else 0
+    birds[:, 2] %= math.tau
+    return birds
+
+
+def statistics(flock):
+    birds, world = flock.state.birds, np.array(flock.world)
+    near, distances = nearest(birds, world, 5)
+    order = np.cos(birds[:, None, 2] - birds[near, 2]).mean()
+    return order, np.take_along_axis(distances, near, 1).mean(), connected_components(distances <= 50)[0]
+
+
+def test_the_default_world_is_the_books_and_grows_with_the_flock():
+    assert FlockSettings().world == FlockSettings(boids=1).world == (1024, 768)
+    assert FlockSettings(boids=10_000).world == (10240, 7680)
+
+
+def test_four_birds_follow_the_worked_example(monkeypatch):
+    monkeypatch.setattr(FlockSettings, "world", (100.0, 80.0))
+    flock = engine("flock", boids=4, neighbours=2)
+    flock.state.birds[:] = [[98, 40, 0.1], [3, 43, 6], [50, 2, 4.5], [55, 70, 2]]
+    first = [0.985012, 40.2995, 6.066473, 5.880511, 42.161754, 0.553799]
+    first += [49.367613, 79.06741, 5.234522, 53.751559, 72.727892, 6.040905]
+    fifth = [9.959262, 33.305642, 5.333795, 17.20857, 42.182241, 5.518765]
+    fifth += [53.726064, 67.960596, 5.390388, 64.656463, 67.924535, 5.572402]
+    assert step(flock).state.birds.ravel() == pytest.approx(first, abs=1e-6)
+    assert step(flock, 4).state.birds.ravel() == pytest.approx(fifth, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("preset", "steps", "order", "spacing", "groups"),
+    [
+        ("book", 0, (-0.09, 0.12), (76, 85), (50, 69)),
+        ("book", 600, (0.97, 1), (21, 39), (3, 22)),
+        ("cohesion", 600, (0.02, 0.21), (1, 2), (6, 12)),
+        ("alignment", 600, (0.995, 1.001), (56, 79), (28, 61)),
+        ("separation", 600, (-0.11, 0.13), (79, 84), (57, 68)),
+    ],
+)
+def test_each_rule_has_its_known_effect(preset, steps, order, spacing, groups):
+    flocks = [step(engine("flock", seed=seed, preset=preset), steps) for seed in range(10)]
+    measured = np.array([statistics(flock) for flock in flocks])
+    for median, (low, high) in zip(np.median(measured, axis=0), (order, spacing, groups), strict=True):
+        assert low <= median <= high
+    assert [flock.metrics()["order"] for flock in flocks] == pytest.approx(measured[:, 0])
+
+
+@given(
+    count=st.sampled_from([1, 2, 3, 7, 8, 9, 64, 65, 300, 700]),
+    heeded=st.sampled_from([1, 3, 5, 9, 64]),
+    vision=st.sampled_from(["nearest", "radius"]),
+    knot_size=st.sampled_from([None, 30, 0.01]),
+    seed=st.integers(0, 1000),
+)
+def test_a_step_equals_the_plain_version(count, heeded, vision, knot_size, seed):
+    flock = engine("flock", seed=seed, boids=count, neighbours=heeded, attention=heeded, vision=vision, cohesion=0.2)
+    birds, world, rng = flock.state.birds, np.array(flock.world), np.random.default_rng(seed)
+    if knot_size:  # most birds in knots, one of them across a corner of the torus
+        knots = np.vstack([[0, 0], rng.random((2, 2)) * world])[rng.integers(3, size=count)]
+        birds[5:, :2] = (knots + rng.normal(0, knot_size, (count, 2)))[5:] % world
+        flock.settings = flock.settings.changed({"speed": knot_size / 10})
+    expected = plain_step(birds, flock.settings, world)
+    actual = step(flock).state.birds
+    assert actual[:, :2] == pytest.approx(expected[:, :2], abs=1e-9)
+    assert turn(actual[:, 2] - expected[:, 2]) == pytest.approx(0, abs=1e-6)
+
+
+def test_birds_on_one_point_heed_the_lowest_numbers():
+    flock = engine("flock", boids=500, start="point", speed=0)
+    expected = plain_step(flock.state.birds, flock.settings, np.array(flock.world))
+    assert step(flock).state.birds == pytest.approx(expected)
+
+
+def test_a_million_birds_can_start_on_one_point():
+    assert FlockSettings.declared()["boids"].high <= neighbours.NUMBER
+    birds = step(engine("flock", boids=1_000_000, start="point")).state.birds
+    assert np.hypot(*(birds[:, :2] - (51200, 38400)).T).round(6).tolist() == [3] * 1_000_000
+
+
+@pytest.mark.parametrize(("role", "low", "high"), [("hawk", 0, 0.005), ("lure", 0.3, 1)])
+def test_birds_flee_the_hawk_and_flock_to_the_lure(role, low, high):
+    flock = engine("flock", boids=1000, density=10)
+    flock.apply(Point(role=role, x=0, y=0, reach=300))
+    place = step(flock, 200).state.birds[:, :2]
+    assert low <= (np.hypot(*np.minimum(place, flock.world - place).T) < 150).mean() <= high
+
+
+@pytest.mark.parametrize("speed", [3, 20])
+def test_no_bird_crosses_a_wall_until_it_is_erased(speed):
+    flock = engine("flock", boids=500, density=5, speed=speed)
+    flock.state.birds[:, 0] = np.linspace(350, 650, 500)
+    for x in (300, 700):
+        for y in range(0, 768, 96):
+            flock.apply(DrawWall(x=x, y=y, rise=96, radius=5))
+    for _ in range(300):
+        assert abs(step(flock).state.birds[:, 0] - 500).max() < 196
+    flock.apply(EraseWalls())
+    assert abs(step(flock, 200).state.birds[:, 0] - 500).max() > 220
+
+
+def test_a_wall_longer_than_the_world_is_refused():
+    with pytest.raises(LabError, match="must fit"):
+        engine("flock").apply(DrawWall(x=0, y=0, run=5000))
+
+
+def test_a_watched_birds_report_is_what_steers_it():
+    flock = step(engine("flock", boids=400, density=30), 5)
+    birds, world = flock.state.birds, np.array(flock.world)
+    bird = flock.bird_near(*birds[17, :2] + 0.01, reach=1)
+    report = flock.frame(FlockViewport(watched=bird)).watched
+    near = nearest(birds, world, 5)[0][17]
+    assert report.neighbours == pytest.approx(offsets(birds, world)[17, near])
+    assert report.urges[1] == pytest.approx([np.cos(birds[near, 2]).mean(), np.sin(birds[near, 2]).mean()])
+    assert report.urges[2] == pytest.approx(report.neighbours.mean(axis=0))
+
+
+def test_a_bird_is_a_triangle_behind_its_place_in_the_colour_of_its_heading():
+    flock, viewport = engine("flock", boids=1), FlockViewport(200, 150, zoom=20.0, centre=(100.0, 100.0))
+    flock.state.birds[:] = 100, 100, 0
+    image = flock.frame(viewport).image & 0xFFFFFF
+    assert image[75, 80] == heading_colours(viewport.palette)[0]
+    assert image[75, 105] == image[60, 80] == viewport.palette.field
+
+
+def test_trails_stay_behind_a_bird_and_then_fade():
+    flock, viewport = engine("flock", boids=1, speed=1), FlockViewport(1024, 768, trails=True)
+    flock.state.birds[:] = 100, 100, 0
+    lit = [step(flock).frame(viewport).image[100, 110] & 0xFFFFFF != viewport.palette.field for _ in range(200)]
+    assert not lit[3] and lit[30] and not lit[-1]
+    assert (flock.frame(replace(viewport, trails=False)).image[100, :280] & 0xFFFFFF == viewport.palette.field).all()

@@ -1,0 +1,137 @@
+import numpy as np
+import pytest
+from helpers import SQUARE_MAP
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lab.core.errors import LabError, LabWarning
+from lab.formats.files import read_bytes, replacing
+from lab.formats.grids import read_grid, write_grid
+from lab.formats.physics import format_physics, parse_physics, read_physics, write_physics
+from lab.formats.tsplib import parse_tsplib, read_tsplib
+
+RULE = [0.5, -0.25, 1e-4] + [0.125] * 13
+TEXT = format_physics(RULE)
+
+
+@given(st.lists(st.floats(-1, 1), min_size=16, max_size=16))
+def test_a_rule_survives_its_text(rule):
+    assert list(parse_physics(format_physics(rule))) == rule
+
+
+def test_a_rule_file_is_the_one_line_that_the_books_viewer_reads(tmp_path):
+    write_physics(tmp_path / "rule", RULE)
+    assert (tmp_path / "rule").read_bytes() == b"[0.5, -0.25, 0.0001" + b", 0.125" * 13 + b"]\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(", ", ","), (", ", " ,\r\n\t"), ("0.0001", "1.0E-4"), ("-", "\u2212"), ("0.125", "0.1\n25"), ("[", "\n [ ")],
+)
+def test_rules_are_read_as_people_paste_them(tmp_path, old, new, encoding):
+    (tmp_path / "rule").write_text(TEXT.replace(old, new), encoding=encoding)
+    assert list(read_physics(tmp_path / "rule")) == RULE
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "between"),
+        (TEXT[1:], "between"),
+        ("[1, 2]", "has 2"),
+        (TEXT.replace("0.5", "nan"), "Item 1"),
+        (TEXT.replace("-0.25", "0 25"), "Item 2"),
+    ],
+)
+def test_a_bad_rule_is_told_its_fault(text, cause):
+    with pytest.raises(LabError, match=cause):
+        parse_physics(text)
+
+
+def test_numbers_out_of_range_are_clamped_with_a_warning():
+    with pytest.warns(LabWarning, match="number 2"):
+        assert parse_physics(TEXT.replace("-0.25", "-1.1"))[1] == -1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        SQUARE_MAP,
+        SQUARE_MAP.lower(),
+        SQUARE_MAP.replace(": ", " : ").replace("\n", " \r\n\r\n").replace("EOF", ""),
+        SQUARE_MAP.replace("100.4", "1.004e+02").replace(" ", "\t"),
+        SQUARE_MAP.replace("100.4", "100,4"),
+        SQUARE_MAP.replace(" ", ","),
+        SQUARE_MAP.replace(" ", ";").replace(".", ","),
+        "Five towns near Zürich\n" + SQUARE_MAP,
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_maps_are_read_as_people_save_them(tmp_path, text, encoding):
+    (tmp_path / "map.tsp").write_bytes(text.encode(encoding))
+    assert read_tsplib(tmp_path / "map.tsp").tolist() == [[0, 0], [100.4, 100], [0, 100], [50, 0], [100.4, 0]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("EUC_2D", "GEO", "GEO"),
+        ("TYPE: TSP", "TYPE: ATSP", "ATSP"),
+        ("4 50 0\n", "", "DIMENSION is '5', but 4"),
+        ("4 50 0", "4 50", "line 9"),
+        ("4 50 0", "4 nan 0", "line 9"),
+        ("4 50 0", "4 1e300 0", "line 9"),
+        ("4 50 0", "4 1,500 0", "thousands or decimals"),
+        ("4 50 0", "3 50 0", "city 3 a second time"),
+        ("EOF", "FIXED_EDGES_SECTION\n1 2\n-1", "FIXED_EDGES_SECTION"),
+        (SQUARE_MAP, "hello", "not a TSPLIB map"),
+    ],
+)
+def test_a_bad_map_is_told_its_fault(old, new, cause):
+    with pytest.raises(LabError, match=cause):
+        parse_tsplib(SQUARE_MAP.replace(old, new))
+
+
+@pytest.mark.filterwarnings("ignore::lab.core.errors.LabWarning")
+@pytest.mark.parametrize(("parse", "text"), [(parse_tsplib, SQUARE_MAP), (parse_physics, TEXT)])
+@given(at=st.integers(0, 130), cut=st.integers(0, 9), junk=st.text(max_size=6))
+def test_damaged_text_gives_finite_numbers_or_a_clear_error(parse, text, at, cut, junk):
+    try:
+        assert np.isfinite(parse(text[:at] + junk + text[at + cut :])).all()
+    except LabError as error:
+        assert "\n" not in str(error)
+
+
+def test_a_grid_survives_its_file(tmp_path):
+    grid = np.random.default_rng(0).uniform(-1, 1, (3, 4, 3))
+    write_grid(tmp_path / "grid.npy", grid)
+    assert np.array_equal(read_grid(tmp_path / "grid.npy"), grid)
+
+
+@pytest.mark.parametrize(
+    ("array", "cause"),
+    [
+        (np.zeros((4, 4)), "shape"),
+        (np.full((4, 4, 3), 255), "-1 to 1"),
+        (np.full((4, 4, 3), np.nan), "-1 to 1"),
+        (np.array([print]), "not a whole NumPy"),
+    ],
+)
+def test_a_bad_grid_is_told_its_fault(tmp_path, array, cause):
+    np.save(tmp_path / "grid.npy", array)
+    with pytest.raises(LabError, match=cause):
+        read_grid(tmp_path / "grid.npy")
+
+
+def test_an_oversized_file_is_refused(tmp_path):
+    (tmp_path / "big").write_bytes(bytes(2**20 + 1))
+    with pytest.raises(LabError, match="is 1 MB"):
+        read_bytes(tmp_path / "big", 2**20)
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
+    (tmp_path / "file").write_text("old")
+    with pytest.raises(ZeroDivisionError), replacing(tmp_path / "file") as file:
+        file.write(bytes(1 // 0))
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

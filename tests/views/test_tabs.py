@@ -1,0 +1,173 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtWidgets import QApplication
+from user import CTRL
+
+from lab.engines.merge.breeding import named_rules
+from lab.formats.physics import format_physics
+
+
+def test_clicking_a_bird_explains_it_and_follow_keeps_it_in_the_middle(user):
+    canvas = user.paused_on("flock").canvas
+    user.click(canvas, QPointF(*canvas.frame.camera.to_image(user.state()["birds"][7, :2])))
+    user.until(lambda: canvas.frame.watched)
+    assert (canvas.frame.watched.number, len(canvas.frame.watched.neighbours)) == (7, 5)
+    user.click(canvas.follow)
+    user.press(Qt.Key.Key_Space, times=9)
+    user.settle()
+    assert canvas.frame.watched.place == pytest.approx([canvas.width() / 2, canvas.height() / 2])
+
+
+def test_zoom_pan_and_fit_work_while_paused(user):
+    canvas = user.paused_on("flock").canvas
+    fitted = canvas.frame.camera
+    user.press("]", times=2)
+    grabbed = canvas.to_world(QPointF(300, 200))
+    user.drag(canvas, (300, 200), (340, 230))
+    user.settle()
+    assert canvas.frame.camera.scale == pytest.approx(fitted.scale * 1.96)
+    assert canvas.frame.camera.to_world(340, 230) == pytest.approx(grabbed)
+    user.press("f")
+    user.until(lambda: canvas.frame.camera == fitted)
+
+
+def test_the_mouse_is_a_hawk_and_draws_and_erases_walls(user):
+    tab = user.paused_on("flock")
+    canvas = tab.canvas
+    user.click(canvas.tool_buttons["hawk"])
+    user.qtbot.mouseMove(canvas, QPoint(400, 200))
+    pointer = user.state()["pointer"]
+    assert pointer[:2] == pytest.approx(canvas.to_world(QPointF(400, 200))) and pointer[3] == -1
+    user.qtbot.mouseMove(tab.sidebar, QPoint(20, 20))
+    assert user.state()["pointer"][3] == 0
+    user.click(canvas.tool_buttons["wall"])
+    user.drag(canvas, (400, 100), (450, 150), (500, 300))
+    assert len(user.state()["walls"]) == 3
+    user.click(canvas.tool_buttons["erase"])
+    user.click(canvas, QPointF(500, 300))
+    assert len(user.state()["walls"]) == 2
+
+
+def test_a_dropped_map_opens_and_a_bad_one_changes_nothing(user, square_map):
+    user.visit("flock")
+    user.drop(square_map)
+    user.until(lambda: user.tab.setup.source)
+    user.click(user.tab.transport.play)
+    digest = user.digest()
+    square_map.write_text(square_map.read_text().replace("50 0", "fifty"))
+    user.will_choose_file(square_map)
+    user.press("o", CTRL)
+    assert "line 9" in user.message()
+    assert user.digest() == digest and len(user.state()["best_tour"]) == 5
+
+
+def test_ants_walk_along_their_tours_and_a_city_shows_its_odds(user):
+    tab = user.paused_on("tsp")
+    canvas = tab.canvas
+    tab.transport.set_rate(0.01)
+    user.click(tab.transport.play)
+    user.until(lambda: canvas.walkers and (canvas.walkers.left != canvas.frame.tours[:, 0]).any())
+    for tour, left, towards in zip(
+        canvas.frame.tours.tolist(), canvas.walkers.left, canvas.walkers.towards, strict=True
+    ):
+        assert tour[tour.index(towards) - 1] == left
+    user.click(canvas, QPointF(*canvas.frame.places[4]))
+    user.until(lambda: canvas.frame.odds is not None)
+    assert canvas.frame.odds.sum() == pytest.approx(1) and canvas.frame.odds[4] == 0
+
+
+@pytest.fixture
+def panes(user):
+    return user.paused_on("multiverse", panes=6, size=30).canvas
+
+
+def test_clicking_favourites_and_breed_fills_the_other_panes(user, panes):
+    user.click(panes.breed)
+    assert "Click the universes you like" in user.message()
+    before = user.state()["physics"]
+    for pane in (1, 4, 5, 4):
+        user.click(panes, panes.tile(pane).center())
+    user.click(panes.breed)
+    assert (user.state()["physics"] == before).all(axis=1).tolist() == [False, True, False, False, False, True]
+
+
+def test_breeding_by_keyboard(user, panes):
+    user.press(Qt.Key.Key_Right, times=3)
+    user.press("p")
+    user.press("b", CTRL)
+    assert user.state()["parents"][0].tolist() == [2, -1]
+
+
+@pytest.mark.parametrize(
+    ("entry", "clicks", "changed"),
+    [
+        ("Kill universe", [], [1]),
+        ("Big bang", [], [1]),
+        ("Mutate single", [], [1]),
+        ("Mutate across", [], [0, 2, 3, 4, 5]),
+        ("Crossover", [0, 3, 4], [3, 4]),
+        ("Copy pane", [2, 5], [2, 5]),
+        ("Reset", [], [0, 1, 2, 3, 4, 5]),
+        ("Single step", [], [0, 1, 2, 3, 4, 5]),
+    ],
+)
+def test_the_context_menu_has_the_books_operations(user, panes, entry, clicks, changed):
+    before = user.state()["grids"]
+    user.right_click(panes, panes.tile(1).center(), entry)
+    for pane in clicks:
+        user.click(panes, panes.tile(pane).center())
+    user.settle()
+    assert np.flatnonzero((user.state()["grids"] != before).any(axis=(1, 2, 3))).tolist() == changed
+    user.right_click(panes, panes.tile(1).center(), "Deselect")
+    assert panes.mode is None
+
+
+def test_rules_save_load_copy_and_paste(user, panes, tmp_path):
+    user.will_choose_file(tmp_path / "mine")
+    user.right_click(panes, panes.tile(0).center(), "Save physics")
+    assert (tmp_path / "mine.txt").read_text() == named_rules()["purple"] + "\n"
+    user.will_choose_file(tmp_path / "mine.txt")
+    user.right_click(panes, panes.tile(4).center(), "Load physics")
+    user.right_click(panes, panes.tile(1).center(), "Copy rule")
+    user.right_click(panes, panes.tile(5).center(), "Paste rule")
+    assert [format_physics(rule) for rule in user.state()["physics"][4:]] == [
+        named_rules()[n] for n in ("purple", "red")
+    ]
+
+
+@pytest.mark.parametrize(("text", "message", "changes"), [("[1, 2]", "has 2", False), (str([3] * 16), "Clamped", True)])
+def test_a_pasted_rule_is_checked(user, panes, text, message, changes):
+    before = user.digest()
+    QApplication.clipboard().setText(text)
+    user.press("v", CTRL)
+    assert message in user.message()
+    assert (user.digest() != before) == changes
+
+
+def test_run_singular_opens_its_own_window_and_pauses_the_panes(user, panes):
+    user.click(user.tab.transport.play)
+    user.right_click(panes, panes.tile(0).center(), "Run singular")
+    (window,) = user.window.spin_offs
+    user.until(lambda: window.current.steps > 0)
+    assert window.current.setup.settings.rule == named_rules()["purple"] and not user.tab.playing
+
+
+def test_earlier_training_runs_stay_on_the_plot_whatever_the_axis(user):
+    tab = user.paused_on("train", optimizer="race")
+    user.press(Qt.Key.Key_Space, times=4)
+    user.until(lambda: tab.steps == 4)
+    user.choose(tab.sidebar.form.editors["optimizer"], "aco")
+    user.settle()
+    assert [curve.getData()[0][-1] for curve in tab.plot.earlier_curves] == [4, 4, 4]
+    assert [name for name, curve in tab.plot.curves.items() if curve.isVisible()] == ["aco.best", "aco.mean"]
+    user.choose(tab.plot.axis, "evaluations")
+    assert [10 ** curve.getData()[0][-1] for curve in tab.plot.earlier_curves] == pytest.approx([4988, 150, 180])
+    user.click(tab.plot.clear)
+    assert not tab.plot.earlier_curves
+
+
+def test_clicking_a_flower_selects_it(user):
+    canvas = user.paused_on("train").canvas
+    user.click(canvas, QPointF(*canvas.places(canvas.frame, canvas.panels(canvas.frame)[0].regions)[118]))
+    assert canvas.flower == 118

@@ -1,0 +1,117 @@
+"""Drives the window through real clicks and keys."""
+
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+
+from lab.runs.setup import Setup
+from lab.views.tabs import VIEWS
+
+LEFT, CTRL, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.NoModifier
+
+
+class User:
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window = qtbot, window
+
+    @property
+    def tab(self):
+        return self.window.current
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=20_000)
+
+    def visit(self, engine):
+        bar = self.window.tabs.tabBar()
+        index = [bar.tabText(index) for index in range(bar.count())].index(VIEWS[engine].title)
+        self.click(bar, bar.tabRect(index).center())
+        self.until(lambda: self.tab.canvas.frame)
+        return self.tab
+
+    def paused_on(self, engine, **settings):
+        """A tab at step 0."""
+        tab = self.window.show_tab(engine, Setup.checked(engine, settings=settings))
+        tab.set_playing(False)
+        tab.reset()
+        self.until(lambda: tab.canvas.frame)
+        self.settle()
+        return tab
+
+    def ask(self, question, tab=None):
+        """Waits until the worker has done everything asked of it so far."""
+        answers = []
+        (tab or self.tab).worker.ask(question, answers.append)
+        self.until(lambda: answers)
+        return answers[0]
+
+    def state(self):
+        return self.ask(lambda run: run.engine.snapshot().arrays)
+
+    def digest(self):
+        return self.ask(lambda run: run.engine.digest())
+
+    def settle(self):
+        """Waits for a frame that shows everything done so far."""
+        for _ in range(2):
+            self.ask(lambda run: None)
+            shown = self.tab.canvas.frame
+            self.tab.canvas.viewport_changed.emit()
+            self.until(lambda shown=shown: self.tab.canvas.frame is not shown)
+
+    def click(self, widget, at=None):
+        self.qtbot.mouseClick(widget, LEFT, pos=QPointF(at).toPoint() if at else widget.rect().center())
+
+    def drag(self, widget, *points):
+        self.qtbot.mousePress(widget, LEFT, pos=QPoint(*points[0]))
+        for point in points[1:]:
+            self.qtbot.mouseMove(widget, QPoint(*point))
+        self.qtbot.mouseRelease(widget, LEFT, pos=QPoint(*points[-1]))
+
+    def press(self, key, modifiers=PLAIN, times=1):
+        for _ in range(times):
+            self.qtbot.keyClick(QApplication.focusWidget(), key, modifiers)
+
+    def type(self, box, text):
+        self.click(box)
+        box.setFocus()
+        self.press("a", CTRL)
+        self.qtbot.keyClicks(box, text)
+        self.press(Qt.Key.Key_Return)
+
+    def choose(self, combo, value):
+        self.click(combo)
+        view = combo.view()
+        view.setCurrentIndex(combo.model().index(combo.findData(value), 0))
+        self.qtbot.keyClick(view, Qt.Key.Key_Return)
+
+    def pick_from_menu(self, menu, text):
+        action = next(action for action in menu.actions() if action.text().replace("&", "").startswith(text))
+        self.click(menu, menu.actionGeometry(action).center())
+
+    def right_click(self, widget, at, text):
+        at = QPointF(at).toPoint()
+        QApplication.sendEvent(widget, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, widget.mapToGlobal(at)))
+        self.pick_from_menu(QApplication.activePopupWidget(), text)
+
+    def will_choose_file(self, path):
+        """Types a path into the next file dialog."""
+
+        def answer():
+            dialog = QApplication.activeModalWidget()
+            if not isinstance(dialog, QFileDialog):
+                QTimer.singleShot(10, answer)
+                return
+            dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+            dialog.accept()
+
+        QTimer.singleShot(0, answer)
+
+    def drop(self, path):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path))])
+        for kind in (QDragEnterEvent, QDropEvent):
+            QApplication.sendEvent(self.window, kind(QPointF(99, 99), Qt.DropAction.CopyAction, data, LEFT, PLAIN))
+
+    def message(self):
+        self.until(self.tab.banner.isVisible)
+        return self.tab.banner.text.text()
