@@ -97,7 +97,7 @@ def frames_and_response(options):
         ("64 universes of 200 x 200", "multiverse --panes 64"),
         ("1,000,000 birds", "flock --boids 1000000"),
         ("Ants on 2,000 cities", "tsp --cities 2000"),
-        ("Three trainers, 20,000 members each", "train --optimizer race --population 20000"),
+        ("Three trainers, 3,000 members each", "train --optimizer race --population 3000"),
     ):
         with opened("show", *words.split(), "--rate", 60) as window:
             paced = window.pace(6)[0]

@@ -44,8 +44,7 @@ def flag(name: str) -> str:
 
 
 def _help(setting: Setting) -> str:
-    default = f"{setting.default:g}" if isinstance(setting.default, float) else str(setting.default).lower()
-    return f"{setting.help} ({setting.allowed}; default {default if len(default) < 20 else 'red'})"
+    return f"{setting.help} ({setting.allowed}; default {setting.default_text})"
 
 
 def engine_parser(command: str, words: list[str]) -> Parser:

@@ -27,6 +27,10 @@ class Setting:
     kind: Any = str
 
     @property
+    def default_text(self) -> str:
+        return f"{self.default:g}" if self.kind is float else str(self.default).lower()
+
+    @property
     def allowed(self) -> str:
         """The values it takes, in words."""
         if self.choices:
@@ -65,7 +69,7 @@ def setting(
 
 
 class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True, defer_build=True)
 
     @classmethod
     @cache

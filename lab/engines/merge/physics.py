@@ -49,7 +49,8 @@ class Grids:
             _save_borders(self.padded, bands, self._borders)
         cost = rows * columns / bands
         spread(_step_bands, range(len(changed)), cost, self.padded, columns, physics, bands, self._borders, changed)
-        return (changed.reshape(panes, bands).sum(axis=1) if bands > 1 else changed) / (rows * columns)
+        change: Floats = (changed.reshape(panes, bands).sum(axis=1) if bands > 1 else changed) / (rows * columns)
+        return change
 
 
 @inlined

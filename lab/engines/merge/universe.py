@@ -10,7 +10,7 @@ from lab.core.settings import Settings, setting
 from lab.core.streams import generator
 from lab.engines.contract import Engine, Input, Slices
 from lab.engines.merge import painting
-from lab.engines.merge.breeding import named_rules, rule_text
+from lab.engines.merge.breeding import rule_text
 from lab.engines.merge.physics import Grids
 from lab.engines.viewport import Bounds, Scene, Viewport
 from lab.formats.grids import MAX_SIDE, read_grid, write_grid
@@ -19,7 +19,7 @@ from lab.formats.physics import parse_physics
 
 class UniverseSettings(Settings):
     rule: str = setting(
-        named_rules()["red"], "Rule", live=True, help="16 numbers in square brackets, or one of red, purple and yellow"
+        "red", "Rule", live=True, help="16 numbers in square brackets, or one of red, purple and yellow"
     )
     size: int = setting(200, "Width", low=2, high=MAX_SIDE, unit="cells", help="The side of a random grid")
     rows: int = setting(
