@@ -23,8 +23,7 @@ def watched_event(window, event, usual=LabWindow.event):
     # Qt paints a window's dirty widgets, and sends the result to the screen, within this one event.
     drawing = event.type() == QEvent.Type.UpdateRequest
     handled = usual(window, event)
-    if drawing and window.experiments:
-        tab = window.experiments.get(list(window._pages)[window.tabs.currentIndex()])
+    if drawing and (tab := window.built.get(window.current_engine)):
         report("frame", tab.steps if tab.canvas.frame else -1)
         report("rate", tab.transport.rate)
         if hasattr(tab.canvas.frame, "panes"):

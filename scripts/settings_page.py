@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from lab.cli.arguments import flag
 from lab.engines import ENGINES, engine_class
-from lab.engines.presets import presets
+from lab.engines.presets import built_in_presets
+from lab.runs.sharing import flag
 
 PAGE = Path(__file__).parents[1] / "docs/settings.md"
 
@@ -21,7 +21,7 @@ def page():
             cells = f"`{flag(setting.name)}`", setting.default_text, values, "yes" if setting.live else "", setting.help
             lines.append(f"| {' | '.join(cells)} |")
         lines += ["", "| `--preset` | Title | |", "|---|---|---|"]
-        lines += [f"| `{key}` | {preset.title} | {preset.note} |" for key, preset in presets(name).items()]
+        lines += [f"| `{key}` | {preset.title} | {preset.note} |" for key, preset in built_in_presets(name).items()]
     return "\n".join(lines) + "\n"
 
 

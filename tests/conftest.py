@@ -25,6 +25,13 @@ def compiled_kernels():
             time.sleep(0.05)
 
 
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("NATURE_LAB_HOME", str(folder))
+    return folder
+
+
 @pytest.fixture
 def square_map(tmp_path):
     path = tmp_path / "square.tsp"

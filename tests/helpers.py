@@ -5,7 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from cases import CASES
 
+from lab.runs.session import Session
 from lab.runs.setup import Setup
 
 ROOT = Path(__file__).parents[1]
@@ -55,3 +57,21 @@ def cli_json(*words):
     done = cli(*words, "--json")
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
+
+
+def settle(session):
+    while not session.settled:
+        list(session.slices())
+    return session
+
+
+def steered(name, **settings):
+    """A session that has had each of its engine's interventions, and its digest and settings at every step."""
+    session, moments = Session(Setup.checked(name, settings=CASES[name][0] | settings)), []
+    for intervention in [None, *CASES[name][1], None, None]:
+        if moments:
+            list(session.slices())
+        if intervention:
+            session.apply(intervention)
+        moments.append((session.run.engine.digest(), session.run.engine.settings))
+    return session, moments

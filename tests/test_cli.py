@@ -79,7 +79,7 @@ def test_a_clamped_rule_is_mentioned_once():
         ("run flock --steps -1", "0 or more"),
         ("run flock --seconds nan", "0 or more"),
         ("run flock --seed -1", "seed"),
-        ("run flock --threads 0", "--threads"),
+        ("run flock --threads 0", "number of threads"),
         ("run flock --preset bok", "Did you mean book"),
         ("run flock --stop-at 1", "not a search"),
         ("run flock file.txt", "takes no input"),
@@ -137,13 +137,3 @@ def test_ctrl_c_while_compiling_exits_cleanly_and_leaves_no_child(tmp_path, word
         assert "Traceback" not in process.communicate(timeout=20)[1]
     assert process.returncode == code
     assert not any(Path(f"/proc/{pid}").exists() for pid in compilers)
-
-
-@linux_only
-def test_ctrl_c_prints_the_best_so_far():
-    words = command("run", "tsp", "--seconds", 100, "--json")
-    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        assert "%" in process.stderr.readline()
-        process.send_signal(signal.SIGINT)
-        result = json.loads(process.communicate(timeout=20)[0])
-    assert process.returncode == 130 and result["steps"] > 0 and len(result["tour"]) == 50

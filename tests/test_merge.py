@@ -81,7 +81,7 @@ def test_the_books_universes_look_as_described(rule, key, steps, low, high):
 
 def test_a_flashing_universe_is_shown_calm():
     def swing(calm):
-        subject, viewport = engine("universe", rule=STROBE, size=40), UniverseViewport(40, 40, calm=calm)
+        subject, viewport = engine("universe", rule=STROBE, size=40), UniverseViewport(40, 40, moving=calm)
         subject.state.grid[:] = 0.9
         return abs(np.diff([(step(subject).frame(viewport).image & 255).mean() for _ in range(40)][10:])).max()
 
@@ -161,6 +161,12 @@ def test_auto_kill_takes_still_universes_but_spares_picked_and_loaded_ones():
     many.apply(SetRule(pane=1, rule=STILL))
     assert step(many, 5).state.age.tolist() == [5, 5, 5]
     assert step(many).state.age.tolist() == [6, 6, 0]
+
+
+@pytest.mark.parametrize(("refill", "origin"), [("sibling", Origin.MUTANT), ("random", Origin.RANDOM)])
+def test_a_child_that_dies_is_replaced_as_chosen(refill, origin):
+    many = step(engine("multiverse", panes=2, size=10, rules=STILL, mutation=0, refill=refill), 6)
+    assert (many.state.age[1], many.state.origin[1]) == (0, origin)
 
 
 @pytest.mark.parametrize("name", ["purple", "red"])

@@ -78,7 +78,7 @@ def test_a_map_too_large_for_the_tables_is_refused(tmp_path):
 
 def test_a_trail_brightens_with_its_pheromone():
     routes, viewport = on_map([[0, 0], [100, 0], [100, 100], [0, 100]]), RouteViewport(220, 220, best_tour=False)
-    routes.state.pheromone[[0, 1], [1, 0]] = 9
+    routes.state.pheromone[[0, 1, 2, 3], [1, 0, 3, 2]] = 9, 9, 2, 2
     image = routes.frame(viewport).image
     assert image[210, 110] >> 16 & 255 > image[10, 110] >> 16 & 255 > viewport.palette.field >> 16
 

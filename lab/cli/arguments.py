@@ -1,13 +1,17 @@
 """The command line's grammar. An engine's flags come from its settings."""
 
-from argparse import SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
+import re
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Mapping
+from pathlib import Path
 from typing import NoReturn
 
 from lab.core.errors import LabError, unknown
 from lab.core.settings import Setting
 from lab.engines import ENGINES, engine_class
-from lab.engines.presets import presets
+from lab.engines.presets import built_in_presets
 from lab.runs.setup import Setup
+from lab.runs.sharing import flag
 
 USAGE = f"""\
 Watch nature-inspired algorithms work, steer them, and use them on your own problems.
@@ -15,6 +19,8 @@ Watch nature-inspired algorithms work, steer them, and use them on your own prob
   nature-lab [FILE]                          the window, opening FILE in the right tab
   nature-lab show ENGINE [INPUT] [settings]  the window, with that engine playing
   nature-lab run  ENGINE [INPUT] [settings]  no window and no display needed
+  nature-lab resume FILE.lab                 go on with a saved run; --steps N runs N more
+  nature-lab --fresh [FILE]                  the window, without bringing back your last work
 
 Engines: {", ".join(ENGINES)}. `nature-lab run ENGINE --help` lists an engine's settings."""
 
@@ -39,10 +45,6 @@ class Parser(ArgumentParser):
         return arguments
 
 
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def _help(setting: Setting) -> str:
     return f"{setting.help} ({setting.allowed}; default {setting.default_text})"
 
@@ -56,7 +58,11 @@ def engine_parser(command: str, words: list[str]) -> Parser:
     parser.add_argument("engine", help=SUPPRESS)
     parser.add_argument("input", nargs="?", metavar="INPUT", help=engine.input_help or SUPPRESS)
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same run (default 0)")
-    parser.add_argument("--preset", metavar="NAME", help=f"start from one of: {', '.join(presets(engine.name))}")
+    parser.add_argument(
+        "--preset",
+        metavar="NAME",
+        help=f"start from one of: {', '.join(built_in_presets(engine.name))}, or one of your own",
+    )
     group = parser.add_argument_group("settings")
     for name, setting in engine.settings_type.declared().items():
         option = group.add_argument(flag(name), default=SUPPRESS, metavar="VALUE", help=_help(setting))
@@ -71,7 +77,13 @@ def setup_from(arguments: Namespace) -> Setup:
     return Setup.checked(arguments.engine, arguments.input, arguments.seed, arguments.preset, settings)
 
 
-def add_run_options(parser: Parser, engine: str) -> None:
+def _picture_size(text: str) -> tuple[int, int]:
+    if not (size := re.fullmatch(r"(\d{1,9})[xX](\d{1,9})", text)):
+        raise ArgumentTypeError(f"give it as WIDTHxHEIGHT, such as 1920x1080, not {text!r}")
+    return int(size[1]), int(size[2])
+
+
+def add_run_options(parser: Parser, outputs: Mapping[str, str]) -> None:
     limits = parser.add_argument_group("limits (the first one reached ends the run)")
     limits.add_argument("--steps", type=int, metavar="N", help="steps to run")
     limits.add_argument("--seconds", type=float, metavar="S", help="engine time to spend")
@@ -79,5 +91,14 @@ def add_run_options(parser: Parser, engine: str) -> None:
     limits.add_argument("--stop-at", type=float, metavar="SCORE", help="a score to reach or pass (searches only)")
     parser.add_argument("--threads", type=int, metavar="N", help="threads to use (default: all cores)")
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
-    for output, description in engine_class(engine).outputs.items():
-        parser.add_argument(f"--{output}", dest=output, metavar="FILE", help=description)
+    files = parser.add_argument_group("files")
+    files.add_argument("--save", type=Path, metavar="FILE.lab", help="save the run, also after Ctrl+C")
+    files.add_argument("--image", type=Path, metavar="FILE", help="the last step as .png or, for line drawings, .svg")
+    files.add_argument("--record", type=Path, metavar="FILE", help="every step as a frame of an .mp4 or .gif")
+    files.add_argument("--curves", type=Path, metavar="FILE.csv", help="the metrics of every step")
+    files.add_argument(
+        "--pixels", type=_picture_size, default=(1280, 720), metavar="WxH", help="of pictures (default 1280x720)"
+    )
+    files.add_argument("--fps", type=int, default=25, metavar="N", help="a recording's frames a second (default 25)")
+    for output, description in outputs.items():
+        files.add_argument(f"--{output}", type=Path, dest=output, metavar="FILE", help=description)

@@ -1,46 +1,40 @@
 """What each command does."""
 
-import json
 import sys
-import time
 import warnings
-from argparse import Namespace
-from contextlib import closing
+from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
-from lab.cli.arguments import USAGE, add_run_options, engine_parser, setup_from
-from lab.cli.progress import Interruption, progress_bar
-from lab.core.compiling import Compiler
+from lab.cli.arguments import USAGE, Parser, add_run_options, engine_parser, setup_from
+from lab.cli.headless import BAD_INPUT, run_headless
 from lab.core.errors import LabError, unknown
-from lab.core.kernels import kernel_modules
-from lab.core.threads import MAX_THREADS, using_threads
-from lab.engines import engine_class
-from lab.formats.files import check_writable
-from lab.runs.limits import Limits
-from lab.runs.run import Run
+from lab.engines import ENGINES, engine_class
+from lab.runs.lab_file import engine_of, read_lab
 from lab.views.launch import launch
-
-BAD_INPUT, INTERRUPTED = 2, 130
-_ITEMS_SHOWN = 8
 
 
 def dispatch(words: list[str]) -> int:
     warnings.formatwarning = lambda message, *_, **__: f"nature-lab: {message}\n"
-    commands = {"run": run, "show": show}
+    commands = {"run": run, "show": show, "resume": resume}
     try:
-        if {"-h", "--help"} & set(words[:2]):
+        if words and words[0] in commands and (words[0] == "resume" or words[1:2] not in (["-h"], ["--help"])):
+            return commands[words[0]](words[1:])
+        if {"-h", "--help"} & set(words):
             print(USAGE)
             return 0
-        if words and words[0] in commands:
-            return commands[words[0]](words[1:])
-        if words and not Path(words[0]).exists():
-            if Path(words[0]).suffix:
-                raise LabError(f"There is no file called {words[0]}.")
-            raise unknown("command or file", words[0], commands)
-        if len(words) > 1:
+        if words == ["--version"]:
+            print(f"Nature Lab {version('nature-lab')}")
+            return 0
+        files = [word for word in words if word != "--fresh"]
+        if files and not Path(files[0]).exists():
+            if Path(files[0]).suffix:
+                raise LabError(f"There is no file called {files[0]}.")
+            if files[0] in ENGINES:
+                raise LabError(f"Say what to do with it: `nature-lab show {files[0]}` or `nature-lab run {files[0]}`.")
+            raise unknown("command or file", files[0], commands)
+        if len(files) > 1:
             raise LabError("The window opens one file at a time. See `nature-lab --help`.")
-        return launch(file=Path(words[0]) if words else None)
+        return launch(file=Path(files[0]) if files else None, fresh="--fresh" in words)
     except LabError as error:
         print(f"nature-lab: {error}", file=sys.stderr)
         return BAD_INPUT
@@ -48,6 +42,8 @@ def dispatch(words: list[str]) -> int:
 
 def show(words: list[str]) -> int:
     parser = engine_parser("show", words)
+    for word in {"--steps", "--seconds", "--evaluations", "--stop-at", "--json", "--save"}.intersection(words):
+        raise LabError(f"{word} goes with `run`, not with `show`.")
     parser.add_argument("--rate", type=float, metavar="N", help="steps a second; inf for full speed")
     arguments = parser.read(words)
     if arguments.rate is not None and not arguments.rate >= 0.01:
@@ -57,47 +53,20 @@ def show(words: list[str]) -> int:
 
 def run(words: list[str]) -> int:
     parser = engine_parser("run", words)
-    add_run_options(parser, words[0])
+    add_run_options(parser, engine_class(words[0]).outputs)
     arguments = parser.read(words)
-    setup, engine = setup_from(arguments), engine_class(arguments.engine)
-    limits = Limits(arguments.steps, arguments.seconds, arguments.evaluations, arguments.stop_at)
-    limits.for_engine(engine)
-    if arguments.threads is not None and not 1 <= arguments.threads <= MAX_THREADS:
-        raise LabError(f"--threads must be from 1 to {MAX_THREADS}, not {arguments.threads}.")
-    outputs = {name: Path(path) for name in engine.outputs if (path := getattr(arguments, name))}
-    for path in outputs.values():
-        check_writable(path)
-
-    interruption = Interruption()
-    _compile(engine.__module__, interruption)
-    if interruption.happened:
-        return INTERRUPTED
-    with using_threads(arguments.threads), progress_bar(setup.engine, interruption) as carry_on:
-        current = Run(setup)
-        current.advance(limits, carry_on)
-    _report(current.result(), arguments)
-    for name, path in outputs.items():
-        current.engine.write(name, path)
-    return INTERRUPTED if interruption.happened else 0
+    setup = setup_from(arguments)
+    return run_headless(setup.engine, lambda: setup, arguments)
 
 
-def _compile(engine_module: str, interruption: Interruption) -> None:
-    modules = kernel_modules(engine_module)
-    with closing(Compiler()) as compiler, progress_bar("Compiling, this once", interruption) as carry_on:
-        compiler.request(modules)
-        while compiler.busy():
-            done, count = compiler.progress(modules)
-            if not carry_on(done / count):
-                return
-            time.sleep(0.02)
-            compiler.poll()
-
-
-def _report(result: dict[str, Any], arguments: Namespace) -> None:
-    if arguments.json:
-        print(json.dumps(result, allow_nan=False))
-        return
-    for name, value in result.items():
-        if isinstance(value, list) and len(value) > _ITEMS_SHOWN:
-            value = f"{len(value)} items; --json prints them"
-        print(f"{name:<12}{value:.7g}" if isinstance(value, float) else f"{name:<12}{value}")
+def resume(words: list[str]) -> int:
+    parser = Parser("resume", "Go on with a saved run. Limits count from where it stands.", "FILE.lab [options]")
+    parser.add_argument("file", type=Path, metavar="FILE.lab", help="it changes only if --save names it")
+    outputs = {name: text for engine in ENGINES for name, text in engine_class(engine).outputs.items()}
+    add_run_options(parser, outputs)
+    arguments = parser.read(words)
+    engine = engine_of(arguments.file)
+    for name in outputs.keys() - engine_class(engine).outputs:
+        if getattr(arguments, name):
+            raise LabError(f"--{name} does not apply to {engine}, which {arguments.file.name} holds.")
+    return run_headless(engine, lambda: read_lab(arguments.file), arguments)

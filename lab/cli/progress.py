@@ -1,24 +1,16 @@
-"""Progress on standard error, and Ctrl+C."""
+"""Progress on standard error."""
 
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import Event
 from time import monotonic
 
 _QUIET_SECONDS, _BAR_SECONDS, _LINE_SECONDS = 0.5, 0.1, 5.0
 
 
-class Interruption:
-    """Turns Ctrl+C into a flag, so that work stops at a pause of its own choosing."""
-
-    def __init__(self) -> None:
-        self.happened = False
-        signal.signal(signal.SIGINT, lambda *_: setattr(self, "happened", True))
-
-
 @contextmanager
-def progress_bar(title: str, interruption: Interruption) -> Iterator[Callable[[float], bool]]:
+def progress_bar(title: str, interrupted: Event) -> Iterator[Callable[[float], bool]]:
     """Gives a function that takes the progress, from 0 to 1, and says whether to carry on.
 
     A terminal gets a bar, and a log a line every few seconds. Quick work shows nothing.
@@ -33,7 +25,7 @@ def progress_bar(title: str, interruption: Interruption) -> Iterator[Callable[[f
             due = monotonic() + (_BAR_SECONDS if terminal else _LINE_SECONDS)
             if not terminal:
                 print(f"{title}: {progress:.0%}", file=sys.stderr)
-                return not interruption.happened
+                return not interrupted.is_set()
             if bar is None:
                 from rich.console import Console
                 from rich.progress import Progress
@@ -42,7 +34,7 @@ def progress_bar(title: str, interruption: Interruption) -> Iterator[Callable[[f
                 bar.add_task(title, total=1)
                 bar.start()
             bar.update(bar.task_ids[0], completed=progress, refresh=True)
-        return not interruption.happened
+        return not interrupted.is_set()
 
     try:
         yield carry_on

@@ -10,6 +10,7 @@ class Palette:
     panel: int
     field: int
     line: int
+    wall: int
     faint: int
     text: int
     accent: int
@@ -32,6 +33,7 @@ DARK = Palette(
     panel=0x222935,
     field=0x0A0E14,
     line=0x364052,
+    wall=0x7C889B,
     faint=0x98A4B5,
     text=0xE8EDF4,
     accent=0x3FD0B0,
@@ -49,6 +51,7 @@ LIGHT = Palette(
     panel=0xFFFFFF,
     field=0xFDFCF9,
     line=0xCBD3DD,
+    wall=0x7C889B,
     faint=0x586474,
     text=0x1A212B,
     accent=0x087F6B,

@@ -8,6 +8,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from lab.core.errors import LabError, excerpt, unknown
+from lab.core.numbers import describe_range, plain_number
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,17 @@ class Setting:
     name: str = ""
     kind: Any = str
 
+    def text(self, value: Any) -> str:
+        """A value as the form would show it."""
+        if self.kind is bool:
+            return "on" if value else "off"
+        if self.kind is str:
+            return self.choices.get(value) or excerpt(value, 12)
+        return self.zero_means if self.zero_means and not value else f"{value:,.7g}"
+
     @property
     def default_text(self) -> str:
-        return f"{self.default:g}" if self.kind is float else str(self.default).lower()
+        return f"{self.default:g}" if self.kind is float else str(self.default).lower() or "none"
 
     @property
     def allowed(self) -> str:
@@ -39,7 +48,7 @@ class Setting:
             return "true or false"
         if self.low is None or self.high is None:
             return "text"
-        return f"a {'whole ' if self.kind is int else ''}number from {self.low:,} to {self.high:,}"
+        return describe_range(self.low, self.high, whole=self.kind is int)
 
 
 def setting(
@@ -84,8 +93,14 @@ class Settings(BaseModel):
     @classmethod
     def checked(cls, values: Mapping[str, object]) -> Self:
         """Build from values or their text, or raise a `LabError` about the first bad one."""
+        numeric = {name: setting.kind is int for name, setting in cls.declared().items() if setting.low is not None}
+        typed = {
+            name: plain_number(value, whole=numeric[name])
+            for name, value in values.items()
+            if name in numeric and isinstance(value, str)
+        }
         try:
-            return cls.model_validate(values)
+            return cls.model_validate({**values, **typed})
         except ValidationError as failure:
             error = failure.errors()[0]
             if error["type"] == "value_error":
@@ -93,7 +108,7 @@ class Settings(BaseModel):
             name = str(error["loc"][0])
             if name not in cls.model_fields:
                 raise unknown("setting", name, cls.model_fields) from None
-            raise LabError(f"{name} must be {cls.declared()[name].allowed}, not {excerpt(error['input'])}.") from None
+            raise LabError(f"{name} must be {cls.declared()[name].allowed}, not {excerpt(values[name])}.") from None
 
     def changed(self, changes: Mapping[str, object]) -> Self:
         return self.checked({**self.model_dump(), **changes})

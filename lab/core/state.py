@@ -45,3 +45,8 @@ def digest(arrays: Mapping[str, NDArray[Any]]) -> str:
         hashed.update(f"{name} {array.dtype.str} {array.shape}".encode())
         hashed.update(np.ascontiguousarray(array).data)
     return hashed.hexdigest()[:32]
+
+
+def within(values: NDArray[Any] | float, low: float, high: float) -> bool:
+    """False if any value is outside the range, or is NaN."""
+    return not np.size(values) or bool(low <= np.min(values) and np.max(values) <= high)

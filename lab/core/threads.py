@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Concatenate, ParamSpec
 
+from lab.core.errors import LabError
+
 P = ParamSpec("P")
 
 MAX_THREADS = 256
@@ -25,6 +27,12 @@ _threads = ContextVar("threads", default=CORES)
 
 def thread_count() -> int:
     return _threads.get()
+
+
+def check_threads(count: int | None) -> int | None:
+    if count is not None and count not in range(1, MAX_THREADS + 1):
+        raise LabError(f"The number of threads must be from 1 to {MAX_THREADS}, not {count}.")
+    return count
 
 
 @contextmanager

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic.alias_generators import to_snake
 
-from lab.core.errors import LabError
+from lab.core.errors import LabError, unknown
 from lab.core.settings import Settings
 from lab.core.state import Arrays, as_arrays, digest, overwrite
 from lab.engines.viewport import Viewport
@@ -26,25 +27,45 @@ class Intervention(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
+    @classmethod
+    def kind(cls) -> str:
+        """Its name in saved files and scripts, such as `draw_wall`."""
+        return to_snake(cls.__name__)
+
+    @property
+    def gesture(self) -> str | None:
+        """A quick succession with one gesture, such as a drag, is undone as a whole. "" joins whatever came before."""
+        return None
+
 
 class Adjust(Intervention):
     """Change live settings."""
 
     changes: dict[str, bool | int | float | str]
 
+    @property
+    def gesture(self) -> str:
+        return " ".join(self.changes)
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Input:
-    """The data that an engine works on, free of the file that it came from."""
+    """The data that an engine works on. `path` is where it was read from, which is never saved."""
 
     name: str
     arrays: Arrays = field(repr=False)
+    built_in: bool = False
+    path: Path | None = None
 
 
 @dataclass(frozen=True)
 class Snapshot:
     settings: Settings
     arrays: Arrays
+
+    @property
+    def steps(self) -> int:
+        return int(self.arrays["steps"])
 
 
 @dataclass(frozen=True)
@@ -64,6 +85,8 @@ class Engine(ABC, Generic[S, V]):
     viewport_type: type[V]
     interventions: ClassVar[tuple[type[Intervention], ...]] = ()
     input_help: ClassVar[str] = ""
+    # Settings that mean nothing once there is an input.
+    replaced_by_input: ClassVar[tuple[str, ...]] = ()
     # Files that `write` can make: the command-line flag and its help.
     outputs: ClassVar[Mapping[str, str]] = {}
 
@@ -74,6 +97,8 @@ class Engine(ABC, Generic[S, V]):
     default_patience: ClassVar[int | None] = None
 
     state: Any
+    # The arrays of the state whose number of rows can change.
+    growing: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, settings: S, seed: int, source: Input | None = None) -> None:
         self.settings = settings
@@ -85,6 +110,26 @@ class Engine(ABC, Generic[S, V]):
     def read(cls, name: str) -> Input:
         """Load a file, or built-in data by its name."""
         raise LabError(f"{cls.name} takes no input file.")
+
+    @classmethod
+    def accepts(cls, source: Input) -> bool:
+        """Whether input from a saved run is something that `read` could have given."""
+        return False
+
+    @classmethod
+    def intervention(cls, kind: str, details: Mapping[str, object]) -> Intervention:
+        kinds = {Adjust.kind(): Adjust} | {each.kind(): each for each in cls.interventions}
+        if kind not in kinds:
+            raise unknown(f"{cls.name} action", kind, kinds)
+        try:
+            return kinds[kind].model_validate(details)
+        except ValidationError as failure:
+            error = failure.errors()[0]
+            raise LabError(f"{kind}, {'.'.join(map(str, error['loc']))}: {error['msg']}.") from None
+
+    @abstractmethod
+    def is_sound(self) -> bool:
+        """Whether a state from a saved run is one that can occur. Kernels do not check indices, so this must."""
 
     @abstractmethod
     def work(self) -> Slices:
@@ -101,6 +146,10 @@ class Engine(ABC, Generic[S, V]):
     def result(self) -> dict[str, Any]:
         """The outcome, as JSON values."""
         return dict(self.metrics())
+
+    def settings_to_share(self) -> S:
+        """The settings that start a new run most like this one, after the user has intervened in it."""
+        return self.settings
 
     def standing(self) -> Standing | None:
         """None unless this is a search."""
@@ -145,9 +194,23 @@ class Engine(ABC, Generic[S, V]):
     def restore(self, snapshot: Snapshot) -> None:
         assert isinstance(snapshot.settings, self.settings_type)
         self.settings = snapshot.settings
-        self.steps = int(snapshot.arrays["steps"])
+        self.steps = snapshot.steps
         overwrite(self.state, snapshot.arrays)
         self.forget()
+
+    def restore_saved(self, snapshot: Snapshot) -> None:
+        """`restore` for a state from outside. If it is refused, this engine must not be used again."""
+
+        def layout(arrays: Arrays) -> dict[str, object]:
+            return {name: (a.dtype, a.ndim, a.shape[name in self.growing :]) for name, a in arrays.items()}
+
+        fixed = {name for name, setting in self.settings.declared().items() if not setting.live}
+        same_start = self.settings.model_dump(include=fixed) == snapshot.settings.model_dump(include=fixed)
+        if same_start and layout(snapshot.arrays) == layout(self.arrays()):
+            self.restore(snapshot)
+            if self.is_sound():
+                return
+        raise LabError("its state does not fit its settings, so it is damaged.")
 
     def digest(self) -> str:
         return digest(self.arrays())

@@ -1,29 +1,73 @@
-"""Named starting points, from `resources/presets`. An engine's first preset is the one that its tab opens on."""
+"""Named starting points: those in `resources/presets`, and the user's own, one file each."""
 
+import hashlib
 import tomllib
-from dataclasses import dataclass, field
+from contextlib import suppress
 from functools import cache
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
-from lab.core.errors import unknown
-from lab.core.resources import resource_text
+from pydantic import BaseModel, ValidationError
+
+from lab.core.errors import LabError, unknown
+from lab.core.resources import home, resource_text
+from lab.core.settings import Settings
+from lab.formats.files import make_folder, read_bytes, write_text
+
+_MAX_BYTES, _MAX_TITLE = 2**20, 80
 
 
-@dataclass(frozen=True)
-class Preset:
+class Preset(BaseModel, defer_build=True):
+    version: Literal[1] = 1
     title: str
     note: str = ""
-    settings: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, Any] = {}
 
 
 @cache
-def presets(engine: str) -> dict[str, Preset]:
+def built_in_presets(engine: str) -> dict[str, Preset]:
+    """The first is the one that the engine's tab opens on."""
     return {name: Preset(**table) for name, table in tomllib.loads(resource_text(f"presets/{engine}.toml")).items()}
+
+
+def _file(engine: str, title: str) -> Path:
+    # A hash is a legal file name everywhere, whatever the title.
+    return home() / "presets" / engine / f"{hashlib.sha256(title.encode()).hexdigest()[:16]}.json"
+
+
+def own_presets(engine: str) -> dict[str, Preset]:
+    """By title. A file that cannot be read is left where it is."""
+    found = {}
+    for file in _file(engine, "").parent.glob("*.json"):
+        with suppress(LabError, ValidationError):
+            preset = Preset.model_validate_json(read_bytes(file, _MAX_BYTES))
+            found[preset.title] = preset
+    return dict(sorted(found.items()))
+
+
+def presets(engine: str) -> dict[str, Preset]:
+    return built_in_presets(engine) | own_presets(engine)
 
 
 def preset_settings(engine: str, name: str | None) -> dict[str, Any]:
     if name is None:
         return {}
-    if name not in presets(engine):
-        raise unknown(f"{engine} preset", name, presets(engine))
-    return presets(engine)[name].settings
+    if name not in (known := presets(engine)):
+        raise unknown(f"{engine} preset", name, known)
+    return known[name].settings
+
+
+def save_preset(engine: str, title: str, settings: Settings) -> None:
+    if not 0 < len(title) <= _MAX_TITLE:
+        raise LabError(f"A preset's name needs 1 to {_MAX_TITLE} characters.")
+    if title in presets(engine):
+        raise LabError(f"There is already a preset called {title!r}. Choose another name.")
+    make_folder(_file(engine, title).parent)
+    write_text(_file(engine, title), Preset(title=title, settings=settings.model_dump()).model_dump_json(indent=1))
+
+
+def delete_preset(engine: str, title: str) -> None:
+    try:
+        _file(engine, title).unlink(missing_ok=True)
+    except OSError as error:
+        raise LabError(f"Cannot delete the preset: {error.strerror}.") from None

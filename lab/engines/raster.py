@@ -1,6 +1,7 @@
 """Antialiased drawing into images, off the GUI thread and far faster than a painter for thousands of shapes."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -52,6 +53,16 @@ def _draw_strokes(image: Image, starts: Floats2, ends: Floats2, widths: Floats, 
                 across, down = offset_from_segment(column - x, row - y, run, rise)
                 cover = min(max(reach - math.sqrt(across * across + down * down), 0.0), 1.0)
                 blend(image, row, column, colour, cover * opacity[index])
+
+
+class Strokes(NamedTuple):
+    """The arguments of `draw_strokes`, for a picture that can also be exported as lines."""
+
+    starts: Floats2
+    ends: Floats2
+    colour: int
+    width: Floats | float
+    opacity: Floats | float = 1.0
 
 
 def draw_strokes(

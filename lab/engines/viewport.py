@@ -34,14 +34,23 @@ class Camera(NamedTuple):
 
 @dataclass(frozen=True)
 class Viewport:
-    """The picture that a view wants. Sizes are device pixels, of which `density` go to one point on the screen."""
+    """The picture that a view wants. Sizes are device pixels, of which `density` go to one point on the screen.
+
+    A `moving` picture is one of a quick succession; a still one shows the state exactly.
+    """
 
     width: int = 800
     height: int = 600
     density: float = 1.0
     palette: Palette = DARK
+    moving: bool = False
     zoom: float = 1.0
     centre: tuple[float, float] | None = None
+
+    @property
+    def memory(self) -> int:
+        """How many earlier steps show through in a frame, if each was painted in turn."""
+        return 0
 
     def camera(self, bounds: Bounds) -> Camera:
         """At zoom 1 the bounds just fit."""

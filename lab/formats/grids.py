@@ -7,6 +7,7 @@ import numpy as np
 
 from lab.core.arrays import Floats3
 from lab.core.errors import LabError
+from lab.core.state import within
 from lab.formats.files import replacing
 
 MAX_SIDE = 4096
@@ -20,11 +21,15 @@ def read_grid(path: Path) -> Floats3:
         raise LabError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, OverflowError, SyntaxError, TokenError):
         raise LabError(f"{path.name} is not a whole NumPy .npy file of numbers.") from None
-    if grid.ndim != 3 or grid.shape[2] != 3 or not all(2 <= side <= MAX_SIDE for side in grid.shape[:2]):
-        raise LabError(f"{path.name} has the shape {grid.shape}; a grid is (rows, columns, 3), 2 to {MAX_SIDE} a side.")
-    if grid.dtype.kind not in "fiu" or not -1 <= grid.min() <= grid.max() <= 1:
-        raise LabError(f"{path.name} must hold only numbers from -1 to 1.")
+    if fault := grid_fault(grid):
+        raise LabError(f"{path.name} {fault}.")
     return np.array(grid, float)
+
+
+def grid_fault(grid: Floats3) -> str | None:
+    if grid.ndim != 3 or grid.shape[2] != 3 or not all(2 <= side <= MAX_SIDE for side in grid.shape[:2]):
+        return f"has the shape {grid.shape}; a grid is (rows, columns, 3), 2 to {MAX_SIDE} a side"
+    return None if grid.dtype.kind in "fiu" and within(grid, -1, 1) else "must hold only numbers from -1 to 1"
 
 
 def write_grid(path: Path, grid: Floats3) -> None:

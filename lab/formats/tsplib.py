@@ -9,13 +9,13 @@ import numpy as np
 
 from lab.core.arrays import Floats2
 from lab.core.errors import LabError, excerpt
+from lab.core.numbers import is_ambiguous, plain_number
 from lab.formats.files import naming, read_text
 
 MAX_BYTES = 32 * 2**20
 # Up to here, sums of rounded distances stay exact in a float.
 MAX_COORDINATE = 1e11
 _KEYWORD = re.compile(r"([A-Za-z_]+)[\s:=;,]*(.*)")
-_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _UNSUPPORTED_SECTIONS = {"FIXED_EDGES_SECTION", "EDGE_WEIGHT_SECTION", "EDGE_DATA_SECTION", "TOUR_SECTION"}
 
 
@@ -79,10 +79,10 @@ def _fields(line: str, number: int) -> list[float]:
     fields = re.split(r",?\s+|\s*;\s*", line)
     if len(fields) != 3:
         fields = line.split(",")
-    for field in filter(_THOUSANDS.fullmatch, fields):
+    for field in filter(is_ambiguous, fields):
         raise LabError(f"on line {number}, the comma in {field} could mark thousands or decimals. Use a point or none.")
     try:
-        values = [float(field.replace(",", ".").replace("\u2212", "-")) for field in fields]
+        values = [float(plain_number(field, whole=False)) for field in fields]
     except ValueError:
         values = []
     if len(values) != 3 or not all(map(math.isfinite, values)):

@@ -1,5 +1,6 @@
 """The numbers of a run, step by step."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 
 import numpy as np
@@ -15,13 +16,25 @@ class Curves:
 
     def __init__(self, names: list[str], rows: Floats2 | None = None) -> None:
         self.names = names
-        self._rows = np.empty((64, len(names))) if rows is None else rows.copy()
+        self._rows = np.empty((0, len(names))) if rows is None else rows.copy()
         self._count = 0 if rows is None else len(rows)
-        self._stride = int(rows[1, 0] - rows[0, 0]) if rows is not None and len(rows) > 2 else 1
+        self._stride = max(1, int(rows[1, 0] - rows[0, 0])) if rows is not None and len(rows) > 2 else 1
 
     @property
     def rows(self) -> Floats2:
         return self._rows[: self._count]
+
+    @property
+    def last_step(self) -> int:
+        return int(self._rows[self._count - 1, 0]) if self._count else -1
+
+    def at(self, step: int) -> dict[str, float] | None:
+        index = bisect_left(self.rows[:, 0], step)
+        found = index < self._count and self._rows[index, 0] == step
+        return dict(zip(self.names, self._rows[index].tolist(), strict=True)) if found else None
+
+    def until(self, step: int) -> "Curves":
+        return Curves(self.names, self.rows[: self.rows[:, 0].searchsorted(step, "right")])
 
     def add(self, row: Mapping[str, float]) -> None:
         if self._count and self._rows[self._count - 1, 0] % self._stride:
@@ -31,14 +44,16 @@ class Curves:
             self._count //= 2
             self._rows[: self._count] = self._rows[::2].copy()
         if self._count == len(self._rows):
-            self._rows = np.resize(self._rows, (min(2 * self._count, MAX_ROWS), len(self.names)))
+            self._rows = np.resize(self._rows, (min(2 * self._count + 64, MAX_ROWS), len(self.names)))
         self._rows[self._count] = [row[name] for name in self.names]
         self._count += 1
 
-    def columns(self, most: int = MAX_ROWS) -> dict[str, Floats]:
-        """Copies by name, thinned to about `most` points with both ends kept."""
+    def columns(self, most: int = MAX_ROWS, first: float = 0, last: float = np.inf) -> dict[str, Floats]:
+        """Copies by name, between two steps, thinned to about `most` points with both ends kept."""
         stride = 1
         while self._count > most * stride:
             stride *= 2  # doubling keeps the same points from one frame to the next, so the curve does not shiver
-        kept = self.rows[np.append(np.arange(0, self._count - 1, stride), self._count - 1)]
+        start, stop = bisect_left(self.rows[:, 0], first), bisect_right(self.rows[:, 0], last)
+        inner = range(start + stride - start % stride, stop - 1, stride)
+        kept = self.rows[[start, *inner, stop - 1] if stop - start > 1 else slice(start, stop)]
         return dict(zip(self.names, kept.T.copy(), strict=True))

@@ -1,11 +1,12 @@
 """Everything that decides how a run starts."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral
 from os import PathLike, fspath
 
-from lab.core.errors import LabError
+from lab.core.errors import LabError, LabWarning
 from lab.core.settings import Settings
 from lab.engines import engine_class
 from lab.engines.contract import AnyEngine, Input
@@ -37,6 +38,9 @@ class Setup:
         """From what a user typed. `settings` override the preset's."""
         kind = engine_class(engine)
         chosen = kind.settings_type.checked({**preset_settings(engine, preset), **(settings or {})})
+        for name in kind.replaced_by_input if source is not None else ():
+            if name in (settings or {}):
+                warnings.warn(f"{name} has no effect, because the input decides that.", LabWarning, stacklevel=3)
         return cls(engine, chosen, seed, None if source is None else kind.read(fspath(source)))
 
     def build(self) -> AnyEngine:

@@ -23,7 +23,7 @@ class SearchSettings(Settings):
         low=0,
         high=20_000,
         zero_means="usual",
-        help="Genomes, particles or ants; 0 gives the usual 1,000 for the GA and 30 for the others",
+        help="Genomes, particles or ants, at least 2; 0 gives the usual 1,000 for the GA and 30 for the others",
     )
 
     mutation: float = _tuning(

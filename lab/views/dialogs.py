@@ -2,19 +2,38 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+
+from lab.core.errors import LabError
+from lab.views.preferences import preferences
+
+
+def accepted(dialog: QDialog) -> bool:
+    """Show a dialog. Read it at once: it is deleted as soon as events are next handled."""
+    dialog.exec()
+    dialog.deleteLater()
+    return dialog.result() == QDialog.DialogCode.Accepted
+
+
+def _last_folder() -> str:
+    return next((str(Path(name).parent) for name in preferences().recent), "")
 
 
 def choose_file(parent: QWidget, title: str, kinds: str) -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(parent, title, "", kinds)
+    name, _ = QFileDialog.getOpenFileName(parent, title, _last_folder(), kinds)
     return Path(name) if name else None
 
 
 def choose_new_file(parent: QWidget, title: str, suggestion: str, kinds: str) -> Path | None:
-    # The dialog adds the suffix itself, so that its question about overwriting is about the right file.
-    dialog = QFileDialog(parent, title, "", kinds, acceptMode=QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(Path(suggestion).suffix)
+    """The name always ends as `suggestion` does, which is how the file is known when it is opened."""
+    dialog, suffix = QFileDialog(parent, title, _last_folder(), kinds), Path(suggestion).suffix
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suffix)
     dialog.selectFile(suggestion)
-    chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
-    dialog.deleteLater()
-    return chosen
+    if not accepted(dialog):
+        return None
+    path = Path(dialog.selectedFiles()[0])
+    # The dialog adds no suffix to a name with a dot in it, so it has not asked about overwriting this one.
+    if path.suffix.lower() != suffix and (path := path.with_name(path.name + suffix)).exists():
+        raise LabError(f"{path.name} is there already. To replace it, choose it by its whole name.")
+    return path

@@ -55,9 +55,11 @@ def application() -> "QApplication":
     return created
 
 
-def launch(*, file: Path | None = None, setup: Setup | None = None, rate: float | None = None) -> int:
+def launch(
+    *, file: Path | None = None, setup: Setup | None = None, rate: float | None = None, fresh: bool = False
+) -> int:
     """Open the window and return the exit code once it closes."""
     app = application()
-    from lab.views.window import open_window
+    from lab.views.desk import run_windows
 
-    return open_window(app, file, setup, rate)
+    return run_windows(app, file, setup, rate, fresh)

@@ -17,12 +17,17 @@ def colour(rgb: int, opacity: float = 1.0) -> QColor:
 class Theme(QObject):
     changed = Signal()
     palette: Palette = DARK
+    was_chosen = False
 
-    def follow_system(self) -> None:
-        self.use(LIGHT if QApplication.styleHints().colorScheme() == Qt.ColorScheme.Light else DARK)
+    def start(self, dark: bool | None) -> None:
+        """With None, as the system prefers."""
+        if dark is None:
+            dark = QApplication.styleHints().colorScheme() != Qt.ColorScheme.Light
+        self.use(DARK if dark else LIGHT)
 
     def toggle(self) -> None:
-        self.use(LIGHT if self.palette.dark else DARK)
+        self.was_chosen = True
+        self.start(not self.palette.dark)
 
     def use(self, palette: Palette) -> None:
         self.palette = palette

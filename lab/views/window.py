@@ -1,174 +1,191 @@
-"""The main window: tabs, menus and opening files."""
+"""A window: its tabs, and opening and saving files."""
 
-import signal
-import sys
-from collections.abc import Callable, Iterable
-from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import (
-    QApplication,
-    QHBoxLayout,
-    QMainWindow,
-    QMenu,
-    QMessageBox,
-    QTabWidget,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QHBoxLayout, QMainWindow, QTabWidget, QVBoxLayout, QWidget
 
 from lab.core.errors import LabError
-from lab.core.resources import resource_text
-from lab.engines.presets import presets
+from lab.engines.presets import built_in_presets
+from lab.runs.lab_file import engine_of
 from lab.runs.setup import Setup
+from lab.runs.sharing import setup_in_picture
 from lab.views.compiling import Kernels
-from lab.views.dialogs import choose_file
-from lab.views.experiment import Experiment
+from lab.views.dialogs import choose_file, choose_new_file
+from lab.views.menus import add_menus
+from lab.views.preferences import Layout, changing_preferences, preferences, remember_file
+from lab.views.tab import Tab
 from lab.views.tabs import VIEWS
 from lab.views.theme import theme
 from lab.views.widgets.controls import Button, fill
+from lab.views.workspace import Workspace, saved_engines
 
 STANDING = [engine for engine, view in VIEWS.items() if view.standing]
+_FILES: dict[str, tuple[str, ...]] = {"Saved runs": (".lab",), "Exported pictures": (".png",)}
+_FILES |= {view.files: view.suffixes for view in VIEWS.values() if view.files}
 
 
-def engine_for(path: Path) -> str:
-    """The tab that opens a file. The book gives its rule files no suffix."""
+def _engine_for(path: Path) -> str:
+    """The tab that takes a file as its input. The book gives its rule files no suffix."""
     for engine, view in VIEWS.items():
         if (path.suffix.lower() or ".txt") in view.suffixes:
             return engine
-    kinds = "; ".join(f"{view.files} ({', '.join(view.suffixes)})" for view in VIEWS.values() if view.files)
+    kinds = "; ".join(f"{name.lower()} ({', '.join(suffixes)})" for name, suffixes in _FILES.items())
     raise LabError(f"No tab opens {path.name}. These can be opened: {kinds}.")
 
 
 class LabWindow(QMainWindow):
-    closed = Signal()
+    """With `only`, it is a side window for one engine, which leaves the remembered layout alone."""
 
-    def __init__(self, engines: Iterable[str] = STANDING, kernels: Kernels | None = None) -> None:
+    closed = Signal()
+    window_wanted = Signal(Workspace)
+    spun_off = Signal(Setup)
+    passed_on = Signal(Path)
+
+    def __init__(self, kernels: Kernels, workspace: Workspace, only: str | None = None) -> None:
         super().__init__()
-        self.setWindowTitle("Nature Lab")
+        self.setWindowTitle(f"{VIEWS[only].title} - Nature Lab" if only else "Nature Lab")
         self.setAcceptDrops(True)
-        self.experiments: dict[str, Experiment] = {}
-        self.spin_offs: list[LabWindow] = []
+        self.built: dict[str, Tab] = {}
         self._pages: dict[str, QWidget] = {}
-        self._kernels = kernels or Kernels(self)
+        self._kernels, self._workspace, self._only = kernels, workspace, only
+        self._set_aside, self._is_closed = only is not None, False
+        self._layout = preferences().layout
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.tabs.tabBar().setExpanding(False)
         self.setCentralWidget(self.tabs)
-        for engine in engines:
-            self._add_page(engine)
-        self.tabs.currentChanged.connect(lambda index: self.show_tab(list(self._pages)[index]))
-        self._add_menus()
+        for engine in [only] if only else [*STANDING, *saved_engines(workspace.folder)]:
+            if engine in VIEWS and engine not in self._pages:
+                self._add_page(engine)
+        if self._layout.tab in self._pages:
+            self.tabs.setCurrentWidget(self._pages[self._layout.tab])
+        self.tabs.currentChanged.connect(lambda: self.current)
+        add_menus(self, list(self._pages))
+        corner = QWidget()
+        switch = Button("theme-light-dark", "Light or dark theme (Ctrl+T)", theme.toggle)
+        fill(QHBoxLayout(corner), switch, margins=(0, 0, 10, 2))
+        self.tabs.setCornerWidget(corner)
+
         available = self.screen().availableGeometry().size()
         self.resize(min(1500, available.width()), min(900, available.height() - 30))
+        if only:
+            self.resize(self.size() * 0.92)
+        else:
+            self.restoreGeometry(QByteArray.fromBase64(self._layout.geometry.encode()))
+        self._layout_timer = QTimer(self, interval=3000)
+        self._layout_timer.timeout.connect(self._remember_layout)
+        self._layout_timer.start()
 
     @property
-    def current(self) -> Experiment:
-        return self.show_tab(list(self._pages)[self.tabs.currentIndex()])
+    def current_engine(self) -> str:
+        return list(self._pages)[self.tabs.currentIndex()]
+
+    @property
+    def current(self) -> Tab:
+        return self.show_tab(self.current_engine)
 
     def _add_page(self, engine: str) -> None:
-        page = self._pages[engine] = QWidget()
-        self.tabs.addTab(page, VIEWS[engine].title)
+        self._pages[engine] = QWidget()
+        self.tabs.addTab(self._pages[engine], VIEWS[engine].title)
 
-    def show_tab(self, engine: str, setup: Setup | None = None) -> Experiment:
-        """Bring an engine's tab forward. It is built now if this is its first showing."""
+    def show_tab(self, engine: str, setup: Setup | None = None) -> Tab:
+        """Bring an engine's tab forward, and start `setup` there. A tab is built at its first showing."""
         if engine not in self._pages:
             self._add_page(engine)
-        if engine not in self.experiments:
-            setup = setup or Setup.checked(engine, preset=next(iter(presets(engine))))
-            experiment = self.experiments[engine] = Experiment(setup, self._kernels)
-            experiment.canvas.open_requested.connect(self._choose_file)
-            experiment.canvas.spun_off.connect(self._spin_off)
-            fill(QVBoxLayout(self._pages[engine]), experiment)
-        elif setup:
-            self.experiments[engine].begin(setup)
+        is_new = engine not in self.built
+        tab = (
+            self._build(setup or Setup.checked(engine, preset=next(iter(built_in_presets(engine)))))
+            if is_new
+            else self.built[engine]
+        )
+        if setup and (tab.storage.has_work or not is_new):
+            tab.begin(lambda _: setup)
+            tab.set_playing(True)
         self.tabs.setCurrentWidget(self._pages[engine])
-        self.experiments[engine].setFocus()
-        return self.experiments[engine]
+        tab.setFocus()
+        return tab
+
+    def _build(self, setup: Setup) -> Tab:
+        tab = self.built[setup.engine] = Tab(setup, self._kernels, self._workspace.folder)
+        tab.canvas.open_requested.connect(self.choose_file)
+        tab.canvas.spun_off.connect(self.spun_off)
+        tab.file_used.connect(remember_file)
+        tab.fresh_start_requested.connect(self.start_fresh)
+        if layout := self._layout.tabs.get(setup.engine):
+            tab.use_layout(layout)
+        fill(QVBoxLayout(self._pages[setup.engine]), tab)
+        return tab
 
     def open(self, path: Path) -> None:
-        def in_its_tab() -> None:
-            experiment = self.show_tab(engine_for(path))
-            experiment.attempt(lambda: experiment.canvas.open(path))
+        if self._only and path.suffix.lower() not in VIEWS[self._only].suffixes:
+            self.passed_on.emit(path)
+        else:
+            self.current.attempt(lambda: self._open(path))
 
-        self.current.attempt(in_its_tab)
+    def _open(self, path: Path) -> None:
+        if path.suffix.lower() == ".lab":
+            self.show_tab(engine_of(path)).open_saved(path)
+        elif path.suffix.lower() == ".png":
+            setup, needs_input = setup_in_picture(path)
+            caveat = " Its input file is not in the picture: open that too." * needs_input
+            note = f"Started again from the settings and seed in {path.name}.{caveat}"
+            tab = self.show_tab(setup.engine)
+            tab.begin(lambda _: setup, lambda: tab.banner.note(note))
+            remember_file(path)
+        else:
+            tab = self.show_tab(_engine_for(path))
+            tab.attempt(lambda: tab.canvas.open(path))
 
-    def compile_ahead(self) -> None:
-        for engine in VIEWS:
-            self._kernels.request(engine, urgent=False)
-
-    def _choose_file(self) -> None:
-        kinds = {
-            view.files: " ".join(f"*{suffix}" for suffix in view.suffixes) for view in VIEWS.values() if view.files
-        }
+    def choose_file(self) -> None:
+        kinds = {name: " ".join(f"*{suffix}" for suffix in suffixes) for name, suffixes in _FILES.items()}
         kinds = {"Everything that opens": " ".join(kinds.values()), **kinds, "All files": "*"}
         if path := choose_file(self, "Open", ";;".join(f"{name} ({patterns})" for name, patterns in kinds.items())):
             self.open(path)
 
-    def _spin_off(self, setup: Setup) -> None:
-        window = LabWindow([setup.engine], self._kernels)
-        window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        window.setWindowTitle(f"{VIEWS[setup.engine].title} - Nature Lab")
-        window.resize(window.size() * 0.92)
-        window.show_tab(setup.engine, setup)
-        window.closed.connect(lambda: self.spin_offs.remove(window))
-        self.spin_offs.append(window)
-        window.show()
-
-    def _add_menus(self) -> None:
-        def add(menu: QMenu, text: str, keys: str, action: Callable[[], object]) -> None:
-            entry = menu.addAction(text)
-            entry.setShortcut(QKeySequence(keys))
-            entry.triggered.connect(lambda: action())
-
-        menu = self.menuBar().addMenu("&File")
-        add(menu, "&Open…", "Ctrl+O", self._choose_file)
-        menu.addSeparator()
-        add(menu, "&Close window", "Ctrl+Q", self.close)
-        menu = self.menuBar().addMenu("&Edit")
-        add(menu, "&Copy rule", "Ctrl+C", lambda: self.current.attempt(self.current.canvas.copy))
-        add(menu, "&Paste rule", "Ctrl+V", self._paste)
-        menu = self.menuBar().addMenu("&Run")
-        add(menu, "&Play or pause\tEnter", "", lambda: self.current.toggle_play())
-        add(menu, "&Step\tSpace", "", lambda: self.current.step())
-        add(menu, "&Reset", "Ctrl+R", lambda: self.current.reset())
-        add(menu, "&Faster\t+", "", lambda: self.current.transport.change_speed(1))
-        add(menu, "S&lower\t-", "", lambda: self.current.transport.change_speed(-1))
-        menu = self.menuBar().addMenu("&View")
-        add(menu, "Light or dark &theme", "Ctrl+T", theme.toggle)
-        add(
-            menu,
-            "&Full screen",
-            "F11",
-            lambda: self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen),
+    def save(self, *, elsewhere: bool = False) -> None:
+        tab = self.current
+        suggestion = tab.file.name if tab.file else f"{tab.setup.engine}.lab"
+        path = (
+            tab.file if tab.file and not elsewhere else choose_new_file(self, "Save", suggestion, "Saved runs (*.lab)")
         )
-        menu.addSeparator()
-        for number, engine in enumerate(self._pages, 1):
-            add(menu, VIEWS[engine].title, f"Ctrl+{number}", partial(self.show_tab, engine))
-        menu = self.menuBar().addMenu("&Help")
-        add(menu, "&Keys and mouse", "F1", self._show_keys)
+        if path:
+            tab.save(path)
 
-        corner = QWidget()
-        fill(
-            QHBoxLayout(corner),
-            Button("theme-light-dark", "Light or dark theme (Ctrl+T)", theme.toggle),
-            margins=(0, 0, 10, 2),
-        )
-        self.tabs.setCornerWidget(corner)
-
-    def _paste(self) -> None:
+    def paste(self) -> None:
         text = QApplication.clipboard().text()
-        if text.lstrip().startswith("[") and self.current.setup.engine != "universe":
+        tab = (
             self.show_tab("multiverse")
-        self.current.attempt(lambda: self.current.canvas.paste(text))
+            if text.lstrip().startswith("[") and self.current_engine != "universe"
+            else self.current
+        )
+        tab.attempt(lambda: tab.canvas.paste(text))
 
-    def _show_keys(self) -> None:
-        box = QMessageBox(self, text=resource_text("lessons/keys.md"), textFormat=Qt.TextFormat.MarkdownText)
-        box.setWindowTitle("Keys and mouse")
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.open()
+    def open_session(self, folder: Path) -> None:
+        self.window_wanted.emit(Workspace.resumed(folder))
+
+    def start_fresh(self) -> None:
+        """A new window takes this one's place, and this work goes to the earlier sessions."""
+        self._set_aside = True
+        self._remember_layout()
+        self.window_wanted.emit(Workspace.new())
+        self.close()
+
+    def _remember_layout(self) -> None:
+        shown = {
+            engine: tab.layout_now() for engine, tab in self.built.items() if tab.canvas.frame and not tab.stage.forked
+        }
+        layout = Layout(
+            dark=theme.palette.dark if theme.was_chosen else self._layout.dark,
+            geometry=bytes(self.saveGeometry().toBase64().data()).decode(),
+            tab=self.current_engine,
+            tabs=self._layout.tabs | shown,
+        )
+        if layout != self._layout and not self._only:
+            self._layout = layout
+            with changing_preferences() as chosen:
+                chosen.layout = layout
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
@@ -179,38 +196,12 @@ class LabWindow(QMainWindow):
                 self.open(Path(url.toLocalFile()))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        for window in self.spin_offs.copy():
-            window.close()
-        if self._kernels.parent() is self:
-            self._kernels.close()
-        for experiment in self.experiments.values():
-            experiment.shut_down()
+        if self._is_closed:
+            return
+        self._is_closed = True
+        self._layout_timer.stop()
+        self._remember_layout()
+        for tab in self.built.values():
+            tab.shut_down()
+        self._workspace.close(aside=self._set_aside)
         self.closed.emit()
-
-
-def open_window(app: QApplication, file: Path | None, setup: Setup | None, rate: float | None) -> int:
-    # A worker running Python would otherwise hold up each click for 5 ms at every hand-over.
-    sys.setswitchinterval(0.0005)
-    theme.follow_system()
-    window = LabWindow()
-    experiment = window.show_tab(setup.engine if setup else STANDING[0], setup)
-    if rate:
-        experiment.transport.set_rate(rate)
-    if file:
-        window.open(file)
-    window.show()
-    QTimer.singleShot(1000, window, window.compile_ahead)
-
-    def leave() -> None:
-        while dialog := app.activeModalWidget() or app.activePopupWidget():
-            dialog.close()
-        window.close()
-        app.quit()
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: QTimer.singleShot(0, leave))
-    # Python handles signals only while it is running, so an idle window has to call it now and then.
-    heartbeat = QTimer(window, interval=50)
-    heartbeat.timeout.connect(lambda: None)
-    heartbeat.start()
-    return app.exec()

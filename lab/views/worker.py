@@ -1,82 +1,83 @@
-"""The thread on which one tab's run lives. The window sends it commands and takes its newest frame."""
+"""The thread on which one tab's session lives. The window sends it commands and takes its newest frame."""
 
 import math
 import threading
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
 from time import perf_counter
 from typing import Any
 
 from PySide6.QtCore import QThread, Signal
 
-from lab.core.arrays import Floats
 from lab.core.errors import LabError
-from lab.core.settings import Settings
 from lab.core.threads import using_threads
-from lab.engines.contract import Intervention
 from lab.engines.viewport import Viewport
-from lab.runs.run import Run
-from lab.runs.setup import Setup
+from lab.runs.session import Session
+from lab.views.updates import Update, make_update
 
 _FRAME_SECONDS = 1 / 66
 _PLOT_SECONDS = 0.12
-_PLOT_POINTS = 600
 _FORGIVEN_LAG = 0.1
+# A replay that takes longer than this is shown as it goes.
+_UNSEEN_REPLAY_SECONDS = 0.3
+
+Command = Callable[[Session], object]
 
 
-@dataclass(frozen=True)
-class Update:
-    """`curves` come only a few times a second, as plots are slow to draw."""
-
-    frame: Any
-    steps: int
-    curves: dict[str, Floats] | None
+def explain(error: Exception) -> str:
+    """What to tell the user. A fault of ours is also printed in full."""
+    if isinstance(error, LabError):
+        return str(error)
+    traceback.print_exception(error)
+    return f"This failed ({type(error).__name__}: {error}). Press Reset to start the experiment again."
 
 
 class Worker(QThread):
-    """Public methods are for the GUI thread. Those with an underscore run on this one."""
+    """Public methods are for the GUI thread, except `run` and `stop`."""
 
     updated = Signal()
-    # The new run's Setup, and the last curves of the one that it replaced.
-    began = Signal(Setup, object)
-    adjusted = Signal(Settings)
     stopped = Signal(str)
     failed = Signal(str)
     _answered = Signal(object, object)
 
-    def __init__(self, first: Setup) -> None:
+    def __init__(self, open_session: Callable[[], Session]) -> None:
         super().__init__()
-        self._first = first
-        self._commands: deque[tuple[Callable[[], object], bool]] = deque()
+        self._open_session = open_session
+        self._commands: deque[tuple[Command, bool]] = deque()
         self._wake = threading.Event()
-        self._run: Run | None = None
+        self._session: Session | None = None
         self._step: Iterator[None] | None = None
         self._viewport: Viewport | None = None
         self._newest: Update | None = None
-        self._playing = self._closing = self._stale = self._hidden = False
-        self._step_owed = False
+        self._playing = self._closing = self._stale = self._step_owed = False
         self._rate = 1.0
-        self._step_due = self._frame_due = self._plot_due = 0.0
+        self._step_due = self._frame_due = self._plot_due = self._settled_at = 0.0
         self._answered.connect(self._deliver)
 
-    def begin(self, change: Callable[[Setup], Setup]) -> None:
-        """Start a new run from a change to the present set-up. If that fails, the old run goes on."""
-        self._send(lambda: self._begin(change(self._run.present_setup() if self._run else self._first)), urgent=True)
+    def do(self, command: Command, then: Callable[[Any], object] | None = None, *, urgent: bool = False) -> None:
+        """Change the session here, then give the result to `then` on the GUI thread.
+
+        An urgent command drops the step or replay in progress; others wait for its end.
+        """
+
+        def change(session: Session) -> object:
+            self._stale = True
+            return command(session)
+
+        self.ask(change, then, urgent=urgent)
+
+    def ask(self, question: Command, then: Callable[[Any], object] | None = None, *, urgent: bool = False) -> None:
+        """`do`, for a command that changes nothing."""
+        self._commands.append((lambda session: self._answer(then, question(session)), urgent))
+        self._wake.set()
 
     def play(self, playing: bool) -> None:
-        self._send(lambda: self._play(playing), urgent=True)
+        self.do(lambda _: self._play(playing), urgent=True)
 
     def step_once(self) -> None:
-        self._send(lambda: setattr(self, "_step_owed", self._run is not None))
-
-    def apply(self, intervention: Intervention) -> None:
-        self._send(lambda: self._apply(intervention))
-
-    def ask(self, question: Callable[[Run], Any], answer: Callable[[Any], object]) -> None:
-        """Call `question` here between steps, then `answer` with its result on the GUI thread."""
-        self._send(lambda: self._answered.emit(answer, question(self._run)) if self._run else None)
+        self.ask(lambda _: setattr(self, "_step_owed", True))
 
     def set_rate(self, steps_per_second: float) -> None:
         self._rate, self._step_due = steps_per_second, min(self._step_due, perf_counter() + 1 / steps_per_second)
@@ -84,7 +85,7 @@ class Worker(QThread):
 
     def look(self, viewport: Viewport | None) -> None:
         """Ask for frames like this. With None the tab is hidden, and its run gives way to the visible one."""
-        self._viewport, self._hidden, self._stale = viewport, viewport is None, True
+        self._viewport, self._stale = viewport, True
         self._wake.set()
 
     def take(self) -> Update | None:
@@ -93,104 +94,107 @@ class Worker(QThread):
         self._wake.set()
         return update
 
-    def close(self) -> None:
+    def close(self) -> Session | None:
+        """Stop for good and hand the session over, with every command that was sent carried out."""
         self._closing = True
         self._wake.set()
         self.wait()
+        while self._session and self._commands:
+            with suppress(LabError):
+                self._commands.popleft()[0](self._session)
+        session, self._session, self._step = self._session, None, None
+        return session
 
-    def _send(self, command: Callable[[], object], *, urgent: bool = False) -> None:
-        """An urgent command drops the step in progress; others wait for its end."""
-        self._commands.append((command, urgent))
-        self._wake.set()
+    def _answer(self, then: Callable[[Any], object] | None, result: Any) -> None:
+        if then:
+            self._answered.emit(then, result)
 
-    def _deliver(self, answer: Callable[[Any], object], result: Any) -> None:
+    def _deliver(self, then: Callable[[Any], object], result: Any) -> None:
         if not self._closing:
-            answer(result)
+            then(result)
 
     def run(self) -> None:
         while not self._closing:
+            self._wake.clear()
             try:
-                self._wake.clear()
                 self._obey()
-                self._work()
-                self._publish()
-                if self._step is None and not self._commands and (wait := self._idle_seconds()) > 0:
-                    self._wake.wait(min(wait, 1.0))
-            except LabError as error:
-                self._fail(str(error))
+                if self._session:
+                    self._work(self._session)
+                    self._publish(self._session)
             except Exception as error:
-                traceback.print_exc()
-                self._play(False)
-                self.stopped.emit("")
-                self._fail(f"This experiment failed ({type(error).__name__}: {error}). Press Reset to start it again.")
+                self._fail(error)
+            if self._step is None and not self._commands and (wait := self._idle_seconds()) > 0:
+                self._wake.wait(min(wait, 1.0))
 
-    def _fail(self, message: str) -> None:
-        self._step, self._step_owed = None, False
-        self.failed.emit(message)
+    def stop(self, message: str = "") -> None:
+        """Pause from within a command, before any further step."""
+        self._play(False)
+        self.stopped.emit(message)
+
+    def _fail(self, error: Exception) -> None:
+        if self._step or not isinstance(error, LabError):
+            self.stop()
+            if self._session:
+                self._session.seek(self._session.run.steps)
+        self._step, self._stale = None, False
+        self.failed.emit(explain(error))
 
     def _obey(self) -> None:
         for _ in range(len(self._commands)):
-            if (self._step or self._step_owed) and not any(urgent for _, urgent in self._commands.copy()):
+            busy = self._step or self._step_owed or (self._session and not self._session.settled)
+            if busy and not any(urgent for _, urgent in self._commands.copy()):
                 return
-            self._step = None
-            self._commands.popleft()[0]()
-
-    def _begin(self, setup: Setup) -> None:
-        earlier, self._run = self._run, Run(setup)
-        self._newest, self._step_owed, self._stale, self._plot_due = None, False, True, 0.0
-        self._step_due = perf_counter() + 1 / self._rate
-        self.began.emit(setup, earlier.curves.columns(_PLOT_POINTS) if earlier else None)
+            self._step, command = None, self._commands.popleft()[0]
+            self._session = self._session or self._open_session()
+            self._settled_at = perf_counter() if self._session.settled else self._settled_at
+            command(self._session)
 
     def _play(self, playing: bool) -> None:
-        self._playing, self._step_owed, self._step_due, self._stale = playing, False, perf_counter(), True
+        if playing != self._playing:
+            self._playing, self._step_owed, self._step_due = playing, False, perf_counter()
 
-    def _apply(self, intervention: Intervention) -> None:
-        if self._run:
-            before = self._run.engine.settings
-            self._run.apply(intervention)
-            self._stale = True
-            if self._run.engine.settings is not before:
-                self.adjusted.emit(self._run.engine.settings)
-
-    def _work(self) -> None:
-        run, began = self._run, perf_counter()
-        if run is None:
-            return
+    def _work(self, session: Session) -> None:
+        began, hidden = perf_counter(), self._viewport is None
         if self._step is None:
-            if not (self._step_owed or (self._playing and began >= self._step_due)):
-                return
-            self._step = run.slices()
-            self._step_due = max(self._step_due, began - _FORGIVEN_LAG) + 1 / self._rate
-        with using_threads(1 if self._hidden else None):
+            if session.settled:
+                if not (self._step_owed or (self._playing and began >= self._step_due)):
+                    return
+                self._step_due = max(self._step_due, began - _FORGIVEN_LAG) + 1 / self._rate
+                self._step_owed, self._settled_at = False, began
+            self._step = session.slices()
+        with using_threads(1 if hidden else None):
             # Short slices are run together, so that this loop's own cost stays small beside theirs.
             finished = all(perf_counter() - began < 0.002 for _ in self._step)
-        if self._hidden:
+        if hidden:
             self._wake.wait(perf_counter() - began)
         if finished:
-            self._step, self._stale, self._step_owed = None, True, False
-            if self._playing and run.engine.is_search and run.engine.steps == run.engine.default_steps:
-                self._play(False)
-                self.stopped.emit(f"Paused after {run.engine.steps:,} steps. Press play to search on.")
+            self._step, self._stale, engine = None, True, session.run.engine
+            if self._playing and engine.is_search and engine.steps == session.end == engine.default_steps:
+                self.stop(f"Paused after {engine.steps:,} steps. Press play to search on.")
 
     def _may_publish(self) -> bool:
-        return self._stale and self._newest is None and self._run is not None and not self._hidden
+        return self._stale and self._newest is None and self._viewport is not None
 
-    def _publish(self) -> None:
-        now, run = perf_counter(), self._run
-        if not (run and self._may_publish() and now >= self._frame_due):
+    def _publish(self, session: Session) -> None:
+        now = perf_counter()
+        if not self._may_publish() or now < self._frame_due:
+            return
+        if not session.settled and now < self._settled_at + _UNSEEN_REPLAY_SECONDS:
             return
         self._stale = False
-        if (viewport := self._viewport) is None:
-            return
-        curves = None
-        if now >= self._plot_due or not self._playing:
-            curves, self._plot_due = run.curves.columns(_PLOT_POINTS), now + _PLOT_SECONDS
-        self._frame_due = max(self._frame_due + _FRAME_SECONDS, now)
-        self._newest = Update(run.engine.frame(viewport), run.engine.steps, curves)
-        self.updated.emit()
+        if viewport := self._viewport:
+            # Plots are slow to draw, so they get only some of the frames, unless there may be no other for a while.
+            with_curves = now >= self._plot_due or not self._playing or self._step_due > now + _PLOT_SECONDS
+            self._plot_due = now + _PLOT_SECONDS if with_curves else self._plot_due
+            self._newest = make_update(session, viewport, with_curves=with_curves)
+            # A slow frame must leave the run some time too.
+            self._frame_due = max(self._frame_due + _FRAME_SECONDS, now + 1.3 * (perf_counter() - now))
+            self.updated.emit()
 
     def _idle_seconds(self) -> float:
-        if self._step_owed:
+        if self._session is None:
+            return math.inf
+        if self._step_owed or not self._session.settled:
             return 0.0
-        step_due = self._step_due if self._playing and self._run else math.inf
+        step_due = self._step_due if self._playing else math.inf
         return min(step_due, self._frame_due if self._may_publish() else math.inf) - perf_counter()

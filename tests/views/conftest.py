@@ -1,18 +1,18 @@
 import pytest
 from user import User
 
-from lab.core.colours import DARK
+from lab.views.desk import Desk
 from lab.views.theme import theme
-from lab.views.window import LabWindow
 
 
 @pytest.fixture
-def user(qtbot):
-    theme.use(DARK)
-    window = LabWindow()
-    qtbot.addWidget(window)
-    window.resize(1366, 720)
-    window.show()
-    window.activateWindow()
-    qtbot.waitUntil(window.isActiveWindow)
-    return User(qtbot, window)
+def desk(qtbot, home):
+    theme.start(dark=True)
+    desk = Desk()
+    yield desk
+    desk.close()
+
+
+@pytest.fixture
+def user(qtbot, desk):
+    return User.launch(qtbot, desk)

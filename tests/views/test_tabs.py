@@ -145,12 +145,14 @@ def test_a_pasted_rule_is_checked(user, panes, text, message, changes):
     assert (user.digest() != before) == changes
 
 
-def test_run_singular_opens_its_own_window_and_pauses_the_panes(user, panes):
+def test_run_singular_opens_its_own_window_and_pauses_the_panes(user, desk, panes):
     user.click(user.tab.transport.play)
     user.right_click(panes, panes.tile(0).center(), "Run singular")
-    (window,) = user.window.spin_offs
+    _, window = desk.windows
     user.until(lambda: window.current.steps > 0)
     assert window.current.setup.settings.rule == named_rules()["purple"] and not user.tab.playing
+    window.close()
+    assert user.tab.playing
 
 
 def test_earlier_training_runs_stay_on_the_plot_whatever_the_axis(user):
@@ -160,7 +162,7 @@ def test_earlier_training_runs_stay_on_the_plot_whatever_the_axis(user):
     user.choose(tab.sidebar.form.editors["optimizer"], "aco")
     user.settle()
     assert [curve.getData()[0][-1] for curve in tab.plot.earlier_curves] == [4, 4, 4]
-    assert [name for name, curve in tab.plot.curves.items() if curve.isVisible()] == ["aco.best", "aco.mean"]
+    assert [name for name, parts in tab.plot.curves.items() if parts["past"].isVisible()] == ["aco.best", "aco.mean"]
     user.choose(tab.plot.axis, "evaluations")
     assert [10 ** curve.getData()[0][-1] for curve in tab.plot.earlier_curves] == pytest.approx([4988, 150, 180])
     user.click(tab.plot.clear)

@@ -49,7 +49,7 @@ def test_every_preset_draws_and_nothing_is_cut_off(user, name):
             <= note.height()
         )
     hint = user.window.minimumSizeHint()
-    assert hint.width() <= 1100 and hint.height() <= 540
+    assert hint.width() <= 1024 and hint.height() <= 540
 
 
 def test_enter_plays_and_pauses(user):
@@ -81,7 +81,34 @@ def test_a_live_setting_acts_at_once_and_another_restarts(user):
     user.type(tab.sidebar.form.editors["boids"].box, "250")
     user.type(tab.transport.seed, "12")
     assert user.digest() == engine("flock", seed=12, boids=250, alignment=1).digest()
+    user.settle()
     assert tab.setup.settings.alignment == 1 and not tab.playing
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "value"), [("cohesion", "0,5", 0.5), ("cohesion", "1e-5", 1e-5), ("boids", "1,200", 1200)]
+)
+def test_a_number_is_taken_as_it_was_meant(user, name, text, value):
+    user.type(user.paused_on("flock").sidebar.form.editors[name].box, text)
+    assert user.ask(lambda run: getattr(run.engine.settings, name)) == value
+
+
+@pytest.mark.parametrize("text", ["2000000", "1.5", "12x"])
+def test_a_number_that_will_not_do_is_refused_whole(user, text):
+    box = user.paused_on("flock").sidebar.form.editors["boids"].box
+    user.type(box, text)
+    assert user.message() == f"Birds must be a whole number from 1 to 1,000,000, not '{text}'."
+    assert (box.text(), user.digest()) == ("100", engine("flock").digest())
+
+
+def test_a_search_that_paused_by_itself_plays_its_next_run(user):
+    tab = user.visit("train")
+    user.click(tab.transport.full_speed)
+    user.choose(tab.sidebar.preset, "book-pso")
+    user.told("Paused after 2,000")
+    user.click(tab.transport.full_speed)
+    user.click(tab.transport.dice)
+    user.until(lambda: 0 < tab.steps < 2000)
 
 
 def test_a_bad_setting_changes_nothing(user):

@@ -2,10 +2,11 @@
 
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu
 
 from lab.runs.setup import Setup
 from lab.views.tabs import VIEWS
+from lab.views.workspace import Workspace
 
 LEFT, CTRL, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.NoModifier
 
@@ -13,6 +14,14 @@ LEFT, CTRL, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifi
 class User:
     def __init__(self, qtbot, window):
         self.qtbot, self.window = qtbot, window
+
+    @classmethod
+    def launch(cls, qtbot, desk):
+        window = desk.open(Workspace.resumed())
+        window.resize(1366, 720)
+        window.activateWindow()
+        qtbot.waitUntil(window.isActiveWindow)
+        return cls(qtbot, window)
 
     @property
     def tab(self):
@@ -40,7 +49,7 @@ class User:
     def ask(self, question, tab=None):
         """Waits until the worker has done everything asked of it so far."""
         answers = []
-        (tab or self.tab).worker.ask(question, answers.append)
+        (tab or self.tab).worker.ask(lambda session: question(session.run), answers.append)
         self.until(lambda: answers)
         return answers[0]
 
@@ -86,25 +95,39 @@ class User:
 
     def pick_from_menu(self, menu, text):
         action = next(action for action in menu.actions() if action.text().replace("&", "").startswith(text))
+        submenu = next((each for each in menu.findChildren(QMenu) if each.menuAction() is action), None)
         self.click(menu, menu.actionGeometry(action).center())
+        if submenu:
+            self.until(submenu.isVisible)
 
     def right_click(self, widget, at, text):
         at = QPointF(at).toPoint()
         QApplication.sendEvent(widget, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, widget.mapToGlobal(at)))
         self.pick_from_menu(QApplication.activePopupWidget(), text)
 
-    def will_choose_file(self, path):
-        """Types a path into the next file dialog."""
+    def use_menu(self, title, text):
+        bar = self.window.menuBar()
+        self.pick_from_menu(bar, title)
+        self.pick_from_menu(QApplication.activePopupWidget(), text)
+
+    def will_answer(self, kind, fill_in):
+        """Fills in and accepts the next dialog of a kind."""
 
         def answer():
             dialog = QApplication.activeModalWidget()
-            if not isinstance(dialog, QFileDialog):
+            if not isinstance(dialog, kind):
                 QTimer.singleShot(10, answer)
                 return
-            dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+            fill_in(dialog)
             dialog.accept()
 
         QTimer.singleShot(0, answer)
+
+    def will_choose_file(self, path):
+        self.will_answer(QFileDialog, lambda dialog: dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path)))
+
+    def told(self, words):
+        self.until(lambda: words in self.message())
 
     def drop(self, path):
         data = QMimeData()

@@ -9,6 +9,7 @@ from pydantic import Field
 from lab.core.arrays import Floats, Floats2, Image
 from lab.core.errors import LabError
 from lab.core.lanes import aligned_zeros, padded
+from lab.core.state import within
 from lab.core.streams import generator
 from lab.core.threads import sliced, spread
 from lab.engines.contract import Engine, Input, Intervention, Slices
@@ -31,6 +32,10 @@ class Point(Intervention):
     y: Coordinate = 0.0
     reach: Radius = 150.0
 
+    @property
+    def gesture(self) -> str:
+        return "" if self.role == "nothing" else self.role
+
 
 class DrawWall(Intervention):
     """A thick line from (x, y); a disc if it has no run or rise."""
@@ -41,6 +46,10 @@ class DrawWall(Intervention):
     rise: Coordinate = 0.0
     radius: Radius = 15.0
 
+    @property
+    def gesture(self) -> str:
+        return "wall"
+
 
 class EraseWalls(Intervention):
     """Remove the walls that touch a circle; by default, all of them."""
@@ -48,6 +57,10 @@ class EraseWalls(Intervention):
     x: Coordinate = 0.0
     y: Coordinate = 0.0
     radius: Radius = 1e9
+
+    @property
+    def gesture(self) -> str:
+        return "erasing"
 
 
 @dataclass
@@ -63,6 +76,10 @@ class FlockViewport(Viewport):
     follow: bool = False
     trails: bool = False
 
+    @property
+    def memory(self) -> int:
+        return 50 if self.trails else 0
+
 
 @dataclass(frozen=True)
 class BirdReport:
@@ -77,7 +94,10 @@ class BirdReport:
 
 @dataclass(frozen=True)
 class FlockFrame(Scene):
+    """`pointer` is the hawk or lure, with its place and reach in the image."""
+
     watched: BirdReport | None
+    pointer: Point | None
 
 
 class _Survey:
@@ -114,6 +134,7 @@ class Flock(Engine[FlockSettings, FlockViewport]):
     settings_type = FlockSettings
     viewport_type = FlockViewport
     interventions = (Point, DrawWall, EraseWalls)
+    growing = ("walls",)
     default_steps = 600
 
     def __init__(self, settings: FlockSettings, seed: int, source: Input | None = None) -> None:
@@ -125,6 +146,12 @@ class Flock(Engine[FlockSettings, FlockViewport]):
         self.state: FlockState = FlockState(birds, np.empty((0, surroundings.WALL_COLUMNS)), np.zeros(4))
         self._survey = _Survey(len(birds), self.world)
         self.forget()
+
+    def is_sound(self) -> bool:
+        state = self.state
+        limits = zip(state.birds.T, (*self.world, math.tau), strict=True)
+        surroundings_fit = len(state.walls) <= MAX_WALLS and within(np.append(state.walls, state.pointer), -1e9, 1e9)
+        return surroundings_fit and all(within(column, 0, limit) for column, limit in limits)
 
     def forget(self) -> None:
         self._order: float | None = None
@@ -198,13 +225,24 @@ class Flock(Engine[FlockSettings, FlockViewport]):
         distances = np.hypot(*self._offsets(self.state.birds[:, :2], np.array([x, y])).T)
         return int(distances.argmin()) if distances.min() <= reach else None
 
+    def _in_image(self, place: Floats, lens: Lens, viewport: Viewport) -> Floats:
+        middle = np.array([viewport.width / 2, viewport.height / 2])
+        at: Floats = middle + self._offsets(place, np.array([lens.x, lens.y])) * lens.scale
+        return at
+
+    def _pointer(self, lens: Lens, viewport: Viewport) -> Point | None:
+        place, (reach, sign) = self.state.pointer[:2], self.state.pointer[2:]
+        if not sign:
+            return None
+        x, y = self._in_image(place, lens, viewport)
+        return Point.model_construct(role="lure" if sign > 0 else "hawk", x=x, y=y, reach=reach * lens.scale)
+
     def _report(self, number: int, lens: Lens, viewport: Viewport) -> BirdReport:
         birds, rules = self.state.birds, self._rules()
         self._inspection.fly(birds, 0.0)
         urges, neighbours = np.empty((3, 2)), np.empty(rules.heeded, np.int64)
         count = steering.explain(self._inspection.tree, number, rules, urges, neighbours)
-        from_middle = self._offsets(birds[number, :2], np.array([lens.x, lens.y])) * lens.scale
-        place = from_middle + np.array([viewport.width, viewport.height]) / 2
+        place = self._in_image(birds[number, :2], lens, viewport)
         offsets = self._offsets(birds[neighbours[:count], :2], birds[number, :2])
         return BirdReport(number, place, float(birds[number, 2]), offsets, urges)
 
@@ -219,7 +257,8 @@ class Flock(Engine[FlockSettings, FlockViewport]):
         lens = Lens(float(x % width), float(y % height), camera.scale, width, height)
         image = self._backdrop(viewport, lens)
         paint(image, viewport, camera, lens, birds, self.state.walls)
-        return FlockFrame(image, bounds, camera, None if watched is None else self._report(watched, lens, viewport))
+        report = None if watched is None else self._report(watched, lens, viewport)
+        return FlockFrame(image, bounds, camera, report, self._pointer(lens, viewport))
 
     def _backdrop(self, viewport: FlockViewport, lens: Lens) -> Image:
         if not viewport.trails:

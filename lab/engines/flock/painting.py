@@ -96,7 +96,7 @@ def _draw_birds(
     top, bottom = image.shape[0] * start // bands, image.shape[0] * stop // bands
     # Birds are drawn larger than life, up to `length`, while there is room for that.
     length = max(BIRD_LENGTH * lens.scale, min(0.45 * _spacing(lens, len(birds)), length))
-    weight = min(max(length * length / 3, 0.6), 1.5)
+    weight = min(max(length, 0.6), 2.2)
     for bird in range(len(birds)):
         x, y, hue = _project(birds, bird, lens, image)
         if length < _SMALLEST_TRIANGLE:
@@ -164,7 +164,7 @@ def paint(image: Image, viewport: Viewport, camera: Camera, lens: Lens, birds: F
     palette = viewport.palette
     for shift in product((-lens.width, 0, lens.width), (-lens.height, 0, lens.height)) if len(walls) else ():
         starts = camera.to_image(walls[:, :2] + shift)
-        draw_strokes(image, starts, starts + walls[:, 2:4] * lens.scale, palette.line, walls[:, 4] * 2 * lens.scale)
+        draw_strokes(image, starts, starts + walls[:, 2:4] * lens.scale, palette.wall, walls[:, 4] * 2 * lens.scale)
 
     length = 11 * viewport.density
     bands = thread_count()

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from lab.core.arrays import Floats
+from lab.core.errors import unknown
 from lab.core.resources import resource_text
 from lab.formats.physics import GENES, format_physics, parse_physics
 
@@ -26,6 +27,8 @@ def rule_text(rule: object) -> str:
     if isinstance(rule, Iterable) and not isinstance(rule, str):
         rule = f"[{', '.join(map(str, rule))}]"
     text = str(rule)
+    if text.isalpha() and text.lower() not in named_rules():
+        raise unknown("rule", text, named_rules())
     return format_physics(parse_physics(named_rules().get(text.strip().lower(), text)))
 
 

@@ -1,21 +1,23 @@
 """Many universes side by side: a genetic algorithm whose fitness function is the person watching."""
 
 import math
+import re
 from dataclasses import dataclass, fields
 from enum import IntEnum
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import BeforeValidator, NonNegativeInt, model_validator
+from pydantic import BeforeValidator, NonNegativeInt, field_validator, model_validator
 
 from lab.core.arrays import Flags, Floats, Floats2, Floats4, Image, Ints, Ints2
 from lab.core.errors import LabError
 from lab.core.settings import Settings, setting
+from lab.core.state import within
 from lab.core.streams import generator
 from lab.engines.contract import Engine, Input, Intervention, Slices
 from lab.engines.merge import painting
 from lab.engines.merge.breeding import child, mutant, named_rules, random_physics, rule_text
-from lab.engines.merge.physics import Grids
+from lab.engines.merge.physics import ROUNDED_ONE, Grids
 from lab.engines.merge.universe import UniverseViewport
 from lab.engines.viewport import Viewport
 from lab.formats.physics import GENES, format_physics, parse_physics
@@ -23,6 +25,10 @@ from lab.formats.physics import GENES, format_physics, parse_physics
 MAX_CELLS = 4096 * 4096
 _GRACE_STEPS, _LEAST_CHANGE = 5, 0.0001
 _GAP, _CAPTION = 8, 17
+
+
+def _split_rules(text: str) -> list[str]:
+    return re.split(r"(?<=\])[\s,;]*(?=\[)", text) if text.strip() else []
 
 
 class MultiverseSettings(Settings):
@@ -37,6 +43,14 @@ class MultiverseSettings(Settings):
     mutation_chance: float = setting(
         0.5, "Mutation chance", low=0, high=1, live=True, folded=True, help="The chance that each number is mutated"
     )
+    refill: str = setting(
+        "sibling",
+        "Refill with",
+        choices={"sibling": "a sibling", "random": "a random rule"},
+        live=True,
+        folded=True,
+        help="What takes the place of a child that auto kill removes, while its parents are still there",
+    )
     start: str = setting(
         "mixed",
         "Start with",
@@ -44,6 +58,15 @@ class MultiverseSettings(Settings):
         folded=True,
         help="The first generation: random rules, a named rule and its mutants, or some of each",
     )
+
+    rules: str = setting(
+        "", "Given rules", folded=True, help="Rules for the first panes, each in square brackets, in place of the usual"
+    )
+
+    @field_validator("rules")
+    @classmethod
+    def _read_rules(cls, rules: str) -> str:
+        return " ".join(map(rule_text, _split_rules(rules)))
 
     @model_validator(mode="after")
     def _fits_in_memory(self) -> Self:
@@ -187,14 +210,24 @@ class Multiverse(Engine[MultiverseSettings, UniverseViewport]):
         )
         self._calmer = painting.Calmer()
         names = {"mixed": list(named_rules()), "random": []}.get(settings.start, [settings.start])
+        given = _split_rules(settings.rules) or [named_rules()[name] for name in names]
         rng = self._new_event()
         for pane in range(count):
-            if pane < len(names):
-                self._restart(pane, np.array(parse_physics(named_rules()[names[pane]])), rng, Origin.GIVEN)
-            elif names and (len(names) == 1 or pane < count * 2 / 3):
-                self._mutate(pane, pane % len(names), rng)
+            if pane < len(given):
+                self._restart(pane, np.array(parse_physics(given[pane])), rng, Origin.GIVEN)
+            elif given and (len(given) == 1 or pane < count * 2 / 3):
+                self._mutate(pane, pane % len(given), rng)
             else:
                 self._restart(pane, random_physics(rng), rng, Origin.RANDOM)
+
+    def is_sound(self) -> bool:
+        state = self.state
+        numbers_fit = within(state.grids, -ROUNDED_ONE, ROUNDED_ONE) and within(state.physics, -1, 1)
+        family_fits = within(state.origin, 0, max(Origin)) and within(state.parents, -1, len(state.parents) - 1)
+        return numbers_fit and family_fits and within(state.change, 0, 1) and state.events > 0
+
+    def settings_to_share(self) -> MultiverseSettings:
+        return self.settings.changed({"rules": " ".join(map(format_physics, self.state.physics))})
 
     def _new_event(self) -> np.random.Generator:
         self.state.events += 1
@@ -238,8 +271,14 @@ class Multiverse(Engine[MultiverseSettings, UniverseViewport]):
             for pane in np.flatnonzero(
                 (state.age > _GRACE_STEPS) & (state.change < _LEAST_CHANGE) & ~state.kept()
             ).tolist():
-                rng = self._new_event()
-                self._restart(pane, random_physics(rng), rng, Origin.RANDOM)
+                self._refill(pane, self._new_event())
+
+    def _refill(self, pane: int, rng: np.random.Generator) -> None:
+        parents = self.state.parents[pane][self.state.parents[pane] >= 0]
+        if self.settings.refill == "sibling" and len(parents) and self.state.kept()[parents].all():
+            self._offspring(pane, parents, rng)
+        else:
+            self._restart(pane, random_physics(rng), rng, Origin.RANDOM)
 
     def _check(self, intervention: Intervention) -> None:
         for role in ("pane", "father", "mother"):
@@ -295,6 +334,6 @@ class Multiverse(Engine[MultiverseSettings, UniverseViewport]):
         image = viewport.blank(viewport.palette.window)
         if tiles[0, 2]:
             painting.draw(image, self._grids, tiles, np.zeros((len(tiles), 2)), tiles[0, 2] / self.settings.size)
-            self._calmer.calm(image, tiles, enabled=viewport.calm)
+            self._calmer.calm(image, tiles, enabled=viewport.calm and viewport.moving)
         panes = Panes(*(getattr(state, field.name).copy() for field in fields(Panes)))
         return MultiverseFrame(image, tiles, caption_height, panes, state.generation, self.settings.auto_kill)

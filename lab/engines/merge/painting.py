@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from lab.core.arrays import Floats2, Floats4, Image, Ints2
+from lab.core.arrays import Floats2, Floats4, Image, Ints, Ints2
 from lab.core.kernels import inlined, kernel
 from lab.core.threads import spread
 from lab.engines.merge.physics import Grids
 from lab.engines.raster import mix
 
-# A pane whose mean colour swings back and forth by more than this, on a scale of 255, counts as flashing.
-_FLASH = 6.0
-_CALM_SHARE = 20
+# How far a pane's mean colour may swing back and forth from frame to frame, on a scale of 255.
+_TOLERATED_SWING = 16.0
+_SWING_KEPT = 0.75
 
 
 @inlined
@@ -65,13 +65,13 @@ def _mean_colours(image: Image, tiles: Ints2, means: Floats2) -> None:
 
 
 @kernel
-def _blend_with_earlier(image: Image, earlier: Image, tiles: Ints2, share: int) -> None:
-    for pane in range(len(tiles)):
+def _blend_with_earlier(image: Image, earlier: Image, tiles: Ints2, shares: Ints) -> None:
+    for pane in np.flatnonzero(shares < 256):
         left, top, width, height = tiles[pane, 0], tiles[pane, 1], tiles[pane, 2], tiles[pane, 3]
         for y in range(top, top + height):
             new, old = image[y, left : left + width], earlier[y, left : left + width]
             for x in range(width):
-                new[x] = mix(int(np.int64(old[x])), int(np.int64(new[x])), share)
+                new[x] = mix(int(np.int64(old[x])), int(np.int64(new[x])), shares[pane])
 
 
 def draw(image: Image, grids: Grids, tiles: Ints2, corner: Floats2, scale: float) -> None:
@@ -97,8 +97,9 @@ class Calmer:
         if move.any():
             # Only a move against the recent trend counts, so a pane that drifts one way stays sharp.
             reversal = np.where(move * self._trend < 0, np.abs(move), 0).max(axis=1)
-            self._swing = np.maximum(0.85 * self._swing, reversal)
+            self._swing = np.maximum(_SWING_KEPT * self._swing, reversal)
             self._trend, self._means = np.where(np.abs(move) > 1, move, self._trend), means
         if enabled:
-            _blend_with_earlier(image, self._earlier, tiles[self._swing > _FLASH], _CALM_SHARE)
+            shares = 256 * _TOLERATED_SWING / np.maximum(self._swing, _TOLERATED_SWING)
+            _blend_with_earlier(image, self._earlier, tiles, shares.astype(np.int64))
         self._earlier = image

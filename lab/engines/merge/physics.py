@@ -26,6 +26,8 @@ from lab.core.lanes import (
 from lab.core.threads import spread
 
 KEYS = 8
+# The most that a channel can hold, allowing for rounding.
+ROUNDED_ONE = 1 + 1e-12
 # Large grids are cut into bands of about this many cells, for threads to share.
 _BAND_CELLS = 100_000
 _NOTICEABLE = 10.0

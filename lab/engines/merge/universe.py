@@ -7,13 +7,14 @@ from pydantic import field_validator
 
 from lab.core.arrays import Floats3
 from lab.core.settings import Settings, setting
+from lab.core.state import within
 from lab.core.streams import generator
 from lab.engines.contract import Engine, Input, Slices
 from lab.engines.merge import painting
 from lab.engines.merge.breeding import rule_text
-from lab.engines.merge.physics import Grids
+from lab.engines.merge.physics import ROUNDED_ONE, Grids
 from lab.engines.viewport import Bounds, Scene, Viewport
-from lab.formats.grids import MAX_SIDE, read_grid, write_grid
+from lab.formats.grids import MAX_SIDE, grid_fault, read_grid, write_grid
 from lab.formats.physics import parse_physics
 
 
@@ -44,7 +45,11 @@ class UniverseState:
 
 @dataclass(frozen=True)
 class UniverseViewport(Viewport):
-    calm: bool = False
+    calm: bool = True
+
+    @property
+    def memory(self) -> int:
+        return 10 if self.calm and self.moving else 0
 
 
 class Universe(Engine[UniverseSettings, UniverseViewport]):
@@ -54,11 +59,19 @@ class Universe(Engine[UniverseSettings, UniverseViewport]):
     settings_type = UniverseSettings
     viewport_type = UniverseViewport
     input_help = "a start grid: a .npy file of [row][column][r, g, b] from -1 to 1 (default: random)"
+    replaced_by_input = ("size", "rows")
     outputs: ClassVar = {"grid-out": "write the last grid to a .npy file"}
 
     @classmethod
     def read(cls, name: str) -> Input:
-        return Input(Path(name).name, {"grid": read_grid(Path(name))})
+        return Input(Path(name).name, {"grid": read_grid(Path(name))}, path=Path(name).absolute())
+
+    @classmethod
+    def accepts(cls, source: Input) -> bool:
+        return "grid" in source.arrays and not grid_fault(source.arrays["grid"])
+
+    def is_sound(self) -> bool:
+        return within(self.state.grid, -ROUNDED_ONE, ROUNDED_ONE) and within(self.state.change, 0, 1)
 
     def __init__(self, settings: UniverseSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
@@ -96,5 +109,5 @@ class Universe(Engine[UniverseSettings, UniverseViewport]):
         tiles = np.array([[*near, *(far - near)]])
         image = viewport.blank(viewport.palette.window)
         painting.draw(image, self._grids, tiles, np.array([camera.to_world(*near)]), camera.scale)
-        self._calmer.calm(image, tiles, enabled=viewport.calm)
+        self._calmer.calm(image, tiles, enabled=viewport.calm and viewport.moving)
         return Scene(image, bounds, camera)

@@ -19,7 +19,7 @@ def iris() -> Input:
         "values": np.array([row[:-1] for row in rows], float),
         "labels": np.array([classes.index(row[-1]) for row in rows]),
     }
-    return Input("iris", arrays)
+    return Input("iris", arrays, built_in=True)
 
 
 @dataclass(frozen=True)

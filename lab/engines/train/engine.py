@@ -6,6 +6,7 @@ import numpy as np
 from lab.core.arrays import Floats, Floats2, Image, Ints, Ints2
 from lab.core.errors import unknown
 from lab.core.settings import setting
+from lab.core.state import digest, within
 from lab.core.streams import generator
 from lab.engines.contract import Engine, Input, Slices, Standing
 from lab.engines.train import network, painting
@@ -73,6 +74,17 @@ class Training(Engine[TrainSettings, TrainViewport]):
         if name.lower() != "iris":
             raise unknown("data set", name, ["iris"])
         return iris()
+
+    @classmethod
+    def accepts(cls, source: Input) -> bool:
+        return digest(source.arrays) == digest(iris().arrays)
+
+    def is_sound(self) -> bool:
+        # A failed evaluation leaves an infinite score, but never as the best.
+        return all(
+            within(array, 0, np.inf) if name.endswith("scores") else within(array, -1e300, 1e300)
+            for name, array in self.arrays().items()
+        )
 
     def __init__(self, settings: TrainSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)

@@ -7,14 +7,16 @@ import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Indices, Indices2, Ints2
 from lab.core.errors import LabError
+from lab.core.state import within
 from lab.core.streams import generator
 from lab.engines.contract import Engine, Input, Slices, Standing
+from lab.engines.raster import Strokes, draw_strokes
 from lab.engines.tsp import painting
-from lab.engines.tsp.ants import Colony, lay_pheromone
+from lab.engines.tsp.ants import LEAST_PHEROMONE, Colony, lay_pheromone
 from lab.engines.tsp.distances import Map, tour_length
 from lab.engines.tsp.settings import MAX_CITIES, RouteSettings
 from lab.engines.viewport import Scene, Viewport
-from lab.formats.tsplib import read_tsplib
+from lab.formats.tsplib import MAX_COORDINATE, read_tsplib
 
 _RANDOM_MAP_SIDE = 256
 _ANTS_SHOWN = 100
@@ -32,6 +34,7 @@ class RouteState:
 
 @dataclass(frozen=True)
 class RouteViewport(Viewport):
+    ants: bool = True
     trails: bool = True
     best_tour: bool = True
     city: int | None = None
@@ -45,7 +48,9 @@ class RouteFrame(Scene):
     city_size: float
     tours: Indices2
     lengths: Floats
+    city: int | None
     odds: Floats | None
+    layers: list[Strokes]
 
 
 class Routes(Engine[RouteSettings, RouteViewport]):
@@ -55,6 +60,7 @@ class Routes(Engine[RouteSettings, RouteViewport]):
     settings_type = RouteSettings
     viewport_type = RouteViewport
     input_help = "a TSPLIB file of type EUC_2D (default: a random map)"
+    replaced_by_input = ("cities", "aspect")
     is_search = True
     default_steps = 2000
     default_patience = 50
@@ -65,7 +71,13 @@ class Routes(Engine[RouteSettings, RouteViewport]):
         cities = read_tsplib(path)
         if len(cities) > MAX_CITIES:
             raise LabError(f"{path.name} has {len(cities):,} cities; the ant system takes up to {MAX_CITIES:,}.")
-        return Input(path.name, {"cities": cities})
+        return Input(path.name, {"cities": cities}, path=path.absolute())
+
+    @classmethod
+    def accepts(cls, source: Input) -> bool:
+        cities = source.arrays.get("cities", np.empty(0))
+        is_table = cities.dtype == float and cities.ndim == 2 and cities.shape[1] == 2
+        return is_table and 0 < len(cities) <= MAX_CITIES and within(cities, -MAX_COORDINATE, MAX_COORDINATE)
 
     def __init__(self, settings: RouteSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
@@ -85,6 +97,12 @@ class Routes(Engine[RouteSettings, RouteViewport]):
         self.state: RouteState = RouteState(pheromone, np.tile(tour, (ants, 1)), np.full(ants, length), tour, length, 0)
         self._colony = Colony(self.land)
         self.forget()
+
+    def is_sound(self) -> bool:
+        state = self.state
+        tours = np.sort(np.vstack([state.tours, state.best_tour]))
+        amounts_fit = within(state.pheromone, LEAST_PHEROMONE, 1e40) and within(state.lengths, 0, 1e40)
+        return amounts_fit and within(state.best_length, 0, 1e40) and bool((tours == np.arange(tours.shape[1])).all())
 
     def forget(self) -> None:
         self._trails: tuple[Ints2, Floats] | None = None
@@ -127,12 +145,14 @@ class Routes(Engine[RouteSettings, RouteViewport]):
         if viewport.trails and self._trails is None:
             self._trails = painting.visible_trails(state.pheromone)
         tour = state.best_tour if viewport.best_tour and self.steps else None
-        image = painting.paint(viewport, places, self._trails if viewport.trails else None, tour)
+        layers = list(painting.layers(viewport, places, self._trails if viewport.trails else None, tour))
+        image = viewport.blank(viewport.palette.field)
+        for layer in layers:
+            draw_strokes(image, *layer)
         odds = None
         if viewport.city is not None and viewport.city < len(places):
             odds = self._colony.odds(viewport.city, state.pheromone, settings.alpha, settings.beta)
-        shown = slice(_ANTS_SHOWN if self.steps else 0)
+        shown = slice(_ANTS_SHOWN if self.steps and viewport.ants else 0)
         size = painting.city_size(viewport, len(places))
-        return RouteFrame(
-            image, bounds, camera, places, size, state.tours[shown].copy(), state.lengths[shown].copy(), odds
-        )
+        tours, lengths = state.tours[shown].copy(), state.lengths[shown].copy()
+        return RouteFrame(image, bounds, camera, places, size, tours, lengths, viewport.city, odds, layers)

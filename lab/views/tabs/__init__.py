@@ -1,6 +1,11 @@
 """One view per engine. Each is imported when its tab is first shown."""
 
 from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lab.views.widgets.canvas import Canvas
 
 
 @dataclass(frozen=True)
@@ -16,8 +21,13 @@ class View:
 
 VIEWS = {
     "flock": View("Flocking", "lab.views.tabs.flock:FlockCanvas"),
-    "tsp": View("TSP", "lab.views.tabs.tsp:RouteCanvas", "TSPLIB maps", (".tsp", ".atsp")),
+    "tsp": View("TSP", "lab.views.tabs.tsp:RouteCanvas", "TSPLIB maps", (".tsp",)),
     "multiverse": View("Multiverse", "lab.views.tabs.multiverse:MultiverseCanvas", "Rules", (".txt", ".rule", ".bin")),
     "train": View("Training", "lab.views.tabs.train:TrainCanvas"),
     "universe": View("Universe", "lab.views.tabs.universe:UniverseCanvas", "Start grids", (".npy",), standing=False),
 }
+
+
+def make_canvas(engine: str) -> "Canvas[Any]":
+    canvas: Canvas[Any] = resolve_name(VIEWS[engine].canvas)()
+    return canvas

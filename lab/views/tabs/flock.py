@@ -78,7 +78,17 @@ class FlockCanvas(SceneCanvas[FlockFrame]):
         if self.follow.isChecked() and frame.watched:
             self.centre = frame.camera.to_world(frame.image.shape[1] / 2, frame.image.shape[0] / 2)
             self._point()
+        if frame.pointer and self.frame and self.frame.pointer:
+            across, down = frame.pointer.x - self.frame.pointer.x, frame.pointer.y - self.frame.pointer.y
+            if math.hypot(across, down) > 1:
+                self._hawk_heading += 0.35 * math.remainder(math.atan2(down, across) - self._hawk_heading, math.tau)
+        # A run can be rewound, or opened, to a moment when the mouse was in the sky.
+        if frame.pointer and self.playing and not self.in_the_past and not self._is_pointing():
+            self.intervened.emit(Point(role="nothing"))
         super().display(frame)
+
+    def _is_pointing(self) -> bool:
+        return self._tool in ("hawk", "lure") and self._mouse is not None
 
     def _watch(self, bird: int | None) -> None:
         self.watched = bird
@@ -109,8 +119,9 @@ class FlockCanvas(SceneCanvas[FlockFrame]):
         self._tool = next((name for name, button in self.tool_buttons.items() if button.isChecked()), self._tool)
         self.setCursor(Qt.CursorShape.ArrowCursor if self._tool == "inspect" else Qt.CursorShape.BlankCursor)
 
-    def _point(self) -> None:
-        if self._tool in ("hawk", "lure") and self._mouse is not None:
+    def _point(self, *, clicked: bool = False) -> None:
+        # In the past a passing mouse would fork the run, so there it takes a click.
+        if self._is_pointing() and self._mouse is not None and (clicked or not self.in_the_past):
             x, y = self.to_world(self._mouse)
             role = cast(Literal["hawk", "lure"], self._tool)
             self.intervened.emit(Point(role=role, x=x, y=y, reach=self._in_world(_REACH[role])))
@@ -129,6 +140,7 @@ class FlockCanvas(SceneCanvas[FlockFrame]):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._wall_end = None
+        self._point(clicked=event.button() == Qt.MouseButton.LeftButton)
         if self._is_brushing(event):
             self._use_brush(event.position())
         elif self._tool == "inspect" or event.button() != Qt.MouseButton.LeftButton:
@@ -141,9 +153,6 @@ class FlockCanvas(SceneCanvas[FlockFrame]):
             self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._mouse is not None and (moved := event.position() - self._mouse).manhattanLength() > 1:
-            turn = math.remainder(math.atan2(moved.y(), moved.x()) - self._hawk_heading, math.tau)
-            self._hawk_heading += 0.35 * turn
         self._mouse = event.position()
         self._point()
         if self._is_brushing(event):
@@ -153,7 +162,7 @@ class FlockCanvas(SceneCanvas[FlockFrame]):
             self.update()
 
     def leaveEvent(self, event: QEvent) -> None:
-        if self._tool in ("hawk", "lure"):
+        if self._is_pointing() and not self.in_the_past:
             self.intervened.emit(Point(role="nothing"))
         self._mouse = None
         self.update()
@@ -169,7 +178,10 @@ class FlockCanvas(SceneCanvas[FlockFrame]):
         if frame.watched:
             self._draw_report(painter, frame.watched, frame.camera.scale / self.density)
         if self._mouse is not None and self._tool != "inspect":
-            self._draw_tool(painter, self._mouse)
+            self._draw_tool(painter, self._mouse, self._tool, _REACH[self._tool])
+        if (pointer := frame.pointer) and (self.in_the_past or not self._is_pointing()):
+            at = QPointF(pointer.x, pointer.y) / self.density
+            self._draw_tool(painter, at, pointer.role, pointer.reach / self.density)
 
     def _draw_compass(self, painter: QPainter) -> None:
         middle = QPointF(self.width() - 36, self.height() - 42)
@@ -184,20 +196,24 @@ class FlockCanvas(SceneCanvas[FlockFrame]):
         painter.setPen(colour(theme.palette.faint))
         painter.drawText(QRectF(middle.x() - 40, middle.y() + 17, 80, 18), Qt.AlignmentFlag.AlignCenter, "heading")
 
-    def _draw_tool(self, painter: QPainter, at: QPointF) -> None:
+    def _draw_tool(self, painter: QPainter, at: QPointF, tool: str, reach: float) -> None:
         palette = theme.palette
-        ink = {"hawk": palette.red, "lure": palette.accent}.get(self._tool, palette.text)
-        painter.setPen(pen(ink, 1, 0.6))
+        ink = {"hawk": palette.red, "lure": palette.accent}.get(tool, palette.text)
+        painter.setPen(pen(ink, 2, 0.8))
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.drawEllipse(at, _REACH[self._tool], _REACH[self._tool])
+        painter.drawEllipse(at, reach, reach)
         painter.setBrush(colour(ink))
-        if self._tool == "hawk":
+        if tool == "hawk":
             painter.drawPolygon(QTransform().translate(at.x(), at.y()).rotateRadians(self._hawk_heading).map(_HAWK))
-        elif self._tool == "lure":
+        elif tool == "lure":
             painter.drawEllipse(at, 6, 6)
 
     def _draw_report(self, painter: QPainter, bird: BirdReport, scale: float) -> None:
         palette, at = theme.palette, QPointF(*bird.place / self.density)
+        # A veil over the other birds, whose colours are much like the arrows'.
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour(palette.field, 0.62))
+        painter.drawEllipse(at, _ARROW + 22, _ARROW + 22)
         painter.setPen(pen(palette.text, 1, 0.7))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for offset in bird.neighbours * scale:

@@ -14,10 +14,12 @@ from lab.engines.merge.universe import UniverseViewport
 from lab.formats.physics import format_physics, read_physics
 from lab.runs.setup import Setup
 from lab.views.dialogs import choose_file
+from lab.views.preferences import remember_file
 from lab.views.tabs.universe import RULE_FILES, calm_toggle, copy_rule, save_rule
 from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import ARROWS, Canvas, pen
 from lab.views.widgets.controls import Button, label
+from lab.views.widgets.plot import Chart, Line
 
 # The book's Run Singular window: 1024 x 768 at two pixels a cell.
 _SINGULAR = {"size": 512, "rows": 384}
@@ -34,6 +36,7 @@ class Mode:
 
 class MultiverseCanvas(Canvas[MultiverseFrame]):
     rate = 15
+    chart = Chart("change", (Line("change", "Mean share of cells changing", "accent"),), height=0)
 
     def __init__(self) -> None:
         super().__init__()
@@ -55,7 +58,7 @@ class MultiverseCanvas(Canvas[MultiverseFrame]):
         return [self.breed, self.hint, self.calm]
 
     def viewport(self) -> UniverseViewport:
-        return UniverseViewport(**self.surface(), calm=self.playing and self.calm.isChecked())
+        return UniverseViewport(**self.surface(), calm=self.calm.isChecked())
 
     def begin(self, setup: Setup) -> None:
         self.mode = self.cursor_pane = None
@@ -143,6 +146,7 @@ class MultiverseCanvas(Canvas[MultiverseFrame]):
 
     def open(self, path: Path) -> None:
         self._give(read_physics(path), None)
+        remember_file(path)
 
     def _load(self, pane: int) -> None:
         if path := choose_file(self, "Load physics", RULE_FILES):
@@ -269,7 +273,7 @@ class MultiverseCanvas(Canvas[MultiverseFrame]):
     def _lineage(frame: MultiverseFrame, pane: int) -> str:
         father, mother = frame.panes.parents[pane] + 1
         if frame.panes.origin[pane] == Origin.GIVEN:
-            return name_of(frame.panes.physics[pane]) or "loaded"
+            return name_of(frame.panes.physics[pane]) or "given"
         return {
             Origin.RANDOM: "random",
             Origin.MUTANT: "mutant" if father == pane + 1 else f"mutant of {father}",
@@ -301,7 +305,8 @@ class MultiverseCanvas(Canvas[MultiverseFrame]):
         for pane in range(len(frame.tiles)):
             tile = self.tile(pane)
             box = QRectF(tile.left(), tile.bottom() + 3, tile.width(), frame.caption_height / self.density)
-            figures = f"{frame.panes.change[pane]:.0%} · {frame.panes.age[pane]}"
+            change = frame.panes.change[pane]
+            figures = f"{'<1%' if 0 < change < 0.01 else f'{change:.0%}'} · {frame.panes.age[pane]}"
             name = f"{pane + 1} {self._lineage(frame, pane)}"
             if metrics.horizontalAdvance(f"{name} 00% · 000") > box.width():
                 name = name.replace("mutant of", "from").replace("child of", "from")

@@ -43,6 +43,7 @@ def _draw_marker(painter: QPainter, at: QPointF, kind: int, size: float = 3.4) -
 
 class TrainCanvas(Canvas[TrainFrame]):
     rate = 10
+    is_line_drawing = True
     chart = Chart(
         "score (MSE)",
         tuple(
@@ -126,7 +127,10 @@ class TrainCanvas(Canvas[TrainFrame]):
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         for panel, verdict in zip(panels, frame.verdicts.values(), strict=True):
             painter.drawImage(panel.regions, as_picture(verdict.regions))
-        painter.drawPixmap(0, 0, self._fixtures(frame, panels))
+        if self.fixed_density:
+            self._draw_fixtures(painter, frame, panels)
+        else:
+            painter.drawPixmap(0, 0, self._fixtures(frame, panels))
         for panel, (name, verdict) in zip(panels, frame.verdicts.items(), strict=True):
             self._draw_verdict(painter, frame, panel, name, verdict)
         if self.flower is not None:
@@ -143,13 +147,16 @@ class TrainCanvas(Canvas[TrainFrame]):
             with QPainter(pixmap) as painter:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setFont(self.font())
-                for panel in panels:
-                    self._draw_axes(painter, frame, panel.regions)
-                    self._draw_matrix_labels(painter, frame.data.classes, panel.matrix)
-                    for place, kind in zip(self.places(frame, panel.regions), frame.data.labels.tolist(), strict=True):
-                        _draw_marker(painter, QPointF(*place), kind, 3.2 if len(panels) > 1 else 4.2)
+                self._draw_fixtures(painter, frame, panels)
             self._backdrop = key, pixmap
         return self._backdrop[1]
+
+    def _draw_fixtures(self, painter: QPainter, frame: TrainFrame, panels: list[Panel]) -> None:
+        for panel in panels:
+            self._draw_axes(painter, frame, panel.regions)
+            self._draw_matrix_labels(painter, frame.data.classes, panel.matrix)
+            for place, kind in zip(self.places(frame, panel.regions), frame.data.labels.tolist(), strict=True):
+                _draw_marker(painter, QPointF(*place), kind, 3.2 if len(panels) > 1 else 4.2)
 
     def _draw_axes(self, painter: QPainter, frame: TrainFrame, box: QRectF) -> None:
         line = self.fontMetrics().height()
@@ -221,11 +228,13 @@ class TrainCanvas(Canvas[TrainFrame]):
     def _draw_flower(self, painter: QPainter, frame: TrainFrame, panel: Panel, verdict: Verdict, flower: int) -> None:
         palette, data = theme.palette, frame.data
         at = QPointF(*self.places(frame, panel.regions)[flower])
-        painter.setPen(pen(palette.text, 2.5))
+        painter.setPen(pen(palette.red, 3))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawEllipse(at, 9, 9)
         lines = [(f"Flower {flower + 1} is {data.classes[data.labels[flower]]}", palette.text)]
         for kind, name in enumerate(data.classes):
             chosen = "  ← its answer" if kind == verdict.predicted[flower] else ""
             lines.append((f"{name} {verdict.outputs[kind, flower]:.2f}{chosen}", palette.series[kind]))
-        self.draw_card(painter, lines, panel.matrix.topLeft() + QPointF(24, 2))
+        box = panel.regions
+        top = box.top() + 4 if at.y() > box.center().y() else box.bottom() - 4 * self.fontMetrics().lineSpacing() - 24
+        self.draw_card(painter, lines, QPointF(box.left() + 4 if top < at.y() else box.center().x() - 45, top))

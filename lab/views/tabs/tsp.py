@@ -3,10 +3,11 @@ from time import perf_counter
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
-from PySide6.QtGui import QKeyEvent, QPainter, QPixmap, QPolygonF
+from PySide6.QtGui import QKeyEvent, QPainter, QPixmap
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from lab.core.arrays import Floats, Floats2
+from lab.engines.raster import Strokes
 from lab.engines.tsp.engine import RouteFrame, RouteViewport
 from lab.runs.setup import Setup
 from lab.views.theme import colour, theme
@@ -65,7 +66,7 @@ class RouteCanvas(SceneCanvas[RouteFrame]):
     chart = Chart(
         "tour length", (Line("best", "Best closed tour", "blue"), Line("mean", "Ants' mean", "orange", minor=True))
     )
-    replaced_by_input = ("cities", "aspect")
+    is_line_drawing = True
 
     def __init__(self) -> None:
         super().__init__()
@@ -84,7 +85,7 @@ class RouteCanvas(SceneCanvas[RouteFrame]):
         )
         self._map_name = label(role="faint")
         self._map_name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.show_ants = toggle("bug-outline", "Ants", "Show the ants", self.update, on=True)
+        self.show_ants = toggle("bug-outline", "Ants", "Show the ants", self.viewport_changed.emit, on=True)
         self.show_trails = toggle("blur-linear", "Pheromone", "Show the trails", self.viewport_changed.emit, on=True)
         self.show_best = toggle(
             "vector-polygon", "Best tour", "Show the shortest tour so far", self.viewport_changed.emit, on=True
@@ -106,7 +107,9 @@ class RouteCanvas(SceneCanvas[RouteFrame]):
 
     def viewport(self) -> RouteViewport:
         trails, best = self.show_trails.isChecked(), self.show_best.isChecked()
-        return RouteViewport(**self.surface(), trails=trails, best_tour=best, city=self.city)
+        return RouteViewport(
+            **self.surface(), ants=self.show_ants.isChecked(), trails=trails, best_tour=best, city=self.city
+        )
 
     def begin(self, setup: Setup) -> None:
         self.city = self.ant = self.walkers = None
@@ -131,8 +134,12 @@ class RouteCanvas(SceneCanvas[RouteFrame]):
 
     def _walk(self) -> None:
         passed, self._walked_at = min(perf_counter() - self._walked_at, 0.1), perf_counter()
-        if self.walkers and self.frame and self.isVisible():
-            self.walkers.walk(self.frame, passed * _POINTS_PER_SECOND * self.density)
+        if self.isVisible():
+            self.animate(passed)
+
+    def animate(self, seconds: float) -> None:
+        if self.walkers and self.frame:
+            self.walkers.walk(self.frame, seconds * _POINTS_PER_SECOND * self.density)
             self.update()
 
     def clicked(self, position: QPointF) -> None:
@@ -142,7 +149,7 @@ class RouteCanvas(SceneCanvas[RouteFrame]):
 
         if self.frame:
             self.city, self.ant = nearest(self.frame.places), None
-            if self.city is None and self.walkers and self.show_ants.isChecked():
+            if self.city is None and self.walkers:
                 self.ant = nearest(self.walkers.places(self.frame))
             self.viewport_changed.emit()
 
@@ -153,13 +160,18 @@ class RouteCanvas(SceneCanvas[RouteFrame]):
         super().keyPressEvent(event)
 
     def draw(self, painter: QPainter, frame: RouteFrame) -> None:
+        if self.as_lines:
+            painter.fillRect(self.rect(), colour(theme.palette.field))
+            for layer in frame.layers:
+                self.draw_strokes(painter, layer)
+            return
         self.draw_image(painter, frame.image)
-        if self.walkers and self.show_ants.isChecked():
+        if self.walkers:
             self._draw_ants(painter, frame, self.walkers)
             if self.ant is not None:
                 self._draw_tour(painter, frame, self.ant, self.walkers)
-        if frame.odds is not None and self.city is not None:
-            self._draw_odds(painter, frame.places / self.density, self.city, frame.odds)
+        if frame.odds is not None and frame.city is not None:
+            self._draw_odds(painter, frame.places / self.density, frame.city, frame.odds)
 
     def _draw_ants(self, painter: QPainter, frame: RouteFrame, walkers: Walkers) -> None:
         if theme.palette.dark not in self._sprites:
@@ -179,11 +191,10 @@ class RouteCanvas(SceneCanvas[RouteFrame]):
 
     def _draw_tour(self, painter: QPainter, frame: RouteFrame, ant: int, walkers: Walkers) -> None:
         palette = theme.palette
-        painter.setPen(pen(palette.pink, 0))
+        stops = frame.places[frame.tours[ant]]
+        width = self.density * (2.5 if len(stops) < 300 else 1)
+        self.draw_strokes(painter, Strokes(stops, np.roll(stops, 1, axis=0), palette.pink, width))
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.drawPolygon(
-            QPolygonF([QPointF(x, y) for x, y in (frame.places[frame.tours[ant]] / self.density).tolist()])
-        )
         painter.setPen(pen(palette.pink, 2))
         painter.drawEllipse(QPointF(*walkers.places(frame)[ant] / self.density), 13, 13)
         self.draw_card(
@@ -208,4 +219,5 @@ class RouteCanvas(SceneCanvas[RouteFrame]):
         lines = [(f"{odds[other]:.0%} to city {other + 1}", palette.green) for other in likeliest]
         if (rest := odds.sum() - odds[likeliest].sum()) >= 0.005:
             lines.append((f"{rest:.0%} elsewhere", palette.faint))
-        self.draw_card(painter, [(f"An ant starting in city {city + 1} goes", palette.text), *lines])
+        far_corner = QPointF(10 if here.x() > self.width() / 2 else self.width(), self.height())
+        self.draw_card(painter, [(f"An ant starting in city {city + 1} goes", palette.text), *lines], far_corner)

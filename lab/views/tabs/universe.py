@@ -41,7 +41,6 @@ def copy_rule(canvas: Canvas[Any], rule: str) -> None:
 class UniverseCanvas(SceneCanvas[Scene]):
     rate = 30
     chart = Chart("change", (Line("change", "Share of cells changing", "accent"),), height=120)
-    replaced_by_input = ("size", "rows")
 
     def __init__(self) -> None:
         super().__init__()
@@ -63,7 +62,7 @@ class UniverseCanvas(SceneCanvas[Scene]):
         ]
 
     def viewport(self) -> UniverseViewport:
-        return UniverseViewport(**self.surface(), calm=self.playing and self.calm.isChecked())
+        return UniverseViewport(**self.surface(), calm=self.calm.isChecked())
 
     def draw(self, painter: QPainter, frame: Scene) -> None:
         self.draw_image(painter, frame.image)

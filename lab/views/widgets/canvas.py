@@ -4,12 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from lab.core.arrays import Image
 from lab.engines.contract import Intervention
+from lab.engines.raster import Strokes
 from lab.engines.viewport import Camera, Scene, Viewport
 from lab.runs.setup import Setup
 from lab.views.theme import colour, theme
@@ -40,9 +42,9 @@ def pen(rgb: int, width: float = 1.0, opacity: float = 1.0) -> QPen:
 
 class Canvas(QWidget, Generic[F]):
     rate: ClassVar[float]
-    chart: ClassVar[Chart | None] = None
-    # Settings that mean nothing once an input file is open.
-    replaced_by_input: ClassVar[tuple[str, ...]] = ()
+    chart: ClassVar[Chart]
+    # Whether `draw` can give shapes in place of pixels, which it does when `as_lines` is set.
+    is_line_drawing: ClassVar[bool] = False
 
     viewport_changed = Signal()
     intervened = Signal(Intervention)
@@ -60,7 +62,9 @@ class Canvas(QWidget, Generic[F]):
     def __init__(self) -> None:
         super().__init__()
         self.frame: F | None = None
-        self.playing = False
+        self.playing = self.in_the_past = self.as_lines = False
+        # Set on a canvas that draws into a file.
+        self.fixed_density: float | None = None
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMouseTracking(True)
@@ -83,6 +87,9 @@ class Canvas(QWidget, Generic[F]):
     def set_playing(self, playing: bool) -> None:
         self.playing = playing
 
+    def animate(self, seconds: float) -> None:
+        """Move whatever moves between steps."""
+
     def open(self, path: Path) -> None:
         self.input_chosen.emit(path)
 
@@ -98,12 +105,18 @@ class Canvas(QWidget, Generic[F]):
 
     @property
     def density(self) -> float:
-        return self.devicePixelRatioF()
+        return self.fixed_density or self.devicePixelRatioF()
 
     def surface(self) -> dict[str, Any]:
         """The fields that every viewport has."""
         width, height = (max(1, round(side * self.density)) for side in (self.width(), self.height()))
-        return {"width": width, "height": height, "density": self.density, "palette": theme.palette}
+        return {
+            "width": width,
+            "height": height,
+            "density": self.density,
+            "palette": theme.palette,
+            "moving": self.playing,
+        }
 
     def attempt(self, action: Callable[[], object]) -> None:
         self.attempted.emit(action)
@@ -124,6 +137,19 @@ class Canvas(QWidget, Generic[F]):
         if picture.width() < self.width() * self.density or picture.height() < self.height() * self.density:
             painter.fillRect(self.rect(), colour(theme.palette.window))
         painter.drawImage(0, 0, picture)
+
+    def draw_strokes(self, painter: QPainter, strokes: Strokes) -> None:
+        count = len(strokes.starts)
+        ends = (np.hstack([strokes.starts, strokes.ends]) / self.density).tolist()
+        widths, opacities = np.full(count, strokes.width) / self.density, np.full(count, strokes.opacity)
+        for (x, y, to_x, to_y), width, opacity in zip(ends, widths.tolist(), opacities.tolist(), strict=True):
+            if (x, y) == (to_x, to_y):
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(colour(strokes.colour, opacity))
+                painter.drawEllipse(QPointF(x, y), width / 2, width / 2)
+            else:
+                painter.setPen(pen(strokes.colour, width, opacity))
+                painter.drawLine(QPointF(x, y), QPointF(to_x, to_y))
 
     def draw_card(self, painter: QPainter, lines: list[tuple[str, int]], corner: QPointF | None = None) -> None:
         """Lines of coloured text, the first in bold, at the bottom left unless a corner is given."""

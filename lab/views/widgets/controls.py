@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QValidator
 from PySide6.QtWidgets import QBoxLayout, QComboBox, QDoubleSpinBox, QLabel, QSlider, QStyle, QToolButton, QWidget
 
+from lab.core.errors import excerpt
+from lab.core.numbers import describe_range, plain_number
 from lab.views.theme import theme
 
 
@@ -14,6 +16,11 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     made = QLabel(text, wordWrap=wrap, indent=0, textFormat=Qt.TextFormat.PlainText)
     made.setProperty("role", role)
     return made
+
+
+def menu_text(text: str) -> str:
+    """In a menu, & would mark a shortcut."""
+    return text.replace("&", "&&")
 
 
 def describe(control: QWidget, tip: str) -> None:
@@ -48,7 +55,7 @@ class Button(QToolButton):
         self.setText(text)
         self.setIconSize(QSize(18, 18))
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        if text:
+        if text and icon:
             self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         if action:
             self.clicked.connect(lambda: action())
@@ -62,7 +69,8 @@ class Button(QToolButton):
         self._paint_icon()
 
     def _paint_icon(self) -> None:
-        self.setIcon(theme.icon(self._icon, on_accent=self.property("role") == "primary"))
+        if self._icon:
+            self.setIcon(theme.icon(self._icon, on_accent=self.property("role") == "primary"))
 
 
 def toggle(icon: str, text: str, tip: str, changed: Callable[[], object], *, on: bool = False) -> Button:
@@ -104,6 +112,8 @@ class Choice(QComboBox):
 class Slider(QSlider):
     """A click puts the handle under the mouse."""
 
+    HANDLE = 14
+
     def __init__(self, top: int, tip: str) -> None:
         super().__init__(Qt.Orientation.Horizontal)
         self.setMaximum(top)
@@ -117,28 +127,65 @@ class Slider(QSlider):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.isSliderDown():
-            handle = 14
-            along = round(event.position().x()) - handle // 2
-            self.setSliderPosition(QStyle.sliderValueFromPosition(0, self.maximum(), along, self.width() - handle))
+            along = round(event.position().x()) - self.HANDLE // 2
+            self.setSliderPosition(QStyle.sliderValueFromPosition(0, self.maximum(), along, self.width() - self.HANDLE))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self.setSliderDown(False)
 
 
 class NumberBox(QDoubleSpinBox):
-    """Reports a typed number once it is complete, and shows no trailing zeros."""
+    """Takes any typing, and then either the number or nothing. Qt's own drops the keys that it dislikes."""
 
-    def __init__(self, low: float, high: float, decimals: int, tip: str) -> None:
-        super().__init__(decimals=decimals)
+    refused = Signal(str)
+
+    def __init__(self, low: float, high: float, tip: str, *, whole: bool = True) -> None:
+        super().__init__(decimals=0 if whole else 9)
         self.setKeyboardTracking(False)
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
         _NoWheel(self)
         self.setRange(low, high)
         self.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
-        if decimals:
+        if not whole:
             self.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
         describe(self, tip)
 
+    def _read(self, text: str) -> float | None:
+        if text and text == self.specialValueText():
+            return self.minimum()
+        try:
+            value = float(plain_number(text, whole=not self.decimals()))
+        except ValueError:
+            return None
+        return value if self.minimum() <= value <= self.maximum() and (self.decimals() or value % 1 == 0) else None
+
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
+        return (
+            QValidator.State.Intermediate if self._read(text) is None else QValidator.State.Acceptable,
+            text,
+            position,
+        )
+
+    def valueFromText(self, text: str) -> float:
+        # The text may show fewer digits than the value has.
+        value = None if text == self.textFromValue(self.value()) else self._read(text)
+        return self.value() if value is None else value
+
     def textFromValue(self, value: float) -> str:
-        text = super().textFromValue(value)
-        return text.rstrip("0").removesuffix(self.locale().decimalPoint()) if self.decimals() else text
+        return f"{value:.0f}" if value % 1 == 0 else f"{value:.5g}"
+
+    def _refuses(self) -> bool:
+        if self._read(text := self.text()) is not None:
+            return False
+        self.setValue(self.value())
+        allowed = describe_range(self.minimum(), self.maximum(), whole=not self.decimals())
+        self.refused.emit(f"That must be {allowed}, not {excerpt(text)}.")
+        return True
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter) or not self._refuses():
+            super().keyPressEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._refuses()
+        super().focusOutEvent(event)

@@ -29,7 +29,7 @@ class NumberEditor(QWidget):
         self.slider.setMinimumWidth(60)
         # A restart is costly, so it waits until the handle is let go.
         self.slider.setTracking(setting.live)
-        self.box = NumberBox(setting.low, setting.high, 0 if setting.kind is int else 3, tip)
+        self.box = NumberBox(setting.low, setting.high, tip, whole=setting.kind is int)
         self.box.setSpecialValueText(setting.zero_means)
         self.box.setFixedWidth(self.fontMetrics().horizontalAdvance("0000000") + 16)
         fill(QHBoxLayout(self), self.slider, self.box, gap=8)
@@ -53,7 +53,7 @@ class NumberEditor(QWidget):
             self.slider.setValue(round(_NOTCHES * ((value - self._low) / self._span) ** (1 / self._bend)))
 
     def display(self, value: float) -> None:
-        if not self.slider.isSliderDown() and round(value, 3) != self.box.value():
+        if not self.slider.isSliderDown() and round(value, 9) != self.box.value():
             with QSignalBlocker(self.box):
                 self.box.setValue(value)
             self._move_slider(value)
@@ -63,6 +63,7 @@ class SettingsForm(QWidget):
     """Shows whatever `display` was last given, and reports each edit by the setting's name."""
 
     edited = Signal(str, object)
+    refused = Signal(str)
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -116,6 +117,7 @@ class SettingsForm(QWidget):
             return line
         number = NumberEditor(setting, tip)
         number.edited.connect(report)
+        number.box.refused.connect(lambda why: self.refused.emit(why.replace("That", setting.label, 1)))
         return number
 
     def display(self, settings: Settings, inapplicable: Collection[str] | None = None) -> None:

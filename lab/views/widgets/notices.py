@@ -1,11 +1,13 @@
 """Messages that float over the picture."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QVBoxLayout, QWidget
 
 from lab.views.widgets.controls import Button, fill, label
 
-_NOTE_MILLISECONDS = 6000
+_MILLISECONDS_PER_LETTER = 50
 
 
 class _Floating(QFrame):
@@ -13,7 +15,7 @@ class _Floating(QFrame):
 
     def __init__(self, parent: QWidget, level: float) -> None:
         super().__init__(parent)
-        self._over, self._level = parent, level
+        self._over, self._level, self._beside_text = parent, level, 0
         self.setProperty("role", "note")
         self.text = label(wrap=True)
         parent.installEventFilter(self)
@@ -25,7 +27,7 @@ class _Floating(QFrame):
         self.raise_()
 
     def _place(self) -> None:
-        wanted = self.fontMetrics().horizontalAdvance(self.text.text()) + 80
+        wanted = self.fontMetrics().horizontalAdvance(self.text.text()) + self._beside_text
         width = min(wanted, 640, self._over.width() - 24)
         height = self.heightForWidth(width)
         self.setGeometry(
@@ -47,36 +49,48 @@ class Banner(_Floating):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, 0.0)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._offer: Callable[[], object] = lambda: None
+        self.offer_button = Button("", "", lambda: self._offer(), text=" ", role="primary")
         self.close_button = Button("close", "Close (Esc)", self.hide)
-        fill(QHBoxLayout(self), self.text, self.close_button, margins=(12, 6, 6, 6)).setStretch(0, 1)
-        self._timer = QTimer(self, singleShot=True, interval=_NOTE_MILLISECONDS)
+        row = fill(QHBoxLayout(self), self.text, self.offer_button, self.close_button, margins=(12, 6, 6, 6))
+        row.setStretch(0, 1)
+        self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
 
-    def note(self, message: str) -> None:
-        self._say(message, "note")
-        self._timer.start()
+    def note(self, message: str, offer: tuple[str, Callable[[], object]] | None = None) -> None:
+        """`offer` is the text and the action of a button."""
+        self._say(message, "note", offer)
+        self._timer.start(2500 + _MILLISECONDS_PER_LETTER * len(message) + (6000 if offer else 0))
 
     def error(self, message: str) -> None:
-        self._say(message, "error")
+        self._say(message, "error", None)
         self._timer.stop()
 
     def clear_error(self) -> None:
         if self.property("role") == "error":
             self.hide()
 
-    def _say(self, message: str, role: str) -> None:
+    def _say(self, message: str, role: str, offer: tuple[str, Callable[[], object]] | None) -> None:
         self.text.setText(message)
+        self.offer_button.setVisible(offer is not None)
+        if offer:
+            self.offer_button.setText(offer[0])
+            self._offer = offer[1]
+        self._beside_text = 80 + (self.offer_button.sizeHint().width() if offer else 0)
         self.setProperty("role", role)
         self.style().polish(self)
         self._appear()
 
 
 class Waiting(_Floating):
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, 0.45)
-        self.text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    def __init__(self, parent: QWidget, level: float, cancel: Callable[[], object] | None = None) -> None:
+        super().__init__(parent, level)
         self.bar = QProgressBar(textVisible=False)
-        fill(QVBoxLayout(self), self.text, self.bar, margins=(24, 18, 24, 20), gap=12)
+        self.cancel_button = Button("close", "Stop, and write nothing", cancel, text="Cancel")
+        column = fill(QVBoxLayout(), self.text, self.bar, gap=8)
+        fill(QHBoxLayout(self), column, self.cancel_button, margins=(18, 12, 18, 14), gap=14).setStretch(0, 1)
+        self.cancel_button.setVisible(cancel is not None)
+        self._beside_text = 260 if cancel else 60
 
     def report(self, message: str, done: int, count: int) -> None:
         self.text.setText(message)

@@ -2,20 +2,22 @@
 
 import html
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QTextDocument
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QVBoxLayout, QWidget
 
 from lab.core.arrays import Floats
 from lab.views.theme import colour, theme
+from lab.views.updates import Columns, Sheet
 from lab.views.widgets.controls import Button, Choice, fill, label
 
-Columns = Mapping[str, Floats]
+_PAGE = QSize(900, 450)
 _EARLIER_RUNS = 6
 
 
@@ -55,7 +57,7 @@ class _PlainAxis(pg.AxisItem):  # type: ignore[misc]
     """A few well-spaced ticks, written as people write them, on a logarithmic scale too."""
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
-        room = max(2.0, size / (24 if self.orientation == "left" else 90))
+        room = max(3.0, size / (22 if self.orientation == "left" else 90))
         if self.logMode and high - low > 0.7:
             stride, digits = math.ceil((high - low) / room), (1, 2, 5) if 3 * (high - low) < 1.3 * room else (1,)
             decades = range(math.floor(low), math.ceil(high) + 1, stride)
@@ -74,9 +76,9 @@ class LivePlot(QWidget):
     def __init__(self, chart: Chart) -> None:
         super().__init__()
         self._chart = chart
-        self._columns: Columns = {}
+        self._sheet = Sheet()
         self._earlier: list[Columns] = []
-        self.curves: dict[str, Any] = {}
+        self.curves: dict[str, dict[str, Any]] = {}
         self.earlier_curves: list[Any] = []
 
         self.plot = pg.PlotWidget(axisItems={side: _PlainAxis(side, maxTickLength=0) for side in ("left", "bottom")})
@@ -92,44 +94,72 @@ class LivePlot(QWidget):
         self.plot.getPlotItem().layout.setContentsMargins(6, 6, 26, 4)
 
         self.legend = QLabel(textFormat=Qt.TextFormat.RichText)
-        self.legend.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.legend.setFixedHeight(self.fontMetrics().height() + 6)
+        self.legend.setWordWrap(True)
+        self.legend.setMinimumHeight(self.fontMetrics().height() + 6)
         self.axis = Choice(chart.axes, "What runs along the bottom of the plot")
         self.axis.currentIndexChanged.connect(self._rebuild)
         self.clear = Button("broom", "Take the earlier runs off the plot", self.forget_runs, text="Clear earlier")
         against = label("against", "faint")
         header = fill(QHBoxLayout(), self.legend, self.clear, against, self.axis, margins=(12, 3, 10, 0), gap=8)
         header.setStretch(0, 1)
-        fill(QVBoxLayout(self), header, self.plot, gap=0)
+        fill(QVBoxLayout(self), header, self.plot, gap=0).setStretch(1, 1)
         for widget in (against, self.axis):
             widget.setVisible(len(chart.axes) > 1)
         self.setMinimumHeight(110)
         theme.changed.connect(self._rebuild)
         self._rebuild()
 
-    def next_run(self, ended: Columns | None) -> None:
-        """Keep the curves of the run that ended, if the chart does that and it went anywhere."""
-        if ended and self._chart.keeps_runs and len(ended["step"]) > 1:
+    def keep_run(self, ended: Columns) -> None:
+        """Keep the curves of a run that ended, if the chart does that and it went anywhere."""
+        if self._chart.keeps_runs and len(ended["step"]) > 1:
             self._earlier = [*self._earlier, ended][-_EARLIER_RUNS:]
-        self._columns = {}
-        self._rebuild()
+            self._rebuild()
 
     def forget_runs(self) -> None:
         self._earlier = []
         self._rebuild()
 
-    def display(self, columns: Columns) -> None:
-        self._columns = columns
-        entries, shown = [], [*self.earlier_curves]
+    def display(self, sheet: Sheet) -> None:
+        self._sheet, entries = sheet, []
+        # Beside a fork there is enough to compare without the means and the earlier runs.
+        shown = [] if sheet.beside else [*self.earlier_curves]
+        for curve in self.earlier_curves:
+            curve.setVisible(not sheet.beside)
         for line in self._chart.lines:
-            curve = self.curves[line.metric]
-            curve.setVisible(line.metric in columns)
-            if line.metric in columns:
-                curve.setData(*self._points(line, columns), connect="finite")
-                shown.append(curve)
-                entries.append(self._legend_entry(line, columns[line.metric][-1]))
+            for part, curve in self.curves[line.metric].items():
+                columns = getattr(sheet, part)
+                curve.setVisible(line.metric in columns and not (line.minor and sheet.beside))
+                if curve.isVisible():
+                    curve.setData(*self._points(line, columns), connect="finite")
+                    shown.append(curve)
+                    if part != "future":
+                        entries.append(self._legend_entry(line, columns[line.metric][-1], original=part == "beside"))
         self.legend.setText("&nbsp;&nbsp; ".join(entries))
         self._fit([curve.getData() for curve in shown])
+
+    def write(self, write: Callable[[QSize, Callable[[QPainter], None]], None]) -> None:
+        """Hand a size and a painting function to a writer. The plot is laid out afresh at a size that suits a page."""
+        copy = LivePlot(self._chart)
+        copy.axis.setCurrentIndex(self.axis.currentIndex())
+        copy._earlier, copy._sheet = self._earlier, self._sheet
+        copy.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        copy.resize(_PAGE)
+        copy.show()
+        copy._rebuild()
+        legend = QTextDocument(defaultFont=self.font())
+        legend.setHtml(f'<span style="color:{colour(theme.palette.text).name()}">{copy.legend.text()}</span>')
+
+        def paint(painter: QPainter) -> None:
+            painter.fillRect(copy.rect(), colour(theme.palette.window))
+            copy.plot.render(painter, QRectF(copy.plot.geometry()), copy.plot.rect())
+            painter.translate(8, 4)
+            legend.drawContents(painter)
+
+        try:
+            write(_PAGE, paint)
+        finally:
+            copy.close()
+            copy.deleteLater()
 
     def _points(self, line: Line, columns: Columns) -> tuple[Floats, Floats]:
         racer, axis = line.metric.partition(".")[0], self.axis.currentData()
@@ -138,11 +168,21 @@ class LivePlot(QWidget):
             x = np.log10(np.where(x > 0, x, np.nan))
         return x, np.log10(np.maximum(y, 1e-12)) if self._chart.logarithmic else y
 
-    def _legend_entry(self, line: Line, value: float) -> str:
-        ink = colour(getattr(theme.palette, line.ink)).name()
+    def _ink(self, line: Line, *, original: bool) -> QColor:
+        """The run beside is grey or, where several lines would then be alike, a pale version of each."""
+        if not original:
+            return colour(getattr(theme.palette, line.ink))
+        several = sum(not each.minor for each in self._chart.lines) > 1
+        return colour(getattr(theme.palette, line.ink), 0.45) if several else colour(theme.palette.faint)
+
+    def _legend_entry(self, line: Line, value: float, *, original: bool) -> str:
+        ink = self._ink(line, original=original).name(QColor.NameFormat.HexArgb)
         number = "" if math.isnan(value) else f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:#.3g}"
-        mark = "- -" if line.minor else "&#9679;"
-        return f'<b style="color:{ink}">{mark}</b> {html.escape(line.title)} <b>{number.rstrip(".")}</b>'
+        mark, title = "&#9476;" if line.minor else "&#9679;", line.title
+        if original:
+            title = "original" if line.metric in self._sheet.past else f"{title}, original"
+        words = f" {html.escape(title)} <b>{number.rstrip('.')}</b>".replace(" ", "&nbsp;")
+        return f'<b style="color:{ink}">{mark}</b>{words}'
 
     def _fit(self, points: list[tuple[Floats, Floats]]) -> None:
         def extent(axis: int) -> tuple[float, float]:
@@ -156,17 +196,20 @@ class LivePlot(QWidget):
             right = max(math.ceil(right * 4) / 4, left + 1)
         else:
             left, right = 0, 1.25 ** math.ceil(math.log(max(right, 12), 1.25))
-        margin = 0.06 * (high - low) or 0.5
+        margin = 0.06 * (high - low) if high - low > 1e-6 * abs(high) else 0.5
         self.plot.setRange(xRange=(left, right), yRange=(low - margin, high + margin), padding=0)
 
-    def _add_curve(self, line: Line, opacity: float) -> Any:
-        wide = not line.minor and opacity == 1
-        stroke = pg.mkPen(colour(getattr(theme.palette, line.ink), opacity), width=2 if wide else 1)
+    def _add_curve(self, line: Line, part: str) -> Any:
+        ink, wide = self._ink(line, original=part == "beside"), not line.minor and part in ("past", "beside")
+        if part in ("future", "earlier"):
+            ink.setAlphaF(0.5)
+        stroke = pg.mkPen(ink, width=(2 if wide else 1) * self.devicePixelRatioF())
         stroke.setStyle(Qt.PenStyle.DashLine if line.minor else Qt.PenStyle.SolidLine)
         stroke.setCapStyle(Qt.PenCapStyle.FlatCap)
-        curve = pg.PlotCurveItem(pen=stroke, antialias=True)
+        curve = pg.PlotCurveItem(pen=stroke, antialias=wide or self.devicePixelRatioF() == 1)
         # Qt strokes a wide antialiased path hundreds of times more slowly than the same segments one by one.
         curve.setSegmentedLineMode("on" if wide else "off")
+        curve.setZValue(part == "past")
         self.plot.addItem(curve)
         return curve
 
@@ -188,8 +231,13 @@ class LivePlot(QWidget):
         for columns in self._earlier:
             for line in self._chart.lines:
                 if line.metric in columns and not line.minor:
-                    self.earlier_curves.append(self._add_curve(line, 0.5))
+                    self.earlier_curves.append(self._add_curve(line, "earlier"))
                     self.earlier_curves[-1].setData(*self._points(line, columns), connect="finite")
-        self.curves = {line.metric: self._add_curve(line, 1.0) for line in self._chart.lines}
+        self.curves = {
+            line.metric: {
+                part: self._add_curve(line, part) for part in ("past", "future", "beside")[: 1 if line.minor else 3]
+            }
+            for line in self._chart.lines
+        }
         self.clear.setVisible(bool(self._earlier))
-        self.display(self._columns)
+        self.display(self._sheet)

@@ -1,13 +1,17 @@
 """Presets, settings and the explanation, beside the picture."""
 
+from contextlib import suppress
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QTextDocument
-from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QInputDialog, QLabel, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 
+from lab.core.errors import LabError
 from lab.core.resources import resource_text
-from lab.engines.presets import presets
+from lab.core.settings import Settings
+from lab.engines.presets import built_in_presets, delete_preset, presets, save_preset
 from lab.runs.setup import Setup
-from lab.views.widgets.controls import Choice, fill, label
+from lab.views.widgets.controls import Button, Choice, fill, label
 from lab.views.widgets.form import SettingsForm
 
 
@@ -23,12 +27,17 @@ def _lesson(engine: str) -> QLabel:
 
 class Sidebar(QFrame):
     preset_chosen = Signal(str)
+    attempted = Signal(object)
 
     def __init__(self, setup: Setup) -> None:
         super().__init__()
         self.setProperty("role", "sidebar")
-        self._presets = presets(setup.engine)
-        self.preset = Choice({name: preset.title for name, preset in self._presets.items()}, "Start from a preset")
+        self._setup = setup
+        self.preset = Choice({}, "Start from a preset")
+        self.keep = Button(
+            "bookmark-plus-outline", "Keep these settings as a preset", lambda: self.attempted.emit(self._keep)
+        )
+        self.delete = Button("delete-outline", "Delete this preset", lambda: self.attempted.emit(self._delete))
         self.preset.setPlaceholderText("Your own settings")
         self.preset.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.preset.activated.connect(lambda: self.preset_chosen.emit(self.preset.currentData()))
@@ -38,10 +47,12 @@ class Sidebar(QFrame):
         self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.form = SettingsForm(setup.settings)
 
+        row = fill(QHBoxLayout(), self.preset, self.keep, self.delete, gap=2)
+        row.setStretch(0, 1)
         content = QWidget()
         fill(
             QVBoxLayout(content),
-            *(label("Preset", "heading"), self.preset, self.note),
+            *(label("Preset", "heading"), row, self.note),
             *(label("Settings", "heading"), self.form),
             *(label("What am I looking at?", "heading"), _lesson(setup.engine), None),
             margins=(14, 2, 12, 10),
@@ -53,11 +64,41 @@ class Sidebar(QFrame):
         scroll.setWidget(content)
         fill(QVBoxLayout(self), scroll, margins=(1, 0, 0, 0))
         self.setFixedWidth(max(336, self.fontMetrics().horizontalAdvance("n" * 42)))
+        self._list_presets()
 
     def display(self, setup: Setup, inapplicable: tuple[str, ...]) -> None:
-        settings = setup.settings
-        self.form.display(settings, inapplicable)
-        matching = (name for name, preset in self._presets.items() if settings.checked(preset.settings) == settings)
-        name = next(matching, None)
+        self._setup = setup
+        self.form.display(setup.settings, inapplicable)
+        self._show_matching_preset()
+
+    def _list_presets(self) -> None:
+        self._presets = presets(self._setup.engine)
+        self._settings: dict[str, Settings] = {}
+        self.preset.clear()
+        for name, preset in self._presets.items():
+            self.preset.addItem(preset.title, name)
+            with suppress(LabError):  # choosing it says what is wrong
+                self._settings[name] = self._setup.settings.checked(preset.settings)
+        self._show_matching_preset()
+
+    def _show_matching_preset(self) -> None:
+        name = next(
+            (name for name, settings in reversed(self._settings.items()) if settings == self._setup.settings), None
+        )
         self.preset.choose(name)
-        self.note.setText(self._presets[name].note if name else "Choose a preset to start again from it.")
+        self.delete.setVisible(name is not None and name not in built_in_presets(self._setup.engine))
+        if name:
+            self.note.setText(self._presets[name].note or "A preset of your own.")
+        else:
+            self.note.setText("The bookmark keeps these settings as a preset.")
+
+    def _keep(self) -> None:
+        title, confirmed = QInputDialog.getText(self, "New preset", "A name for these settings:")
+        if confirmed:
+            save_preset(self._setup.engine, title.strip(), self._setup.settings)
+            self._list_presets()
+
+    def _delete(self) -> None:
+        """The settings stay in the form, so a slip is mended by keeping them again."""
+        delete_preset(self._setup.engine, self.preset.currentData())
+        self._list_presets()

@@ -6,10 +6,13 @@ from collections import deque
 from time import perf_counter
 
 from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout
 
 from lab.runs.setup import MAX_SEED
+from lab.views.updates import Update
 from lab.views.widgets.controls import Button, NumberBox, Slider, fill, label, toggle
+from lab.views.widgets.timeline import ForkMenu, TimelineSlider
 
 RATES = (0.25, 0.5, 1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 250, 500, 1000)
 
@@ -17,6 +20,7 @@ RATES = (0.25, 0.5, 1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 250, 500, 1000)
 class Transport(QFrame):
     play_toggled = Signal()
     stepped = Signal()
+    stepped_back = Signal()
     reset = Signal()
     rate_changed = Signal(float)
     seed_changed = Signal(int)
@@ -25,31 +29,44 @@ class Transport(QFrame):
         super().__init__()
         self.setProperty("role", "transport")
         self.play = Button("play", "", self.play_toggled.emit, role="primary")
+        self.back = Button("skip-previous", "One step back (B)", self.stepped_back.emit)
         self.step = Button("skip-next", "One step (Space)", self.stepped.emit)
         self.restart = Button("restore", "Reset: start again from the same seed (Ctrl+R)", self.reset.emit)
-        self._counter = label()
-        self._counter.setFixedWidth(self.fontMetrics().horizontalAdvance("  Step 00,000,000"))
+        self.timeline = TimelineSlider()
+        self.counter = label()
+        self.counter.setMinimumWidth(self.fontMetrics().horizontalAdvance("Step 000,000"))
+        self.forks = ForkMenu(self)
+        self.fork = Button("source-fork", "Fork this run, or visit one of its other futures", text="Fork")
+        self.fork.setMenu(self.forks)
+        self.fork.setPopupMode(Button.ToolButtonPopupMode.InstantPopup)
         self.speed = Slider(len(RATES) - 1, "Steps a second (+ and -)")
-        self.speed.setFixedWidth(100)
+        self.speed.setFixedWidth(76)
         self.speed.valueChanged.connect(lambda notch: self.set_rate(RATES[notch]))
         self._pace = label(role="faint")
         self._pace.setFixedWidth(self.fontMetrics().horizontalAdvance("000,000/s"))
         self.full_speed = toggle("lightning-bolt", "", "Full speed", self._announce_rate)
-        self.seed = NumberBox(0, MAX_SEED, 0, "The same seed gives the same run")
+        self.seed = NumberBox(0, MAX_SEED, "The same seed gives the same run")
         self.seed.setFixedWidth(self.fontMetrics().horizontalAdvance("0000000") + 16)
         self.seed.valueChanged.connect(lambda seed: self.seed_changed.emit(int(seed)))
         self.dice = Button("dice-5-outline", "Start again with a new seed", self._roll)
-        self.row = fill(
+        self._captions = label("Speed", "faint"), label("Seed", "faint")
+        self.setMinimumWidth(660)
+        row = fill(
             QHBoxLayout(self),
-            *(self.play, self.step, self.restart, self._counter, None),
-            *(label("Speed", "faint"), self.speed, self.full_speed, self._pace),
-            *(label("Seed", "faint"), self.seed, self.dice),
+            *(self.play, self.back, self.step, self.restart, self.timeline, self.counter, self.fork),
+            *(self._captions[0], self.speed, self.full_speed, self._pace),
+            *(self._captions[1], self.seed, self.dice),
             margins=(10, 6, 10, 6),
-            gap=6,
+            gap=5,
         )
+        row.setStretch(row.indexOf(self.timeline), 1)
         self._paced_rate = 1.0
         self._sightings: deque[tuple[float, int]] = deque()
         self.show_playing(False)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for words in (*self._captions, self._pace):
+            words.setVisible(self.width() > 860)
 
     @property
     def rate(self) -> float:
@@ -84,9 +101,16 @@ class Transport(QFrame):
         with QSignalBlocker(self.seed):
             self.seed.setValue(seed)
 
-    def show_steps(self, steps: int) -> None:
-        """At full speed, also the rate reached over the last second."""
-        self._counter.setText(f"  Step {steps:,}")
+    def display(self, update: Update) -> None:
+        self.timeline.display(update.goal, update.end, update.intervened_at)
+        replayed = f"Replay {update.steps / max(update.goal, update.steps, 1):.0%}"
+        self.counter.setText(f"Step {update.steps:,}" if update.steps == update.goal else replayed)
+        self.forks.forks, self.forks.origin = update.forks, update.origin
+        self.fork.setText(f"Forks: {len(update.forks)}" if update.forks else "Fork")
+        self._show_pace(update.steps)
+
+    def _show_pace(self, steps: int) -> None:
+        """At full speed, the rate reached over the last second."""
         now = perf_counter()
         self._sightings.append((now, steps))
         while len(self._sightings) > 2 and self._sightings[1][0] < now - 1:

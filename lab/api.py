@@ -1,0 +1,144 @@
+"""The Python API. Everything public here is covered by the promise that documented programs keep working."""
+
+import signal
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lab.core.errors import LabError
+from lab.core.threads import check_threads, using_threads
+from lab.engines.contract import Adjust
+from lab.runs.interruption import deferred_interrupt
+from lab.runs.lab_file import read_lab, write_lab
+from lab.runs.limits import Limits
+from lab.runs.run import CarryOn
+from lab.runs.session import Session
+from lab.runs.setup import Setup
+from lab.runs.sharing import write_curves
+
+File = str | PathLike[str]
+
+
+def _plain(values: dict[str, Any]) -> dict[str, Any]:
+    """Scripts often pass NumPy's numbers and arrays."""
+    return {
+        name: value.tolist() if isinstance(value, np.generic | np.ndarray) else value for name, value in values.items()
+    }
+
+
+def start(
+    engine: str,
+    source: File | None = None,
+    *,
+    seed: int = 0,
+    preset: str | None = None,
+    threads: int | None = None,
+    **settings: Any,
+) -> "Experiment":
+    """A new experiment at step 0. `source` is the command line's INPUT; `settings` override the preset's."""
+    return Experiment(Session(Setup.checked(engine, source, seed, preset, _plain(settings)), rewindable=False), threads)
+
+
+def load(path: File, *, threads: int | None = None) -> "Experiment":
+    """The experiment in a `.lab` file, at the step where it was saved."""
+    session = Session(read_lab(Path(path)), rewindable=False)
+    session.keep(left=False)
+    return Experiment(session, threads)
+
+
+class Experiment:
+    """Made by `start` or `load`. Bad input raises `LabError` and changes nothing."""
+
+    def __init__(self, session: Session, threads: int | None) -> None:
+        self._session, self._threads = session, check_threads(threads)
+
+    def __repr__(self) -> str:
+        setup = self._session.run.setup
+        return f"<{setup.engine} experiment, seed {setup.seed}, step {self.steps}>"
+
+    @property
+    def steps(self) -> int:
+        return self._session.run.steps
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        values: dict[str, Any] = self._session.run.engine.settings.model_dump()
+        return values
+
+    @property
+    def digest(self) -> str:
+        """A hash of the state."""
+        return self._session.run.engine.digest()
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """A copy of the state."""
+        return self._session.run.engine.snapshot().arrays
+
+    def metrics(self) -> dict[str, float]:
+        """The numbers that the window plots, at this step."""
+        return self._session.run.engine.metrics()
+
+    def curves(self) -> dict[str, NDArray[np.float64]]:
+        """`step`, `seconds` and each metric, from step 0 to this one."""
+        return self._session.run.curves.columns(last=self.steps)
+
+    def result(self) -> dict[str, Any]:
+        """What `nature-lab run --json` prints."""
+        return self._session.run.result()
+
+    def step(self, count: int = 1) -> Self:
+        return self.until(steps=count)
+
+    def until(
+        self,
+        *,
+        steps: int | None = None,
+        seconds: float | None = None,
+        evaluations: int | None = None,
+        stop_at: float | None = None,
+    ) -> Self:
+        """Run on until the first of these limits, counted from here. With none, the engine's own apply."""
+        limits = Limits(steps, seconds, evaluations, stop_at)
+        return self._drive(lambda carry_on: self._session.run.advance(limits, carry_on))
+
+    def _drive(self, work: Callable[[CarryOn], None]) -> Self:
+        with using_threads(self._threads), deferred_interrupt() as pressed:
+            work(lambda progress: not pressed.is_set())
+        if pressed.is_set():
+            signal.raise_signal(signal.SIGINT)
+        return self
+
+    def adjust(self, **settings: Any) -> Self:
+        """Change live settings."""
+        checked = self._session.run.engine.settings.changed(_plain(settings))
+        self._session.apply(Adjust(changes={name: getattr(checked, name) for name in settings}))
+        return self
+
+    def act(self, action: str, /, **details: Any) -> Self:
+        """Do what a click does in the window, such as `act("pick", pane=3)`."""
+        self._session.apply(self._session.run.engine.intervention(action, _plain(details)))
+        return self
+
+    def seek(self, step: int) -> Self:
+        """Go to any step reached so far. Stepping on from there repeats what was done the first time."""
+        run = self._session.run
+        if step not in range(run.timeline.end + 1):
+            raise LabError(f"This run has steps 0 to {run.timeline.end}, not {step}.")
+        run.rewindable = True
+        return self._drive(lambda carry_on: run.seek(int(step), carry_on))
+
+    def fork(self) -> "Experiment":
+        """An independent copy at this step, with the same past."""
+        return Experiment(Session(self._session.run.copy(future=False), rewindable=False), self._threads)
+
+    def save(self, path: File) -> None:
+        """Write a `.lab` file, which the window, `nature-lab resume` and `load` open."""
+        write_lab(Path(path), self._session.capture())
+
+    def save_curves(self, path: File) -> None:
+        """Write `curves` as CSV."""
+        write_curves(Path(path), [self._session.run.curves.until(self.steps)])

@@ -1,0 +1,89 @@
+"""PNG files with a label inside, and GIF and MP4 films."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lab.core.arrays import Image
+from lab.core.errors import LabError
+from lab.formats.files import replacing
+
+if TYPE_CHECKING:
+    import PIL.Image
+
+MAX_SIDE, MAX_FILM_SIDE, LEAST_SIDE = 16_384, 4096, 16
+# A GIF counts time in hundredths of a second, and viewers slow down frames shorter than two.
+FILM_RATES = {".mp4": 120, ".gif": 50}
+_LABEL = "nature-lab"
+
+
+def _to_pillow(image: Image) -> "PIL.Image.Image":
+    import PIL.Image
+
+    return PIL.Image.frombytes("RGB", image.shape[::-1], image.data, "raw", "BGRX")
+
+
+def write_png(path: Path, image: Image, label: str) -> None:
+    from PIL.PngImagePlugin import PngInfo
+
+    notes = PngInfo()
+    notes.add_itxt(_LABEL, label)
+    with replacing(path) as file:
+        _to_pillow(image).save(file, "PNG", pnginfo=notes, compress_level=3)
+
+
+def read_png_label(path: Path) -> str | None:
+    """No pixels are decoded."""
+    from PIL.PngImagePlugin import PngImageFile
+
+    try:
+        with PngImageFile(path) as picture:
+            label = picture.info.get(_LABEL)
+    except (OSError, SyntaxError, ValueError) as error:
+        raise LabError(f"Cannot read {path}: {getattr(error, 'strerror', None) or 'it is not a whole PNG'}.") from None
+    return label if isinstance(label, str) else None
+
+
+def check_film(path: Path, size: tuple[int, int], rate: int) -> None:
+    kind, (width, height) = path.suffix.lower(), size
+    if kind not in FILM_RATES:
+        raise LabError(f"A recording is an .mp4 or a .gif file, not {path.name}.")
+    if not 1 <= rate <= FILM_RATES[kind]:
+        raise LabError(f"A {kind} file takes 1 to {FILM_RATES[kind]} frames a second, not {rate}.")
+    if max(width, height) > MAX_FILM_SIDE:
+        raise LabError(f"A recording can have up to {MAX_FILM_SIDE:,} pixels a side.")
+    if kind == ".mp4" and (width % 2 or height % 2):
+        raise LabError(f"An .mp4 file needs an even width and height, not {width} x {height}.")
+
+
+@contextmanager
+def filming(path: Path, width: int, height: int, rate: int) -> Iterator[Callable[[Image], None]]:
+    """Gives a function that adds one frame. Frames go straight to the disk, so memory does not grow with length."""
+    import av
+    from PIL.Image import Dither, Quantize
+
+    check_film(path, (width, height), rate)
+    is_gif = path.suffix.lower() == ".gif"
+    with replacing(path) as file, av.open(file, "w", format="gif" if is_gif else "mp4") as film:
+        options = {} if is_gif else {"crf": "18", "preset": "veryfast", "colorspace": "smpte170m"}
+        stream = film.add_stream("gif" if is_gif else "libx264", rate=rate, options=options)
+        stream.width, stream.height, stream.pix_fmt = width, height, "pal8" if is_gif else "yuv420p"
+        count = 0
+
+        def add(image: Image) -> None:
+            nonlocal count
+            if is_gif:
+                indexed = _to_pillow(image).quantize(255, Quantize.FASTOCTREE, dither=Dither.NONE)
+                colours = np.full((256, 4), 255, np.uint8)
+                colours[:, 1:] = np.resize(np.array(indexed.getpalette(), np.uint8), (256, 3))
+                frame = av.VideoFrame.from_ndarray((np.asarray(indexed), colours), format="pal8")  # type: ignore[arg-type]
+            else:
+                frame = av.VideoFrame.from_ndarray(image.view(np.uint8).reshape(height, width, 4), format="bgra")
+            frame.pts, count = count, count + 1
+            film.mux(stream.encode(frame))
+
+        yield add
+        film.mux(stream.encode())

@@ -1,0 +1,25 @@
+"""Tables of numbers as CSV."""
+
+import csv
+import io
+import math
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from lab.formats.files import replacing
+
+
+def _cell(value: float | str) -> float | str:
+    if isinstance(value, str):
+        return value
+    return "" if math.isnan(value) else int(value) if value % 1 == 0 and abs(value) < 1e15 else value
+
+
+def write_csv(path: Path, names: list[str], rows: Iterable[Mapping[str, float | str]]) -> None:
+    """Numbers keep all their digits. NaN, or a name that a row lacks, is an empty cell."""
+    with replacing(path) as file:
+        text = io.TextIOWrapper(file, "utf-8", newline="")
+        writer = csv.writer(text)
+        writer.writerow(names)
+        writer.writerows([_cell(row.get(name, "")) for name in names] for row in rows)
+        text.detach()

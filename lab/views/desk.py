@@ -1,0 +1,77 @@
+"""The program's windows, from the first to the last."""
+
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from lab.runs.setup import Setup
+from lab.views.compiling import Kernels
+from lab.views.preferences import preferences
+from lab.views.tabs import VIEWS
+from lab.views.theme import theme
+from lab.views.window import LabWindow
+from lab.views.workspace import Workspace
+
+
+class Desk(QObject):
+    def __init__(self) -> None:
+        super().__init__()
+        self.kernels = Kernels(self)
+        self.windows: list[LabWindow] = []
+
+    def open(self, workspace: Workspace, setup: Setup | None = None, *, side: bool = False) -> LabWindow:
+        window = LabWindow(self.kernels, workspace, setup.engine if setup and side else None)
+        window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        window.window_wanted.connect(self.open)
+        window.spun_off.connect(lambda setup: self._spin_off(window, setup))
+        window.closed.connect(lambda: self.windows.remove(window))
+        self.windows.append(window)
+        window.show_tab(setup.engine if setup else window.current_engine, setup)
+        window.show()
+        return window
+
+    def _spin_off(self, opener: LabWindow, setup: Setup) -> None:
+        """The opener's tab rests for as long as the side window is open."""
+        side, tab = self.open(Workspace.new(aside=True), setup, side=True), opener.current
+        opener.closed.connect(side.close)
+        side.passed_on.connect(opener.open)
+        side.passed_on.connect(opener.activateWindow)
+        side.closed.connect(tab.wake)
+        tab.rest()
+
+    def compile_ahead(self) -> None:
+        for engine in VIEWS:
+            self.kernels.request(engine, urgent=False)
+
+    def close(self) -> None:
+        while dialog := QApplication.activeModalWidget() or QApplication.activePopupWidget():
+            dialog.close()
+        for window in self.windows.copy():
+            window.close()
+        self.kernels.close()
+
+
+def run_windows(app: QApplication, file: Path | None, setup: Setup | None, rate: float | None, fresh: bool) -> int:
+    # A worker running Python would otherwise hold up each click for 5 ms at every hand-over.
+    sys.setswitchinterval(0.0005)
+    theme.start(preferences().layout.dark)
+    desk = Desk()
+    window = desk.open(Workspace.new() if fresh else Workspace.resumed(), setup)
+    if rate:
+        window.current.transport.set_rate(rate)
+    if file:
+        window.open(file)
+    QTimer.singleShot(1000, desk, desk.compile_ahead)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: QTimer.singleShot(0, desk.close))
+    # Python handles signals only while it is running, so an idle window has to call it now and then.
+    heartbeat = QTimer(desk, interval=50)
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()
+    try:
+        return app.exec()
+    finally:
+        desk.close()

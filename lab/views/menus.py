@@ -1,0 +1,110 @@
+"""The menu bar."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
+
+from lab.core.resources import resource_text
+from lab.views.preferences import preferences
+from lab.views.tabs import VIEWS
+from lab.views.theme import theme
+from lab.views.widgets.controls import menu_text
+from lab.views.workspace import earlier_sessions, last_used, saved_engines
+
+if TYPE_CHECKING:
+    from lab.views.window import LabWindow
+
+
+def add_menus(window: "LabWindow", engines: list[str]) -> None:
+    def add(menu: QMenu, text: str, keys: str, action: Callable[[], object]) -> QAction:
+        entry = menu.addAction(text)
+        entry.setShortcuts([QKeySequence(each) for each in keys.split()])
+        entry.triggered.connect(lambda: window.current.attempt(action))
+        return entry
+
+    def listing(menu: QMenu, entries: Callable[[], list[tuple[str, Callable[[], object]]]]) -> None:
+        def refill() -> None:
+            menu.clear()
+            for text, action in entries():
+                add(menu, menu_text(text), "", action)
+            if menu.isEmpty():
+                menu.addAction("None yet").setEnabled(False)
+
+        menu.aboutToShow.connect(refill)
+
+    def recent_files() -> list[tuple[str, Callable[[], object]]]:
+        paths = map(Path, preferences().recent)
+        return [(f"{path.name}   ({path.parent})", partial(window.open, path)) for path in paths]
+
+    def sessions() -> list[tuple[str, Callable[[], object]]]:
+        return [(_describe(folder), partial(window.open_session, folder)) for folder in earlier_sessions()]
+
+    menu = window.menuBar().addMenu("&File")
+    add(menu, "&Open…", "Ctrl+O", window.choose_file)
+    listing(menu.addMenu("Open &recent"), recent_files)
+    add(menu, "&Save", "Ctrl+S", window.save)
+    add(menu, "Save &as…", "Ctrl+Shift+S", lambda: window.save(elsewhere=True))
+    menu.addSeparator()
+    add(menu, "Start &fresh", "", window.start_fresh)
+    listing(menu.addMenu("&Earlier sessions"), sessions)
+    menu.addSeparator()
+    add(menu, "&Close window", "Ctrl+W", window.close)
+    add(menu, "&Quit", "Ctrl+Q", QApplication.closeAllWindows)
+
+    menu = window.menuBar().addMenu("&Edit")
+    add(menu, "&Undo", "Ctrl+Z", lambda: window.current.undo())
+    add(menu, "&Redo", "Ctrl+Shift+Z Ctrl+Y", lambda: window.current.redo())
+    menu.addSeparator()
+    add(menu, "&Copy rule", "Ctrl+C", lambda: window.current.canvas.copy())
+    add(menu, "&Paste rule", "Ctrl+V", window.paste)
+
+    menu = window.menuBar().addMenu("&Run")
+    add(menu, "&Play or pause\tEnter", "", lambda: window.current.toggle_play())
+    add(menu, "&Step\tSpace", "", lambda: window.current.step())
+    add(menu, "Step &back\tB", "", lambda: window.current.step_back())
+    add(menu, "&Reset", "Ctrl+R", lambda: window.current.reset())
+    add(menu, "For&k here", "Ctrl+K", lambda: window.current.fork())
+    add(menu, "&Faster\t+", "", lambda: window.current.transport.change_speed(1))
+    add(menu, "S&lower\t-", "", lambda: window.current.transport.change_speed(-1))
+
+    menu = window.menuBar().addMenu("E&xport")
+    add(menu, "&Picture as PNG…", "Ctrl+E", lambda: window.current.exports.picture())
+    drawing = add(menu, "Picture as &SVG…", "", lambda: window.current.exports.drawing())
+    menu.aboutToShow.connect(lambda: drawing.setEnabled(window.current.canvas.is_line_drawing))
+    add(menu, "Record &MP4…", "", lambda: window.current.exports.film(".mp4"))
+    add(menu, "Record &GIF…", "", lambda: window.current.exports.film(".gif"))
+    menu.addSeparator()
+    add(menu, "P&lot as SVG…", "", lambda: window.current.exports.plot())
+    add(menu, "Curves as CS&V…", "", lambda: window.current.exports.curves())
+    menu.addSeparator()
+    add(menu, "Copy as &command", "", lambda: window.current.exports.copy_command())
+    add(menu, "Copy as P&ython", "", lambda: window.current.exports.copy_python())
+
+    menu = window.menuBar().addMenu("&View")
+    add(menu, "Light or dark &theme", "Ctrl+T", theme.toggle)
+    full_screen = Qt.WindowState.WindowFullScreen
+    add(menu, "&Full screen", "F11", lambda: window.setWindowState(window.windowState() ^ full_screen))
+    add(menu, "&Side panel", "F9", lambda: window.current.sidebar.setVisible(window.current.sidebar.isHidden()))
+    menu.addSeparator()
+    for number, engine in enumerate(engines, 1):
+        add(menu, VIEWS[engine].title, f"Ctrl+{number}", partial(window.show_tab, engine))
+
+    add(window.menuBar().addMenu("&Help"), "&Keys and mouse", "F1", lambda: _show_keys(window))
+
+
+def _describe(folder: Path) -> str:
+    tabs = ", ".join(VIEWS[engine].title for engine in saved_engines(folder) if engine in VIEWS)
+    return f"{datetime.fromtimestamp(last_used(folder)):%Y-%m-%d %H:%M}   {tabs}"
+
+
+def _show_keys(window: "LabWindow") -> None:
+    box = QMessageBox(window, text=resource_text("lessons/keys.md"), textFormat=Qt.TextFormat.MarkdownText)
+    box.setWindowTitle("Keys and mouse")
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.open()

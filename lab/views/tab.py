@@ -1,0 +1,369 @@
+"""One tab: a stage, a sidebar, a plot and a transport bar, wired to a worker."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
+from PySide6.QtWidgets import QAbstractSpinBox, QHBoxLayout, QLineEdit, QSizePolicy, QSplitter, QVBoxLayout, QWidget
+
+from lab.core.errors import LabError, LabWarning
+from lab.engines import engine_class
+from lab.engines.contract import Adjust, Intervention
+from lab.engines.presets import preset_settings
+from lab.runs.lab_file import read_lab
+from lab.runs.run import Run
+from lab.runs.session import Session
+from lab.runs.setup import Setup
+from lab.views.compiling import Kernels
+from lab.views.export.actions import Exports
+from lab.views.preferences import TabLayout
+from lab.views.storage import Storage
+from lab.views.tabs import make_canvas
+from lab.views.updates import Columns, Update, past_curves
+from lab.views.widgets.controls import fill
+from lab.views.widgets.notices import Banner, Waiting
+from lab.views.widgets.plot import LivePlot
+from lab.views.widgets.sidebar import Sidebar
+from lab.views.widgets.stage import Stage
+from lab.views.widgets.transport import Transport
+from lab.views.worker import Command, Worker
+
+_AUTOSAVE_MILLISECONDS = 1500
+_FORKED_PLOT_HEIGHT = 130
+
+
+class Tab(QWidget):
+    file_used = Signal(Path)
+    fresh_start_requested = Signal()
+    _recovered = Signal()
+
+    def __init__(self, setup: Setup, kernels: Kernels, folder: Path) -> None:
+        """It starts on the work autosaved in `folder` or, without any, on `setup`."""
+        super().__init__()
+        # As last reported by the worker, with live changes.
+        self.setup = setup
+        self.steps = 0
+        self.file: Path | None = None
+        self._origin: Setup | None = None
+        self._kernels = kernels
+        self.storage = Storage(folder, setup.engine)
+        self.playing = not self.storage.was_paused
+        # Only a tab that the user has had a hand in is autosaved, or searches on while hidden.
+        self._touched = self._resting = False
+        self.worker = Worker(lambda: self._open_session(setup))
+        self.canvas = make_canvas(setup.engine)
+        self.stage, self.plot = Stage(self.canvas), LivePlot(self.canvas.chart)
+        self.sidebar, self.transport = Sidebar(setup), Transport()
+        self.banner, self.waiting = Banner(self.stage), Waiting(self.stage, 0.45)
+        self.exports = Exports(self)
+        self._autosave_timer = QTimer(self, interval=_AUTOSAVE_MILLISECONDS)
+        self._autosave_timer.start()
+        self._lay_out()
+        self._connect()
+        self.transport.set_rate(self.canvas.rate)
+        self._show_setup()
+
+    def _lay_out(self) -> None:
+        tools = fill(QHBoxLayout(), *self.canvas.tools(), margins=(10, 5, 10, 5))
+        for index in range(tools.count()):
+            item = tools.itemAt(index)
+            if item and (tool := item.widget()) and tool.sizePolicy().horizontalPolicy() == QSizePolicy.Policy.Ignored:
+                tools.setStretch(index, 1)
+        self.splitter = QSplitter(Qt.Orientation.Vertical, handleWidth=1)
+        self.splitter.addWidget(self.stage)
+        self.splitter.addWidget(self.plot)
+        self.splitter.setCollapsible(0, False)
+        self.splitter.setStretchFactor(0, 1)
+        self._size_plot(self.canvas.chart.height)
+        column = fill(QVBoxLayout(), tools, self.splitter, self.transport, gap=0)
+        column.setStretch(1, 1)
+        fill(QHBoxLayout(self), column, self.sidebar, gap=0)
+        self.setFocusProxy(self.canvas)
+
+    def _size_plot(self, height: int) -> None:
+        whole = self.splitter.height() if self.isVisible() else 0
+        self.splitter.setSizes([max(self.canvas.minimumHeight(), whole - height - 1), height])
+
+    def _connect(self) -> None:
+        worker, canvas, transport, forks = self.worker, self.canvas, self.transport, self.transport.forks
+        worker.updated.connect(self._take_update)
+        worker.stopped.connect(self._stopped)
+        for source in (worker, self.storage):
+            source.failed.connect(self._failed)
+        self._recovered.connect(self._welcome_back)
+        self.storage.saved.connect(self._saved)
+        self._autosave_timer.timeout.connect(self._autosave)
+        self._kernels.advanced.connect(self._start_when_compiled)
+        canvas.viewport_changed.connect(self._look)
+        canvas.intervened.connect(self.intervene)
+        canvas.asked.connect(self._ask)
+        canvas.attempted.connect(self.attempt)
+        canvas.noted.connect(self.banner.note)
+        canvas.input_chosen.connect(self._use_input)
+        for control in (canvas, transport):
+            control.play_toggled.connect(self.toggle_play)
+            control.stepped.connect(self.step)
+        transport.stepped_back.connect(self.step_back)
+        transport.reset.connect(self.reset)
+        transport.rate_changed.connect(lambda rate: worker.set_rate(rate))
+        for box in (transport.seed, self.sidebar.form):
+            box.refused.connect(self.banner.error)
+        transport.seed_changed.connect(lambda seed: self.begin(lambda setup: replace(setup, seed=seed)))
+        transport.timeline.sliderPressed.connect(lambda: self.set_playing(False))
+        transport.timeline.sought.connect(lambda step: self._rewind(lambda session: session.seek(step)))
+        forks.forked.connect(self.fork)
+        forks.visited.connect(lambda fork: self._do(lambda session: session.go_to(fork), urgent=True))
+        forks.compared.connect(lambda fork: self._do(lambda session: session.compare(fork)))
+        self.stage.kept.connect(lambda left: self._do(lambda session: session.keep(left=left)))
+        self.sidebar.form.edited.connect(lambda name, value: self.attempt(lambda: self._edit(name, value)))
+        self.sidebar.preset_chosen.connect(lambda name: self.attempt(lambda: self._use_preset(name)))
+        self.sidebar.attempted.connect(self.attempt)
+
+    def layout_now(self) -> TabLayout:
+        return TabLayout(plot_height=self.splitter.sizes()[1], unfolded=self.sidebar.form.fold.isChecked())
+
+    def use_layout(self, layout: TabLayout) -> None:
+        self._size_plot(min(max(layout.plot_height, 0), 2000))
+        self.sidebar.form.fold.setChecked(layout.unfolded)
+
+    def attempt(self, action: Callable[[], object]) -> None:
+        """Do something for the user, and show what it complains of."""
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", LabWarning)
+            try:
+                action()
+            except LabError as error:
+                self._failed(str(error))
+                return
+        for warning in caught:
+            if warning.category is LabWarning:
+                self.banner.note(str(warning.message))
+
+    def _do(self, command: Command, then: Callable[[Any], object] | None = None, *, urgent: bool = False) -> None:
+        self._touched = True
+        self.banner.clear_error()
+        self.worker.do(command, then, urgent=urgent)
+
+    def begin(self, change: Callable[[Setup], Setup], then: Callable[[], object] | None = None) -> None:
+        """Start a new run from a change to the present set-up. If that fails, the old run goes on."""
+
+        def start(session: Session) -> tuple[Columns, bool]:
+            ended = past_curves(session.run), any(entry.kind != Adjust.kind() for entry in session.run.timeline.journal)
+            session.begin(change(session.run.present_setup()))
+            return ended
+
+        def started(ended: tuple[Columns, bool]) -> None:
+            # Saving must not put a different run over the file of the last one.
+            self.file = None
+            self.plot.keep_run(ended[0])
+            self.wake()
+            if ended[1]:
+                self.banner.note("This is a new run. The last one is kept among the forks.", ("Undo", self.undo))
+            if then:
+                then()
+
+        self._do(start, started, urgent=True)
+
+    def reset(self) -> None:
+        self.begin(lambda setup: setup)
+
+    def intervene(self, intervention: Intervention) -> None:
+        self._do(lambda session: session.apply(intervention))
+
+    def set_playing(self, playing: bool) -> None:
+        self.playing, self._resting = playing, False
+        self._drive()
+
+    def rest(self) -> None:
+        """A pause that the user did not ask for, and that ends when its reason does."""
+        if self.playing:
+            self.set_playing(False)
+            self._resting = True
+
+    def wake(self) -> None:
+        if self._resting:
+            self.set_playing(True)
+
+    def toggle_play(self) -> None:
+        self._touched = True
+        self.set_playing(not self.playing)
+
+    def step(self) -> None:
+        self._touched = True
+        if self.playing:
+            self.set_playing(False)
+        else:
+            self.worker.step_once()
+
+    def step_back(self) -> None:
+        self._rewind(lambda session: session.seek(session.goal - 1))
+
+    def _rewind(self, command: Command) -> None:
+        self.set_playing(False)
+        self._do(command, urgent=True)
+
+    def undo(self) -> None:
+        self._do(Session.undo, lambda action: self.banner.note(f"Undone: {action}."), urgent=True)
+
+    def redo(self) -> None:
+        self._do(Session.redo, lambda action: self.banner.note(f"Redone: {action}."), urgent=True)
+
+    def fork(self) -> None:
+        self._do(Session.fork)
+
+    def open_saved(self, path: Path) -> None:
+        def load(session: Session) -> None:
+            session.open(read_lab(path))
+            self.worker.stop()
+
+        def opened(_: None) -> None:
+            self._saved(path, f"Opened {path.name}. It is paused where it was saved.")
+
+        self._do(load, opened, urgent=True)
+
+    def save(self, path: Path) -> None:
+        self.storage.save(self.worker, path)
+
+    def shut_down(self) -> None:
+        self._autosave_timer.stop()
+        self.stage.set_playing(False)
+        session = self.worker.close()
+        self.exports.close()
+        self.storage.close(session if self._worth_saving else None, paused=not self.playing)
+
+    @property
+    def _worth_saving(self) -> bool:
+        return self._touched or self.storage.has_work
+
+    def _autosave(self) -> None:
+        if self._worth_saving:
+            self.storage.autosave(self.worker, paused=not self.playing)
+
+    def _open_session(self, otherwise: Setup) -> Session:
+        """On the worker's thread."""
+        if (session := self.storage.recover()) is None:
+            return Session(otherwise)
+        self._recovered.emit()
+        return session
+
+    def _welcome_back(self) -> None:
+        if not self._touched:
+            self.banner.note("Your work is back as you left it.", ("Start fresh", self.fresh_start_requested.emit))
+
+    def _saved(self, path: Path, note: str = "") -> None:
+        self.file = path
+        self.file_used.emit(path)
+        self.banner.note(note or f"Saved {path.name}.")
+
+    def _ask(self, question: Callable[[Run], Any], answer: Callable[[Any], object]) -> None:
+        self.worker.ask(lambda session: question(session.run), answer)
+
+    def _drive(self) -> None:
+        """A hidden tab rests, unless it is a search that the user started."""
+        carries_on = self._touched and engine_class(self.setup.engine).is_search
+        self.worker.play(self.playing and (self.isVisible() or carries_on))
+        self.stage.set_playing(self.playing and self.isVisible())
+        self.transport.show_playing(self.playing)
+        self._look()
+
+    def _look(self) -> None:
+        self.worker.look(self.canvas.viewport() if self.isVisible() else None)
+
+    def _start_when_compiled(self) -> None:
+        if self.worker.isRunning() or self.worker.isFinished():
+            return
+        if progress := self._kernels.progress(self.setup.engine):
+            self.waiting.report("Compiling for this computer. This happens only once.", *progress)
+        else:
+            self.waiting.hide()
+            self.worker.start()
+
+    def _edit(self, name: str, value: Any) -> None:
+        settings = self.setup.settings.changed({name: value})
+        if settings.declared()[name].live:
+            self.intervene(Adjust(changes={name: getattr(settings, name)}))
+        elif settings != self.setup.settings:
+            self.begin(lambda setup: replace(setup, settings=setup.settings.changed({name: getattr(settings, name)})))
+
+    def _use_preset(self, name: str) -> None:
+        settings = self.setup.settings.checked(preset_settings(self.setup.engine, name))
+        self.begin(lambda setup: replace(setup, settings=settings))
+
+    def _use_input(self, path: Path | None) -> None:
+        read = engine_class(self.setup.engine).read
+        remember = (lambda: self.file_used.emit(path)) if path else None
+        # The opening preset is made for watching. The user's own data deserves the defaults.
+        fresh: dict[str, Any] = (
+            {"settings": type(self.setup.settings)()} if path and self.sidebar.preset.currentIndex() == 0 else {}
+        )
+        self.begin(lambda setup: replace(setup, source=read(str(path)) if path else None, **fresh), remember)
+
+    def _show_setup(self) -> None:
+        self.sidebar.display(self.setup, engine_class(self.setup.engine).replaced_by_input if self.setup.source else ())
+        self.transport.show_seed(self.setup.seed)
+
+    def _stopped(self, message: str) -> None:
+        if message:
+            self.rest()
+            self.banner.note(message)
+        else:
+            self.set_playing(False)
+
+    def _failed(self, message: str) -> None:
+        self.banner.error(message)
+        self._show_setup()
+
+    def _take_update(self) -> None:
+        if update := self.worker.take():
+            self._display(update)
+
+    def _display(self, update: Update) -> None:
+        self.steps, self.canvas.in_the_past = update.steps, update.in_the_past
+        if update.setups[-1] != self.setup:
+            self.setup = update.setups[-1]
+            self._show_setup()
+        if update.origin is not self._origin:
+            self._origin = update.origin
+            self.canvas.begin(update.origin)
+        if len(update.frames) > 1 and not self.stage.forked and not self.splitter.sizes()[1]:
+            self._size_plot(_FORKED_PLOT_HEIGHT)
+        elif len(update.frames) == 1 and self.stage.forked and not self.canvas.chart.height:
+            self._size_plot(0)
+        self.stage.display(update.frames, update.setups)
+        if update.sheet:
+            self.transport.display(update)
+            self.plot.display(update.sheet)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._kernels.request(self.setup.engine, urgent=True)
+        self._start_when_compiled()
+        self._drive()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._drive()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Keys that the focused control had no use for."""
+        key = event.key()
+        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            if isinstance(self.focusWidget(), QAbstractSpinBox | QLineEdit):
+                self.canvas.setFocus()
+            elif not event.isAutoRepeat():
+                self.toggle_play()
+        elif key == Qt.Key.Key_Space:
+            self.step()
+        elif key == Qt.Key.Key_B and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.step_back()
+        elif key in (Qt.Key.Key_Plus, Qt.Key.Key_Equal, Qt.Key.Key_Minus):
+            self.transport.change_speed(-1 if key == Qt.Key.Key_Minus else 1)
+        elif key == Qt.Key.Key_Escape:
+            self.banner.hide()
+            self.canvas.setFocus()
+        elif key in (Qt.Key.Key_F, Qt.Key.Key_BracketLeft, Qt.Key.Key_BracketRight) and not self.canvas.hasFocus():
+            self.canvas.keyPressEvent(event)
+        else:
+            event.ignore()

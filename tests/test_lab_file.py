@@ -1,0 +1,195 @@
+import io
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+import zipfile
+
+import numpy as np
+import pytest
+from helpers import ROOT, cli, cli_json, command, settle, steered
+from hypothesis import given
+from hypothesis import strategies as st
+
+import lab
+from lab.engines import ENGINES
+from lab.runs.autosave import Autosave
+from lab.runs.lab_file import write_lab
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
+
+
+@pytest.fixture
+def saved(tmp_path, square_map):
+    lab.start("tsp", square_map).step(3).adjust(beta=2).step(2).save(tmp_path / "run.lab")
+    return tmp_path / "run.lab"
+
+
+def rewrite(path, name, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {each: archive.read(each) for each in archive.namelist()}
+    if name.endswith(".npy"):
+        np.save(buffer := io.BytesIO(), change(np.load(io.BytesIO(members[name]))))
+        members[name] = buffer.getvalue()
+    else:
+        members[name] = change(members[name])
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for each, data in members.items():
+            archive.writestr(each, data)
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_files_of_format_one_open_whole(name):
+    path = ROOT / f"tests/stored/format-1/{name}.lab"
+    opened, stored = lab.load(path), np.load(path)
+    state = {key.rpartition("/")[2]: stored[key] for key in stored if key.startswith("timelines/0/state/")}
+    assert state and all(np.array_equal(opened.arrays()[key], array) for key, array in state.items())
+    assert json.loads(stored["manifest.json"])["timelines"][0]["state"]["settings"].items() <= opened.settings.items()
+    assert opened.curves()["step"].tolist() == list(range(opened.steps + 1))
+    opened.seek(0).step(int(state["steps"]) + 1)
+
+
+def test_it_reopens_without_its_input_file_and_names_no_path(saved, square_map, tmp_path):
+    square_map.unlink()
+    assert cli_json("resume", saved, "--steps", 1)["length"] == 400
+    with zipfile.ZipFile(saved) as archive:
+        assert not any(tmp_path.name.encode() in archive.read(name) for name in archive.namelist())
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (lambda data: b"", "is empty"),
+        (lambda data: b"hello", "not a Nature Lab file"),
+        (lambda data: data[: len(data) // 2], "truncated"),
+        (lambda data: data[:-5], "truncated"),
+        (lambda data: data.replace(b"manifest.json", b"document.json"), "zip file, but not"),
+    ],
+)
+def test_truncated_and_foreign_files_are_refused_by_cause(saved, content, cause):
+    saved.write_bytes(content(saved.read_bytes()))
+    done = cli("resume", saved)
+    assert done.returncode == 2 and cause in done.stderr and "run.lab" in done.stderr and done.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("member", "change", "cause"),
+    [
+        ("manifest.json", lambda text: b'{"format": "nature-lab", "version": 2}', "newer Nature Lab"),
+        ("manifest.json", lambda text: b'{"format": "other", "version": 1}', "not a Nature Lab file"),
+        ("manifest.json", lambda text: b"[" * 100_000, "not a Nature Lab file"),
+        ("manifest.json", lambda text: text + b" " * 2**24, "too large"),
+        ("manifest.json", lambda text: text.replace(b'"tsp"', b'"weather"'), "no engine called 'weather'"),
+        ("manifest.json", lambda text: text.replace(b'"population": 30', b'"population": 3000'), "population must"),
+        ("manifest.json", lambda text: text.replace(b'"population": 30', b'"population": 31'), "does not fit"),
+        ("manifest.json", lambda text: text.replace(b'"end": 5', b'"end": 1'), "damaged"),
+        ("timelines/0/interventions.jsonl", lambda text: text.replace(b"adjust", b"import"), "no tsp action"),
+        ("timelines/0/interventions.jsonl", lambda text: b"\n" * 2_000_000, "too large"),
+        ("timelines/0/state/tours.npy", lambda tours: tours + 10**6, "does not fit"),
+        ("timelines/0/state/pheromone.npy", lambda levels: levels * np.nan, "does not fit"),
+        ("timelines/0/state/lengths.npy", lambda lengths: lengths.astype(object), "damaged"),
+        ("timelines/0/curves.npy", lambda rows: rows[::-1], "curves are damaged"),
+        ("inputs/0/cities.npy", lambda cities: cities[:, :1], "input"),
+    ],
+)
+def test_newer_oversized_and_inconsistent_files_are_refused_by_cause(saved, member, change, cause):
+    rewrite(saved, member, change)
+    with pytest.raises(lab.LabError, match=cause):
+        lab.load(saved)
+
+
+def test_a_file_that_would_unpack_past_the_limit_is_refused_unread(saved):
+    with zipfile.ZipFile(saved, "a") as archive:
+        archive.writestr("inputs/0/huge.npy", "")
+        archive.filelist[-1].file_size = 5 * 2**30
+    with pytest.raises(lab.LabError, match="limit of 4 GB"):
+        lab.load(saved)
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_a_state_that_cannot_occur_never_reaches_a_kernel(name, tmp_path):
+    session, _ = steered(name)
+    captured = session.capture()
+    max(captured.timelines[0].saved.snapshot.arrays.values(), key=lambda array: array.size).flat[0] = np.nan
+    write_lab(tmp_path / "run.lab", captured)
+    with pytest.raises(lab.LabError, match="does not fit"):
+        lab.load(tmp_path / "run.lab")
+
+
+@given(at=st.floats(0, 1, exclude_max=True), byte=st.integers(0, 255))
+def test_a_changed_byte_gives_the_same_run_or_a_clear_error(tmp_path_factory, at, byte):
+    original, path = ROOT / "tests/stored/format-1/flock.lab", tmp_path_factory.mktemp("changed") / "run.lab"
+    data = bytearray(original.read_bytes())
+    data[int(at * len(data))] = byte
+    path.write_bytes(data)
+    try:
+        assert lab.load(path).digest == lab.load(original).digest
+    except lab.LabError as error:
+        assert "run.lab" in str(error)
+
+
+@posix_only
+def test_a_disk_that_takes_no_more_leaves_the_previous_file_whole(saved):
+    import resource
+
+    before, folder = saved.read_bytes(), set(saved.parent.iterdir())
+    done = subprocess.run(
+        command("run", "flock", "--boids", 50_000, "--steps", 1, "--save", saved),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 2 and "Cannot write" in done.stderr and "digest" in done.stdout
+    assert saved.read_bytes() == before and set(saved.parent.iterdir()) == folder
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs mount namespaces")
+def test_a_full_disk_leaves_the_previous_file_whole(saved, tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    on_small_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    mount = 'mount -t tmpfs -o size=256k none "$0"'
+    if subprocess.run([*on_small_disk, mount, disk], capture_output=True).returncode:
+        pytest.skip("no small disk can be mounted here")
+    script = f'{mount}; old=$1; shift; cp "$old" "$0"; "$@"; cmp "$old" "$0/run.lab" && ls -A "$0"'
+    words = command("run", "flock", "--boids", 50_000, "--steps", 1, "--json", "--save", disk / "run.lab")
+    done = subprocess.run([*on_small_disk, script, disk, saved, *words], capture_output=True, text=True)
+    assert "No space left" in done.stderr and done.stdout.splitlines()[1:] == ["run.lab"]
+
+
+@posix_only
+def test_a_kill_during_a_save_leaves_the_previous_file_whole(saved):
+    before = saved.read_bytes()
+    with subprocess.Popen(command("run", "universe", "--size", 3000, "--steps", 0, "--save", saved)) as process:
+        while not any(part.stat().st_size for part in saved.parent.glob(".*.part")):
+            assert process.poll() is None
+            time.sleep(0.001)
+        process.kill()
+    assert list(saved.parent.glob(".*.part")) and saved.read_bytes() == before
+
+
+@posix_only
+def test_ctrl_c_prints_the_best_so_far_and_still_saves_and_records(tmp_path):
+    words = command("run", "tsp", "--seconds", 100, "--json", "--pixels", "64x48")
+    words += ["--save", tmp_path / "run.lab", "--record", tmp_path / "run.mp4"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        assert "%" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        result = json.loads(process.communicate(timeout=20)[0])
+    assert process.returncode == 130 and result["steps"] > 0 and len(result["tour"]) == 50
+    assert lab.load(tmp_path / "run.lab").digest == result["digest"] and (tmp_path / "run.mp4").stat().st_size
+
+
+def test_an_autosave_ignores_a_stale_tail_and_sets_a_damaged_file_aside(tmp_path):
+    (session, moments), saver = steered("flock"), Autosave(tmp_path, "flock")
+    saver.prepare(session, paused=False)()
+    stale = (tmp_path / "flock.tail.json").read_bytes()
+    session.seek(2)
+    saver.prepare(settle(session), paused=False)()
+    (tmp_path / "flock.tail.json").write_bytes(stale)  # as a kill between the two writes leaves it
+    assert settle(saver.recover()).run.engine.digest() == moments[2][0]
+    saver.file.write_bytes(b"PK damaged")
+    with pytest.raises(lab.LabError, match="is kept as"):
+        saver.recover()
+    assert [file.read_bytes() for file in tmp_path.glob("flock.unread-*")] == [b"PK damaged"]

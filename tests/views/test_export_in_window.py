@@ -1,0 +1,100 @@
+import csv
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from helpers import engine
+from PIL import Image
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+from test_export import frames_of
+from user import CTRL
+
+from lab.views.export.dialog import SizeDialog
+
+
+def export(user, entry, path, **boxes):
+    def fill_in(dialog):
+        for name, value in boxes.items():
+            getattr(dialog, name).setValue(value)
+        user.will_choose_file(path)
+
+    user.will_answer(SizeDialog, fill_in) if boxes else user.will_choose_file(path)
+    user.use_menu("Export", entry)
+
+
+def test_an_exported_picture_has_its_size_and_reopens_the_experiment(user, tmp_path):
+    tab = user.paused_on("flock", boids=42)
+    user.type(tab.transport.seed, "77")
+    user.press(Qt.Key.Key_Space, times=5)
+    export(user, "Picture as PNG", tmp_path / "birds.png", across=3001, down=777)
+    user.told("Saved birds.png")
+    assert Image.open(tmp_path / "birds.png").size == (3001, 777)
+    user.choose(tab.sidebar.preset, "cohesion")
+    user.visit("train")
+    user.drop(tmp_path / "birds.png")
+    user.told("Started again")
+    assert user.digest() == engine("flock", boids=42, seed=77).digest()
+
+
+@pytest.mark.parametrize(("entry", "suffix"), [("Record GIF", ".gif"), ("Record MP4", ".mp4")])
+def test_a_recording_replays_the_past_runs_into_the_future_and_leaves_the_tab_alone(user, tmp_path, entry, suffix):
+    tab = user.paused_on("universe", size=40, rule="purple")
+    user.press(Qt.Key.Key_Space, times=20)
+    user.type(tab.sidebar.form.editors["rule"], str([1, -1, 0.9, 1] + [-1] * 12))  # everything turns red
+    digest = user.digest()
+    export(user, entry, path := tmp_path / f"film{suffix}", across=128, down=128, first=15, last=29, every=2)
+    user.told("Saved film")
+    greens = [frame[..., 1].mean() for frame in frames_of(path)]
+    assert len(greens) == 8 and min(greens[:3]) > 80 > max(greens[-2:])
+    assert user.digest() == digest
+
+
+def test_a_cancelled_recording_leaves_the_old_file(user, tmp_path):
+    tab = user.paused_on("flock")
+    export(user, "Record MP4", tmp_path / "film.mp4", across=64, down=64, last=10**4)
+    user.until(lambda: tab.exports.progress.bar.value() > 0)
+    (tmp_path / "film.mp4").write_text("old")
+    user.click(tab.exports.progress.cancel_button)
+    user.told("Cancelled")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_closing_during_a_recording_leaves_no_file(user, tmp_path):
+    tab = user.paused_on("flock")
+    export(user, "Record GIF", tmp_path / "film.gif", across=64, down=64, last=10**9)
+    user.until(lambda: list(tmp_path.iterdir()) and tab.exports.progress.isVisible())
+    user.window.close()
+    assert not list(tmp_path.iterdir())
+
+
+def test_plots_are_drawings_and_forked_curves_share_a_table(user, tmp_path):
+    tab = user.paused_on("train")
+    user.press(Qt.Key.Key_Space, times=3)
+    user.press("k", CTRL)
+    user.type(tab.sidebar.form.editors["inertia"].box, "0.9")
+    user.press(Qt.Key.Key_Space, times=3)
+    user.settle()
+    export(user, "Plot as SVG", tmp_path / "plot.svg")
+    drawing = ElementTree.parse(tmp_path / "plot.svg").getroot()
+    assert "iterations" in "".join(drawing.itertext()) and not drawing.findall(".//{*}image")
+    export(user, "Curves as CSV", tmp_path / "curves.csv")
+    user.told("Saved curves.csv")
+    rows = list(csv.DictReader((tmp_path / "curves.csv").read_text().splitlines()))
+    means = np.array([[float(row["pso.mean"]) for row in rows if row["run"] == side] for side in ("left", "right")])
+    assert (means[0] == means[1]).tolist() == [True] * 4 + [False] * 3
+    export(user, "Picture as SVG", tmp_path / "regions.svg")
+    user.told("Saved regions.svg")
+    assert "Fork: PSO inertia 0.9" in (tmp_path / "regions.svg").read_text()
+
+
+def test_the_set_up_is_copied_as_a_command_and_as_python(user):
+    tab = user.paused_on("flock", boids=42)
+    user.press(Qt.Key.Key_Space, times=2)
+    user.type(tab.sidebar.form.editors["cohesion"].box, "0.3")
+    user.use_menu("Export", "Copy as command")
+    user.told("command is on the clipboard")
+    assert QApplication.clipboard().text() == "nature-lab run flock --cohesion 0.3 --boids 42 --seed 0 --steps 2"
+    user.use_menu("Export", "Copy as Python")
+    user.told("script is on the clipboard")
+    assert "boids=42)\nrun.step(2)\nrun.adjust(cohesion=0.3)\n" in QApplication.clipboard().text()
