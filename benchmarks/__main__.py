@@ -6,7 +6,7 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from benchmarks import engines, quality, window
+from benchmarks import engines, history, quality, window
 
 SECTIONS = {
     "peers": engines.beside_peers,
@@ -15,6 +15,8 @@ SECTIONS = {
     "routes": window.three_routes,
     "window": window.frames_and_response,
     "start": window.start_up,
+    "history": history.rewind_and_save,
+    "recording": history.recording,
     "quality": quality.over_seeds,
 }
 LONG_SECTIONS = {"memory": window.memory}

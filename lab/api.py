@@ -133,7 +133,7 @@ class Experiment:
 
     def fork(self) -> "Experiment":
         """An independent copy at this step, with the same past."""
-        return Experiment(Session(self._session.run.copy(future=False), rewindable=False), self._threads)
+        return Experiment(Session(self._session.run.forked(), rewindable=False), self._threads)
 
     def save(self, path: File) -> None:
         """Write a `.lab` file, which the window, `nature-lab resume` and `load` open."""

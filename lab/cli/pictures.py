@@ -29,7 +29,7 @@ class Camera:
     def photograph(self, run: Run, path: Path) -> None:
         studio, now = self._studio, range(run.steps, run.steps + 1)
         viewport = replace(studio.viewport, moving=False)
-        shot = next(self._shooting.shots([run.copy(future=False)], viewport, now, lambda progress: True))
+        shot = next(self._shooting.shots([run.forked()], viewport, now, lambda progress: True))
         if path.suffix.lower() == ".svg":
             studio.write_drawing(path, shot)
         else:

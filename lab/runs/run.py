@@ -134,12 +134,19 @@ class Run:
         self.approach(step)
         self.advance(Limits(steps=step - self.steps), carry_on)
 
-    def copy(self, *, future: bool) -> "Run":
-        """Another run at this moment, with or without what came after it."""
-        timeline = self.timeline.branch(None if future else self.steps)
-        twin = Run(timeline, rewindable=self.rewindable)
-        twin._restore(self.checkpoint())
-        return twin
+    def frozen(self) -> tuple[Timeline, Checkpoint]:
+        """Copies of this run's timeline and state, which another thread can take over."""
+        return self.timeline.branch(), self.checkpoint()
+
+    @classmethod
+    def thawed(cls, timeline: Timeline, state: Checkpoint, *, rewindable: bool = False) -> "Run":
+        run = cls(timeline, rewindable=rewindable)
+        run._restore(state)
+        return run
+
+    def forked(self) -> "Run":
+        """Another run at this moment, with the same past and no future yet."""
+        return self.thawed(self.timeline.branch(self.steps), self.checkpoint(), rewindable=self.rewindable)
 
     def apply(self, intervention: Intervention) -> Timeline | None:
         """If that was done in the past, the run goes on in a new timeline, and the one left behind is returned."""

@@ -114,7 +114,7 @@ class Session:
     def fork(self) -> None:
         """Go on in a copy of the run, with the original beside it."""
         self._show_beside(self.run)
-        self.run = self.run.copy(future=False)
+        self.run = self.run.forked()
 
     def compare(self, fork: Timeline) -> None:
         self._show_beside(Run(fork.branch(), rewindable=self._rewindable))
@@ -135,7 +135,7 @@ class Session:
 
     def capture(self, *, everything: bool = False) -> Saved:
         """A copy that another thread can write. Earlier runs with other set-ups come only with `everything`."""
-        timelines = [replace(run.timeline.branch(), saved=run.checkpoint()) for run in reversed(self.runs)]
+        timelines = [replace(timeline, saved=state) for timeline, state in map(Run.frozen, reversed(self.runs))]
         forks = [fork for fork in self.forks if everything or fork.setup == self.run.setup]
         return Saved([*timelines, *(replace(fork, saved=None) for fork in forks)])
 

@@ -35,7 +35,7 @@ class Desk(QObject):
 
     def _spin_off(self, opener: LabWindow, setup: Setup) -> None:
         """The opener's tab rests for as long as the side window is open."""
-        side, tab = self.open(Workspace.new(aside=True), setup, side=True), opener.current
+        side, tab = self.open(Workspace.new("side"), setup, side=True), opener.current
         opener.closed.connect(side.close)
         side.passed_on.connect(opener.open)
         side.passed_on.connect(opener.activateWindow)
@@ -60,6 +60,8 @@ def run_windows(app: QApplication, file: Path | None, setup: Setup | None, rate:
     theme.start(preferences().layout.dark)
     desk = Desk()
     window = desk.open(Workspace.new() if fresh else Workspace.resumed(), setup)
+    if setup:
+        window.current.touched = True
     if rate:
         window.current.transport.set_rate(rate)
     if file:

@@ -9,12 +9,13 @@ from lab.core.errors import LabError
 from lab.runs.autosave import Autosave
 from lab.runs.lab_file import write_lab
 from lab.runs.session import Session
+from lab.runs.setup import Setup
 from lab.views.errands import Errands
 from lab.views.worker import Worker
 
 
 class Storage(QObject):
-    saved = Signal(Path)
+    saved = Signal(Path, Setup)
     failed = Signal(str)
 
     def __init__(self, folder: Path, engine: str) -> None:
@@ -39,7 +40,7 @@ class Storage(QObject):
 
             def write() -> None:
                 write_lab(path, saved)
-                self.saved.emit(path)
+                self.saved.emit(path, saved.timelines[0].setup)
 
             self._errands.add(write)
 

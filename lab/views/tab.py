@@ -47,13 +47,13 @@ class Tab(QWidget):
         # As last reported by the worker, with live changes.
         self.setup = setup
         self.steps = 0
-        self.file: Path | None = None
+        self._file: tuple[Path, Setup] | None = None
         self._origin: Setup | None = None
         self._kernels = kernels
         self.storage = Storage(folder, setup.engine)
         self.playing = not self.storage.was_paused
         # Only a tab that the user has had a hand in is autosaved, or searches on while hidden.
-        self._touched = self._resting = False
+        self.touched = self._resting = False
         self.worker = Worker(lambda: self._open_session(setup))
         self.canvas = make_canvas(setup.engine)
         self.stage, self.plot = Stage(self.canvas), LivePlot(self.canvas.chart)
@@ -144,7 +144,7 @@ class Tab(QWidget):
                 self.banner.note(str(warning.message))
 
     def _do(self, command: Command, then: Callable[[Any], object] | None = None, *, urgent: bool = False) -> None:
-        self._touched = True
+        self.touched = True
         self.banner.clear_error()
         self.worker.do(command, then, urgent=urgent)
 
@@ -157,8 +157,7 @@ class Tab(QWidget):
             return ended
 
         def started(ended: tuple[Columns, bool]) -> None:
-            # Saving must not put a different run over the file of the last one.
-            self.file = None
+            self._file = None
             self.plot.keep_run(ended[0])
             self.wake()
             if ended[1]:
@@ -189,11 +188,11 @@ class Tab(QWidget):
             self.set_playing(True)
 
     def toggle_play(self) -> None:
-        self._touched = True
+        self.touched = True
         self.set_playing(not self.playing)
 
     def step(self) -> None:
-        self._touched = True
+        self.touched = True
         if self.playing:
             self.set_playing(False)
         else:
@@ -216,14 +215,20 @@ class Tab(QWidget):
         self._do(Session.fork)
 
     def open_saved(self, path: Path) -> None:
-        def load(session: Session) -> None:
+        def load(session: Session) -> Setup:
             session.open(read_lab(path))
             self.worker.stop()
+            return session.run.setup
 
-        def opened(_: None) -> None:
-            self._saved(path, f"Opened {path.name}. It is paused where it was saved.")
+        def opened(origin: Setup) -> None:
+            self._saved(path, origin, f"Opened {path.name}. It is paused where it was saved.")
 
         self._do(load, opened, urgent=True)
+
+    @property
+    def file(self) -> Path | None:
+        """Where the run on show was last saved or opened from. Another run must not be put over that."""
+        return self._file[0] if self._file and self._file[1] is self._origin else None
 
     def save(self, path: Path) -> None:
         self.storage.save(self.worker, path)
@@ -237,7 +242,7 @@ class Tab(QWidget):
 
     @property
     def _worth_saving(self) -> bool:
-        return self._touched or self.storage.has_work
+        return self.touched or self.storage.has_work
 
     def _autosave(self) -> None:
         if self._worth_saving:
@@ -251,11 +256,11 @@ class Tab(QWidget):
         return session
 
     def _welcome_back(self) -> None:
-        if not self._touched:
+        if not self.touched:
             self.banner.note("Your work is back as you left it.", ("Start fresh", self.fresh_start_requested.emit))
 
-    def _saved(self, path: Path, note: str = "") -> None:
-        self.file = path
+    def _saved(self, path: Path, origin: Setup, note: str = "") -> None:
+        self._file = path, origin
         self.file_used.emit(path)
         self.banner.note(note or f"Saved {path.name}.")
 
@@ -264,7 +269,7 @@ class Tab(QWidget):
 
     def _drive(self) -> None:
         """A hidden tab rests, unless it is a search that the user started."""
-        carries_on = self._touched and engine_class(self.setup.engine).is_search
+        carries_on = self.touched and engine_class(self.setup.engine).is_search
         self.worker.play(self.playing and (self.isVisible() or carries_on))
         self.stage.set_playing(self.playing and self.isVisible())
         self.transport.show_playing(self.playing)

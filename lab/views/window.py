@@ -19,7 +19,7 @@ from lab.views.tab import Tab
 from lab.views.tabs import VIEWS
 from lab.views.theme import theme
 from lab.views.widgets.controls import Button, fill
-from lab.views.workspace import Workspace, saved_engines
+from lab.views.workspace import Kind, Workspace, saved_engines
 
 STANDING = [engine for engine, view in VIEWS.items() if view.standing]
 _FILES: dict[str, tuple[str, ...]] = {"Saved runs": (".lab",), "Exported pictures": (".png",)}
@@ -50,7 +50,8 @@ class LabWindow(QMainWindow):
         self.built: dict[str, Tab] = {}
         self._pages: dict[str, QWidget] = {}
         self._kernels, self._workspace, self._only = kernels, workspace, only
-        self._set_aside, self._is_closed = only is not None, False
+        self._kind: Kind = "side" if only else "work"
+        self._is_closed = False
         self._layout = preferences().layout
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -167,7 +168,7 @@ class LabWindow(QMainWindow):
 
     def start_fresh(self) -> None:
         """A new window takes this one's place, and this work goes to the earlier sessions."""
-        self._set_aside = True
+        self._kind = "aside"
         self._remember_layout()
         self.window_wanted.emit(Workspace.new())
         self.close()
@@ -203,5 +204,5 @@ class LabWindow(QMainWindow):
         self._remember_layout()
         for tab in self.built.values():
             tab.shut_down()
-        self._workspace.close(aside=self._set_aside)
+        self._workspace.close(self._kind)
         self.closed.emit()

@@ -4,15 +4,17 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
+from typing import Literal
 from uuid import uuid4
 
 from PySide6.QtCore import QLockFile
 
 from lab.core.resources import home
 
-# Work that was set aside is listed among the earlier sessions, but a launch does not bring it back.
-_ASIDE = "aside-"
+# A folder is named KIND-ID. All are listed among the earlier sessions, but a launch brings back only "work".
+Kind = Literal["work", "aside", "side"]
 KEPT = 20
 
 
@@ -53,29 +55,29 @@ class Workspace:
         self.folder, self._lock = folder, lock
 
     @classmethod
-    def new(cls, *, aside: bool = False) -> "Workspace":
+    def new(cls, kind: Kind = "work") -> "Workspace":
         with suppress(OSError):  # autosave reports this when it matters
             _root().mkdir(parents=True, exist_ok=True)
-        folder = _root() / f"{_ASIDE if aside else ''}{uuid4().hex[:12]}"
+        folder = _root() / f"{kind}-{uuid4().hex[:12]}"
         return cls(folder, _lock(folder))
 
     @classmethod
     def resumed(cls, wanted: Path | None = None) -> "Workspace":
         """A given folder or else the latest work, if no other window has it."""
         for folder, lock in _unused():
-            if folder == wanted or (wanted is None and not folder.name.startswith(_ASIDE) and saved_engines(folder)):
+            if folder == wanted or (wanted is None and folder.name.startswith("work-") and saved_engines(folder)):
                 for unfinished in folder.glob(".*.part"):
                     unfinished.unlink(missing_ok=True)
                 return cls(folder, lock)
         return cls.new()
 
-    def close(self, *, aside: bool) -> None:
-        name = self.folder.name.removeprefix(_ASIDE)
+    def close(self, kind: Kind) -> None:
         with suppress(OSError):
             os.utime(self.folder)
-            self.folder.rename(self.folder.with_name(_ASIDE + name if aside else name))
+            self.folder.rename(self.folder.with_name(f"{kind}-{self.folder.name.rpartition('-')[2]}"))
         if self._lock:
             self._lock.unlock()
-        for count, (folder, _) in enumerate(_unused()):
-            if count >= KEPT:
-                shutil.rmtree(folder, ignore_errors=True)
+        # Counted by kind, so that a run of side windows cannot push out real work.
+        alike = (folder for folder, _ in _unused() if folder.name.startswith(f"{kind}-"))
+        for folder in islice(alike, KEPT, None):
+            shutil.rmtree(folder, ignore_errors=True)

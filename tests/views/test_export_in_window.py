@@ -46,7 +46,7 @@ def test_a_recording_replays_the_past_runs_into_the_future_and_leaves_the_tab_al
     export(user, entry, path := tmp_path / f"film{suffix}", across=128, down=128, first=15, last=29, every=2)
     user.told("Saved film")
     greens = [frame[..., 1].mean() for frame in frames_of(path)]
-    assert len(greens) == 8 and min(greens[:3]) > 80 > max(greens[-2:])
+    assert np.sign(np.diff(greens)).tolist() == [1, 1, -1, -1, -1, -1, -1]  # frames 15, 17, ... 29; red from 21
     assert user.digest() == digest
 
 

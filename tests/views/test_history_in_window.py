@@ -116,6 +116,19 @@ def test_a_saved_run_opens_in_its_tab_and_is_remembered(user, tmp_path):
     assert (user.tab.setup.engine, user.digest(), user.tab.playing) == ("tsp", digest, False)
 
 
+def test_save_does_not_put_another_run_over_an_opened_file(user, tmp_path):
+    user.paused_on("flock")
+    lab.start("flock", boids=7).save(tmp_path / "seven.lab")
+    user.drop(tmp_path / "seven.lab")
+    user.told("Opened")
+    user.press("z", CTRL)
+    user.settle()
+    user.will_choose_file(tmp_path / "other.lab")
+    user.press("s", CTRL)
+    user.told("Saved other.lab")
+    assert lab.load(tmp_path / "seven.lab").settings["boids"] == 7
+
+
 def test_a_damaged_file_changes_nothing(user, tmp_path):
     user.paused_on("flock")
     digest = stepped(user, 2)
@@ -173,8 +186,8 @@ def test_work_comes_back_after_a_kill(qtbot, desk, home, tmp_path):
 
 
 def test_a_damaged_autosave_is_reported_and_the_tab_still_runs(qtbot, desk, home):
-    (home / "sessions/old").mkdir(parents=True)
-    (home / "sessions/old/flock.lab").write_text("PK")
+    (home / "sessions/work-1").mkdir(parents=True)
+    (home / "sessions/work-1/flock.lab").write_text("PK")
     (home / "preferences.json").write_text("{")
     user = User.launch(qtbot, desk)
     assert "could not be brought back" in user.message()

@@ -135,11 +135,11 @@ class Exports(QObject):
         studio = Studio(tab.setup.engine, size, 1 + tab.stage.forked, replace(tab.canvas.viewport(), moving=moving))
 
         def capture(session: Session) -> None:
-            runs = [run.copy(future=True) for run in session.runs]
-            self._add(path, lambda: write(self._studio, runs))
+            # Only the state is taken here. The errand builds the runs, while the tab goes on.
+            moments = [run.frozen() for run in session.runs]
+            self._add(path, lambda: write(studio, [Run.thawed(*moment) for moment in moments]))
 
-        # Held here, because its widgets must be freed on this thread.
-        self._studio, self._title = studio, f"Writing {path.name}"
+        self._title = f"Writing {path.name}"
         self._errands.allow()
         self._progressed(0.0)
         tab.worker.ask(capture)

@@ -16,7 +16,7 @@ from lab.views.widgets.plot import Chart, Line, round_ticks
 _TRAINERS = {"ga": ("Genetic algorithm", "pink"), "pso": ("Particle swarm", "violet"), "aco": ("Ant colony", "olive")}
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-_PICK_REACH = 12
+_PICK_REACH, _ROOM_FOR_NAMES = 12, 230
 
 
 @dataclass(frozen=True)
@@ -162,7 +162,7 @@ class TrainCanvas(Canvas[TrainFrame]):
         line = self.fontMetrics().height()
         (left, right), (low, high) = frame.data.extent(frame.across), frame.data.extent(frame.up)
         painter.setPen(colour(theme.palette.faint))
-        for tick in round_ticks(left, right, max(2, box.width() / 40)):
+        for tick in round_ticks(left, right, max(4, box.width() / 40)):
             x = box.left() + (tick - left) / (right - left) * box.width()
             painter.drawText(QRectF(x - 20, box.bottom() + 2, 40, line), _CENTRED, f"{tick:g}")
         for tick in round_ticks(low, high, max(2, box.height() / 30)):
@@ -179,7 +179,10 @@ class TrainCanvas(Canvas[TrainFrame]):
 
     def _cell(self, matrix: QRectF, classes: int, row: int, column: int) -> QRectF:
         """Row and column -1 hold the labels."""
-        labels, header = min(matrix.width() * 0.42, 115), self.fontMetrics().height() + 4
+        labels, header = (
+            min(matrix.width() * 0.42, 115) if matrix.width() > _ROOM_FOR_NAMES else 30,
+            self.fontMetrics().height() + 4,
+        )
         width, height = (matrix.width() - labels) / classes, (matrix.height() - header) / classes
         left, top = matrix.left() + labels + column * width, matrix.top() + header + row * height
         return QRectF(
@@ -190,12 +193,14 @@ class TrainCanvas(Canvas[TrainFrame]):
         )
 
     def _draw_matrix_labels(self, painter: QPainter, classes: list[str], matrix: QRectF) -> None:
+        roomy = matrix.width() > _ROOM_FOR_NAMES
         painter.setPen(colour(theme.palette.faint))
-        painter.drawText(self._cell(matrix, len(classes), -1, -1).adjusted(-20, 0, -4, 0), _RIGHT, "is ↓  called →")
+        corner = self._cell(matrix, len(classes), -1, -1).adjusted(-20, 0, -4, 0)
+        painter.drawText(corner, _RIGHT, "is ↓  called →" if roomy else "is ↓")
         for kind, name in enumerate(classes):
             side = self._cell(matrix, len(classes), kind, -1)
             painter.setPen(colour(theme.palette.text))
-            painter.drawText(side.adjusted(-20, 0, -22, 0), _RIGHT, name)
+            painter.drawText(side.adjusted(-20, 0, -22, 0), _RIGHT, name if roomy else "")
             _draw_marker(painter, QPointF(side.right() - 11, side.center().y()), kind, 5)
             _draw_marker(painter, self._cell(matrix, len(classes), -1, kind).center(), kind, 5)
 
