@@ -4,6 +4,7 @@ Numba's own `parallel=True` aborts the process when two threads enter such kerne
 """
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -59,16 +60,21 @@ def spread(
         return
     if count > threads:
         count -= count % threads
-    pieces = iter(range(count))
+    pieces = deque(range(count))
 
-    def take_pieces() -> None:
-        for piece in pieces:
+    def take_pieces(take: Callable[[], int]) -> None:
+        while True:
+            try:
+                piece = take()
+            except IndexError:
+                return
             start, stop = (items.start + len(items) * edge // count for edge in (piece, piece + 1))
             work(start, stop, *args, **kwargs)
 
-    helpers = [_pool.submit(take_pieces) for _ in range(min(threads, count) - 1)]
+    # Working from opposite ends, a thread meets the same items each time, and finds them in its cache.
+    helpers = [_pool.submit(take_pieces, pieces.pop) for _ in range(min(threads, count) - 1)]
     try:
-        take_pieces()
+        take_pieces(pieces.popleft)
     finally:
         for helper in helpers:
             if not helper.cancel():

@@ -1,5 +1,6 @@
 """One memory budget for the history of all runs. Losing a checkpoint loses nothing: it only makes a replay longer."""
 
+import math
 import threading
 from collections.abc import Iterator
 from time import monotonic
@@ -50,7 +51,10 @@ def _worth(timeline: Timeline, present: int) -> Iterator[tuple[Checkpoint, float
     steps = [0, *(each.step for each in timeline.checkpoints), timeline.end + 1]
     idle_minutes = (monotonic() - timeline.used_at) / 60
     for each, before, after in zip(timeline.checkpoints, steps, steps[2:], strict=False):
-        yield each, (after - before) / (abs(present - each.step) + 1) / (each.size + 2**20) / (1 + idle_minutes)
+        yield (
+            each,
+            (after - before) / math.sqrt(abs(present - each.step) + 1) / (each.size + 2**20) / (1 + idle_minutes),
+        )
 
 
 budget = Budget(160 * 2**20)

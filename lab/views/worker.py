@@ -187,8 +187,11 @@ class Worker(QThread):
             with_curves = now >= self._plot_due or not self._playing or self._step_due > now + _PLOT_SECONDS
             self._plot_due = now + _PLOT_SECONDS if with_curves else self._plot_due
             self._newest = make_update(session, viewport, with_curves=with_curves)
-            # A slow frame must leave the run some time too.
-            self._frame_due = max(self._frame_due + _FRAME_SECONDS, now + 1.3 * (perf_counter() - now))
+            # Slow frames must leave the run some time, and most of it when speed is what the user asked for.
+            hurried = (self._playing and self._rate == math.inf) or not session.settled
+            self._frame_due = max(
+                self._frame_due + _FRAME_SECONDS, now + (3 if hurried else 1.3) * (perf_counter() - now)
+            )
             self.updated.emit()
 
     def _idle_seconds(self) -> float:

@@ -106,9 +106,21 @@ def _draw_birds(
 
 
 @kernel
-def _draw_trails(image: Image, birds: Floats2, lens: Lens, colours: Ints, field: int, kept: int, flown: float) -> None:
+def _draw_trails(
+    start: int,
+    stop: int,
+    bands: int,
+    image: Image,
+    birds: Floats2,
+    lens: Lens,
+    colours: Ints,
+    field: int,
+    kept: int,
+    flown: float,
+) -> None:
     """Fade what is there to `kept` 256ths, and add the last `flown` pixels of each bird's path."""
-    pixels = image.reshape(-1)
+    top, bottom = image.shape[0] * start // bands, image.shape[0] * stop // bands
+    pixels = image[top:bottom].reshape(-1)
     for index in range(len(pixels)):
         faded = mix(field, int(np.int64(pixels[index])), kept)
         # Rounding would otherwise leave a faint stain for ever.
@@ -118,11 +130,11 @@ def _draw_trails(image: Image, birds: Floats2, lens: Lens, colours: Ints, field:
     weight = min(max(_spacing(lens, len(birds)) / 20, 0.2), _TRAIL_OPACITY) * flown / specks
     for bird in range(len(birds)):
         x, y, hue = _project(birds, bird, lens, image)
-        if -flown < x < image.shape[1] + flown and -flown < y < image.shape[0] + flown:
+        if -flown < x < image.shape[1] + flown and top - 1 - flown < y < bottom + flown:
             for speck in range(specks):
                 back = flown * speck / specks
                 behind_x, behind_y = x - back * _DIRECTIONS[hue, 0], y - back * _DIRECTIONS[hue, 1]
-                _speck(image, 0, image.shape[0], behind_x, behind_y, colours[hue], weight)
+                _speck(image, top, bottom, behind_x, behind_y, colours[hue], weight)
 
 
 @dataclass
@@ -145,9 +157,9 @@ class Trails:
             # Birds turn, so only a few steps can be traced back in a straight line.
             flown = min(passed, 4) * speed * lens.scale
             kept = int(256 * _TRAIL_FADE**passed)
-            _draw_trails(
-                self.image, birds, lens, heading_colours(self.palette), OPAQUE | self.palette.field, kept, flown
-            )
+            bands, colours, field = thread_count(), heading_colours(self.palette), OPAQUE | self.palette.field
+            cost = (len(birds) * 20 + self.image.size) / bands
+            spread(_draw_trails, range(bands), cost, bands, self.image, birds, lens, colours, field, kept, flown)
 
     def _pan_to(self, lens: Lens) -> None:
         across = round(math.remainder(self.lens.x - lens.x, lens.width) * lens.scale)
