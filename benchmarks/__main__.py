@@ -6,7 +6,7 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from benchmarks import engines, history, quality, window
+from benchmarks import breeding, engines, history, quality, window
 
 SECTIONS = {
     "peers": engines.beside_peers,
@@ -19,12 +19,19 @@ SECTIONS = {
     "recording": history.recording,
     "quality": quality.over_seeds,
 }
-LONG_SECTIONS = {"memory": window.memory}
+LONG_SECTIONS = {
+    "screening": breeding.offered_panes,
+    "taste": breeding.simulated_users,
+    "evolution": breeding.hands_off,
+    "memory": window.memory,
+}
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)} (the default) and memory")
+    parser.add_argument(
+        "sections", nargs="*", help=f"of {', '.join(SECTIONS)} (the default) and {', '.join(LONG_SECTIONS)}"
+    )
     parser.add_argument(
         "--reference",
         type=Path,
@@ -32,6 +39,9 @@ def main():
         help="a folder with peers.py and data/tsplib; rows that need them are left out without it",
     )
     parser.add_argument("--minutes", type=float, default=60, help="how long the memory section runs")
+    parser.add_argument("--seeds", type=int, default=20, help="how many seeds the breeding sections use")
+    parser.add_argument("--first-seed", type=int, default=0, help="tuning uses other seeds than the figures do")
+    parser.add_argument("--sheets", type=Path, help="a folder for contact sheets of the panes offered")
     options = parser.parse_args()
     for name in options.sections or SECTIONS:
         rows = (SECTIONS | LONG_SECTIONS)[name](options)

@@ -73,6 +73,9 @@ def beside_peers(options):
             setup = Setup.checked("universe", settings={"size": size})
             rates = race(setup, steps, size**2, "numpy-merge", "--size", size, "--steps", steps)
             yield row(f"Merge-physics cells, {size} x {size}", "NumPy", target, rates)
+        for rule in ("red-world", "neon-storm"):
+            rates = race(Setup.checked("universe", settings={"rule": rule}), 200, 200**2, "numpy-merge")
+            yield row(f"MergeLife cells, {rule}, 200 x 200", "NumPy", "30x", rates)
         for name, target in (("kroA200", "300x"), ("berlin52", "")):
             path = options.reference / f"data/tsplib/{name}.tsp"
             setup = Setup.checked("tsp", path, settings={"population": 50})
@@ -87,7 +90,7 @@ def two_threads(options):
     yield "Work", "Steps a second, one thread", "Two threads", "Ratio"
     for title, engine, settings, steps in (
         ("100,000 birds", "flock", {"boids": 100_000}, 100),
-        ("64 universes of 200 x 200", "multiverse", {"panes": 64, "start": "red", "auto_kill": False}, 200),
+        ("64 universes of 200 x 200", "multiverse", {"panes": 64, "auto_kill": False}, 200),
         ("One universe of 2000 x 2000", "universe", {"size": 2000}, 100),
     ):
         setup = Setup.checked(engine, settings=settings)

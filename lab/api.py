@@ -30,6 +30,12 @@ def _plain(values: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _path(file: File) -> Path:
+    if not isinstance(file, str | PathLike):
+        raise LabError(f"A file is given by its path, not by a {type(file).__name__}.")
+    return Path(file).expanduser()
+
+
 def start(
     engine: str,
     source: File | None = None,
@@ -40,12 +46,18 @@ def start(
     **settings: Any,
 ) -> "Experiment":
     """A new experiment at step 0. `source` is the command line's INPUT; `settings` override the preset's."""
-    return Experiment(Session(Setup.checked(engine, source, seed, preset, _plain(settings)), rewindable=False), threads)
+    return Experiment(
+        Session(
+            Setup.checked(engine, None if source is None else _path(source), seed, preset, _plain(settings)),
+            rewindable=False,
+        ),
+        threads,
+    )
 
 
 def load(path: File, *, threads: int | None = None) -> "Experiment":
     """The experiment in a `.lab` file, at the step where it was saved."""
-    session = Session(read_lab(Path(path)), rewindable=False)
+    session = Session(read_lab(_path(path)), rewindable=False)
     session.keep(left=False)
     return Experiment(session, threads)
 
@@ -127,7 +139,7 @@ class Experiment:
         """Go to any step reached so far. Stepping on from there repeats what was done the first time."""
         run = self._session.run
         if step not in range(run.timeline.end + 1):
-            raise LabError(f"This run has steps 0 to {run.timeline.end}, not {step}.")
+            raise LabError(f"This run has whole steps 0 to {run.timeline.end}, not {step}.")
         run.rewindable = True
         return self._drive(lambda carry_on: run.seek(int(step), carry_on))
 
@@ -137,8 +149,10 @@ class Experiment:
 
     def save(self, path: File) -> None:
         """Write a `.lab` file, which the window, `nature-lab resume` and `load` open."""
-        write_lab(Path(path), self._session.capture())
+        if _path(path).suffix.lower() != ".lab":
+            raise LabError(f"A saved run's name ends in .lab; {_path(path).name} does not.")
+        write_lab(_path(path), self._session.capture())
 
     def save_curves(self, path: File) -> None:
         """Write `curves` as CSV."""
-        write_curves(Path(path), [self._session.run.curves.until(self.steps)])
+        write_curves(_path(path), [self._session.run.curves.until(self.steps)])

@@ -2,7 +2,7 @@
 
 from lab.engines.contract import Adjust
 from lab.engines.flock.engine import DrawWall, EraseWalls, Point
-from lab.engines.merge.multiverse import BigBang, Breed, Cross, Kill, Mutate, Pick, SetRule
+from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, Paint, Pick, Pin, Revive, SetRule, Surprise
 
 CASES = {
     "flock": (
@@ -17,9 +17,10 @@ CASES = {
     ),
     "tsp": ({"cities": 150, "population": 80}, [Adjust(changes={"beta": 2.0}), Adjust(changes={"alpha": 1.5})]),
     "multiverse": (
-        {"panes": 9, "size": 190},
+        {"panes": 9, "size": 190, "screening": False},
         [
             Adjust(changes={"mutation": 0.4}),
+            Pin(pane=8),
             Pick(pane=1),
             Pick(pane=4),
             Breed(),
@@ -27,9 +28,15 @@ CASES = {
             BigBang(pane=3),
             Mutate(pane=0, across=True),
             Cross(pane=5, father=0, mother=1),
-            SetRule(pane=6, rule="yellow"),
+            SetRule(pane=6, rule="lichen"),
+            Revive(ancestors=(2,)),
+            Surprise(children=[{"rule": name} for name in ["plankton", "red"] * 3 + ["rust"]]),
         ],
     ),
-    "universe": ({"size": 603}, [Adjust(changes={"rule": "purple"})]),
+    "universe": (
+        {"size": 603},
+        [Adjust(changes={"rule": "purple"}), Paint(x=9, y=9, run=50), Adjust(changes={"rule": "lichen"})],
+    ),
+    "rules": ({"population": 10}, [Adjust(changes={"crossover": 1.0}), Adjust(changes={"shortcut": False})]),
     "train": ({"optimizer": "race"}, [Adjust(changes={"inertia": 0.7, "mutation": 0.3, "spread": 0.5})]),
 }

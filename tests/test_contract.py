@@ -155,7 +155,15 @@ def test_every_preset_runs_and_gives_a_json_result(name):
 
 def test_every_number_works_at_both_ends_of_its_range(name):
     huge = {"boids", "cities", "size", "rows", "population"}
-    small = {"size": 20} if "verse" in name else {"optimizer": "race"} if name == "train" else {}
+    small = (
+        {"population": 10}
+        if name == "rules"
+        else {"size": 20}
+        if "verse" in name
+        else {"optimizer": "race"}
+        if name == "train"
+        else {}
+    )
     for setting in engine_class(name).settings_type.declared().values():
         if setting.low is not None:
             for value in {setting.low, setting.low if setting.name in huge else setting.high}:

@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lab.core.errors import LabError, LabWarning
+from lab.engines.merge.rules import read_rule, read_rule_file
 from lab.formats.files import read_bytes, replacing
 from lab.formats.grids import read_grid, write_grid
-from lab.formats.physics import format_physics, parse_physics, read_physics, write_physics
+from lab.formats.physics import format_physics, parse_physics
 from lab.formats.tsplib import parse_tsplib, read_tsplib
 
 RULE = [0.5, -0.25, 1e-4] + [0.125] * 13
@@ -19,9 +20,8 @@ def test_a_rule_survives_its_text(rule):
     assert list(parse_physics(format_physics(rule))) == rule
 
 
-def test_a_rule_file_is_the_one_line_that_the_books_viewer_reads(tmp_path):
-    write_physics(tmp_path / "rule", RULE)
-    assert (tmp_path / "rule").read_bytes() == b"[0.5, -0.25, 0.0001" + b", 0.125" * 13 + b"]\n"
+def test_a_rules_text_is_the_one_line_that_the_books_viewer_reads():
+    assert read_rule(RULE).text == "[0.5, -0.25, 0.0001" + ", 0.125" * 13 + "]"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -31,7 +31,7 @@ def test_a_rule_file_is_the_one_line_that_the_books_viewer_reads(tmp_path):
 )
 def test_rules_are_read_as_people_paste_them(tmp_path, old, new, encoding):
     (tmp_path / "rule").write_text(TEXT.replace(old, new), encoding=encoding)
-    assert list(read_physics(tmp_path / "rule")) == RULE
+    assert list(read_rule_file(tmp_path / "rule").numbers) == RULE
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_a_grid_survives_its_file(tmp_path):
     ("array", "cause"),
     [
         (np.zeros((4, 4)), "shape"),
-        (np.full((4, 4, 3), 255), "-1 to 1"),
+        (np.full((4, 4, 3), 2.5), "-1 to 1"),
         (np.full((4, 4, 3), np.nan), "-1 to 1"),
         (np.array([print]), "not a whole NumPy"),
     ],

@@ -15,7 +15,7 @@ from lab.core.errors import LabError
 from lab.engines import ENGINES
 from lab.engines.contract import Adjust
 from lab.engines.flock.engine import DrawWall, Point
-from lab.engines.merge.multiverse import Kill
+from lab.engines.merge.actions import Kill
 from lab.runs import autosave, run, sharing
 from lab.runs.autosave import Autosave
 from lab.runs.budget import budget
@@ -110,9 +110,10 @@ def test_a_fork_runs_in_step_beside_the_original(name):
 @every_engine
 def test_a_hundred_steps_saved_and_resumed_for_a_hundred_give_two_hundred(name, tmp_path):
     flags = [f"--{key}={value}" for key, value in CASES[name][0].items()]
-    cli_json("run", name, *flags, "--seed", 5, "--steps", 100, "--save", tmp_path / "half.lab")
-    resumed = cli_json("resume", tmp_path / "half.lab", "--steps", 100)
-    whole = advance(Session(Setup.checked(name, seed=5, settings=CASES[name][0])), 200).run.result()
+    half = 10 if name == "rules" else 100  # one of its steps is up to a hundred whole runs
+    cli_json("run", name, *flags, "--seed", 5, "--steps", half, "--save", tmp_path / "half.lab")
+    resumed = cli_json("resume", tmp_path / "half.lab", "--steps", half)
+    whole = advance(Session(Setup.checked(name, seed=5, settings=CASES[name][0])), 2 * half).run.result()
     assert resumed | {"seconds": 0} == whole | {"seconds": 0}
 
 

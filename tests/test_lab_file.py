@@ -112,7 +112,8 @@ def test_a_file_that_would_unpack_past_the_limit_is_refused_unread(saved):
 def test_a_state_that_cannot_occur_never_reaches_a_kernel(name, tmp_path):
     session, _ = steered(name)
     captured = session.capture()
-    max(captured.timelines[0].saved.snapshot.arrays.values(), key=lambda array: array.size).flat[0] = np.nan
+    floats = [array for array in captured.timelines[0].saved.snapshot.arrays.values() if array.dtype == float]
+    max(floats, key=lambda array: array.size).flat[0] = np.nan
     write_lab(tmp_path / "run.lab", captured)
     with pytest.raises(lab.LabError, match="does not fit"):
         lab.load(tmp_path / "run.lab")
@@ -192,4 +193,4 @@ def test_an_autosave_ignores_a_stale_tail_and_sets_a_damaged_file_aside(tmp_path
     saver.file.write_bytes(b"PK damaged")
     with pytest.raises(lab.LabError, match="is kept as"):
         saver.recover()
-    assert [file.read_bytes() for file in tmp_path.glob("flock.unread-*")] == [b"PK damaged"]
+    assert [file.read_bytes() for file in tmp_path.glob("flock-unread-*")] == [b"PK damaged"]

@@ -8,9 +8,13 @@ from hypothesis import strategies as st
 
 from lab.core.errors import LabError
 from lab.engines.contract import Input
-from lab.engines.merge.breeding import child, mutant, named_rules
-from lab.engines.merge.multiverse import BigBang, Breed, Cross, Kill, Mutate, Origin, Pick, SetRule, lay_out
-from lab.engines.merge.universe import UniverseSettings, UniverseViewport
+from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, Pick, SetRule
+from lab.engines.merge.breeding import child, mutant
+from lab.engines.merge.painting import lay_out
+from lab.engines.merge.pool import Origin
+from lab.engines.merge.rules import starters
+from lab.engines.merge.settings import UniverseSettings
+from lab.engines.merge.universe import UniverseViewport
 from lab.formats.physics import format_physics, parse_physics
 from lab.runs.setup import Setup
 
@@ -23,9 +27,16 @@ def universe(rule, start):
     return Setup("universe", UniverseSettings(rule=rule), 0, Input("grid", {"grid": np.array(start)})).build()
 
 
+def cells(many):
+    return many.state.worlds["physics"].cells
+
+
 def pixels(subject):
     rows, columns, _ = subject.state.grid.shape
-    return subject.frame(UniverseViewport(columns, rows)).image[..., None] >> np.array([16, 8, 0]) & 255
+    return (
+        subject.frame(UniverseViewport(columns, rows, colours="The book's")).image[..., None] >> np.array([16, 8, 0])
+        & 255
+    )
 
 
 def plain_step(grid, physics):
@@ -81,7 +92,10 @@ def test_the_books_universes_look_as_described(rule, key, steps, low, high):
 
 def test_a_flashing_universe_is_shown_calm():
     def swing(calm):
-        subject, viewport = engine("universe", rule=STROBE, size=40), UniverseViewport(40, 40, moving=calm)
+        subject, viewport = (
+            engine("universe", rule=STROBE, size=40),
+            UniverseViewport(40, 40, moving=calm, colours="The book's"),
+        )
         subject.state.grid[:] = 0.9
         return abs(np.diff([(step(subject).frame(viewport).image & 255).mean() for _ in range(40)][10:])).max()
 
@@ -106,24 +120,24 @@ def test_a_child_is_its_father_with_one_stretch_of_its_mother(seed):
 
 @pytest.fixture
 def many():
-    return step(engine("multiverse", panes=8, size=24, start="random", auto_kill=False), 3)
+    return step(engine("multiverse", panes=8, size=24, start="random", auto_kill=False, screening=False), 3)
 
 
 def test_panes_run_as_single_universes_do(many):
-    alone = universe(many.state.physics[5], many.state.grids[5].transpose(1, 2, 0))
-    assert np.array_equal(step(many, 4).state.grids[5].transpose(1, 2, 0), step(alone, 4).state.grid)
+    alone = universe(many.state.genes[5], cells(many)[5].transpose(1, 2, 0))
+    assert np.array_equal(cells(step(many, 4))[5].transpose(1, 2, 0), step(alone, 4).state.grid)
 
 
 def test_breeding_keeps_the_picks_and_fills_the_rest_with_their_children(many):
-    before = many.state.physics.copy()
+    before = many.state.genes.copy()
     for intervention in (Pick(pane=2), Pick(pane=6), Breed()):
         many.apply(intervention)
     state, children = many.state, [0, 1, 3, 4, 5, 7]
-    assert np.array_equal(state.physics[[2, 6]], before[[2, 6]])
+    assert np.array_equal(state.genes[[2, 6]], before[[2, 6]])
     assert state.age.tolist() == [0, 0, 3, 0, 0, 0, 3, 0]
-    assert (np.minimum(abs(state.physics - before[2]), abs(state.physics - before[6])) <= 0.2).all()
+    assert (np.minimum(abs(state.genes - before[2]), abs(state.genes - before[6])) <= 0.2).all()
     assert (np.sort(state.parents[children]) == [2, 6]).all()
-    assert len(np.unique(state.physics, axis=0)) == 8
+    assert len(np.unique(state.genes, axis=0)) == 8
 
 
 @pytest.mark.parametrize(
@@ -139,10 +153,10 @@ def test_breeding_keeps_the_picks_and_fills_the_rest_with_their_children(many):
     ],
 )
 def test_each_operation_touches_only_its_panes(many, intervention, new_physics, restarted):
-    physics, grids = many.state.physics.copy(), many.state.grids.copy()
+    physics, grids = many.state.genes.copy(), cells(many).copy()
     many.apply(intervention)
-    assert np.flatnonzero((many.state.physics != physics).any(axis=1)).tolist() == list(new_physics)
-    assert np.flatnonzero((many.state.grids != grids).any(axis=(1, 2, 3))).tolist() == list(restarted)
+    assert np.flatnonzero((many.state.genes != physics).any(axis=1)).tolist() == list(new_physics)
+    assert np.flatnonzero((cells(many) != grids).any(axis=(1, 2, 3))).tolist() == list(restarted)
     assert np.flatnonzero(many.state.age == 0).tolist() == list(restarted)
 
 
@@ -156,24 +170,18 @@ def test_impossible_operations_change_nothing(many, intervention):
 
 def test_auto_kill_takes_still_universes_but_spares_picked_and_loaded_ones():
     many = engine("multiverse", panes=3, size=10, start="random")
-    many.state.physics[:] = -1
+    many.state.genes[:] = -1
     many.apply(Pick(pane=0))
     many.apply(SetRule(pane=1, rule=STILL))
     assert step(many, 5).state.age.tolist() == [5, 5, 5]
     assert step(many).state.age.tolist() == [6, 6, 0]
 
 
-@pytest.mark.parametrize(("refill", "origin"), [("sibling", Origin.MUTANT), ("random", Origin.RANDOM)])
-def test_a_child_that_dies_is_replaced_as_chosen(refill, origin):
-    many = step(engine("multiverse", panes=2, size=10, rules=STILL, mutation=0, refill=refill), 6)
-    assert (many.state.age[1], many.state.origin[1]) == (0, origin)
-
-
 @pytest.mark.parametrize("name", ["purple", "red"])
 def test_the_books_universes_are_presets(name):
     state = engine("multiverse", preset=name, size=10).state
-    assert format_physics(state.physics[0]) == named_rules()[name]
-    assert (state.origin[1:] == Origin.MUTANT).all()
+    assert format_physics(state.genes[0]) == starters()[name].rule.text
+    assert (state.origin[1:] == Origin.BRED).all()
 
 
 @given(count=st.integers(1, 256), width=st.integers(1, 3000), height=st.integers(1, 2000))

@@ -103,8 +103,10 @@ def dependencies(module: str) -> frozenset[str]:
     """A module and all of ours that it imports, directly or not."""
     found = {module}
     for parent, names in _IMPORT.findall(_source(module)):
-        for imported in [parent] if _source(parent) else [f"{parent}.{name}" for name in re.findall(r"\w+", names)]:
-            found |= dependencies(imported)
+        imported = [parent] if _source(parent) else [f"{parent}.{name}" for name in re.findall(r"\w+", names)]
+        if not all(map(_source, imported)):  # something that the package itself defines, perhaps from all its modules
+            imported = [f"{parent}.{file.stem}" for file in SOURCE_ROOT.joinpath(*parent.split(".")).glob("[!_]*.py")]
+        found = found.union(*map(dependencies, imported))
     return frozenset(found)
 
 

@@ -22,7 +22,7 @@ class Setting:
     live: bool
     folded: bool
     choices: Mapping[str, str]
-    shown_if: Mapping[str, tuple[str, ...]]
+    shown_if: Mapping[str, tuple[object, ...]]
     zero_means: str
     name: str = ""
     kind: Any = str
@@ -62,7 +62,7 @@ def setting(
     live: bool = False,
     folded: bool = False,
     choices: Mapping[str, str] | None = None,
-    shown_if: Mapping[str, tuple[str, ...]] | None = None,
+    shown_if: Mapping[str, tuple[object, ...]] | None = None,
     zero_means: str = "",
 ) -> Any:
     """Declare a field of a `Settings` model.

@@ -1,8 +1,8 @@
-"""An engine's state is a dataclass of arrays, numbers and dicts of further such dataclasses."""
+"""An engine's state is a dataclass of arrays, numbers, further such dataclasses and dicts of them."""
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ def _leaves(state: Any, prefix: str = "") -> Iterator[tuple[str, Any, str]]:
         if isinstance(value, dict):
             for key, part in value.items():
                 yield from _leaves(part, f"{prefix}{key}.")
+        elif is_dataclass(value):
+            yield from _leaves(value, f"{prefix}{field.name}.")
         else:
             yield prefix + field.name, state, field.name
 
@@ -33,7 +35,7 @@ def overwrite(state: object, arrays: Mapping[str, NDArray[Any]]) -> None:
         old, new = getattr(owner, attribute), arrays[name]
         if not isinstance(old, np.ndarray):
             setattr(owner, attribute, new.item())
-        elif old.shape == new.shape:
+        elif (old.shape, old.dtype) == (new.shape, new.dtype):
             old[...] = new
         else:
             setattr(owner, attribute, new.copy())

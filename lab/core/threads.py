@@ -5,15 +5,16 @@ Numba's own `parallel=True` aborts the process when two threads enter such kerne
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Concatenate, ParamSpec
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from lab.core.errors import LabError
 
 P = ParamSpec("P")
+T = TypeVar("T")
 
 MAX_THREADS = 256
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -63,13 +64,14 @@ def spread(
     pieces = deque(range(count))
 
     def take_pieces(take: Callable[[], int]) -> None:
-        while True:
-            try:
-                piece = take()
-            except IndexError:
-                return
-            start, stop = (items.start + len(items) * edge // count for edge in (piece, piece + 1))
-            work(start, stop, *args, **kwargs)
+        with using_threads(1):  # the cores are taken, so work that could spread further should not
+            while True:
+                try:
+                    piece = take()
+                except IndexError:
+                    return
+                start, stop = (items.start + len(items) * edge // count for edge in (piece, piece + 1))
+                work(start, stop, *args, **kwargs)
 
     # Working from opposite ends, a thread meets the same items each time, and finds them in its cache.
     helpers = [_pool.submit(take_pieces, pieces.pop) for _ in range(min(threads, count) - 1)]
@@ -90,3 +92,13 @@ def sliced(
         if start:
             yield
         spread(work, range(start, min(start + size, count)), cost, *args, **kwargs)
+
+
+def finish(work: Generator[Any, None, T]) -> T:
+    """Run sliced work to its end."""
+    try:
+        while True:
+            next(work)
+    except StopIteration as end:
+        result: T = end.value
+        return result

@@ -13,6 +13,7 @@ ENGINES = {
     "tsp": "lab.engines.tsp.engine:Routes",
     "multiverse": "lab.engines.merge.multiverse:Multiverse",
     "universe": "lab.engines.merge.universe:Universe",
+    "rules": "lab.engines.merge.evolution:Evolution",
     "train": "lab.engines.train.engine:Training",
 }
 

@@ -1,8 +1,9 @@
 """What every engine offers. `tests/test_contract.py` holds each one to it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -13,6 +14,7 @@ from pydantic.alias_generators import to_snake
 from lab.core.errors import LabError, unknown
 from lab.core.settings import Settings
 from lab.core.state import Arrays, as_arrays, digest, overwrite
+from lab.core.threads import finish
 from lab.engines.viewport import Viewport
 
 S = TypeVar("S", bound=Settings)
@@ -57,6 +59,18 @@ class Input:
     built_in: bool = False
     path: Path | None = None
 
+    @cached_property
+    def _content(self) -> str:
+        return digest(self.arrays)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, Input) and (self.name, self._content) == (other.name, other._content)
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -70,7 +84,7 @@ class Snapshot:
 
 @dataclass(frozen=True)
 class Standing:
-    """How far a search has come. Lower scores are better."""
+    """How far a search has come. Lower scores are better, unless the engine `maximises`."""
 
     score: float
     evaluations: int
@@ -91,13 +105,14 @@ class Engine(ABC, Generic[S, V]):
     outputs: ClassVar[Mapping[str, str]] = {}
 
     is_search: ClassVar[bool] = False
+    maximises: ClassVar[bool] = False
     # When a run with no limits of its own ends: after so many steps, at a score, or after so many steps with no gain.
     default_steps: ClassVar[int] = 1000
     default_target: ClassVar[float | None] = None
     default_patience: ClassVar[int | None] = None
 
     state: Any
-    # The arrays of the state whose number of rows can change.
+    # How the names start of those arrays of the state whose number of rows can change.
     growing: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, settings: S, seed: int, source: Input | None = None) -> None:
@@ -155,6 +170,15 @@ class Engine(ABC, Generic[S, V]):
         """None unless this is a search."""
         return None
 
+    def plan(self, intervention: Intervention) -> Generator[None, None, Intervention]:
+        """Any long search that an intervention needs, in slices and changing nothing. What it returns is recorded."""
+        yield from ()
+        return intervention
+
+    def adjusted(self) -> None:
+        """Live settings have just changed."""
+        return
+
     def react(self, intervention: Intervention) -> None:
         """Carry out one of `interventions`, or raise a `LabError` and change nothing."""
         raise NotImplementedError
@@ -172,17 +196,21 @@ class Engine(ABC, Generic[S, V]):
         yield from self.work()
         self.steps += 1
 
-    def apply(self, intervention: Intervention) -> None:
+    def apply(self, intervention: Intervention) -> Intervention:
+        """Returns it as planned."""
+        intervention = finish(self.plan(intervention))
         if isinstance(intervention, Adjust):
             settings = self.settings.changed(intervention.changes)
             for name in intervention.changes:
                 if not settings.declared()[name].live:
                     raise LabError(f"{name} cannot change during a run. Start a new one.")
             self.settings = settings
+            self.adjusted()
         elif isinstance(intervention, self.interventions):
             self.react(intervention)
         else:
             raise LabError(f"{type(intervention).__name__} does not apply to {self.name}.")
+        return intervention
 
     def arrays(self) -> Arrays:
         """The whole state, by name. Later steps may overwrite these arrays."""
@@ -202,11 +230,14 @@ class Engine(ABC, Generic[S, V]):
         """`restore` for a state from outside. If it is refused, this engine must not be used again."""
 
         def layout(arrays: Arrays) -> dict[str, object]:
-            return {name: (a.dtype, a.ndim, a.shape[name in self.growing :]) for name, a in arrays.items()}
+            return {name: (a.dtype, a.ndim, a.shape[name.startswith(self.growing) :]) for name, a in arrays.items()}
 
-        fixed = {name for name, setting in self.settings.declared().items() if not setting.live}
-        same_start = self.settings.model_dump(include=fixed) == snapshot.settings.model_dump(include=fixed)
-        if same_start and layout(snapshot.arrays) == layout(self.arrays()):
+        live = {name for name, setting in self.settings.declared().items() if setting.live}
+        self.apply(Adjust(changes=snapshot.settings.model_dump(include=live)))
+        # A growing array that the file has never heard of is empty.
+        arrays = {name: a[:0] for name, a in self.arrays().items() if name.startswith(self.growing)} | snapshot.arrays
+        if self.settings == snapshot.settings and layout(arrays) == layout(self.arrays()):
+            snapshot.arrays.update(arrays)
             self.restore(snapshot)
             if self.is_sound():
                 return

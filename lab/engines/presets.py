@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from lab.core.errors import LabError, unknown
 from lab.core.resources import home, resource_text
 from lab.core.settings import Settings
-from lab.formats.files import make_folder, read_bytes, write_text
+from lab.formats.files import make_folder, read_bytes, remove, write_text
 
 _MAX_BYTES, _MAX_TITLE = 2**20, 80
 
@@ -67,7 +67,4 @@ def save_preset(engine: str, title: str, settings: Settings) -> None:
 
 
 def delete_preset(engine: str, title: str) -> None:
-    try:
-        _file(engine, title).unlink(missing_ok=True)
-    except OSError as error:
-        raise LabError(f"Cannot delete the preset: {error.strerror}.") from None
+    remove(_file(engine, title))

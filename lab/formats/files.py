@@ -76,6 +76,13 @@ def make_folder(path: Path) -> None:
         raise LabError(f"Cannot make the folder {path}: {error.strerror}.") from None
 
 
+def remove(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise LabError(f"Cannot delete {path}: {error.strerror}.") from None
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as file:
         file.write(text.encode())

@@ -23,13 +23,15 @@ def read_grid(path: Path) -> Floats3:
         raise LabError(f"{path.name} is not a whole NumPy .npy file of numbers.") from None
     if fault := grid_fault(grid):
         raise LabError(f"{path.name} {fault}.")
-    return np.array(grid, float)
+    return np.array(grid, float if grid.dtype.kind == "f" else np.int16)
 
 
 def grid_fault(grid: Floats3) -> str | None:
     if grid.ndim != 3 or grid.shape[2] != 3 or not all(2 <= side <= MAX_SIDE for side in grid.shape[:2]):
         return f"has the shape {grid.shape}; a grid is (rows, columns, 3), 2 to {MAX_SIDE} a side"
-    return None if grid.dtype.kind in "fiu" and within(grid, -1, 1) else "must hold only numbers from -1 to 1"
+    if grid.dtype.kind in "fiu" and (within(grid, -1, 1) or (within(grid, 0, 255) and not (grid % 1).any())):
+        return None
+    return "must hold only numbers from -1 to 1, or only whole numbers from 0 to 255"
 
 
 def write_grid(path: Path, grid: Floats3) -> None:

@@ -3,13 +3,10 @@
 import math
 import warnings
 from collections.abc import Iterable
-from pathlib import Path
 
 from lab.core.errors import LabError, LabWarning, excerpt
-from lab.formats.files import naming, read_text, write_text
 
 GENES = 16
-MAX_BYTES = 2**20
 # Text copied from a typeset page has a true minus sign or a dash, and may start with a byte-order mark.
 _TYPESET = str.maketrans({"\u2212": "-", "\u2013": "-", "\ufeff": None})
 
@@ -43,13 +40,3 @@ def _number(item: str, position: int) -> float:
 
 def format_physics(physics: Iterable[float]) -> str:
     return repr([float(number) for number in physics])
-
-
-def read_physics(path: Path) -> tuple[float, ...]:
-    text = read_text(path, MAX_BYTES)
-    with naming(path):
-        return parse_physics(text)
-
-
-def write_physics(path: Path, physics: Iterable[float]) -> None:
-    write_text(path, format_physics(physics) + "\n")

@@ -82,10 +82,10 @@ class Autosave:
         try:
             saved = read_lab(self.file)
         except LabError as error:
-            aside = self.file.with_suffix(f".unread-{uuid4().hex[:6]}")
+            aside = self.file.with_stem(f"{self.file.stem}-unread-{uuid4().hex[:6]}")
             with suppress(OSError):
                 self.file.rename(aside)
-            raise LabError(f"Your last work here could not be brought back, and is kept as {aside}. {error}") from None
+            raise LabError(f"Your last work here could not be brought back. {error} It is kept as {aside}") from None
         with suppress(ValueError):  # without its tail, the file is still a whole run
             tail = self._read_tail()
             if tail.token == saved.token:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from numbers import Integral, Real
 
 from lab.core.errors import LabError
 from lab.engines.contract import AnyEngine
@@ -18,12 +19,12 @@ class Limits:
     patience: int | None = None
 
     def __post_init__(self) -> None:
-        for name in ("steps", "seconds", "evaluations"):
+        for name, kind in (("steps", Integral), ("seconds", Real), ("evaluations", Integral)):
             value = getattr(self, name)
-            if value is not None and not 0 <= value < math.inf:
-                raise LabError(f"{name} must be a number of 0 or more, not {value}.")
-        if self.stop_at is not None and not math.isfinite(self.stop_at):
-            raise LabError(f"The score to stop at must be a finite number, not {self.stop_at}.")
+            if value is not None and not (issubclass(type(value), kind) and 0 <= value < math.inf):
+                raise LabError(f"{name} must be a {'whole ' * (kind is Integral)}number of 0 or more, not {value!r}.")
+        if self.stop_at is not None and not (isinstance(self.stop_at, Real) and math.isfinite(self.stop_at)):
+            raise LabError(f"The score to stop at must be a finite number, not {self.stop_at!r}.")
 
     def for_engine(self, engine: type[AnyEngine]) -> "Limits":
         """These limits or, if none of them is sure to end the run, the engine's own as well."""
@@ -51,7 +52,7 @@ class Finish:
         limits, standing = self._limits, engine.standing()
         spent = [(engine.steps - self._steps, limits.steps), (seconds - self._seconds, limits.seconds)]
         if standing:
-            if limits.stop_at is not None and standing.score <= limits.stop_at:
+            if limits.stop_at is not None and (limits.stop_at - standing.score) * (-1 if engine.maximises else 1) >= 0:
                 return 1.0
             spent.append((standing.evaluations - self._evaluations, limits.evaluations))
             spent.append((engine.steps - max(standing.improved_at, self._steps), limits.patience))

@@ -152,7 +152,7 @@ class Run:
         """If that was done in the past, the run goes on in a new timeline, and the one left behind is returned."""
         if self._entries >= MAX_ENTRIES:
             raise LabError(f"A run holds up to {MAX_ENTRIES:,} interventions. Save it and start another.")
-        self.engine.apply(intervention)
+        intervention = self.engine.apply(intervention)
         left = self.timeline if self.steps < self.timeline.end else None
         if left:
             self.timeline = left.branch(self.steps)

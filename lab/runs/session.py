@@ -1,6 +1,6 @@
 """All that one tab holds: the run, perhaps another beside it, the forks, and undo."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from time import monotonic
 
@@ -93,6 +93,10 @@ class Session:
             self._remember(mark)
         self._gesture = gesture, monotonic()
 
+    def plan_and_apply(self, intervention: Intervention) -> Iterator[None]:
+        """`apply`, in slices."""
+        self.apply((yield from self.run.engine.plan(intervention)))
+
     def begin(self, setup: Setup) -> None:
         run = Run(setup, rewindable=self._rewindable)
         self._move("reset" if setup == self.run.present_setup() else "new run", run, 0)
@@ -104,9 +108,13 @@ class Session:
             self._leave(run)
         self._remember(mark)
 
-    def undo(self) -> str:
-        """Go back to the moment before the last action, and name it."""
-        return self._travel(self._undo, self._redo, "There is nothing to undo.")
+    def undo(self, kinds: Collection[str] = ()) -> str:
+        """Go back to the moment before the last action, or the last of some kinds, and name it."""
+        if kinds and not any(mark.action in kinds for mark in self._undo):
+            raise LabError("There is no generation to undo. The family tree has earlier ones, if there were any.")
+        while (action := self._travel(self._undo, self._redo, "There is nothing to undo.")) not in kinds and kinds:
+            pass
+        return action
 
     def redo(self) -> str:
         return self._travel(self._redo, self._undo, "There is nothing to redo.")
@@ -121,8 +129,9 @@ class Session:
         self._unshelve(fork)
 
     def go_to(self, fork: Timeline) -> None:
+        self.keep(left=False)
         self._change_fork(Run(fork.branch(), rewindable=self._rewindable), fork.end)
-        self._unshelve(fork)
+        self.forks = [other for other in self.forks if not other.same_course(fork)]
 
     def keep(self, *, left: bool) -> None:
         """End the comparison. The other run stays among the forks."""
@@ -143,7 +152,8 @@ class Session:
         run, *others = (Run(each, rewindable=self._rewindable) for each in saved.timelines if each.saved)
         assert run.timeline.saved
         self.beside = others[0] if others else None
-        self.forks = [*self.forks, *(each for each in saved.timelines if not each.saved)][-MAX_FORKS:]
+        known = [fork for fork in self.forks if not any(map(fork.same_course, saved.timelines))]
+        self.forks = [*known, *(each for each in saved.timelines if not each.saved)][-MAX_FORKS:]
         self._enter(run, run.timeline.saved.step)
 
     def _enter(self, run: Run, step: int) -> None:

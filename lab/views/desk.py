@@ -39,6 +39,7 @@ class Desk(QObject):
         opener.closed.connect(side.close)
         side.passed_on.connect(opener.open)
         side.passed_on.connect(opener.activateWindow)
+        side.sent_on.connect(opener.receive)
         side.closed.connect(tab.wake)
         tab.rest()
 
@@ -50,6 +51,7 @@ class Desk(QObject):
         while dialog := QApplication.activeModalWidget() or QApplication.activePopupWidget():
             dialog.close()
         for window in self.windows.copy():
+            window.asks_before_closing = False
             window.close()
         self.kernels.close()
 

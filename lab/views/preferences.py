@@ -28,6 +28,7 @@ class Layout(BaseModel, defer_build=True):
 class Preferences(BaseModel, defer_build=True):
     version: int = 1
     layout: Layout = Layout()
+    palette: str = ""
     recent: list[str] = []
 
 

@@ -38,8 +38,8 @@ _FORKED_PLOT_HEIGHT = 130
 
 class Tab(QWidget):
     file_used = Signal(Path)
-    fresh_start_requested = Signal()
-    _recovered = Signal()
+    file_changed = Signal()
+    recovered = Signal()
 
     def __init__(self, setup: Setup, kernels: Kernels, folder: Path) -> None:
         """It starts on the work autosaved in `folder` or, without any, on `setup`."""
@@ -57,8 +57,8 @@ class Tab(QWidget):
         self.worker = Worker(lambda: self._open_session(setup))
         self.canvas = make_canvas(setup.engine)
         self.stage, self.plot = Stage(self.canvas), LivePlot(self.canvas.chart)
-        self.sidebar, self.transport = Sidebar(setup), Transport()
-        self.banner, self.waiting = Banner(self.stage), Waiting(self.stage, 0.45)
+        self.sidebar, self.transport = Sidebar(setup, self.canvas.panel()), Transport()
+        self.banner, self.waiting = Banner(self.canvas), Waiting(self.stage, 0.45)
         self.exports = Exports(self)
         self._autosave_timer = QTimer(self, interval=_AUTOSAVE_MILLISECONDS)
         self._autosave_timer.start()
@@ -68,7 +68,9 @@ class Tab(QWidget):
         self._show_setup()
 
     def _lay_out(self) -> None:
-        tools = fill(QHBoxLayout(), *self.canvas.tools(), margins=(10, 5, 10, 5))
+        self._tools = QWidget()
+        self._tucked_away: list[QWidget] = []
+        tools = fill(QHBoxLayout(self._tools), *self.canvas.tools(), margins=(10, 5, 10, 5))
         for index in range(tools.count()):
             item = tools.itemAt(index)
             if item and (tool := item.widget()) and tool.sizePolicy().horizontalPolicy() == QSizePolicy.Policy.Ignored:
@@ -79,7 +81,7 @@ class Tab(QWidget):
         self.splitter.setCollapsible(0, False)
         self.splitter.setStretchFactor(0, 1)
         self._size_plot(self.canvas.chart.height)
-        column = fill(QVBoxLayout(), tools, self.splitter, self.transport, gap=0)
+        column = fill(QVBoxLayout(), self._tools, self.splitter, self.transport, gap=0)
         column.setStretch(1, 1)
         fill(QHBoxLayout(self), column, self.sidebar, gap=0)
         self.setFocusProxy(self.canvas)
@@ -94,7 +96,6 @@ class Tab(QWidget):
         worker.stopped.connect(self._stopped)
         for source in (worker, self.storage):
             source.failed.connect(self._failed)
-        self._recovered.connect(self._welcome_back)
         self.storage.saved.connect(self._saved)
         self._autosave_timer.timeout.connect(self._autosave)
         self._kernels.advanced.connect(self._start_when_compiled)
@@ -102,6 +103,8 @@ class Tab(QWidget):
         canvas.intervened.connect(self.intervene)
         canvas.asked.connect(self._ask)
         canvas.attempted.connect(self.attempt)
+        canvas.undo_wanted.connect(self.undo)
+        worker.toiling.connect(self._show_toil)
         canvas.noted.connect(self.banner.note)
         canvas.input_chosen.connect(self._use_input)
         for control in (canvas, transport):
@@ -158,6 +161,8 @@ class Tab(QWidget):
 
         def started(ended: tuple[Columns, bool]) -> None:
             self._file = None
+            self.file_changed.emit()
+            self.banner.hide()
             self.plot.keep_run(ended[0])
             self.wake()
             if ended[1]:
@@ -171,7 +176,9 @@ class Tab(QWidget):
         self.begin(lambda setup: setup)
 
     def intervene(self, intervention: Intervention) -> None:
-        self._do(lambda session: session.apply(intervention))
+        self.touched = True
+        self.banner.clear_error()
+        self.worker.toil(lambda session: session.plan_and_apply(intervention))
 
     def set_playing(self, playing: bool) -> None:
         self.playing, self._resting = playing, False
@@ -205,8 +212,10 @@ class Tab(QWidget):
         self.set_playing(False)
         self._do(command, urgent=True)
 
-    def undo(self) -> None:
-        self._do(Session.undo, lambda action: self.banner.note(f"Undone: {action}."), urgent=True)
+    def undo(self, kinds: tuple[str, ...] = ()) -> None:
+        self._do(
+            lambda session: session.undo(kinds), lambda action: self.banner.note(f"Undone: {action}."), urgent=True
+        )
 
     def redo(self) -> None:
         self._do(Session.redo, lambda action: self.banner.note(f"Redone: {action}."), urgent=True)
@@ -228,7 +237,7 @@ class Tab(QWidget):
     @property
     def file(self) -> Path | None:
         """Where the run on show was last saved or opened from. Another run must not be put over that."""
-        return self._file[0] if self._file and self._file[1] is self._origin else None
+        return self._file[0] if self._file and self._file[1] == self._origin else None
 
     def save(self, path: Path) -> None:
         self.storage.save(self.worker, path)
@@ -252,16 +261,13 @@ class Tab(QWidget):
         """On the worker's thread."""
         if (session := self.storage.recover()) is None:
             return Session(otherwise)
-        self._recovered.emit()
+        self.recovered.emit()
         return session
-
-    def _welcome_back(self) -> None:
-        if not self.touched:
-            self.banner.note("Your work is back as you left it.", ("Start fresh", self.fresh_start_requested.emit))
 
     def _saved(self, path: Path, origin: Setup, note: str = "") -> None:
         self._file = path, origin
         self.file_used.emit(path)
+        self.file_changed.emit()
         self.banner.note(note or f"Saved {path.name}.")
 
     def _ask(self, question: Callable[[Run], Any], answer: Callable[[Any], object]) -> None:
@@ -311,6 +317,20 @@ class Tab(QWidget):
         self.sidebar.display(self.setup, engine_class(self.setup.engine).replaced_by_input if self.setup.source else ())
         self.transport.show_seed(self.setup.seed)
 
+    def _show_toil(self, toiling: bool) -> None:
+        if toiling:
+            self.waiting.report("Trying out hidden candidates…", 0, 0)
+        else:
+            self.waiting.hide()
+
+    def show_only_picture(self, only: bool) -> None:
+        if only:
+            self._tucked_away = [
+                part for part in (self._tools, self.sidebar, self.plot, self.transport) if part.isVisible()
+            ]
+        for part in self._tucked_away:
+            part.setVisible(not only)
+
     def _stopped(self, message: str) -> None:
         if message:
             self.rest()
@@ -334,6 +354,7 @@ class Tab(QWidget):
         if update.origin is not self._origin:
             self._origin = update.origin
             self.canvas.begin(update.origin)
+            self.file_changed.emit()
         if len(update.frames) > 1 and not self.stage.forked and not self.splitter.sizes()[1]:
             self._size_plot(_FORKED_PLOT_HEIGHT)
         elif len(update.frames) == 1 and self.stage.forked and not self.canvas.chart.height:
@@ -368,6 +389,7 @@ class Tab(QWidget):
         elif key == Qt.Key.Key_Escape:
             self.banner.hide()
             self.canvas.setFocus()
+            event.ignore()  # the window may be showing only the picture
         elif key in (Qt.Key.Key_F, Qt.Key.Key_BracketLeft, Qt.Key.Key_BracketRight) and not self.canvas.hasFocus():
             self.canvas.keyPressEvent(event)
         else:

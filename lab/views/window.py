@@ -1,10 +1,11 @@
 """A window: its tabs, and opening and saving files."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QHBoxLayout, QMainWindow, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QApplication, QHBoxLayout, QMainWindow, QMessageBox, QTabWidget, QVBoxLayout, QWidget
 
 from lab.core.errors import LabError
 from lab.engines.presets import built_in_presets
@@ -19,7 +20,7 @@ from lab.views.tab import Tab
 from lab.views.tabs import VIEWS
 from lab.views.theme import theme
 from lab.views.widgets.controls import Button, fill
-from lab.views.workspace import Kind, Workspace, saved_engines
+from lab.views.workspace import Kind, Workspace, earlier_sessions, saved_engines
 
 STANDING = [engine for engine, view in VIEWS.items() if view.standing]
 _FILES: dict[str, tuple[str, ...]] = {"Saved runs": (".lab",), "Exported pictures": (".png",)}
@@ -42,16 +43,18 @@ class LabWindow(QMainWindow):
     window_wanted = Signal(Workspace)
     spun_off = Signal(Setup)
     passed_on = Signal(Path)
+    sent_on = Signal(str, str)
 
     def __init__(self, kernels: Kernels, workspace: Workspace, only: str | None = None) -> None:
         super().__init__()
-        self.setWindowTitle(f"{VIEWS[only].title} - Nature Lab" if only else "Nature Lab")
+        self._welcomed = False
         self.setAcceptDrops(True)
         self.built: dict[str, Tab] = {}
         self._pages: dict[str, QWidget] = {}
         self._kernels, self._workspace, self._only = kernels, workspace, only
         self._kind: Kind = "side" if only else "work"
-        self._is_closed = False
+        self._is_closed, self.asks_before_closing = False, True
+        self._only_picture_in: Tab | None = None
         self._layout = preferences().layout
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -60,8 +63,10 @@ class LabWindow(QMainWindow):
         for engine in [only] if only else [*STANDING, *saved_engines(workspace.folder)]:
             if engine in VIEWS and engine not in self._pages:
                 self._add_page(engine)
-        if self._layout.tab in self._pages:
-            self.tabs.setCurrentWidget(self._pages[self._layout.tab])
+        with_work = [engine for engine in saved_engines(workspace.folder) if engine in self._pages]
+        first = with_work[0] if with_work and self._layout.tab not in with_work else self._layout.tab
+        if first in self._pages:
+            self.tabs.setCurrentWidget(self._pages[first])
         self.tabs.currentChanged.connect(lambda: self.current)
         add_menus(self, list(self._pages))
         corner = QWidget()
@@ -106,18 +111,33 @@ class LabWindow(QMainWindow):
             tab.set_playing(True)
         self.tabs.setCurrentWidget(self._pages[engine])
         tab.setFocus()
+        self._show_title()
         return tab
 
     def _build(self, setup: Setup) -> Tab:
         tab = self.built[setup.engine] = Tab(setup, self._kernels, self._workspace.folder)
         tab.canvas.open_requested.connect(self.choose_file)
         tab.canvas.spun_off.connect(self.spun_off)
+        tab.canvas.sent.connect(self.receive)
+        tab.canvas.screen_wanted.connect(lambda: self._show_only_picture(True))
         tab.file_used.connect(remember_file)
-        tab.fresh_start_requested.connect(self.start_fresh)
+        tab.recovered.connect(self._welcome_back)
+        tab.file_changed.connect(self._show_title)
         if layout := self._layout.tabs.get(setup.engine):
             tab.use_layout(layout)
         fill(QVBoxLayout(self._pages[setup.engine]), tab)
         return tab
+
+    def _show_title(self) -> None:
+        tab = self.built.get(self.current_engine)
+        subject = tab.file.name if tab and tab.file else VIEWS[self._only].title if self._only else ""
+        self.setWindowTitle(f"{subject} - Nature Lab" if subject else "Nature Lab")
+
+    def _welcome_back(self) -> None:
+        if not self._welcomed and not any(tab.touched for tab in self.built.values()):
+            more = " More is under File > Earlier sessions." * bool(earlier_sessions())
+            self.current.banner.note(f"Your work is back as you left it.{more}", ("Start fresh", self.start_fresh))
+        self._welcomed = True
 
     def open(self, path: Path) -> None:
         if self._only and path.suffix.lower() not in VIEWS[self._only].suffixes:
@@ -130,10 +150,13 @@ class LabWindow(QMainWindow):
             self.show_tab(engine_of(path)).open_saved(path)
         elif path.suffix.lower() == ".png":
             setup, needs_input = setup_in_picture(path)
-            caveat = " Its input file is not in the picture: open that too." * needs_input
-            note = f"Started again from the settings and seed in {path.name}.{caveat}"
             tab = self.show_tab(setup.engine)
-            tab.begin(lambda _: setup, lambda: tab.banner.note(note))
+            source = tab.setup.source if needs_input else None
+            note = f"Started again from the settings and seed in {path.name}."
+            if needs_input:
+                note += f" A picture holds no input, so {f'{source.name} stays open' if source else 'open that too'}."
+            tab.stage.kept.emit(False)
+            tab.begin(lambda _: replace(setup, source=source), lambda: tab.banner.note(note))
             remember_file(path)
         else:
             tab = self.show_tab(_engine_for(path))
@@ -155,13 +178,39 @@ class LabWindow(QMainWindow):
             tab.save(path)
 
     def paste(self) -> None:
-        text = QApplication.clipboard().text()
-        tab = (
-            self.show_tab("multiverse")
-            if text.lstrip().startswith("[") and self.current_engine != "universe"
-            else self.current
+        """A tab that takes no text hands it to the multiverse."""
+        self.receive(
+            self.current_engine if VIEWS[self.current_engine].takes_text else "multiverse",
+            QApplication.clipboard().text(),
         )
-        tab.attempt(lambda: tab.canvas.paste(text))
+
+    def receive(self, engine: str, text: str) -> None:
+        if self._only and engine != self._only:
+            self.sent_on.emit(engine, text)
+            self.close()
+            return
+        tab = self.show_tab(engine)
+        if VIEWS[engine].takes_text:
+            tab.attempt(lambda: tab.canvas.paste(text))
+        else:
+            tab.touched = True
+
+    def _show_only_picture(self, only: bool) -> None:
+        tab = self._only_picture_in or self.current
+        self._only_picture_in = tab if only else None
+        tab.show_only_picture(only)
+        for bar in (self.menuBar(), self.tabs.tabBar(), self.tabs.cornerWidget()):
+            bar.setVisible(not only)
+        state = self.windowState()
+        self.setWindowState(
+            state | Qt.WindowState.WindowFullScreen if only else state & ~Qt.WindowState.WindowFullScreen
+        )
+        if only:
+            tab.banner.note("Esc comes back.")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self._only_picture_in and event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_F11):
+            self._show_only_picture(False)
 
     def open_session(self, folder: Path) -> None:
         self.window_wanted.emit(Workspace.resumed(folder))
@@ -199,6 +248,11 @@ class LabWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._is_closed:
             return
+        if self.asks_before_closing and any(tab.exports.running for tab in self.built.values()):
+            question = "An export is still being written. Close anyway, and lose it?"
+            if QMessageBox.question(self, "Nature Lab", question) != QMessageBox.StandardButton.Yes:
+                event.ignore()
+                return
         self._is_closed = True
         self._layout_timer.stop()
         self._remember_layout()

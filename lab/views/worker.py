@@ -40,6 +40,7 @@ class Worker(QThread):
     updated = Signal()
     stopped = Signal(str)
     failed = Signal(str)
+    toiling = Signal(bool)
     _answered = Signal(object, object)
 
     def __init__(self, open_session: Callable[[], Session]) -> None:
@@ -49,6 +50,7 @@ class Worker(QThread):
         self._wake = threading.Event()
         self._session: Session | None = None
         self._step: Iterator[None] | None = None
+        self._task: Iterator[None] | None = None
         self._viewport: Viewport | None = None
         self._newest: Update | None = None
         self._playing = self._closing = self._stale = self._step_owed = False
@@ -72,6 +74,22 @@ class Worker(QThread):
         """`do`, for a command that changes nothing."""
         self._commands.append((lambda session: self._answer(then, question(session)), urgent))
         self._wake.set()
+
+    def toil(self, command: Callable[[Session], Iterator[None]]) -> None:
+        """`do`, for a change that may take a moment. The run waits, while frames and closing are still answered."""
+        self.ask(lambda session: self._take_on(command(session)))
+
+    def _take_on(self, task: Iterator[None]) -> None:
+        self._stale = True
+        for _ in task:
+            self._task = task
+            self.toiling.emit(True)
+            return
+
+    def _end_task(self) -> None:
+        if self._task:
+            self._task, self._stale = None, True
+            self.toiling.emit(False)
 
     def play(self, playing: bool) -> None:
         self.do(lambda _: self._play(playing), urgent=True)
@@ -123,7 +141,7 @@ class Worker(QThread):
                     self._publish(self._session)
             except Exception as error:
                 self._fail(error)
-            if self._step is None and not self._commands and (wait := self._idle_seconds()) > 0:
+            if not (self._step or self._task or self._commands) and (wait := self._idle_seconds()) > 0:
                 self._wake.wait(min(wait, 1.0))
 
     def stop(self, message: str = "") -> None:
@@ -136,11 +154,14 @@ class Worker(QThread):
             self.stop()
             if self._session:
                 self._session.seek(self._session.run.steps)
+        self._end_task()
         self._step, self._stale = None, False
         self.failed.emit(explain(error))
 
     def _obey(self) -> None:
         for _ in range(len(self._commands)):
+            if self._task:
+                return
             busy = self._step or self._step_owed or (self._session and not self._session.settled)
             if busy and not any(urgent for _, urgent in self._commands.copy()):
                 return
@@ -155,6 +176,10 @@ class Worker(QThread):
 
     def _work(self, session: Session) -> None:
         began, hidden = perf_counter(), self._viewport is None
+        if self._task:
+            if all(perf_counter() - began < 0.002 for _ in self._task):
+                self._end_task()
+            return
         if self._step is None:
             if session.settled:
                 if not (self._step_owed or (self._playing and began >= self._step_due)):
@@ -189,9 +214,8 @@ class Worker(QThread):
             self._newest = make_update(session, viewport, with_curves=with_curves)
             # Slow frames must leave the run some time, and most of it when speed is what the user asked for.
             hurried = (self._playing and self._rate == math.inf) or not session.settled
-            self._frame_due = max(
-                self._frame_due + _FRAME_SECONDS, now + (3 if hurried else 1.3) * (perf_counter() - now)
-            )
+            interval, slack = (2 * _FRAME_SECONDS, 3) if hurried else (_FRAME_SECONDS, 1.3)
+            self._frame_due = max(self._frame_due + interval, now + slack * (perf_counter() - now))
             self.updated.emit()
 
     def _idle_seconds(self) -> float:

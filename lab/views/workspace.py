@@ -13,8 +13,9 @@ from PySide6.QtCore import QLockFile
 
 from lab.core.resources import home
 
-# A folder is named KIND-ID. All are listed among the earlier sessions, but a launch brings back only "work".
-Kind = Literal["work", "aside", "side"]
+# A folder is named KIND-ID. It is "open" while in use, and so after a crash. All are listed among the earlier sessions,
+# but a launch brings back only one that is "open" or, failing that, "work".
+Kind = Literal["open", "work", "aside", "side"]
 KEPT = 20
 
 
@@ -22,14 +23,26 @@ def _root() -> Path:
     return home() / "sessions"
 
 
+def _identity(folder: Path) -> str:
+    return folder.name.rpartition("-")[2]
+
+
+def _relabel(folder: Path, kind: Kind) -> Path:
+    try:
+        return folder.rename(folder.with_name(f"{kind}-{_identity(folder)}"))
+    except OSError:  # nothing has been saved in it
+        return folder
+
+
 def _lock(folder: Path) -> QLockFile | None:
-    lock = QLockFile(f"{folder}.lock")
+    lock = QLockFile(str(folder.with_name(f"{_identity(folder)}.lock")))
     lock.setStaleLockTime(0)  # a lock is stale only once its process has gone, however old it is
     return lock if lock.tryLock(0) else None
 
 
 def saved_engines(folder: Path) -> list[str]:
-    return sorted(file.stem for file in folder.glob("*.lab"))
+    """The one saved last comes first."""
+    return [file.stem for file in sorted(folder.glob("*.lab"), key=last_used, reverse=True) if "-" not in file.stem]
 
 
 def last_used(folder: Path) -> float:
@@ -55,7 +68,7 @@ class Workspace:
         self.folder, self._lock = folder, lock
 
     @classmethod
-    def new(cls, kind: Kind = "work") -> "Workspace":
+    def new(cls, kind: Kind = "open") -> "Workspace":
         with suppress(OSError):  # autosave reports this when it matters
             _root().mkdir(parents=True, exist_ok=True)
         folder = _root() / f"{kind}-{uuid4().hex[:12]}"
@@ -64,17 +77,18 @@ class Workspace:
     @classmethod
     def resumed(cls, wanted: Path | None = None) -> "Workspace":
         """A given folder or else the latest work, if no other window has it."""
-        for folder, lock in _unused():
-            if folder == wanted or (wanted is None and folder.name.startswith("work-") and saved_engines(folder)):
+        for folder, lock in sorted(_unused(), key=lambda found: not found[0].name.startswith("open-")):
+            is_work = folder.name.startswith(("open-", "work-")) and saved_engines(folder)
+            if folder == wanted or (wanted is None and is_work):
                 for unfinished in folder.glob(".*.part"):
                     unfinished.unlink(missing_ok=True)
-                return cls(folder, lock)
+                return cls(_relabel(folder, "open"), lock)
         return cls.new()
 
     def close(self, kind: Kind) -> None:
         with suppress(OSError):
             os.utime(self.folder)
-            self.folder.rename(self.folder.with_name(f"{kind}-{self.folder.name.rpartition('-')[2]}"))
+        _relabel(self.folder, kind)
         if self._lock:
             self._lock.unlock()
         # Counted by kind, so that a run of side windows cannot push out real work.

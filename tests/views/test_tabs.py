@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QApplication
 from user import CTRL
 
-from lab.engines.merge.breeding import named_rules
+from lab.engines.merge.rules import starters
 from lab.formats.physics import format_physics
 
 
@@ -79,17 +79,17 @@ def test_ants_walk_along_their_tours_and_a_city_shows_its_odds(user):
 
 @pytest.fixture
 def panes(user):
-    return user.paused_on("multiverse", panes=6, size=30).canvas
+    return user.paused_on("multiverse", panes=6, size=30, screening=False).canvas
 
 
 def test_clicking_favourites_and_breed_fills_the_other_panes(user, panes):
     user.click(panes.breed)
     assert "Click the universes you like" in user.message()
-    before = user.state()["physics"]
+    before = user.state()["genes"]
     for pane in (1, 4, 5, 4):
         user.click(panes, panes.tile(pane).center())
     user.click(panes.breed)
-    assert (user.state()["physics"] == before).all(axis=1).tolist() == [False, True, False, False, False, True]
+    assert (user.state()["genes"] == before).all(axis=1).tolist() == [False, True, False, False, False, True]
 
 
 def test_breeding_by_keyboard(user, panes):
@@ -113,12 +113,12 @@ def test_breeding_by_keyboard(user, panes):
     ],
 )
 def test_the_context_menu_has_the_books_operations(user, panes, entry, clicks, changed):
-    before = user.state()["grids"]
+    before = user.state()["physics.cells"]
     user.right_click(panes, panes.tile(1).center(), entry)
     for pane in clicks:
         user.click(panes, panes.tile(pane).center())
     user.settle()
-    assert np.flatnonzero((user.state()["grids"] != before).any(axis=(1, 2, 3))).tolist() == changed
+    assert np.flatnonzero((user.state()["physics.cells"] != before).any(axis=(1, 2, 3))).tolist() == changed
     user.right_click(panes, panes.tile(1).center(), "Deselect")
     assert panes.mode is None
 
@@ -126,13 +126,13 @@ def test_the_context_menu_has_the_books_operations(user, panes, entry, clicks, c
 def test_rules_save_load_copy_and_paste(user, panes, tmp_path):
     user.will_choose_file(tmp_path / "mine")
     user.right_click(panes, panes.tile(0).center(), "Save physics")
-    assert (tmp_path / "mine.txt").read_text() == named_rules()["purple"] + "\n"
+    assert (tmp_path / "mine.txt").read_text() == starters()["purple"].rule.text + "\n"
     user.will_choose_file(tmp_path / "mine.txt")
     user.right_click(panes, panes.tile(4).center(), "Load physics")
     user.right_click(panes, panes.tile(1).center(), "Copy rule")
     user.right_click(panes, panes.tile(5).center(), "Paste rule")
-    assert [format_physics(rule) for rule in user.state()["physics"][4:]] == [
-        named_rules()[n] for n in ("purple", "red")
+    assert [format_physics(rule) for rule in user.state()["genes"][4:]] == [
+        starters()[n].rule.text for n in ("purple", "red")
     ]
 
 
@@ -150,7 +150,7 @@ def test_run_singular_opens_its_own_window_and_pauses_the_panes(user, desk, pane
     user.right_click(panes, panes.tile(0).center(), "Run singular")
     _, window = desk.windows
     user.until(lambda: window.current.steps > 0)
-    assert window.current.setup.settings.rule == named_rules()["purple"] and not user.tab.playing
+    assert window.current.setup.settings.rule == starters()["purple"].rule.text and not user.tab.playing
     window.close()
     assert user.tab.playing
 

@@ -1,46 +1,52 @@
-"""The book's operators on a physics, and the ones that it names."""
+"""Making new rules from old."""
 
-import tomllib
-from collections.abc import Iterable
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
 from lab.core.arrays import Floats
-from lab.core.errors import unknown
-from lab.core.resources import resource_text
-from lab.formats.physics import GENES, format_physics, parse_physics
+from lab.engines.merge.family import GENES
+from lab.engines.merge.rules import Rule
 
 
-@cache
-def named_rules() -> dict[str, str]:
-    return tomllib.loads(resource_text("data/universes.toml"))
+class Offspring(NamedTuple):
+    """`parents` are positions in the list that was bred from."""
+
+    rule: Rule
+    parents: tuple[int, ...]
 
 
-def name_of(physics: Floats) -> str | None:
-    text = format_physics(physics)
-    return next((name for name, rule in named_rules().items() if rule == text), None)
-
-
-def rule_text(rule: object) -> str:
-    """The book's text for a rule given as text, a name or numbers."""
-    if isinstance(rule, Iterable) and not isinstance(rule, str):
-        rule = f"[{', '.join(map(str, rule))}]"
-    text = str(rule)
-    if text.isalpha() and text.lower() not in named_rules():
-        raise unknown("rule", text, named_rules())
-    return format_physics(parse_physics(named_rules().get(text.strip().lower(), text)))
-
-
-def random_physics(rng: np.random.Generator) -> Floats:
-    return rng.uniform(-1, 1, GENES)
-
-
-def mutant(physics: Floats, chance: float, reach: float, rng: np.random.Generator) -> Floats:
+def mutant(genes: Floats, chance: float, reach: float, rng: np.random.Generator) -> Floats:
     nudges = rng.uniform(-reach, reach, GENES) * (rng.random(GENES) < chance)
-    return np.clip(physics + nudges, -1, 1)
+    return np.clip(genes + nudges, -1, 1)
 
 
 def child(father: Floats, mother: Floats, rng: np.random.Generator) -> Floats:
-    first, last = np.sort(rng.integers(GENES, size=2))
+    first, last = sorted(rng.integers(GENES, size=2).tolist())
     return np.concatenate([father[:first], mother[first : last + 1], father[last + 1 :]])
+
+
+def offspring(
+    parents: list[Rule], chance: float, reach: float, rng: np.random.Generator, crossing: float = 1.0
+) -> Offspring:
+    """The book's operators: a cross of two parents of one family or, from a lone parent, a mutant."""
+    father = int(rng.integers(len(parents)))
+    family, genes = parents[father].family, parents[father].genes
+    mates = [index for index, rule in enumerate(parents) if index != father and rule.family is family]
+    if not mates or rng.random() >= crossing:
+        return Offspring(Rule.of(family, mutant(genes, chance, reach, rng)), (father,))
+    mother = mates[rng.integers(len(mates))]
+    crossed = Rule.of(family, child(genes, parents[mother].genes, rng))
+    # Half are mutated too: crossing alone never brings a new number, and can give back a parent.
+    if rng.random() < 0.5 or crossed in parents:
+        crossed = Rule.of(family, mutant(crossed.genes, chance, reach, rng))
+    return Offspring(crossed, (father, mother))
+
+
+def relatives(parents: list[Rule], count: int, wildness: float, rng: np.random.Generator) -> list[Offspring]:
+    """Different candidates with mutations of many sizes, which are larger on the whole the wilder the setting."""
+    reaches = 0.05 * 12**wildness * np.exp(rng.normal(0, 0.7, count))
+    made = [
+        offspring(parents, rng.uniform(0.15, 0.7), min(reach, 2.0), rng, crossing=0.5) for reach in reaches.tolist()
+    ]
+    return list({each.rule: each for each in made if each.rule not in parents}.values())

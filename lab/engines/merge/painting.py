@@ -1,46 +1,92 @@
 """Painting universes at screen resolution."""
 
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
 import numpy as np
 
-from lab.core.arrays import Floats2, Floats4, Image, Ints, Ints2
+from lab.core.arrays import Bytes4, Floats2, Floats4, Image, Ints, Ints2
 from lab.core.kernels import inlined, kernel
 from lab.core.threads import spread
-from lab.engines.merge.physics import Grids
+from lab.engines.merge.family import Grids
+from lab.engines.merge.looks import start_trial
+from lab.engines.merge.palettes import USUAL_PALETTE, colour_table
+from lab.engines.merge.rules import Rule
 from lab.engines.raster import mix
+from lab.engines.viewport import Viewport
 
 # How far a pane's mean colour may swing back and forth from frame to frame, on a scale of 255.
 _TOLERATED_SWING = 16.0
 _SWING_KEPT = 0.75
+_GAP, _CAPTION = 8, 17
+
+
+@dataclass(frozen=True)
+class CellViewport(Viewport):
+    """`colours` names a display palette."""
+
+    colours: str = USUAL_PALETTE
+    calm: bool = True
+
+    @property
+    def memory(self) -> int:
+        return 10 if self.calm and self.moving else 0
+
+
+class Tiling(NamedTuple):
+    """A tile is left, top, width and height. `corner` is the cell at its top left, and `across` the cells in a row."""
+
+    tiles: Ints2
+    corner_x: float
+    corner_y: float
+    scale: float
+    across: int
 
 
 @inlined
 def _byte(channel: float) -> int:
-    return int((channel + 1) / 2 * 255)
+    return int((channel + 1) / 2 * 255) if isinstance(channel, float) else int(np.int64(channel))
+
+
+@inlined
+def _draw_quarter(item: int, image: Image, grids: Floats4 | Bytes4, tiling: Tiling, table: Image) -> None:
+    pane, quarter = divmod(item, 4)
+    left, top, width, height = (
+        tiling.tiles[pane, 0],
+        tiling.tiles[pane, 1],
+        tiling.tiles[pane, 2],
+        tiling.tiles[pane, 3],
+    )
+    colours, columns = np.empty(grids.shape[3], np.uint32), np.empty(width, np.uintp)
+    for x in range(width):
+        columns[x] = min(max(int(tiling.corner_x + (x + 0.5) / tiling.scale), 0), tiling.across - 1)
+    coloured = -1
+    for y in range(height * quarter // 4, height * (quarter + 1) // 4):
+        row = min(max(int(tiling.corner_y + (y + 0.5) / tiling.scale), 0), grids.shape[2] - 1)
+        if row != coloured:
+            red, green, blue = grids[pane, 0, row], grids[pane, 1, row], grids[pane, 2, row]
+            for x in range(len(colours)):
+                colours[x] = 0xFF000000 | _byte(red[x]) << 16 | _byte(green[x]) << 8 | _byte(blue[x])
+            coloured = row
+        line = image[top + y, left : left + width]
+        for x in range(width):
+            line[x] = colours[columns[x]]
+        for x in range(width if len(table) else 0):
+            line[x] = table[line[x] >> 18 & 63, line[x] >> 4 & 0xFC0 | line[x] >> 2 & 63]
 
 
 @kernel
-def _draw(
-    start: int, stop: int, image: Image, grids: Floats4, across: int, tiles: Ints2, corner: Floats2, scale: float
-) -> None:
-    """Each item is a quarter of a pane. A tile is left, top, width and height; `corner` is the cell at its top left."""
-    colours = np.empty(grids.shape[3], np.uint32)
+def _draw_floats(start: int, stop: int, image: Image, grids: Floats4, tiling: Tiling, table: Image) -> None:
     for item in range(start, stop):
-        pane, quarter = divmod(item, 4)
-        left, top, width, height = tiles[pane, 0], tiles[pane, 1], tiles[pane, 2], tiles[pane, 3]
-        columns = np.empty(width, np.uintp)
-        for x in range(width):
-            columns[x] = min(max(int(corner[pane, 0] + (x + 0.5) / scale), 0), across - 1)
-        coloured = -1
-        for y in range(height * quarter // 4, height * (quarter + 1) // 4):
-            row = min(max(int(corner[pane, 1] + (y + 0.5) / scale), 0), grids.shape[2] - 1)
-            if row != coloured:
-                red, green, blue = grids[pane, 0, row], grids[pane, 1, row], grids[pane, 2, row]
-                for x in range(len(colours)):
-                    colours[x] = 0xFF000000 | _byte(red[x]) << 16 | _byte(green[x]) << 8 | _byte(blue[x])
-                coloured = row
-            line = image[top + y, left : left + width]
-            for x in range(width):
-                line[x] = colours[columns[x]]
+        _draw_quarter(item, image, grids, tiling, table)
+
+
+@kernel
+def _draw_bytes(start: int, stop: int, image: Image, grids: Bytes4, tiling: Tiling, table: Image) -> None:
+    for item in range(start, stop):
+        _draw_quarter(item, image, grids, tiling, table)
 
 
 @kernel
@@ -74,9 +120,52 @@ def _blend_with_earlier(image: Image, earlier: Image, tiles: Ints2, shares: Ints
                 new[x] = mix(int(np.int64(old[x])), int(np.int64(new[x])), shares[pane])
 
 
-def draw(image: Image, grids: Grids, tiles: Ints2, corner: Floats2, scale: float) -> None:
-    cost = float(tiles[0, 2] * tiles[0, 3])
-    spread(_draw, range(4 * len(tiles)), cost, image, grids.padded, grids.cells.shape[3], tiles, corner, scale)
+def draw(
+    image: Image, grids: Grids, tiles: Ints2, scale: float, colours: str, corner: tuple[float, float] = (0.0, 0.0)
+) -> None:
+    """Cells are floats from -1 to 1, or bytes."""
+    tiling = Tiling(tiles, float(corner[0]), float(corner[1]), float(scale), grids.cells.shape[3])
+    work = _draw_bytes if grids.padded.dtype == np.uint8 else _draw_floats
+    spread(
+        work,
+        range(4 * len(tiles)),
+        float(tiles[0, 2] * tiles[0, 3]),
+        image,
+        grids.padded,
+        tiling,
+        colour_table(colours),
+    )
+
+
+@lru_cache(maxsize=400)
+def portrait(rule: Rule, colours: str, side: int = 96, steps: int = 160) -> Image:
+    """A still of a rule, a pixel a cell. Callers share it, and must not change it."""
+    grids, image = start_trial(rule.family, 1, side), np.empty((side, side), np.uint32)
+    for _ in range(steps):
+        grids.step(rule.genes[None])
+    draw(image, grids, np.array([[0, 0, side, side]]), 1.0, colours)
+    return image
+
+
+def lay_out(count: int, viewport: Viewport) -> tuple[Ints2, int]:
+    """The largest square tiles that fit, and the height of their captions."""
+    gap = round(_GAP * viewport.density)
+    for caption in (round(_CAPTION * viewport.density), 0):
+        side, columns = max(
+            (
+                min((viewport.width - gap) // across, (viewport.height - gap) // math.ceil(count / across) - caption),
+                -across,
+            )
+            for across in range(1, count + 1)
+        )
+        if side > 5 * caption:
+            break
+    gap = min(gap, max(side, 0) // 12)
+    columns, side = -columns, max(side - gap, 0)
+    rows, (row, column) = math.ceil(count / columns), np.divmod(np.arange(count), columns)
+    left = (viewport.width - columns * (side + gap) + gap) // 2 + column * (side + gap)
+    top = (viewport.height - rows * (side + gap + caption) + gap) // 2 + row * (side + gap + caption)
+    return np.column_stack([left, top, np.full((count, 2), side)]), caption
 
 
 class Calmer:

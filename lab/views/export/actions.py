@@ -38,6 +38,10 @@ class Exports(QObject):
         self._errands.finished.connect(self._finished)
         self._errands.failed.connect(self._failed)
 
+    @property
+    def running(self) -> bool:
+        return bool(self._title)
+
     def close(self) -> None:
         self._errands.cancel()
         self._errands.finish()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QBuffer, QPointF, QRect, QSize
+from PySide6.QtCore import QBuffer, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtSvg import QSvgGenerator
 
@@ -20,12 +20,13 @@ from lab.formats.pictures import LEAST_SIDE, MAX_SIDE
 from lab.runs.run import CarryOn, Run
 from lab.runs.setup import Setup
 from lab.views.tabs import make_canvas
-from lab.views.theme import theme
+from lab.views.theme import colour
 from lab.views.widgets.canvas import as_picture
 from lab.views.widgets.stage import captions
 
 # Text and lines keep the proportions that they have in a canvas of about this size.
 _USUAL_WIDTH, _USUAL_HEIGHT = 960, 540
+_GAP, _HEADER = 10, 28
 
 
 def write_svg(path: Path, size: QSize, paint: Callable[[QPainter], object]) -> None:
@@ -50,8 +51,9 @@ class Studio:
         if not all(LEAST_SIDE <= side <= MAX_SIDE for side in (size.width(), size.height())):
             raise LabError(f"A picture can have {LEAST_SIDE} to {MAX_SIDE:,} pixels a side.")
         self.size = size
-        width, height = size.width() // sides, size.height()
-        self._density = min(size.width() / _USUAL_WIDTH, height / _USUAL_HEIGHT)
+        self._density = min(size.width() / _USUAL_WIDTH, size.height() / _USUAL_HEIGHT)
+        self._gap, self._header = (round(points * self._density) * (sides - 1) for points in (_GAP, _HEADER))
+        width, height = (size.width() - self._gap) // sides, size.height() - self._header
         self._canvases = [make_canvas(engine) for _ in range(sides)]
         for canvas in self._canvases:
             canvas.fixed_density, canvas.playing = self._density, True
@@ -72,6 +74,7 @@ class Studio:
 
     def write_drawing(self, path: Path, shot: "Shot") -> None:
         def paint(painter: QPainter) -> None:
+            painter.fillRect(QRect(0, 0, self.size.width(), self.size.height()), colour(self.viewport.palette.window))
             painter.scale(self._density, self._density)
             self._paint(painter, shot, 0.0)
 
@@ -84,14 +87,17 @@ class Studio:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for side, (canvas, (frame, _)) in enumerate(zip(self._canvases, shot, strict=True)):
             painter.save()
-            painter.translate(side * self.viewport.width / self._density, 0)
-            painter.setClipRect(canvas.rect())
+            painter.translate(side * (self.viewport.width + self._gap) / self._density, self._header / self._density)
             painter.setFont(canvas.font())
+            if titles:
+                painter.setPen(colour(self.viewport.palette.text))
+                painter.drawText(
+                    QRectF(0, -_HEADER, canvas.width(), _HEADER), Qt.AlignmentFlag.AlignCenter, titles[side]
+                )
+            painter.setClipRect(canvas.rect())
             canvas.display(frame)
             canvas.animate(seconds)
             canvas.draw(painter, frame)
-            if titles:
-                canvas.draw_card(painter, [(titles[side], theme.palette.text)], QPointF(10, canvas.height()))
             painter.restore()
 
 

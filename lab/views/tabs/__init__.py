@@ -17,14 +17,29 @@ class View:
     files: str = ""
     suffixes: tuple[str, ...] = ()
     standing: bool = True
+    takes_text: bool = False
 
 
 VIEWS = {
     "flock": View("Flocking", "lab.views.tabs.flock:FlockCanvas"),
     "tsp": View("TSP", "lab.views.tabs.tsp:RouteCanvas", "TSPLIB maps", (".tsp",)),
-    "multiverse": View("Multiverse", "lab.views.tabs.multiverse:MultiverseCanvas", "Rules", (".txt", ".rule", ".bin")),
+    "multiverse": View(
+        "Multiverse",
+        "lab.views.tabs.merge.multiverse:MultiverseCanvas",
+        "Rules",
+        (".txt", ".rule", ".bin"),
+        takes_text=True,
+    ),
     "train": View("Training", "lab.views.tabs.train:TrainCanvas"),
-    "universe": View("Universe", "lab.views.tabs.universe:UniverseCanvas", "Start grids", (".npy",), standing=False),
+    "universe": View(
+        "Universe",
+        "lab.views.tabs.merge.universe:UniverseCanvas",
+        "Start grids",
+        (".npy",),
+        standing=False,
+        takes_text=True,
+    ),
+    "rules": View("Hands off", "lab.views.tabs.merge.evolution:EvolutionCanvas", standing=False),
 }
 
 

@@ -58,6 +58,11 @@ class Canvas(QWidget, Generic[F]):
     open_requested = Signal()
     input_chosen = Signal(object)
     spun_off = Signal(Setup)
+    # An engine whose tab is to come forward, and text to paste there.
+    sent = Signal(str, str)
+    # Undo back to the last action of these kinds.
+    undo_wanted = Signal(tuple)
+    screen_wanted = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -80,6 +85,10 @@ class Canvas(QWidget, Generic[F]):
     def tools(self) -> list[QWidget | None]:
         """The strip above the picture. None is a spring."""
         return []
+
+    def panel(self) -> QWidget | None:
+        """Controls for the top of the sidebar."""
+        return None
 
     def begin(self, setup: Setup) -> None:
         """A new run has started."""

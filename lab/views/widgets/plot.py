@@ -131,6 +131,7 @@ class LivePlot(QWidget):
                 curve.setVisible(line.metric in columns and not (line.minor and sheet.beside))
                 if curve.isVisible():
                     curve.setData(*self._points(line, columns), connect="finite")
+                    curve.setVisible(len(columns["step"]) > 1 or part != "future")
                     shown.append(curve)
                     if part != "future":
                         entries.append(self._legend_entry(line, columns[line.metric][-1], original=part == "beside"))

@@ -29,7 +29,8 @@ class Sidebar(QFrame):
     preset_chosen = Signal(str)
     attempted = Signal(object)
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, panel: QWidget | None) -> None:
+        """`panel` holds a view's own controls."""
         super().__init__()
         self.setProperty("role", "sidebar")
         self._setup = setup
@@ -52,6 +53,7 @@ class Sidebar(QFrame):
         content = QWidget()
         fill(
             QVBoxLayout(content),
+            *([panel] if panel else []),
             *(label("Preset", "heading"), row, self.note),
             *(label("Settings", "heading"), self.form),
             *(label("What am I looking at?", "heading"), _lesson(setup.engine), None),

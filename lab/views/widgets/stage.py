@@ -15,7 +15,7 @@ _NAMED_DIFFERENCES = 3
 def differences(setup: Setup, other: Setup) -> list[str]:
     """How a set-up differs from another, in the form's words."""
     found = [f"seed {setup.seed}"] if setup.seed != other.seed else []
-    if setup.source is not other.source:
+    if setup.source != other.source:
         found.append(setup.source.name if setup.source else "no input file")
     for name, setting in setup.settings.declared().items():
         if (value := getattr(setup.settings, name)) != getattr(other.settings, name):
@@ -48,7 +48,6 @@ class Stage(QWidget):
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(0)
-        self._grid.setHorizontalSpacing(6)
         self._grid.setRowStretch(1, 1)
         self._grid.setColumnStretch(1, 1)
         for column, (picture, keep) in enumerate(((self.twin, self.keep_left), (canvas, self.keep_right))):
@@ -64,6 +63,7 @@ class Stage(QWidget):
 
     def _split(self, forked: bool) -> None:
         self._grid.setColumnStretch(0, int(forked))
+        self._grid.setHorizontalSpacing(6 * forked)
         for widget in (self.twin, *self._headers):
             widget.setVisible(forked)
 

@@ -1,5 +1,7 @@
 """The timeline slider, and the menu of forks."""
 
+import json
+
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QMenu, QWidget
@@ -47,7 +49,10 @@ def _describe(fork: Timeline, present: Setup) -> str:
     parts = [f"{fork.end:,} steps", *differences(fork.setup, present)]
     if fork.journal:
         last = fork.journal[-1]
-        parts.append(f"last action: {last.kind.replace('_', ' ')} at {last.step:,}")
+        action, declared = last.kind.replace("_", " "), fork.setup.settings.declared()
+        for name, value in json.loads(last.details).get("changes", {}).items():
+            action = f"{declared[name].label} {declared[name].text(value)}" if name in declared else action
+        parts.append(f"last action: {action} at {last.step:,}")
     return ", ".join(parts)
 
 

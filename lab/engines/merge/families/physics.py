@@ -1,10 +1,11 @@
-"""One step of merge physics, bit for bit as the book's program does it.
+"""Merge physics, bit for bit as the book's program does it.
 
 A step needs only the old greys of the rows above and below, so it works in place and keeps a few rows of those. That
 halves the memory traffic, which is what limits many panes.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lab.core.arrays import Floats, Floats2, Floats4, Ints
 from lab.core.kernels import inlined, kernel
@@ -24,33 +25,31 @@ from lab.core.lanes import (
     where,
 )
 from lab.core.threads import spread
+from lab.engines.merge.family import KEYS, Cells, Family, Grids, SubRule
+from lab.formats.physics import format_physics, parse_physics
 
-KEYS = 8
-# The most that a channel can hold, allowing for rounding.
-ROUNDED_ONE = 1 + 1e-12
 # Large grids are cut into bands of about this many cells, for threads to share.
 _BAND_CELLS = 100_000
 _NOTICEABLE = 10.0
 _ROWS_AHEAD = 4
 
 
-class Grids:
-    """Cells as [pane][channel][row][column]. `cells` is a view of `padded`, whose rows end in zeros to fill a lane."""
+class _Grids(Grids):
+    """Padded rows end in zeros, to fill a lane."""
 
     def __init__(self, panes: int, rows: int, columns: int) -> None:
-        self.padded: Floats4 = aligned_zeros(panes, 3, rows, padded(columns))
-        self.cells: Floats4 = self.padded[..., :columns]
+        self.padded = aligned_zeros(panes, 3, rows, padded(columns))
+        self.cells = self.padded[..., :columns]
         self._bands = min(max(1, rows * columns // _BAND_CELLS), max(1, rows // 8))
         self._borders = np.zeros((2 * panes * self._bands, padded(columns)))
         self._changed = np.empty(panes * self._bands, np.int64)
 
-    def step(self, physics: Floats2) -> Floats:
-        """Advance every pane. Returns each one's change: the share of its cells whose level moved noticeably."""
+    def step(self, genes: Floats2) -> Floats:
         (panes, _, rows, columns), bands, changed = self.cells.shape, self._bands, self._changed
         if bands > 1:
             _save_borders(self.padded, bands, self._borders)
         cost = rows * columns / bands
-        spread(_step_bands, range(len(changed)), cost, self.padded, columns, physics, bands, self._borders, changed)
+        spread(_step_bands, range(len(changed)), cost, self.padded, columns, genes, bands, self._borders, changed)
         change: Floats = (changed.reshape(panes, bands).sum(axis=1) if bands > 1 else changed) / (rows * columns)
         return change
 
@@ -165,3 +164,39 @@ def _step_bands(
                 moved = magnitude(_level(load(scratch, x) / 3.0) - _level(load(greys, here + x)))
                 count += where(moved > _NOTICEABLE, 1.0, 0.0)
         changed[item] = int(total(count))
+
+
+class MergePhysics(Family):
+    name, title, number = "physics", "merge physics", 0
+    grids, cell_type, cell_range = _Grids, np.float64, (-1 - 1e-12, 1 + 1e-12)  # allowing for rounding
+
+    def claims(self, text: str) -> bool:
+        return "[" in text or text.count(",") > 1
+
+    def parse(self, text: str) -> Floats:
+        return np.array(parse_physics(text))
+
+    def format(self, genes: Floats) -> str:
+        return format_physics(genes)
+
+    def sub_rules(self, genes: Floats) -> list[SubRule]:
+        return [
+            SubRule(limit, rate, key) for key, (limit, rate) in enumerate(((genes + 1) / 2).reshape(-1, 2).tolist())
+        ]
+
+    def brightness_around(self, cells: Cells, row: int, column: int) -> float:
+        near = cells[:, max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2].mean(axis=0)
+        return float((near.sum() - cells[:, row, column].mean()) / (near.size - 1) + 1) / 2
+
+    def random_cells(self, shape: tuple[int, ...], rng: np.random.Generator) -> Cells:
+        return rng.uniform(-1, 1, shape)
+
+    def to_bytes(self, cells: Cells) -> NDArray[np.uint8]:
+        colours: NDArray[np.uint8] = ((cells + 1) / 2 * 255).astype(np.uint8)
+        return colours
+
+    def from_bytes(self, colours: NDArray[np.uint8]) -> Cells:
+        return colours / 127.5 - 1
+
+
+FAMILY = MergePhysics()

@@ -1,28 +1,32 @@
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QShortcut
-from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QToolTip, QWidget
+from PySide6.QtWidgets import QApplication, QHBoxLayout, QMenu, QSizePolicy, QToolTip, QWidget
 
 from lab.core.errors import LabError
 from lab.engines.contract import Adjust
-from lab.engines.merge.breeding import name_of, rule_text
-from lab.engines.merge.multiverse import BigBang, Breed, Cross, Kill, MultiverseFrame, Mutate, Origin, Pick, SetRule
-from lab.engines.merge.universe import UniverseViewport
-from lab.formats.physics import format_physics, read_physics
+from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, Pick, Pin, Revive, SetRule, Surprise
+from lab.engines.merge.multiverse import Multiverse, MultiverseFrame
+from lab.engines.merge.painting import CellViewport
+from lab.engines.merge.pool import Lineage, Panes
+from lab.engines.merge.rules import Rule, read_rule, read_rule_file
+from lab.runs.run import Run
 from lab.runs.setup import Setup
 from lab.views.dialogs import choose_file
 from lab.views.preferences import remember_file
-from lab.views.tabs.universe import RULE_FILES, calm_toggle, copy_rule, save_rule
-from lab.views.theme import colour, theme
+from lab.views.tabs.merge import panes as decor
+from lab.views.tabs.merge.common import RULE_FILES, Display, closer_look, copy_rule, keep_rule, save_rule
+from lab.views.tabs.merge.gallery import GalleryDialog
+from lab.views.tabs.merge.tree import Relative, TreeDialog
+from lab.views.theme import theme
 from lab.views.widgets.canvas import ARROWS, Canvas, pen
-from lab.views.widgets.controls import Button, label
+from lab.views.widgets.controls import Button, fill, label
 from lab.views.widgets.plot import Chart, Line
-
-# The book's Run Singular window: 1024 x 768 at two pixels a cell.
-_SINGULAR = {"size": 512, "rows": 384}
 
 
 @dataclass
@@ -50,15 +54,65 @@ class MultiverseCanvas(Canvas[MultiverseFrame]):
             role="primary",
         )
         QShortcut("Ctrl+B", self).activated.connect(self._breed)
+        self.surprise = Button(
+            "creation",
+            "Fill the other panes with kinds of universe that you have not seen",
+            lambda: self._breed(Surprise()),
+            text="Surprise me",
+        )
+        self.back = Button("undo", "Undo a generation", lambda: self.undo_wanted.emit(("breed", "surprise", "mutate")))
+        self.tree = Button(
+            "family-tree", "Who was bred from whom. Any ancestor can be bred again.", self._ask_for_tree, text="Tree"
+        )
+        self.gallery = Button(
+            "view-grid-outline", "Your own universes, and the starters", self._show_gallery, text="Gallery"
+        )
+        self.hands_off = Button(
+            "robot-outline",
+            "Let the computer evolve MergeLife rules by itself",
+            lambda: self.sent.emit("rules", ""),
+            text="Hands off",
+        )
         self.hint = label(role="faint")
         self.hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.calm = calm_toggle(self.viewport_changed.emit)
+        self.looks = Display(self.viewport_changed)
 
     def tools(self) -> list[QWidget | None]:
-        return [self.breed, self.hint, self.calm]
+        return [self.breed, self.surprise, self.back, self.hint, self.looks.palette, self.looks.calm]
 
-    def viewport(self) -> UniverseViewport:
-        return UniverseViewport(**self.surface(), calm=self.calm.isChecked())
+    def panel(self) -> QWidget:
+        panel = QWidget()
+        fill(QHBoxLayout(panel), self.gallery, self.tree, self.hands_off, None, margins=(0, 3, 0, 0), gap=0)
+        return panel
+
+    def viewport(self) -> CellViewport:
+        return CellViewport(**self.surface(), **self.looks.options())
+
+    def _show_gallery(self) -> None:
+        if self.frame:  # before that, the kernels that draw its pictures may not be compiled
+            dialog = GalleryDialog(self, self.looks.palette.currentData())
+            dialog.chosen.connect(lambda rule: self._give(rule, None))
+            dialog.looked_at.connect(self._run_singular)
+            dialog.open()
+
+    def _ask_for_tree(self) -> None:
+        def family(run: Run) -> tuple[Lineage, Panes]:
+            engine = cast(Multiverse, run.engine)
+            return deepcopy(engine.state.ancestors), engine.panes()
+
+        self.asked.emit(family, self._show_tree)
+
+    def _show_tree(self, family: tuple[Lineage, Panes]) -> None:
+        dialog = TreeDialog(self, *family, self.looks.palette.currentData())
+        dialog.revived.connect(self._revive)
+        dialog.looked_at.connect(self._run_singular)
+        dialog.open()
+
+    def _revive(self, relatives: list[Relative], breed: bool) -> None:
+        running = tuple(-1 - each.row for each in relatives if each.row < 0)
+        self.intervened.emit(Revive(ancestors=tuple(each.row for each in relatives if each.row >= 0), panes=running))
+        if breed:
+            self._breed()
 
     def begin(self, setup: Setup) -> None:
         self.mode = self.cursor_pane = None
@@ -87,9 +141,9 @@ class MultiverseCanvas(Canvas[MultiverseFrame]):
         self._update_hint()
         self.update()
 
-    def _breed(self) -> None:
+    def _breed(self, action: Breed | None = None) -> None:
         self._set_mode(None)
-        self.intervened.emit(Breed())
+        self.intervened.emit(action or Breed())
 
     def tile(self, pane: int) -> QRectF:
         assert self.frame
@@ -108,9 +162,9 @@ class MultiverseCanvas(Canvas[MultiverseFrame]):
             None,
         )
 
-    def _rule(self, pane: int) -> str:
+    def _rule(self, pane: int) -> Rule:
         assert self.frame
-        return format_physics(self.frame.panes.physics[pane])
+        return self.frame.panes.rule(pane)
 
     def _choose(self, pane: int) -> None:
         mode = self.mode
@@ -119,38 +173,26 @@ class MultiverseCanvas(Canvas[MultiverseFrame]):
         elif pane in (mode.source, mode.mother):
             return
         elif not mode.crossing:
-            self.intervened.emit(SetRule(pane=pane, rule=self._rule(mode.source)))
+            self.intervened.emit(SetRule(pane=pane, rule=self._rule(mode.source).text))
         elif mode.mother is None:
             self._set_mode(Mode(mode.source, True, pane))
         else:
             self.intervened.emit(Cross(pane=pane, father=mode.source, mother=mode.mother))
 
-    def _run_singular(self, rule: str) -> None:
-        self.spun_off.emit(Setup.checked("universe", settings={"rule": rule, **_SINGULAR}))
+    def _run_singular(self, rule: Rule) -> None:
+        self.spun_off.emit(closer_look(rule))
 
-    def _free_pane(self) -> int:
-        """Where a rule goes when no pane was pointed at: never over one that the user chose."""
-        if self.frame is None:
-            return 0
-        panes = self.frame.panes
-        kept = panes.kept()
-        if kept.all():
-            raise LabError("Every pane holds a universe that you picked or loaded. Right-click the one to replace.")
-        return int(kept.argmin())
-
-    def _give(self, rule: object, pane: int | None) -> None:
-        text = rule_text(rule)
-        pane = self._free_pane() if pane is None else pane
-        self.noted.emit(f"The rule is running in pane {pane + 1}.")
-        self.intervened.emit(SetRule(pane=pane, rule=text))
+    def _give(self, rule: Rule, pane: int | None) -> None:
+        self.noted.emit("The rule is in the pool, and picked." if pane is None else f"The rule is in pane {pane + 1}.")
+        self.intervened.emit(SetRule(pane=pane, rule=rule.text))
 
     def open(self, path: Path) -> None:
-        self._give(read_physics(path), None)
+        self._give(read_rule_file(path), None)
         remember_file(path)
 
     def _load(self, pane: int) -> None:
         if path := choose_file(self, "Load physics", RULE_FILES):
-            self._give(read_physics(path), pane)
+            self._give(read_rule_file(path), pane)
 
     def copy(self) -> None:
         if self.cursor_pane is None:
@@ -158,7 +200,7 @@ class MultiverseCanvas(Canvas[MultiverseFrame]):
         copy_rule(self, self._rule(self.cursor_pane))
 
     def paste(self, text: str) -> None:
-        self._give(text, self.cursor_pane)
+        self._give(read_rule(text), self.cursor_pane)
 
     def menu(self, pane: int) -> QMenu:
         """The operations of the book's viewer, under its names."""
@@ -169,7 +211,13 @@ class MultiverseCanvas(Canvas[MultiverseFrame]):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         groups: list[list[tuple[str, str, Callable[[], object]]]] = [
             [
-                ("Run singular", "Run this physics large, in its own window", lambda: self._run_singular(rule)),
+                ("Run singular: look closer", "Run it large, with a gene editor", lambda: self._run_singular(rule)),
+                ("Keep in the gallery…", "Under a name of your own", lambda: keep_rule(self, rule)),
+                (
+                    "Unpin" if self.frame.panes.pinned[pane] else "Pin",
+                    "A pinned universe is never replaced",
+                    lambda: act(Pin(pane=pane)),
+                ),
                 ("Big bang", "The same physics on a new random grid", lambda: act(BigBang(pane=pane))),
                 ("Kill universe", "A new random physics", lambda: act(Kill(pane=pane))),
             ],
@@ -184,8 +232,8 @@ class MultiverseCanvas(Canvas[MultiverseFrame]):
                 ("Copy rule\tCtrl+C", "As text, in the book's format", lambda: copy_rule(self, rule)),
                 (
                     "Paste rule\tCtrl+V",
-                    "16 numbers in brackets",
-                    lambda: self._give(QApplication.clipboard().text(), pane),
+                    "16 numbers in brackets, or a hex code",
+                    lambda: self._give(read_rule(QApplication.clipboard().text()), pane),
                 ),
                 ("Save physics…", "To a file in the book's format", lambda: save_rule(self, rule)),
                 ("Load physics…", "From a file in the book's format", lambda: self._load(pane)),
@@ -228,18 +276,30 @@ class MultiverseCanvas(Canvas[MultiverseFrame]):
     def leaveEvent(self, event: QEvent) -> None:
         self._point_at(None)
 
+    def _button_at(self, position: QPointF | QPoint) -> str | None:
+        if self.mode or (pane := self.pane_at(position)) is None:
+            return None
+        return next((name for name, box in decor.button_boxes(self.tile(pane)).items() if box.contains(position)), None)
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and (pane := self.pane_at(event.position())) is not None:
-            self._choose(pane)
+        if event.button() != Qt.MouseButton.LeftButton or (pane := self.pane_at(event.position())) is None:
+            return
+        match self._button_at(event.position()):
+            case "pin-outline":
+                self.intervened.emit(Pin(pane=pane))
+            case "star-outline":
+                self.attempt(lambda: keep_rule(self, self._rule(pane)))
+            case "magnify":
+                self._run_singular(self._rule(pane))
+            case _:
+                self._choose(pane)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.mousePressEvent(event)  # which undoes the first click's pick
-        if (
-            event.button() == Qt.MouseButton.LeftButton
-            and not self.mode
-            and (pane := self.pane_at(event.position())) is not None
-        ):
-            self._run_singular(self._rule(pane))
+        pane = self.pane_at(event.position())
+        if event.button() == Qt.MouseButton.LeftButton and pane is not None and not self._button_at(event.position()):
+            self._choose(pane)  # which undoes the first click's pick
+            if not self.mode:
+                self._run_singular(self._rule(pane))
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
@@ -262,72 +322,40 @@ class MultiverseCanvas(Canvas[MultiverseFrame]):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self.frame and (pane := self.pane_at(event.pos())) is not None:
-            panes = self.frame.panes
-            text = f"Universe {pane + 1}: {self._lineage(self.frame, pane)}\n"
+            panes, button = self.frame.panes, self._button_at(event.pos())
+            text = f"Universe {pane + 1}, {self._rule(pane).family.title}: {decor.lineage(panes, pane)}\n"
             text += f"{panes.age[pane]:,} steps old; {panes.change[pane]:.1%} of its cells are changing"
-            QToolTip.showText(event.globalPos(), text, self, self.tile(pane).toRect())
+            QToolTip.showText(event.globalPos(), decor.BUTTONS[button] if button else text, self)
             return True
         return super().event(event)
 
-    @staticmethod
-    def _lineage(frame: MultiverseFrame, pane: int) -> str:
-        father, mother = frame.panes.parents[pane] + 1
-        if frame.panes.origin[pane] == Origin.GIVEN:
-            return name_of(frame.panes.physics[pane]) or "given"
-        return {
-            Origin.RANDOM: "random",
-            Origin.MUTANT: "mutant" if father == pane + 1 else f"mutant of {father}",
-            Origin.CHILD: f"child of {father}+{mother}",
-            Origin.PARENT: "parent",
-        }[frame.panes.origin[pane]]
-
     def draw(self, painter: QPainter, frame: MultiverseFrame) -> None:
-        palette = theme.palette
+        palette, panes, font = theme.palette, frame.panes, self.font()
         self.draw_image(painter, frame.image)
-        if frame.caption_height:
-            self._draw_captions(painter, frame)
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        if self.cursor_pane is not None and self.cursor_pane < len(frame.tiles):
-            painter.setPen(pen(palette.text, 1.5))
-            painter.drawRect(self.tile(self.cursor_pane).adjusted(-1, -1, 1, 1))
-        for pane in frame.panes.picked.nonzero()[0].tolist():
-            self._draw_badge(painter, pane, "✓", palette.accent)
-        if self.mode and self.mode.source < len(frame.tiles):
-            self._draw_badge(painter, self.mode.source, "father" if self.mode.crossing else "copying", palette.orange)
-            if self.mode.mother is not None:
-                self._draw_badge(painter, self.mode.mother, "mother", palette.orange)
-
-    def _draw_captions(self, painter: QPainter, frame: MultiverseFrame) -> None:
-        font = self.font()
         font.setPixelSize(11)
         painter.setFont(font)
-        metrics, palette = painter.fontMetrics(), theme.palette
-        for pane in range(len(frame.tiles)):
+        for pane in range(len(frame.tiles) if frame.caption_height else 0):
             tile = self.tile(pane)
-            box = QRectF(tile.left(), tile.bottom() + 3, tile.width(), frame.caption_height / self.density)
-            change = frame.panes.change[pane]
-            figures = f"{'<1%' if 0 < change < 0.01 else f'{change:.0%}'} · {frame.panes.age[pane]}"
-            name = f"{pane + 1} {self._lineage(frame, pane)}"
-            if metrics.horizontalAdvance(f"{name} 00% · 000") > box.width():
-                name = name.replace("mutant of", "from").replace("child of", "from")
-            if metrics.horizontalAdvance(f"{name} {figures}") > box.width():
-                name = f"{pane + 1}"
-            painter.setPen(colour(palette.accent if frame.panes.origin[pane] == Origin.PARENT else palette.text))
-            painter.drawText(box, Qt.AlignmentFlag.AlignLeft, name)
-            painter.setPen(colour(palette.faint))
-            painter.drawText(box, Qt.AlignmentFlag.AlignRight, figures)
+            decor.draw_caption(
+                painter,
+                QRectF(tile.left(), tile.bottom() + 3, tile.width(), frame.caption_height / self.density),
+                panes,
+                pane,
+            )
         painter.setFont(self.font())
-
-    def _draw_badge(self, painter: QPainter, pane: int, text: str, ink: int) -> None:
-        tile, field = self.tile(pane), theme.palette.field
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        # A plain line inside the coloured one keeps the frame visible on a universe of any colour.
-        painter.setPen(pen(field, 3))
-        painter.drawRect(tile.adjusted(3, 3, -3, -3))
-        painter.setPen(pen(ink, 5))
-        painter.drawRect(tile)
-        badge = QRectF(tile.left() + 9, tile.top() + 9, max(24, self.fontMetrics().horizontalAdvance(text) + 14), 24)
-        painter.setPen(pen(field, 2))
-        painter.setBrush(colour(ink))
-        painter.drawRoundedRect(badge, 12, 12)
-        painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, text)
+        for pane in panes.picked.nonzero()[0].tolist():
+            decor.draw_badge(painter, self.tile(pane), "✓", palette.accent)
+        if self.cursor_pane is not None and self.cursor_pane < len(frame.tiles):
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.setPen(pen(palette.text, 1.5))
+            painter.drawRect(self.tile(self.cursor_pane).adjusted(-1, -1, 1, 1))
+            for name, box in decor.button_boxes(self.tile(self.cursor_pane)).items() if not self.mode else ():
+                decor.draw_button(painter, box, name, lit=False)
+        for pane in panes.pinned.nonzero()[0].tolist():
+            decor.draw_pin(painter, self.tile(pane))
+        if self.mode and self.mode.source < len(frame.tiles):
+            decor.draw_badge(
+                painter, self.tile(self.mode.source), "father" if self.mode.crossing else "copying", palette.orange
+            )
+            if self.mode.mother is not None:
+                decor.draw_badge(painter, self.tile(self.mode.mother), "mother", palette.orange)

@@ -1,0 +1,100 @@
+"""What a user can do to the multiverse and to one universe."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, Field, NonNegativeInt
+
+from lab.engines.contract import Intervention
+from lab.engines.merge.family import KEYS
+from lab.engines.merge.rules import rule_text
+
+RuleText = Annotated[str, BeforeValidator(rule_text)]
+Place = Annotated[float, Field(ge=-1e6, le=1e6)]
+
+
+class Child(BaseModel, frozen=True, extra="forbid", defer_build=True):
+    """`parents` are panes."""
+
+    rule: RuleText
+    parents: Annotated[tuple[NonNegativeInt, ...], Field(max_length=2)] = ()
+
+
+class Pick(Intervention):
+    """Mark a pane as a favourite, or unmark it if it is one."""
+
+    pane: NonNegativeInt
+
+
+class Pin(Intervention):
+    """Keep a pane from being replaced, or let it go again."""
+
+    pane: NonNegativeInt
+
+
+class Breed(Intervention):
+    """The favourites and the pinned stay, and every other pane becomes a child of the favourites.
+
+    Screening fills in `children` before this is recorded, so a replay does not search again.
+    """
+
+    children: tuple[Child, ...] = ()
+
+
+class Surprise(Breed):
+    """As `Breed`, but with universes unlike any seen so far."""
+
+
+class Kill(Intervention):
+    """A new random rule for one pane, or for all."""
+
+    pane: NonNegativeInt | None = None
+
+
+class BigBang(Intervention):
+    """The same rule on a new grid."""
+
+    pane: NonNegativeInt
+
+
+class Mutate(Intervention):
+    """Replace a pane by its mutant or, `across`, every other pane."""
+
+    pane: NonNegativeInt
+    across: bool = False
+
+
+class Cross(Intervention):
+    """Put a child of two panes in a third."""
+
+    pane: NonNegativeInt
+    father: NonNegativeInt
+    mother: NonNegativeInt
+
+
+class SetRule(Intervention):
+    """Give a pane a rule, which auto kill then spares. With no pane, it takes a free one and is picked."""
+
+    rule: RuleText
+    pane: NonNegativeInt | None = None
+
+
+class Revive(Intervention):
+    """Bring ancestors back, as the only picks besides `panes`."""
+
+    ancestors: tuple[NonNegativeInt, ...]
+    panes: tuple[NonNegativeInt, ...] = ()
+
+
+class Paint(Intervention):
+    """A stroke from (x, y), in cells, of a key colour or, with none, of random cells."""
+
+    x: Place
+    y: Place
+    run: Place = 0.0
+    rise: Place = 0.0
+    radius: Annotated[float, Field(ge=0.5, le=1000)] = 3.0
+    key: Annotated[int, Field(ge=0, lt=KEYS)] | None = None
+
+    @property
+    def gesture(self) -> str:
+        return "painting"

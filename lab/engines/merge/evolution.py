@@ -1,0 +1,188 @@
+"""Evolving MergeLife rules against Heaton's objective, with nobody watching."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from lab.core.arrays import Floats, Floats2, Image, Ints2
+from lab.core.state import within
+from lab.core.streams import generator
+from lab.engines.contract import Engine, Input, Slices, Standing
+from lab.engines.merge.breeding import mutant
+from lab.engines.merge.families.mergelife import FAMILY
+from lab.engines.merge.family import GENES
+from lab.engines.merge.gallery import Exhibit, write_gallery
+from lab.engines.merge.objective import RUNS, WORTH_KEEPING, best_of
+from lab.engines.merge.painting import CellViewport, portrait
+from lab.engines.merge.rules import Rule
+from lab.engines.merge.settings import EvolutionSettings
+from lab.search.selection import pick_couples
+
+_BIRTHS, _TOURNAMENT_ROUNDS = 20, 4
+_CONFIRMATIONS, _CONFIRMED_PER_STEP = 3, 2
+_MOST_FINDS, _UNLIKE = 12, 0.15
+_LOWEST_SCORE, _SHORTCUT_MARGIN = -12.0, 1.5
+
+
+@dataclass
+class EvolutionState:
+    genes: Floats2
+    scores: Floats
+    champion: Floats
+    champion_score: float
+    finds: Floats2
+    finds_scores: Floats
+    evaluations: int
+    improved_at: int
+
+
+@dataclass(frozen=True)
+class Find:
+    rule: Rule
+    score: float
+    image: Image
+
+
+@dataclass(frozen=True)
+class EvolutionFrame:
+    champion: Find
+    finds: list[Find]
+    started: bool
+
+
+def find_name(rule: Rule, score: float) -> str:
+    return f"Evolved {rule.text[:4]} ({score:.2f})"
+
+
+def cross_codes(father: str, mother: str, rng: np.random.Generator) -> tuple[str, str]:
+    cut = int(rng.integers(34))
+    return father[:cut] + mother[cut : cut + 5] + father[cut + 5 :], mother[:cut] + father[cut : cut + 5] + mother[
+        cut + 5 :
+    ]
+
+
+def swap_digits(code: str, rng: np.random.Generator) -> str:
+    digits = list(code.replace("-", ""))
+    while len(set(digits)) > 1:
+        a, b = rng.integers(len(digits), size=2).tolist()
+        if digits[a] != digits[b]:
+            digits[a], digits[b] = digits[b], digits[a]
+            break
+    return "".join(digits)
+
+
+class Evolution(Engine[EvolutionSettings, CellViewport]):
+    """A steady-state genetic algorithm that looks for interesting MergeLife rules by itself."""
+
+    name = "rules"
+    settings_type = EvolutionSettings
+    viewport_type = CellViewport
+    outputs: ClassVar = {"finds-out": "write the rules that scored above 3.5 as a gallery file"}
+    growing = ("finds",)
+    is_search = maximises = True
+    default_steps = 500
+    default_patience = 1000 // _BIRTHS + 1
+
+    def __init__(self, settings: EvolutionSettings, seed: int, source: Input | None = None) -> None:
+        super().__init__(settings, seed, source)
+        genes = FAMILY.snap(generator(seed).uniform(-1, 1, (settings.population, GENES)))
+        scores, no_finds = np.full(len(genes), _LOWEST_SCORE), np.empty((0, GENES))
+        self.state: EvolutionState = EvolutionState(
+            genes, scores, genes[0].copy(), _LOWEST_SCORE, no_finds, np.empty(0), 0, 0
+        )
+
+    def is_sound(self) -> bool:
+        state = self.state
+        genes, scores = (
+            np.vstack([state.genes, state.finds, state.champion]),
+            [*state.scores, *state.finds_scores, state.champion_score],
+        )
+        return (
+            len(state.finds) == len(state.finds_scores) <= _MOST_FINDS
+            and within(genes, -1, 1)
+            and within(np.array(scores), _LOWEST_SCORE, 9)
+        )
+
+    def _tournaments(self, lower_is_better: Floats, count: int, rng: np.random.Generator) -> Ints2:
+        couples = np.empty((count, 2), np.int64)
+        pick_couples(lower_is_better, _TOURNAMENT_ROUNDS, int(rng.integers(2**63)), couples)
+        return couples
+
+    def _children(self, rng: np.random.Generator) -> Floats2:
+        children: list[Floats] = []
+        for father, mother in self.state.genes[self._tournaments(-self.state.scores, _BIRTHS, rng)]:
+            if rng.random() < self.settings.crossover:
+                children += map(FAMILY.parse, cross_codes(FAMILY.format(father), FAMILY.format(mother), rng))
+            elif self.settings.mutation == "swap":
+                children.append(FAMILY.parse(swap_digits(FAMILY.format(father), rng)))
+            else:
+                children.append(FAMILY.snap(mutant(father, 0.25, 0.04 * 30 ** rng.random(), rng)))
+        return np.array(children[:_BIRTHS])
+
+    def _score(self, children: Floats2, rng: np.random.Generator) -> Generator[None, None, Floats]:
+        scores = yield from best_of(1, children, rng)
+        hopeful = scores > (np.median(self.state.scores) - _SHORTCUT_MARGIN if self.settings.shortcut else -np.inf)
+        yield
+        scores[hopeful] = np.maximum(scores[hopeful], (yield from best_of(RUNS - 1, children[hopeful], rng)))
+        return scores
+
+    def _is_new(self, genes: Floats) -> bool:
+        finds = self.state.finds
+        return len(finds) < _MOST_FINDS and bool((abs(finds - genes).mean(axis=1) > _UNLIKE).all())
+
+    def work(self) -> Slices:
+        """The first step scores the random start. Each later one has twenty births."""
+        state, rng = self.state, generator(self.seed, self.steps + 1)
+        children = self._children(rng) if self.steps else state.genes
+        scores = yield from self._score(children, rng)
+        # Scores are noisy, so the best of many is mostly luck. A claim counts as the worst of three fresh scores.
+        claims = [
+            index
+            for index in np.argsort(-scores, kind="stable")
+            if scores[index] > state.champion_score or (scores[index] > WORTH_KEEPING and self._is_new(children[index]))
+        ][:_CONFIRMED_PER_STEP]
+        yield None
+        retests = yield from best_of(RUNS, np.repeat(children[claims], _CONFIRMATIONS, axis=0), rng)
+        for genes, score in zip(
+            children[claims], retests.reshape(-1, _CONFIRMATIONS).min(axis=1).tolist(), strict=True
+        ):
+            if score > state.champion_score:
+                state.champion, state.champion_score, state.improved_at = genes.copy(), score, self.steps + 1
+            if score > WORTH_KEEPING and self._is_new(genes):
+                state.finds, state.finds_scores = np.vstack([state.finds, genes]), np.append(state.finds_scores, score)
+        state.evaluations += len(children)
+        if not self.steps:
+            state.scores = scores
+            return
+        for genes, score in zip(children, scores, strict=True):
+            loser = self._tournaments(state.scores, 1, rng)[0, 0]
+            state.genes[loser], state.scores[loser] = genes, score
+
+    def metrics(self) -> dict[str, float]:
+        best, mean = (self.state.champion_score, float(self.state.scores.mean())) if self.steps else (np.nan, np.nan)
+        return {"best": best, "mean": mean, "evaluations": self.state.evaluations}
+
+    def standing(self) -> Standing:
+        return Standing(self.state.champion_score, self.state.evaluations, self.state.improved_at)
+
+    def _finds(self) -> list[tuple[Rule, float]]:
+        return [
+            (Rule.of(FAMILY, genes), score)
+            for genes, score in zip(self.state.finds, self.state.finds_scores.tolist(), strict=True)
+        ]
+
+    def result(self) -> dict[str, Any]:
+        return {"rule": FAMILY.format(self.state.champion), "finds": [rule.text for rule, _ in self._finds()]}
+
+    def write(self, output: str, path: Path) -> None:
+        write_gallery(path, [Exhibit(find_name(rule, score), rule) for rule, score in self._finds()])
+
+    def frame(self, viewport: CellViewport) -> EvolutionFrame:
+        champion, score = Rule.of(FAMILY, self.state.champion), self.state.champion_score
+        finds = [Find(rule, found, portrait(rule, viewport.colours)) for rule, found in self._finds()]
+        return EvolutionFrame(
+            Find(champion, score, portrait(champion, viewport.colours, 200, 250)), finds, self.steps > 0
+        )

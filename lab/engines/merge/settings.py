@@ -1,0 +1,118 @@
+from typing import Self
+
+from pydantic import field_validator, model_validator
+
+from lab.core.settings import Settings, setting
+from lab.engines.merge.families import FAMILIES
+from lab.engines.merge.rules import rule_text, split_rules
+from lab.formats.grids import MAX_SIDE
+
+MAX_CELLS = MAX_SIDE**2
+
+
+class MultiverseSettings(Settings):
+    wildness: float = setting(
+        0.35,
+        "Close or wild",
+        low=0,
+        high=1,
+        live=True,
+        shown_if={"screening": (True,)},
+        help="From close relatives of your picks, at 0, to wild ones, at 1",
+    )
+    mutation: float = setting(
+        0.2,
+        "Mutation size",
+        low=0,
+        high=1,
+        live=True,
+        shown_if={"screening": (False,)},
+        help="The most that one of the book's mutations adds to or takes from a number",
+    )
+    screening: bool = setting(
+        True, "Screening", live=True, help="Breed hundreds of hidden children and show the best; off, as the book does"
+    )
+    panes: int = setting(18, "Universes", low=1, high=256, help="How many universes run side by side")
+    family: str = setting(
+        "physics",
+        "Family",
+        choices={name: family.title for name, family in FAMILIES.items()},
+        help="The kind of the first generation, and of random rules and surprises; any kind can be pasted in",
+    )
+    size: int = setting(200, "Size", low=2, high=1024, unit="cells", folded=True, help="The side of each universe")
+    auto_kill: bool = setting(
+        True, "Auto kill", live=True, folded=True, help="Replace universes that stop changing, except those you chose"
+    )
+    mutation_chance: float = setting(
+        0.5,
+        "Mutation chance",
+        low=0,
+        high=1,
+        live=True,
+        folded=True,
+        help="The chance that one of the book's mutations changes each number",
+    )
+    start: str = setting(
+        "starters",
+        "Start with",
+        choices={"starters": "the starters", "random": "random rules"},
+        folded=True,
+        help="The first generation, unless rules are given",
+    )
+    rules: str = setting(
+        "", "Given rules", folded=True, help="Rules or starters' names for the first panes; the rest get their mutants"
+    )
+
+    @field_validator("rules")
+    @classmethod
+    def _read_rules(cls, rules: str) -> str:
+        return " ".join(map(rule_text, split_rules(rules)))
+
+    @model_validator(mode="after")
+    def _fits_in_memory(self) -> Self:
+        if self.panes * self.size**2 > MAX_CELLS:
+            raise ValueError(f"{self.panes} universes of {self.size} x {self.size} exceed {MAX_CELLS:,} cells in all.")
+        return self
+
+
+class UniverseSettings(Settings):
+    rule: str = setting(
+        "red", "Rule", live=True, help="16 numbers in square brackets, a MergeLife hex code, or a starter's name"
+    )
+    size: int = setting(200, "Width", low=2, high=MAX_SIDE, unit="cells", folded=True, help="The side of a random grid")
+    rows: int = setting(
+        0,
+        "Height",
+        low=0,
+        high=MAX_SIDE,
+        unit="cells",
+        folded=True,
+        zero_means="square",
+        help="Its height, at least 2, or 0 for a square",
+    )
+
+    _read_rule = field_validator("rule", mode="before")(rule_text)
+
+    @field_validator("rows")
+    @classmethod
+    def _not_one_row(cls, rows: int) -> int:
+        if rows == 1:
+            raise ValueError("A universe needs at least 2 rows.")
+        return rows
+
+
+class EvolutionSettings(Settings):
+    population: int = setting(100, "Population", low=10, high=2000, help="How many rules compete")
+    crossover: float = setting(
+        0.4, "Crossover", low=0, high=1, live=True, help="The chance of crossing two parents, not mutating one"
+    )
+    mutation: str = setting(
+        "nudge",
+        "Mutation",
+        choices={"nudge": "nudge some genes", "swap": "swap two digits"},
+        live=True,
+        help="How a rule is mutated; Heaton swaps two hex digits",
+    )
+    shortcut: bool = setting(
+        True, "Shortcut", live=True, help="Skip a child's other four runs if its first is far below the population"
+    )

@@ -1,0 +1,113 @@
+"""What the views of cellular automata share."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal, SignalInstance
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QApplication, QInputDialog, QWidget
+
+from lab.engines.merge import gallery
+from lab.engines.merge.painting import portrait
+from lab.engines.merge.palettes import PALETTES, USUAL_PALETTE
+from lab.engines.merge.rules import Rule, starter_names
+from lab.formats.files import write_text
+from lab.runs.setup import Setup
+from lab.views.dialogs import choose_new_file
+from lab.views.preferences import changing_preferences, preferences
+from lab.views.widgets.canvas import Canvas, as_picture
+from lab.views.widgets.controls import Choice, toggle
+
+RULE_FILES = "Rules (*.txt *.rule *.bin);;All files (*)"
+# Near the book's Run Singular window, at two pixels a cell, but in the shape of a screen.
+_CLOSER = {"size": 512, "rows": 288}
+
+
+class _SharedPalette(QObject):
+    changed = Signal(str)
+
+
+_shared = _SharedPalette()
+
+
+class PaletteChoice(Choice):
+    """One choice for all views, which is remembered."""
+
+    def __init__(self) -> None:
+        super().__init__({name: name for name in PALETTES}, "Display colours. The cells themselves stay as they are.")
+        self.choose(chosen if (chosen := preferences().palette) in PALETTES else USUAL_PALETTE)
+        self.activated.connect(self._share)
+        _shared.changed.connect(self.choose)
+
+    def _share(self) -> None:
+        with changing_preferences() as chosen:
+            chosen.palette = self.currentData()
+        _shared.changed.emit(self.currentData())
+
+
+class Display:
+    """The two controls that change how cells look."""
+
+    def __init__(self, changed: SignalInstance) -> None:
+        self.palette = PaletteChoice()
+        self.palette.currentIndexChanged.connect(changed)
+        tip = "No flashing: while playing, show a universe that flashes as a running average"
+        self.calm = toggle("flash-off-outline", "", tip, changed.emit, on=True)
+
+    def options(self) -> dict[str, Any]:
+        return {"colours": self.palette.currentData(), "calm": self.calm.isChecked()}
+
+
+class Portraits(QObject):
+    """Makes thumbnails one at a time between events, so that a long list does not hold the window up."""
+
+    def __init__(self, parent: QWidget, colours: str) -> None:
+        super().__init__(parent)
+        self._colours = colours
+        self._wanted: list[tuple[Rule, Callable[[QPixmap], object]]] = []
+        self._timer = QTimer(self, interval=1)
+        self._timer.timeout.connect(self._make_one)
+
+    def request(self, rule: Rule, deliver: Callable[[QPixmap], object]) -> None:
+        self._wanted.append((rule, deliver))
+        self._timer.start()
+
+    def cancel(self) -> None:
+        self._wanted.clear()
+
+    def _make_one(self) -> None:
+        if not self._wanted:
+            self._timer.stop()
+            return
+        rule, deliver = self._wanted.pop(0)
+        deliver(QPixmap.fromImage(as_picture(portrait(rule, self._colours)).copy()))
+
+
+def closer_look(rule: Rule) -> Setup:
+    return Setup.checked("universe", settings={"rule": rule.text, **_CLOSER})
+
+
+def save_rule(canvas: Canvas[Any], rule: Rule) -> None:
+    if path := choose_new_file(canvas, "Save physics", "universe.txt", RULE_FILES):
+        write_text(path, rule.text + "\n")
+        canvas.noted.emit(f"Saved {path.name}.")
+
+
+def copy_rule(canvas: Canvas[Any], rule: Rule) -> None:
+    QApplication.clipboard().setText(rule.text)
+    canvas.noted.emit("The rule is on the clipboard.")
+
+
+def name_and_keep(parent: QWidget, rule: Rule) -> str | None:
+    """Ask for a name, and put the rule in the gallery under it."""
+    names = {exhibit.rule: exhibit.name for exhibit in gallery.exhibits()}
+    suggestion = names.get(rule) or starter_names().get(rule) or f"My universe {len(names) + 1}"
+    name, confirmed = QInputDialog.getText(parent, "Keep in the gallery", "A name for this universe:", text=suggestion)
+    if confirmed:
+        gallery.keep(gallery.Exhibit(name, rule))
+    return name if confirmed else None
+
+
+def keep_rule(canvas: Canvas[Any], rule: Rule) -> None:
+    if name := name_and_keep(canvas, rule):
+        canvas.noted.emit(f"{name} is in your gallery.")

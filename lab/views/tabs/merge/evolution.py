@@ -1,0 +1,137 @@
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtWidgets import QWidget
+
+from lab.engines.merge import gallery
+from lab.engines.merge.evolution import EvolutionFrame, Find, find_name
+from lab.engines.merge.objective import WORTH_KEEPING
+from lab.engines.merge.painting import CellViewport
+from lab.engines.merge.rules import Rule
+from lab.views.tabs.merge.common import PaletteChoice, closer_look, copy_rule, keep_rule
+from lab.views.theme import colour, theme
+from lab.views.widgets.canvas import Canvas, as_picture, pen
+from lab.views.widgets.controls import Button
+from lab.views.widgets.plot import Chart, Line
+
+_COLUMNS, _ROWS, _GAP = 4, 3, 10
+
+
+class EvolutionCanvas(Canvas[EvolutionFrame]):
+    rate = 30
+    chart = Chart(
+        "score",
+        (
+            Line("best", "Best, confirmed on fresh grids", "accent"),
+            Line("mean", "Population's mean", "orange", minor=True),
+        ),
+        axes={"evaluations": "rules scored", "step": "steps", "seconds": "seconds"},
+        keeps_runs=True,
+        height=190,
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.selected: int | None = None
+        self._offered: set[Rule] = set()
+        self.palette_choice = PaletteChoice()
+        self.palette_choice.currentIndexChanged.connect(self.viewport_changed)
+        self.to_pool = Button("tray-arrow-down", "Breed from it by hand", self._send, text="To the pool")
+
+    def tools(self) -> list[QWidget | None]:
+        look = Button("magnify", "Run it large (or double-click it)", self._look_closer, text="Look closer")
+        keep = Button("star-outline", "Name it in your gallery", lambda: self.attempt(self._keep), text="Keep")
+        return [look, self.to_pool, keep, None, self.palette_choice]
+
+    def viewport(self) -> CellViewport:
+        return CellViewport(**self.surface(), colours=self.palette_choice.currentData())
+
+    def display(self, frame: EvolutionFrame) -> None:
+        new = [
+            gallery.Exhibit(find_name(each.rule, each.score), each.rule)
+            for each in frame.finds
+            if each.rule not in self._offered
+        ]
+        self._offered.update(exhibit.rule for exhibit in new)
+        # What a run had found before it was opened may since have been deleted from the gallery on purpose.
+        if new and self.frame and self.isVisible():
+            self.attempt(lambda: self._feed_gallery(new))
+        super().display(frame)
+
+    def _feed_gallery(self, new: list[gallery.Exhibit]) -> None:
+        if gallery.keep_new(new):
+            self.noted.emit(f"{new[-1].name} is in your gallery.")
+
+    def _chosen(self) -> Rule | None:
+        if self.frame is None:
+            return None
+        in_range = self.selected is not None and self.selected < len(self.frame.finds)
+        return self.frame.finds[self.selected or 0].rule if in_range else self.frame.champion.rule
+
+    def _look_closer(self) -> None:
+        if rule := self._chosen():
+            self.spun_off.emit(closer_look(rule))
+
+    def _send(self) -> None:
+        if rule := self._chosen():
+            self.sent.emit("multiverse", rule.text)
+
+    def _keep(self) -> None:
+        if rule := self._chosen():
+            keep_rule(self, rule)
+
+    def copy(self) -> None:
+        if rule := self._chosen():
+            copy_rule(self, rule)
+
+    def boxes(self) -> tuple[QRectF, list[QRectF]]:
+        """For the champion, and for the finds."""
+        caption = self.fontMetrics().height() + 6
+        side = min(self.height() - caption - 2 * _GAP, (self.width() - 4 * _GAP) * 0.46)
+        small = min((side + caption) / _ROWS - caption, (self.width() - side - 4 * _GAP) / _COLUMNS - _GAP)
+        left, top = (
+            (self.width() - side - _COLUMNS * (small + _GAP) - 2 * _GAP) / 2,
+            (self.height() - side - caption) / 2,
+        )
+        first = QPointF(left + side + 3 * _GAP, top)
+        places = (
+            first + QPointF(column * (small + _GAP), row * (small + caption))
+            for row in range(_ROWS)
+            for column in range(_COLUMNS)
+        )
+        return QRectF(left, top, side, side), [QRectF(place.x(), place.y(), small, small) for place in places]
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.selected = next(
+            (index for index, box in enumerate(self.boxes()[1]) if box.contains(event.position())), None
+        )
+        self.update()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self._look_closer()
+
+    def draw(self, painter: QPainter, frame: EvolutionFrame) -> None:
+        palette, (large, small) = theme.palette, self.boxes()
+        painter.fillRect(self.rect(), colour(palette.window))
+        score = f"scores {frame.champion.score:.2f}" if frame.started else "is not known yet"
+        self._draw_find(painter, large, frame.champion, f"The best so far {score}")
+        for index, box in enumerate(small):
+            if index < len(frame.finds):
+                self._draw_find(painter, box, frame.finds[index], f"{frame.finds[index].score:.2f}")
+            else:
+                painter.fillRect(box, colour(palette.panel))
+        if not frame.finds:
+            painter.setPen(colour(palette.faint))
+            painter.drawText(
+                small[0].united(small[-1]),
+                Qt.AlignmentFlag.AlignCenter,
+                f"Rules that score above {WORTH_KEEPING}\ncome here, and go to your gallery.",
+            )
+
+    def _draw_find(self, painter: QPainter, box: QRectF, find: Find, caption: str) -> None:
+        painter.drawImage(box, as_picture(find.image))
+        painter.setPen(colour(theme.palette.text))
+        painter.drawText(QRectF(box.left(), box.bottom() + 3, box.width(), 20), Qt.AlignmentFlag.AlignHCenter, caption)
+        if find.rule == self._chosen() and self.isVisible():
+            painter.setPen(pen(theme.palette.accent, 3))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRect(box)

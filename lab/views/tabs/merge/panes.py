@@ -1,0 +1,89 @@
+"""Drawing what goes over and under the multiverse's panes."""
+
+from functools import cache
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QIcon, QPainter
+
+from lab.core.colours import Palette
+from lab.engines.merge.pool import Origin, Panes
+from lab.engines.merge.rules import starter_names
+from lab.views.theme import colour, theme
+from lab.views.widgets.canvas import pen
+
+# The buttons that appear on the pane under the mouse, from the right.
+BUTTONS = {
+    "pin-outline": "Pin it, so that it is never replaced",
+    "star-outline": "Keep it in your gallery",
+    "magnify": "Look closer",
+}
+_BUTTON = 26
+
+
+def lineage(panes: Panes, pane: int) -> str:
+    if panes.origin[pane] in (Origin.STARTER, Origin.GIVEN):
+        return starter_names().get(panes.rule(pane), "given")
+    if panes.origin[pane] != Origin.BRED:
+        return Origin(panes.origin[pane]).name.lower()
+    rows, running = [row for row in panes.parents[pane].tolist() if row >= 0], panes.ancestor.tolist()
+    kind = "child" if len(rows) > 1 else "mutant"
+    return (
+        f"{kind} of {'+'.join(str(running.index(row) + 1) for row in rows)}"
+        if rows and set(rows) <= set(running)
+        else kind
+    )
+
+
+def button_boxes(tile: QRectF) -> dict[str, QRectF]:
+    """None on a pane so small that they would be hit by mistake."""
+    if tile.width() < 4.4 * _BUTTON:
+        return {}
+    return {
+        name: QRectF(tile.right() - (_BUTTON + 2) * (place + 1) - 3, tile.top() + 5, _BUTTON, _BUTTON)
+        for place, name in enumerate(BUTTONS)
+    }
+
+
+@cache
+def _icon(name: str, on_accent: bool, palette: Palette) -> QIcon:
+    return theme.icon(name, on_accent=on_accent)
+
+
+def draw_button(painter: QPainter, box: QRectF, name: str, *, lit: bool) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour(theme.palette.accent if lit else theme.palette.panel, 0.92))
+    painter.drawEllipse(box)
+    _icon(name, lit, theme.palette).paint(painter, box.adjusted(4, 4, -4, -4).toRect())
+
+
+def draw_pin(painter: QPainter, tile: QRectF) -> None:
+    draw_button(painter, QRectF(tile.right() - _BUTTON - 5, tile.top() + 5, _BUTTON, _BUTTON), "pin", lit=True)
+
+
+def draw_caption(painter: QPainter, box: QRectF, panes: Panes, pane: int) -> None:
+    metrics, change = painter.fontMetrics(), panes.change[pane]
+    figures = f"{'<1%' if 0 < change < 0.01 else f'{change:.0%}'} · {panes.age[pane]}"
+    name = f"{pane + 1} {lineage(panes, pane)}"
+    if metrics.horizontalAdvance(f"{name} 00% · 000") > box.width():
+        name = name.replace("mutant of", "from").replace("child of", "from")
+    if metrics.horizontalAdvance(f"{name} {figures}") > box.width():
+        name = f"{pane + 1}"
+    painter.setPen(colour(theme.palette.accent if panes.origin[pane] == Origin.PARENT else theme.palette.text))
+    painter.drawText(box, Qt.AlignmentFlag.AlignLeft, name)
+    painter.setPen(colour(theme.palette.faint))
+    painter.drawText(box, Qt.AlignmentFlag.AlignRight, figures)
+
+
+def draw_badge(painter: QPainter, tile: QRectF, text: str, ink: int) -> None:
+    field = theme.palette.field
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    # A plain line inside the coloured one keeps the frame visible on a universe of any colour.
+    painter.setPen(pen(field, 3))
+    painter.drawRect(tile.adjusted(3, 3, -3, -3))
+    painter.setPen(pen(ink, 5))
+    painter.drawRect(tile)
+    badge = QRectF(tile.left() + 9, tile.top() + 9, max(24, painter.fontMetrics().horizontalAdvance(text) + 14), 24)
+    painter.setPen(pen(field, 2))
+    painter.setBrush(colour(ink))
+    painter.drawRoundedRect(badge, 12, 12)
+    painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, text)

@@ -1,0 +1,189 @@
+"""The family tree: who was bred from whom, and which genes came from which parent."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QPainterPath, QPixmap
+from PySide6.QtWidgets import (
+    QDialog,
+    QGraphicsItem,
+    QGraphicsScene,
+    QGraphicsView,
+    QHBoxLayout,
+    QLabel,
+    QVBoxLayout,
+    QWidget,
+)
+
+from lab.engines.merge.family import GENES
+from lab.engines.merge.pool import Lineage, Panes
+from lab.engines.merge.rules import Rule, starter_names
+from lab.views.tabs.merge.common import Portraits
+from lab.views.theme import colour, theme
+from lab.views.widgets.canvas import pen
+from lab.views.widgets.controls import Button, fill, toggle
+
+_SIDE, _STRIP, _ACROSS, _DOWN = 64, 9, 74, 132
+_SOURCES = {"blue": "from the first parent", "orange": "from the second", "line": "from both", "pink": "mutated"}
+
+
+@dataclass(frozen=True)
+class Relative:
+    """`row` is among the ancestors; a pane that has none yet gets a negative one."""
+
+    row: int
+    rule: Rule
+    parents: tuple[int, ...]
+    born: int
+    is_running: bool
+
+
+def relatives(ancestors: Lineage, panes: Panes, *, everyone: bool) -> dict[int, Relative]:
+    """The running universes and all that were bred from or, with `everyone`, also those passed over."""
+
+    def relative(row: int, table: Lineage, index: int) -> Relative:
+        parents = tuple(parent for parent in table.parents[index].tolist() if parent >= 0)
+        return Relative(row, table.rule(index), parents, int(table.born[index]), row < 0 or row in panes.ancestor)
+
+    wanted = {*ancestors.parents.ravel().tolist(), *panes.parents.ravel().tolist(), *panes.ancestor.tolist()}
+    found = {row: relative(row, ancestors, row) for row in range(len(ancestors.genes)) if everyone or row in wanted}
+    return found | {-1 - pane: relative(-1 - pane, panes, pane) for pane in (panes.ancestor < 0).nonzero()[0].tolist()}
+
+
+def gene_sources(rule: Rule, parents: list[Rule]) -> list[str]:
+    """For each gene, the name of a colour in `_SOURCES`."""
+    names = {(True,): "blue", (True, False): "blue", (False, True): "orange", (True, True): "line"}
+    return [
+        names.get(tuple(parent.numbers[at] == gene for parent in parents), "pink")
+        for at, gene in enumerate(rule.numbers)
+    ]
+
+
+class Node(QGraphicsItem):
+    def __init__(self, relative: Relative, parents: list[Rule]) -> None:
+        super().__init__()
+        self.relative, self._picture = relative, QPixmap()
+        self.sources = gene_sources(relative.rule, parents) if parents else []
+        self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIsSelectable)
+        counts = [f"{self.sources.count(ink)} {words}" for ink, words in _SOURCES.items() if ink in self.sources]
+        origin = (
+            "Genes: " + ", ".join(counts) if parents else starter_names().get(relative.rule, "It has no parents here.")
+        )
+        self.setToolTip(origin + "\nIt is running now." * relative.is_running)
+
+    def illustrate(self, picture: QPixmap) -> None:
+        self._picture = picture
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        return QRectF(-4, -4, _SIDE + 8, _SIDE + _STRIP + 10)
+
+    def paint(self, painter: QPainter, option: Any, widget: QWidget | None = None) -> None:
+        box, width = QRectF(0, 0, _SIDE, _SIDE), _SIDE / GENES
+        painter.fillRect(box, colour(theme.palette.line))
+        painter.drawPixmap(box, self._picture, QRectF(self._picture.rect()))
+        for gene, ink in enumerate(self.sources):
+            painter.fillRect(QRectF(gene * width, _SIDE + 2, width - 1, _STRIP), colour(getattr(theme.palette, ink)))
+        if self.isSelected():
+            painter.setPen(pen(theme.palette.accent, 4))
+            painter.drawRect(box.adjusted(-1, -1, 1, _STRIP + 3))
+
+
+class TreeDialog(QDialog):
+    # The selected relatives, and whether to breed them at once.
+    revived = Signal(object, bool)
+    looked_at = Signal(Rule)
+
+    def __init__(self, parent: QWidget, ancestors: Lineage, panes: Panes, colours: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Family tree")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._ancestors, self._panes, self._portraits = ancestors, panes, Portraits(self, colours)
+        self.nodes: dict[int, Node] = {}
+        self._scene = QGraphicsScene(self)
+        self._scene.selectionChanged.connect(self._selection_changed)
+        self.view = QGraphicsView(self._scene)
+        self.view.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+        self.view.setBackgroundBrush(colour(theme.palette.field))
+        self.breed = Button(
+            "dna",
+            "Breed from the selected. Ctrl+click selects several.",
+            lambda: self._revive(True),
+            text="Breed again",
+            role="primary",
+        )
+        self.bring_back = Button(
+            "tray-arrow-down", "Run the selected in the pool, picked", lambda: self._revive(False), text="Bring back"
+        )
+        self.look = Button("magnify", "Run it large", self._look_closer, text="Look closer")
+        self.everyone = toggle("eye-outline", "Passed over too", "Also show those that you did not pick", self._fill)
+        marks = (
+            f'<span style="color:{colour(getattr(theme.palette, ink)).name()}">■</span> {words}'
+            for ink, words in _SOURCES.items()
+        )
+        legend = QLabel("The 16 genes under each picture are &nbsp;" + " &nbsp;".join(marks), wordWrap=True)
+        row = fill(QHBoxLayout(), self.breed, self.bring_back, self.look, None, self.everyone)
+        fill(QVBoxLayout(self), self.view, legend, row, margins=(12, 12, 12, 12), gap=8)
+        self.resize(parent.window().size() * 0.94)
+        self._fill()
+
+    def _fill(self) -> None:
+        self._portraits.cancel()
+        self.nodes.clear()
+        self._scene.clear()
+        family = relatives(self._ancestors, self._panes, everyone=self.everyone.isChecked())
+        generations: defaultdict[int, list[Relative]] = defaultdict(list)
+        for relative in family.values():
+            generations[relative.born].append(relative)
+        for level, (born, members) in enumerate(sorted(generations.items())):
+            # Near their parents, so that few lines cross.
+            members.sort(
+                key=lambda each: (
+                    sum(self.nodes[row].x() for row in each.parents if row in self.nodes) / max(len(each.parents), 1)
+                )
+            )
+            left = -len(members) * _ACROSS / 2
+            title = self._scene.addSimpleText(f"Generation {born}")
+            title.setBrush(colour(theme.palette.faint))
+            title.setPos(left, level * _DOWN - 20)
+            for place, relative in enumerate(members):
+                node = self.nodes[relative.row] = Node(relative, [family[row].rule for row in relative.parents])
+                node.setPos(left + place * _ACROSS, level * _DOWN)
+                self._scene.addItem(node)
+        for node in reversed(self.nodes.values()):
+            self._portraits.request(node.relative.rule, node.illustrate)
+            for row, ink in zip(node.relative.parents, (theme.palette.blue, theme.palette.orange), strict=False):
+                self._join(self.nodes[row], node, ink)
+        self._scene.setSceneRect(self._scene.itemsBoundingRect().adjusted(-10, -10, 10, 10))
+        self.view.centerOn(0, self._scene.sceneRect().bottom())
+        self._selection_changed()
+
+    def _join(self, parent: Node, child: Node, ink: int) -> None:
+        start, end = parent.pos() + QPointF(_SIDE / 2, _SIDE + _STRIP + 3), child.pos() + QPointF(_SIDE / 2, 0)
+        path = QPainterPath(start)
+        path.cubicTo(start + QPointF(0, 30), end - QPointF(0, 30), end)
+        self._scene.addPath(path, pen(ink, 1.3, 0.7)).setZValue(-1)
+
+    def _selected(self) -> list[Relative]:
+        return [node.relative for node in self.nodes.values() if node.isSelected()]
+
+    def _selection_changed(self) -> None:
+        count = len(self._selected())
+        for button, applies in ((self.breed, count), (self.bring_back, count), (self.look, count == 1)):
+            button.setEnabled(bool(applies))
+
+    def _revive(self, breed: bool) -> None:
+        self.revived.emit(self._selected(), breed)
+        self.accept()
+
+    def _look_closer(self) -> None:
+        rule = self._selected()[0].rule
+        self.accept()
+        self.looked_at.emit(rule)
+
+    def done(self, result: int) -> None:
+        self._portraits.cancel()
+        self.nodes.clear()
+        super().done(result)

@@ -1,0 +1,252 @@
+"""Screening, taste, ancestry, the gallery, and one universe up close."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from helpers import ROOT, engine, step
+from hypothesis import given
+from hypothesis import strategies as st
+
+import lab
+from benchmarks.judging import verdicts
+from lab.core.errors import LabError
+from lab.core.threads import finish, using_threads
+from lab.engines.contract import Adjust
+from lab.engines.merge import gallery, screening
+from lab.engines.merge.actions import Breed, Cross, Kill, Mutate, Paint, Pick, Pin, Revive, SetRule, Surprise
+from lab.engines.merge.families import FAMILIES
+from lab.engines.merge.family import KEY_BYTES
+from lab.engines.merge.gallery import Exhibit
+from lab.engines.merge.looks import Trial, faults, looks_of, traits
+from lab.engines.merge.palettes import PALETTES, key_colour
+from lab.engines.merge.rules import Rule, read_rule, starters
+from lab.engines.merge.taste import appeal, distances
+from lab.engines.merge.universe import UniverseViewport
+
+LICHEN, RED = read_rule("lichen"), read_rule("red")
+
+
+def bred(*actions, **settings):
+    many = engine("multiverse", **{"panes": 12, "size": 16} | settings)
+    for action in actions:
+        many.apply(action)
+    return many
+
+
+def rules_of(many):
+    return [many.state.rule(pane) for pane in range(many.settings.panes)]
+
+
+def traits_of(rules):
+    return traits(finish(looks_of(rules, Trial(64, 200))))
+
+
+@pytest.mark.parametrize(
+    ("rule", "fault"),
+    [([-1] * 14 + [1, 1], "dead"), ([1, 0.5] + [-1] * 12 + [0, 0.9], "strobing"), ("neon-storm", "boiling")],
+)
+def test_the_screen_names_what_is_wrong_with_a_rule(rule, fault):
+    found = faults(finish(looks_of([read_rule(rule), LICHEN, RED], Trial(96, 300))))
+    assert found[fault][0] and not any(flags[1:].any() for flags in found.values())
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_screened_children_live_where_the_books_mostly_do_not(family):
+    def good(screen):
+        children = rules_of(bred(Pick(pane=0), Pick(pane=1), Breed(), family=family, screening=screen))[2:]
+        assert len(set(children)) == 10
+        return verdicts(children, 0)[0].count("good")
+
+    assert good(True) >= 8 > good(False)
+
+
+def test_screening_gives_the_same_children_with_any_threads_and_is_not_repeated_by_a_replay(monkeypatch):
+    runs = [lab.start("multiverse", panes=4, size=8).step().act("pick", pane=1) for _ in range(2)]
+    for threads, run in zip((1, 3), runs, strict=True):
+        with using_threads(threads):
+            run.act("breed").step()
+    monkeypatch.delattr(screening.Screen, "children")
+    assert runs[0].digest == runs[1].seek(0).step(2).digest
+
+
+def test_the_slider_runs_from_close_relatives_to_wild_ones():
+    def spread(wildness):
+        parent, *children = rules_of(bred(Pick(pane=0), Breed(), rules="red", wildness=wildness))
+        return np.mean([abs(child.genes - parent.genes).mean() for child in children]), distances(
+            traits_of(children), traits_of([parent])
+        ).mean()
+
+    assert (np.array(spread(1)) > 1.3 * np.array(spread(0))).all()
+
+
+def test_surprises_are_further_from_all_that_was_seen_than_children_are():
+    seen = traits_of(rules_of(bred()))
+
+    def novelty(action):
+        return distances(traits_of(rules_of(bred(Pick(pane=0), action))[1:]), seen).min(axis=1).mean()
+
+    assert novelty(Surprise()) > 1.3 * novelty(Breed())
+
+
+def test_taste_is_learnt_from_picks_within_their_rounds():
+    rng = np.random.default_rng(0)
+    seen, rounds, candidates = rng.random((60, 15)), np.repeat([1, 2, 3, 4], 15), rng.random((200, 15))
+    seen[:, 3] += rounds  # each round is better than the last, so a late reject beats an early pick
+    picked = np.concatenate([liking >= np.sort(liking)[-3] for liking in seen[:, 3].reshape(4, 15)])
+    assert np.corrcoef(appeal(candidates, seen, picked, rounds), candidates[:, 3])[0, 1] > 0.6
+
+
+def test_what_was_passed_over_steers_the_children():
+    parent, rng = read_rule("yellow"), np.random.default_rng(0)
+    none = screening.Votes([parent], np.array([True]), np.array([1]))
+    first = [each.rule for each in finish(screening.Screen().children([parent], 16, 0.6, none, rng))]
+    order = traits_of(first)[:, 0].argsort()
+
+    def figure_after_liking(liked):
+        votes = screening.Votes(first, np.isin(np.arange(16), liked), np.ones(16, int))
+        children = finish(screening.Screen().children([parent], 10, 0.6, votes, np.random.default_rng(1)))
+        return traits_of([each.rule for each in children])[:, 0].mean()
+
+    assert figure_after_liking(order[-4:]) > figure_after_liking(order[:4]) + 0.1
+
+
+@pytest.mark.parametrize("action", [Breed(), Surprise(), Kill(), Mutate(pane=0, across=True), SetRule(rule="red")])
+def test_a_pinned_pane_stays(action):
+    many = step(bred(Pin(pane=3), Pick(pane=0), panes=4, screening=False), 2)
+    pinned = many.state.rule(3)
+    many.apply(action)
+    assert (many.state.rule(3), many.state.age[3]) == (pinned, 2) and many.state.age.min() == 0
+    with pytest.raises(LabError, match="pinned"):
+        many.apply(Kill(pane=3))
+
+
+def test_any_ancestor_can_be_bred_again():
+    first = rules_of(bred(screening=False))
+    many = bred(Pick(pane=0), Breed(), Pick(pane=5), Pick(pane=6), Breed(), screening=False)
+    assert first[7] not in rules_of(many)
+    many.apply(Revive(ancestors=(7,)))
+    assert [rules_of(many)[pane] for pane in np.flatnonzero(many.state.picked)] == [first[7]]
+    many.apply(Breed())
+    assert (many.state.parents[:, 0] == 7).sum() == 11 and many.is_sound()
+
+
+def test_families_share_the_pool_but_are_not_crossed():
+    many = step(bred(panes=5, screening=False), 3)
+    before = many.state.worlds["physics"].cells.copy()
+    many.apply(SetRule(pane=1, rule=LICHEN.text))
+    assert np.array_equal(many.state.worlds["physics"].cells, before[[0, 2, 3, 4]])
+    with pytest.raises(LabError, match="different families"):
+        many.apply(Cross(pane=2, father=0, mother=1))
+    for action in (Pick(pane=0), Pick(pane=1), Breed()):
+        step(many).apply(action)
+    state = many.state
+    assert (state.family[2:] == state.ancestors.family[state.parents[2:, 0]]).all() and many.is_sound()
+
+
+def test_a_third_family_needs_one_new_file(tmp_path):
+    shutil.copytree(ROOT / "lab", tmp_path / "lab", ignore=shutil.ignore_patterns("__pycache__"))
+    (tmp_path / "lab/engines/merge/families/mirror.py").write_text(
+        "from lab.engines.merge.families.mergelife import MergeLife\n"
+        "class Mirror(MergeLife):\n"
+        "    name, title, number = 'mirror', 'Mirror', 7\n"
+        "    def claims(self, text): return text.startswith('~')\n"
+        "    def parse(self, text): return super().parse(text[:0:-1])\n"
+        "    def format(self, genes): return '~' + super().format(genes)[::-1]\n"
+        "FAMILY = Mirror()\n"
+    )
+    script = (
+        "from lab.runs.setup import Setup; import lab\n"
+        "many = Setup.checked('multiverse', settings=dict(family='mirror', panes=2, size=8)).build()\n"
+        "many.apply(many.intervention('set_rule', dict(rule=many.result()['rules'][0], pane=1)))\n"
+        "list(many.slices()); print(*many.result()['rules'], many.state.worlds['mirror'].cells.shape[0])"
+    )
+    environment = os.environ | {"NATURE_LAB_CACHE": str(tmp_path / "cache")}
+    first, second, count = subprocess.check_output(
+        [sys.executable, "-Bc", script], cwd=tmp_path, env=environment, text=True
+    ).split()
+    assert first == second and first.startswith("~") and count == "2"
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_our_own_starters_are_alive_and_structured(family):
+    own = [each.rule for each in starters().values() if each.credit == "Nature Lab" and each.rule.family.name == family]
+    assert len(starters()) >= 24 and len(own) >= 8 and set(verdicts(own, 0)[0]) == {"good"}
+
+
+@given(st.sampled_from(list(FAMILIES.values())), st.integers(0, 999), st.integers(0, 4), st.integers(0, 5))
+def test_the_probe_names_the_sub_rule_that_fires(family, seed, row, column):
+    rule = Rule.random(family, np.random.default_rng(seed))
+    universe, viewport = (
+        engine("universe", seed=seed, rule=rule.text, size=6, rows=5),
+        UniverseViewport(probe=(row, column)),
+    )
+    before = universe.frame(viewport).probe
+    after = step(universe).frame(viewport).probe
+    expected = np.array(before.colour, float)
+    if before.next.sub_rule is not None:
+        acting = family.sub_rules(rule.genes)[before.next.sub_rule]
+        expected += (KEY_BYTES[acting.key] - expected) * acting.rate
+    assert after.last == before.next and after.colour == pytest.approx(expected, abs=1.01)
+
+
+@pytest.mark.parametrize("rule", ["red", "lichen"])
+def test_painting_changes_only_the_cells_under_the_brush(rule):
+    universe = engine("universe", rule=rule, size=30)
+    before = universe.state.grid.copy()
+    universe.apply(Paint(x=-5, y=10.5, run=20.5, radius=1.2, key=4))
+    universe.apply(Paint(x=500, y=500))
+    changed = (universe.state.grid != before).any(axis=2)
+    assert changed[9:12, :16].all() and changed.sum() == 3 * 16 + 1
+    assert (read_rule(rule).family.to_bytes(universe.state.grid[changed]) == (0, 0, 255)).all()
+
+
+def test_a_rule_of_the_other_family_keeps_the_picture():
+    universe, viewport = step(engine("universe", size=20), 9), UniverseViewport(20, 20)
+    before = universe.frame(viewport).image
+    universe.apply(Adjust(changes={"rule": "red-world"}))
+    assert universe.state.grid.dtype == np.uint8 and np.array_equal(universe.frame(viewport).image, before)
+
+
+@pytest.mark.parametrize("name", PALETTES)
+def test_a_palette_recolours_the_keys_and_leaves_the_state(name):
+    universe = engine("universe", rule="lichen", size=8, rows=2)
+    universe.state.grid[:] = KEY_BYTES
+    digest, image = universe.digest(), universe.frame(UniverseViewport(8, 2, colours=name)).image
+    assert (image[0] & 0xFFFFFF).tolist() == [key_colour(name, key) for key in range(8)] and universe.digest() == digest
+
+
+def test_the_gallery_keeps_renames_exports_and_imports(tmp_path):
+    for exhibit in (Exhibit("=Zoë, 2", RED), Exhibit("old", LICHEN), Exhibit("../new", LICHEN)):
+        gallery.keep(exhibit)
+    kept = gallery.exhibits()
+    assert kept == [("../new", LICHEN), ("=Zoë, 2", RED)]
+    gallery.write_gallery(tmp_path / "mine.txt", kept)
+    gallery.discard(RED)
+    gallery.keep(Exhibit("newer", LICHEN))
+    assert gallery.keep_new(gallery.read_gallery(tmp_path / "mine.txt")) == 1
+    assert gallery.exhibits() == [("=Zoë, 2", RED), ("newer", LICHEN)]
+
+
+@pytest.mark.parametrize(
+    "line", ["{rule}  {name}", "{name}\t{rule}", '"{name}";"{rule}"', '{name},"{rule}",', "{name}: {rule}"]
+)
+def test_a_gallery_is_read_as_people_write_it(tmp_path, line):
+    lines = [
+        "My universes",
+        "",
+        line.format(name="Moss 2", rule=LICHEN.text.upper()),
+        line.format(name="Fire", rule=RED.text),
+    ]
+    (tmp_path / "list.csv").write_text("\r\n".join(lines), encoding="utf-8-sig")
+    assert gallery.read_gallery(tmp_path / "list.csv") == [("Moss 2", LICHEN), ("Fire", RED)]
+
+
+@pytest.mark.parametrize("broken", [LICHEN.text[:-1], LICHEN.text.replace("d", "x", 1), RED.text[:50], RED.text[1:]])
+def test_a_gallery_with_a_broken_rule_names_its_line(tmp_path, broken):
+    (tmp_path / "list.txt").write_text(f"{RED.text} fine\n{broken} broken\n")
+    with pytest.raises(LabError, match="line 2"):
+        gallery.read_gallery(tmp_path / "list.txt")
