@@ -7,7 +7,7 @@ from time import perf_counter
 
 import numpy as np
 
-from benchmarks.judging import coarse, contact_sheet, film, packed_size, patches, verdicts
+from benchmarks.judging import coarse, contact_sheet, film, is_formless, packed_size, patches, verdicts
 from lab.core.threads import CORES, finish, using_threads
 from lab.engines.merge.actions import Breed, Pick, Surprise
 from lab.engines.merge.families import FAMILIES
@@ -106,7 +106,8 @@ AMBITION = 1.25
 
 
 def likings(taste, rules, seed):
-    return np.array([TASTES[taste](now) for (now,) in film(rules, (SEEN_AT,), seed)], float)
+    """Plain noise would top several of the measures, but no user is after that."""
+    return np.array([0 if is_formless(now) else TASTES[taste](now) for (now,) in film(rules, (SEEN_AT,), seed)], float)
 
 
 def picks_needed(job):

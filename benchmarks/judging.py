@@ -29,6 +29,12 @@ def packed_size(array):
     return len(zlib.compress(np.ascontiguousarray(array).tobytes(), 6))
 
 
+def is_formless(picture):
+    """Whether it packs nearly as badly as its cells do when shuffled."""
+    image = coarse(picture)
+    return packed_size(image) > 0.8 * packed_size(np.random.default_rng(0).permutation(image.ravel()))
+
+
 def verdict(before, last_but_one, last):
     """By compression, at steps 440, 499 and 500. An empty 200 x 200 picture packs into 61 bytes."""
     now = coarse(last)
@@ -36,9 +42,7 @@ def verdict(before, last_but_one, last):
         return "dead"
     if abs((last.mean(axis=(0, 1)) - last_but_one.mean(axis=(0, 1))) @ (0.3, 0.59, 0.11)) > 25:
         return "strobing"
-    if packed_size(now) > 0.8 * packed_size(np.random.default_rng(0).permutation(now.ravel())):
-        return "formless"
-    return "good"
+    return "formless" if is_formless(last) else "good"
 
 
 def verdicts(rules, seed):

@@ -42,7 +42,7 @@ def rules_of(many):
 
 
 def traits_of(rules):
-    return traits(finish(looks_of(rules, Trial(64, 200))))
+    return traits(finish(looks_of(rules, Trial(128, 150))))
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_screening_gives_the_same_children_with_any_threads_and_is_not_repeated_
 
 def test_the_slider_runs_from_close_relatives_to_wild_ones():
     def spread(wildness):
-        parent, *children = rules_of(bred(Pick(pane=0), Breed(), rules="red", wildness=wildness))
+        parent, *children = rules_of(bred(Pick(pane=0), Breed(), rules="purple", wildness=wildness))
         return np.mean([abs(child.genes - parent.genes).mean() for child in children]), distances(
             traits_of(children), traits_of([parent])
         ).mean()

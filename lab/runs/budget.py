@@ -57,4 +57,4 @@ def _worth(timeline: Timeline, present: int) -> Iterator[tuple[Checkpoint, float
         )
 
 
-budget = Budget(160 * 2**20)
+budget = Budget(128 * 2**20)

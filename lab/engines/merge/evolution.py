@@ -22,9 +22,9 @@ from lab.engines.merge.settings import EvolutionSettings
 from lab.search.selection import pick_couples
 
 _BIRTHS, _TOURNAMENT_ROUNDS = 20, 4
-_CONFIRMATIONS, _CONFIRMED_PER_STEP = 3, 2
+_CONFIRMATIONS, _CONFIRMED_PER_STEP = 4, 2
 _MOST_FINDS, _UNLIKE = 12, 0.15
-_LOWEST_SCORE, _SHORTCUT_MARGIN = -12.0, 1.5
+_LOWEST_SCORE, _SHORTCUT_MARGIN, _GAIN = -12.0, 1.5, 0.15
 
 
 @dataclass
@@ -37,6 +37,8 @@ class EvolutionState:
     finds_scores: Floats
     evaluations: int
     improved_at: int
+    high_mean: float
+    stalled: int
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,19 @@ def swap_digits(code: str, rng: np.random.Generator) -> str:
     return "".join(digits)
 
 
+def _random_genes(count: int, rng: np.random.Generator) -> Floats2:
+    return FAMILY.snap(rng.uniform(-1, 1, (count, GENES)))
+
+
+def _score(children: Floats2, typical: float, rng: np.random.Generator) -> Generator[None, None, Floats]:
+    """The best of five runs or, where the first is far below `typical`, just that one."""
+    scores = yield from best_of(1, children, rng)
+    hopeful = scores > typical - _SHORTCUT_MARGIN
+    yield
+    scores[hopeful] = np.maximum(scores[hopeful], (yield from best_of(RUNS - 1, children[hopeful], rng)))
+    return scores
+
+
 class Evolution(Engine[EvolutionSettings, CellViewport]):
     """A steady-state genetic algorithm that looks for interesting MergeLife rules by itself."""
 
@@ -88,10 +103,10 @@ class Evolution(Engine[EvolutionSettings, CellViewport]):
 
     def __init__(self, settings: EvolutionSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
-        genes = FAMILY.snap(generator(seed).uniform(-1, 1, (settings.population, GENES)))
+        genes = _random_genes(settings.population, generator(seed))
         scores, no_finds = np.full(len(genes), _LOWEST_SCORE), np.empty((0, GENES))
         self.state: EvolutionState = EvolutionState(
-            genes, scores, genes[0].copy(), _LOWEST_SCORE, no_finds, np.empty(0), 0, 0
+            genes, scores, genes[0].copy(), _LOWEST_SCORE, no_finds, np.empty(0), 0, 0, _LOWEST_SCORE, 0
         )
 
     def is_sound(self) -> bool:
@@ -122,23 +137,21 @@ class Evolution(Engine[EvolutionSettings, CellViewport]):
                 children.append(FAMILY.snap(mutant(father, 0.25, 0.04 * 30 ** rng.random(), rng)))
         return np.array(children[:_BIRTHS])
 
-    def _score(self, children: Floats2, rng: np.random.Generator) -> Generator[None, None, Floats]:
-        scores = yield from best_of(1, children, rng)
-        hopeful = scores > (np.median(self.state.scores) - _SHORTCUT_MARGIN if self.settings.shortcut else -np.inf)
-        yield
-        scores[hopeful] = np.maximum(scores[hopeful], (yield from best_of(RUNS - 1, children[hopeful], rng)))
-        return scores
-
     def _is_new(self, genes: Floats) -> bool:
         finds = self.state.finds
         return len(finds) < _MOST_FINDS and bool((abs(finds - genes).mean(axis=1) > _UNLIKE).all())
 
     def work(self) -> Slices:
-        """The first step scores the random start. Each later one has twenty births."""
+        """A step scores a random start, or has twenty births."""
         state, rng = self.state, generator(self.seed, self.steps + 1)
-        children = self._children(rng) if self.steps else state.genes
-        scores = yield from self._score(children, rng)
-        # Scores are noisy, so the best of many is mostly luck. A claim counts as the worst of three fresh scores.
+        starting = not self.steps or 0 < self.settings.restart <= state.stalled
+        if starting:
+            children = _random_genes(len(state.genes), rng) if self.steps else state.genes
+        else:
+            children = self._children(rng)
+        typical = np.median(state.scores) if self.settings.shortcut and not starting else -np.inf
+        scores = yield from _score(children, typical, rng)
+        # Scores are noisy, so the best of many is mostly luck. A claim counts as the worst of four fresh scores.
         claims = [
             index
             for index in np.argsort(-scores, kind="stable")
@@ -154,12 +167,15 @@ class Evolution(Engine[EvolutionSettings, CellViewport]):
             if score > WORTH_KEEPING and self._is_new(genes):
                 state.finds, state.finds_scores = np.vstack([state.finds, genes]), np.append(state.finds_scores, score)
         state.evaluations += len(children)
-        if not self.steps:
-            state.scores = scores
+        if starting:
+            state.genes, state.scores, state.high_mean, state.stalled = children, scores, float(scores.mean()), 0
             return
         for genes, score in zip(children, scores, strict=True):
             loser = self._tournaments(state.scores, 1, rng)[0, 0]
             state.genes[loser], state.scores[loser] = genes, score
+        state.stalled += 1
+        if state.scores.mean() > state.high_mean + _GAIN:
+            state.high_mean, state.stalled = float(state.scores.mean()), 0
 
     def metrics(self) -> dict[str, float]:
         best, mean = (self.state.champion_score, float(self.state.scores.mean())) if self.steps else (np.nan, np.nan)

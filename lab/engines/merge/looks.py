@@ -30,6 +30,8 @@ class Look(IntEnum):
     GRAIN = 4  # the share that differ visibly from the next cell
     COARSE = 5  # the part of the variance that patches of 8 x 8 cells explain
     SHADES = 6  # how far cells are from pure key colours
+    TEXTURE = 7  # the share that differ visibly from the cell three away
+    PATCHINESS = 8  # and from the cell eight away
 
 
 LOOKS = len(Look) + KEYS
@@ -59,7 +61,9 @@ def _measure(start: int, stop: int, first: Bytes4, following: Bytes4, later: Byt
                 look[1] += _differ(now, y, x, following[pane], y, x)
                 look[2] += _differ(now, y, x, later[pane], y, x)
                 look[4] += (_differ(now, y, x, now, y, x - 1) + _differ(now, y, x, now, y - 1, x)) / 2
-                look[7 + (now[0, y, x] > 127) + 2 * (now[1, y, x] > 127) + 4 * (now[2, y, x] > 127)] += 1
+                look[7] += _differ(now, y, x, now, y, x - 3)
+                look[8] += _differ(now, y, x, now, y - 8, x)
+                look[9 + (now[0, y, x] > 127) + 2 * (now[1, y, x] > 127) + 4 * (now[2, y, x] > 127)] += 1
         variance = patch_variance = 0.0
         for channel in range(3):
             total = squares = patch_squares = moved = shades = 0
@@ -76,7 +80,7 @@ def _measure(start: int, stop: int, first: Bytes4, following: Bytes4, later: Byt
             patch_variance += patch_squares / _PATCH**2 - total**2 / side**2
             look[3], look[6] = max(look[3], abs(moved) / 255), look[6] + shades / 384
         look /= side**2
-        look[0], look[5] = 1 - look[7:].max(), patch_variance / max(variance, 1.0)
+        look[0], look[5] = 1 - look[9:].max(), patch_variance / max(variance, 1.0)
 
 
 def start_trial(family: Family, count: int, side: int) -> Grids:
@@ -118,7 +122,7 @@ def _run_trial(family: Family, genes: Floats2, trial: Trial) -> Floats2:
 
 def faults(looks: Floats2, strictness: float = 1.0) -> dict[str, Flags]:
     """Which are dead, strobing or boiling. Early trials are less strict, as a rule may not have settled yet."""
-    figure, motion, drift, flash, grain, coarse, _ = looks[:, : len(Look)].T
+    figure, motion, drift, flash, grain, coarse = looks[:, : Look.COARSE + 1].T
     return {
         "dead": (figure < 0.035 * strictness) | (drift < 0.015 * strictness),
         "strobing": (flash * strictness > 0.04) | (motion * strictness > 0.15 + 2 * drift),
@@ -134,4 +138,4 @@ def is_viable(looks: Floats2) -> Flags:
 def traits(looks: Floats2) -> Floats2:
     """Looks on scales where a distance of 1 is a plain difference to the eye."""
     roots = np.sqrt(looks.clip(0))
-    return np.column_stack([roots[:, : len(Look)] * (3, 3, 3, 0, 3, 3, 3), 1.5 * roots[:, len(Look) :]])
+    return np.column_stack([roots[:, : len(Look)] * (3, 2, 2, 0, 3, 3, 3, 3, 3), 1.0 * roots[:, len(Look) :]])

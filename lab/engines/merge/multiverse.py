@@ -123,7 +123,10 @@ class Multiverse(Engine[MultiverseSettings, CellViewport]):
             made = yield from self._screen.surprises(self._family, len(room), seen, rng)
         elif self.settings.screening:
             parents = list(map(state.rule, favourites))
-            made = yield from self._screen.children(parents, len(room), self.settings.wildness, self._votes(), rng)
+            # Picks that have outlasted their own children mean that close relatives have little more to give.
+            outlasted = float((state.generation - state.born[favourites]).mean())
+            wildness = min(self.settings.wildness * (1 + outlasted), 1.0)
+            made = yield from self._screen.children(parents, len(room), wildness, self._votes(), rng)
         else:
             made = [self._unscreened(favourites, rng) for _ in room]
         children = (Child(rule=each.rule.text, parents=tuple(favourites[at] for at in each.parents)) for each in made)

@@ -15,9 +15,9 @@ from lab.engines.merge.looks import LOOKS, Trial, faults, is_viable, looks_of, t
 from lab.engines.merge.rules import Rule, starters
 from lab.engines.merge.taste import appeal, distances
 
-_GLANCE, _PORTRAIT, _ENDURANCE = Trial(32, 50), Trial(56, 170), Trial(96, 520)
-_BRED, _STRANGERS, _PORTRAYED = 640, 1100, 230
-_ROUNDS = 3
+_GLANCE, _PORTRAIT, _ENDURANCE = Trial(32, 50), Trial(80, 140), Trial(96, 520)
+_BRED, _STRANGERS, _PORTRAYED = 900, 1300, 300
+_ROUNDS = 4
 # The most recent verdicts that taste and novelty go by.
 MEMORY = 240
 Search = Generator[None, None, list[Offspring]]
@@ -48,7 +48,7 @@ class Screen:
         def merit(candidates: Floats2) -> Floats:
             liked = appeal(candidates, of_seen, votes.picked, votes.rounds)
             likeness = -distances(candidates, of_parents).min(axis=1)
-            merits: Floats = liked / max(liked.std(), 0.05) + (1.0 - 1.5 * wildness) * likeness
+            merits: Floats = liked / max(liked.std(), 0.05) + (4.0 * (1 - wildness) ** 5 - 0.5 * wildness) * likeness
             return merits
 
         bred = relatives(parents, max(_BRED, 4 * count), wildness, rng)
@@ -94,7 +94,7 @@ def _choose(
         picks: list[int] = []
         among, free = among.copy(), gaps[:, taken].min(axis=1, initial=elbow_room)
         while len(picks) < wanted and among.any():
-            picks.append(int(np.where(among, scores + 3 * np.minimum(free, room) / elbow_room, -np.inf).argmax()))
+            picks.append(int(np.where(among, scores + 2 * np.minimum(free, room) / elbow_room, -np.inf).argmax()))
             among[picks[-1]], free = False, np.minimum(free, gaps[picks[-1]])
         return picks
 

@@ -113,6 +113,16 @@ class EvolutionSettings(Settings):
         live=True,
         help="How a rule is mutated; Heaton swaps two hex digits",
     )
+    restart: int = setting(
+        12,
+        "Restart after",
+        low=0,
+        high=200,
+        unit="steps",
+        live=True,
+        zero_means="never",
+        help="Start from new random rules, keeping the finds, once the mean score has stalled this long; 0 for never",
+    )
     shortcut: bool = setting(
         True, "Shortcut", live=True, help="Skip a child's other four runs if its first is far below the population"
     )
