@@ -45,7 +45,7 @@ def offspring(
 
 def relatives(parents: list[Rule], count: int, wildness: float, rng: np.random.Generator) -> list[Offspring]:
     """Different candidates with mutations of many sizes, which are larger on the whole the wilder the setting."""
-    reaches = 0.05 * 12**wildness * np.exp(rng.normal(0, 0.7, count))
+    reaches = 0.05 * 12**wildness * np.exp(rng.normal(0.3, 0.9, count))
     made = [
         offspring(parents, rng.uniform(0.15, 0.7), min(reach, 2.0), rng, crossing=0.5) for reach in reaches.tolist()
     ]

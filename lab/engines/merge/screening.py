@@ -52,7 +52,7 @@ class Screen:
             return merits
 
         bred = relatives(parents, max(_BRED, 4 * count), wildness, rng)
-        return (yield from _choose(bred, count, merit, of_parents, elbow_room=0.3 + 0.7 * wildness))
+        return (yield from _choose(bred, count, merit, of_parents, elbow_room=0.2 + 1.0 * wildness))
 
     def surprises(self, family: Family, count: int, seen: list[Rule], rng: np.random.Generator) -> Search:
         """Far from everything seen. Few random rules are viable, so half the candidates are wild mixes of good ones."""
@@ -87,14 +87,16 @@ def _choose(
     looks = yield from looks_of([each.rule for each in field], _PORTRAIT)
     places = traits(looks)
     scores, gaps = merit(places) - 100.0 * _fault_count(looks, 0.85), distances(places, places)
-    room = np.minimum(distances(places, shown).min(axis=1), elbow_room)
+    from_shown = distances(places, shown).min(axis=1)
 
     def best(wanted: int, among: Flags, taken: list[int]) -> list[int]:
-        """One at a time, each time marking down those that are much like one already taken."""
+        """One at a time. The first go by merit; later ones must stand ever further from those taken and shown."""
         picks: list[int] = []
-        among, free = among.copy(), gaps[:, taken].min(axis=1, initial=elbow_room)
+        among, free = among.copy(), np.minimum(from_shown, gaps[:, taken].min(axis=1, initial=np.inf))
         while len(picks) < wanted and among.any():
-            picks.append(int(np.where(among, scores + 2 * np.minimum(free, room) / elbow_room, -np.inf).argmax()))
+            lateness = min((len(taken) + len(picks)) / count, 1.0)
+            room, weight = elbow_room * (0.6 + 2.4 * lateness), 1.5 + 14 * lateness
+            picks.append(int(np.where(among, scores + weight * np.minimum(free / room, 1), -np.inf).argmax()))
             among[picks[-1]], free = False, np.minimum(free, gaps[picks[-1]])
         return picks
 
