@@ -18,11 +18,10 @@ from lab.core.threads import finish, using_threads
 from lab.engines.contract import Adjust
 from lab.engines.merge import gallery, screening
 from lab.engines.merge.actions import Breed, Cross, Kill, Mutate, Paint, Pick, Pin, Revive, SetRule, Surprise
-from lab.engines.merge.breeding import relatives
 from lab.engines.merge.families import FAMILIES
 from lab.engines.merge.family import KEY_BYTES
 from lab.engines.merge.gallery import Exhibit
-from lab.engines.merge.looks import Trial, faults, is_viable, looks_of, traits
+from lab.engines.merge.looks import Trial, faults, looks_of, traits
 from lab.engines.merge.palettes import PALETTES, key_colour
 from lab.engines.merge.rules import Rule, read_rule, starters
 from lab.engines.merge.taste import appeal, distances
@@ -51,7 +50,7 @@ def traits_of(rules):
     [([-1] * 14 + [1, 1], "dead"), ([1, 0.5] + [-1] * 12 + [0, 0.9], "strobing"), ("neon-storm", "boiling")],
 )
 def test_the_screen_names_what_is_wrong_with_a_rule(rule, fault):
-    found = faults(finish(looks_of([read_rule(rule), LICHEN, RED], Trial(96, 300))))
+    found = faults(finish(looks_of([read_rule(rule), LICHEN, RED], Trial(200, 300))))
     assert found[fault][0] and not any(flags[1:].any() for flags in found.values())
 
 
@@ -84,15 +83,14 @@ def test_the_slider_runs_from_close_relatives_to_wild_ones():
     assert (np.array(spread(1)) > 1.3 * np.array(spread(0))).all()
 
 
-def test_children_differ_from_each_other_more_than_plain_viable_mutants_do():
-    children = rules_of(bred(Pick(pane=0), Breed(), rules="archipelago"))[1:]
-    mutants = [each.rule for each in relatives([read_rule("archipelago")], 300, 0.35, np.random.default_rng(0))]
-    viable = np.flatnonzero(is_viable(finish(looks_of(mutants, Trial(64, 300)))))[: len(children)]
+def test_children_are_chosen_to_differ_from_each_other(monkeypatch):
+    def variety():
+        places = traits_of(rules_of(bred(Pick(pane=0), Breed(), rules="archipelago"))[1:])
+        return distances(places, places).mean()
 
-    def variety(rules):
-        return distances(traits_of(rules), traits_of(rules)).mean()
-
-    assert variety(children) > 1.2 * variety([mutants[index] for index in viable])
+    usual = variety()
+    monkeypatch.setattr(screening, "_DARING", (0.0,) * 5)
+    assert usual > 1.5 * variety()
 
 
 def test_surprises_are_further_from_all_that_was_seen_than_children_are():

@@ -9,6 +9,9 @@ from uuid import uuid4
 
 from lab.core.errors import LabError
 
+# Left to choose among all encodings, the library takes a few accents in a list of numbers for Korean.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 
 def read_bytes(path: Path, limit: int) -> bytes:
     try:
@@ -24,7 +27,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 def read_text(path: Path, limit: int) -> str:
     from charset_normalizer import from_bytes
 
-    text = from_bytes(read_bytes(path, limit)).best()
+    text = from_bytes(read_bytes(path, limit), threshold=0.9, cp_isolation=_ENCODINGS).best()
     if text is None:
         raise LabError(f"{path.name} is not a text file.")
     return str(text)

@@ -67,8 +67,11 @@ def discard(rule: Rule) -> None:
 
 
 def write_gallery(path: Path, chosen: list[Exhibit]) -> None:
-    """The rule comes first and there is no tab, so a spreadsheet never takes a name for a formula."""
-    write_text(path, "".join(f"{exhibit.rule.text}  {exhibit.name}\n" for exhibit in chosen))
+    """The rule comes first and there is no tab, so a spreadsheet never takes a name for a formula.
+
+    The byte-order mark leaves no doubt about the names' encoding.
+    """
+    write_text(path, "\ufeff" + "".join(f"{exhibit.rule.text}  {exhibit.name}\n" for exhibit in chosen))
 
 
 def read_gallery(path: Path) -> list[Exhibit]:
@@ -86,7 +89,8 @@ def read_gallery(path: Path) -> list[Exhibit]:
                     rule = read_rule(match[0])
                 except LabError as error:
                     raise LabError(f"line {number}: {error}") from None
-                name = " ".join(f"{line[: match.start()]} {line[match.end() :]}".strip(' \t,;:"\ufeff').split())
+                before, after = (part.strip(' \t,;:"\ufeff') for part in (line[: match.start()], line[match.end() :]))
+                name = " ".join((before or after).split())
                 found.append(Exhibit(name[:MAX_NAME] or f"{path.stem[:60]} {number}", rule))
         if not found:
             raise LabError("it holds no rules. Each line should have a rule and its name.")

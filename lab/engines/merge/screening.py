@@ -17,7 +17,8 @@ from lab.engines.merge.taste import appeal, distances
 
 _GLANCE, _PORTRAIT, _ENDURANCE = Trial(32, 50), Trial(80, 140), Trial(96, 520)
 _BRED, _STRANGERS, _PORTRAYED = 900, 1300, 300
-_ROUNDS = 4
+# Unusual candidates fail the long run more often, so later rounds of it keep closer to what is known to live.
+_DARING = (1.0, 0.8, 0.4, 0.0, 0.0)
 # The most recent verdicts that taste and novelty go by.
 MEMORY = 240
 Search = Generator[None, None, list[Offspring]]
@@ -89,28 +90,29 @@ def _choose(
     scores, gaps = merit(places) - 100.0 * _fault_count(looks, 0.85), distances(places, places)
     from_shown = distances(places, shown).min(axis=1)
 
-    def best(wanted: int, among: Flags, taken: list[int]) -> list[int]:
+    def best(wanted: int, among: Flags, taken: list[int], daring: float) -> list[int]:
         """One at a time. The first go by merit; later ones must stand ever further from those taken and shown."""
         picks: list[int] = []
         among, free = among.copy(), np.minimum(from_shown, gaps[:, taken].min(axis=1, initial=np.inf))
         while len(picks) < wanted and among.any():
             lateness = min((len(taken) + len(picks)) / count, 1.0)
             room, weight = elbow_room * (0.6 + 2.4 * lateness), 1.5 + 14 * lateness
-            picks.append(int(np.where(among, scores + weight * np.minimum(free / room, 1), -np.inf).argmax()))
+            worth = scores + daring * weight * np.minimum(free / room, 1) - 8 * (1 - daring) * from_shown
+            picks.append(int(np.where(among, worth, -np.inf).argmax()))
             among[picks[-1]], free = False, np.minimum(free, gaps[picks[-1]])
         return picks
 
     passed: list[int] = []
     untried = np.ones(len(field), bool)
-    for _ in range(_ROUNDS):
+    for daring in _DARING:
         if (missing := count - len(passed)) <= 0:
             break
-        finalists = best(missing + missing // 3 + 3, untried, passed)
+        finalists = best(missing + missing // 3 + 3, untried, passed, daring)
         endured = yield from looks_of([field[index].rule for index in finalists], _ENDURANCE)
         untried[finalists] = False
         scores[finalists] -= 100.0 * _fault_count(endured, 1.0)
         passed += np.array(finalists, int)[is_viable(endured)].tolist()
     rest = np.ones(len(field), bool)
     rest[passed] = False
-    chosen = (passed + best(count - len(passed), rest, passed))[:count]
+    chosen = (passed + best(count - len(passed), rest, passed, 0.0))[:count]
     return [field[chosen[index % len(chosen)]] for index in range(count)]
