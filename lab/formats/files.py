@@ -9,8 +9,8 @@ from uuid import uuid4
 
 from lab.core.errors import LabError
 
-# Left to choose among all encodings, the library takes a few accents in a list of numbers for Korean.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# A few accents in a list of numbers are too little to tell all encodings apart by.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -25,12 +25,13 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    text = from_bytes(read_bytes(path, limit), threshold=0.9, cp_isolation=_ENCODINGS).best()
-    if text is None:
+    data = read_bytes(path, limit)
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
         raise LabError(f"{path.name} is not a text file.")
-    return str(text)
+    return data.decode(encoding, "replace")
 
 
 @contextmanager

@@ -124,9 +124,9 @@ def faults(looks: Floats2, strictness: float = 1.0) -> dict[str, Flags]:
     """Which are dead, strobing or boiling. Early trials are less strict, as a rule may not have settled yet."""
     figure, motion, drift, flash, grain, coarse = looks[:, : Look.COARSE + 1].T
     return {
-        "dead": (figure < 0.045 * strictness) | (drift < 0.02 * strictness),
+        "dead": (figure < 0.04 * strictness) | (drift < 0.02 * strictness),
         "strobing": (flash * strictness > 0.04) | (motion * strictness > 0.15 + 2 * drift),
-        "boiling": (motion * strictness > 0.55) | (grain * strictness > 0.5) | (coarse < 0.23 * strictness),
+        "boiling": (motion * strictness > 0.55) | (grain * strictness > 0.5) | (coarse < 0.21 * strictness),
     }
 
 

@@ -95,8 +95,8 @@ def _choose(
         picks: list[int] = []
         among, free = among.copy(), np.minimum(from_shown, gaps[:, taken].min(axis=1, initial=np.inf))
         while len(picks) < wanted and among.any():
-            lateness = min((len(taken) + len(picks)) / count, 1.0)
-            room, weight = elbow_room * (0.6 + 2.4 * lateness), 1.5 + 14 * lateness
+            lateness = (len(picks) / wanted) ** 2
+            room, weight = elbow_room * (0.7 + 3 * lateness), 1.5 + 24 * lateness
             worth = scores + daring * weight * np.minimum(free / room, 1) - 8 * (1 - daring) * from_shown
             picks.append(int(np.where(among, worth, -np.inf).argmax()))
             among[picks[-1]], free = False, np.minimum(free, gaps[picks[-1]])
