@@ -111,7 +111,7 @@ def test_taste_is_learnt_from_picks_within_their_rounds():
 
 
 def test_what_was_passed_over_steers_the_children():
-    parent, rng = read_rule("yellow"), np.random.default_rng(0)
+    parent, rng = read_rule("pebbles"), np.random.default_rng(0)
     none = screening.Votes([parent], np.array([True]), np.array([1]))
     first = [each.rule for each in finish(screening.Screen().children([parent], 16, 0.6, none, rng))]
     order = traits_of(first)[:, 0].argsort()
@@ -255,7 +255,9 @@ def test_a_gallery_is_read_as_people_write_it(tmp_path, line):
     assert gallery.read_gallery(tmp_path / "list.csv") == [("Moss 2", LICHEN), ("Fire", RED)]
 
 
-@pytest.mark.parametrize("broken", [LICHEN.text[:-1], LICHEN.text.replace("d", "x", 1), RED.text[:50], RED.text[1:]])
+@pytest.mark.parametrize(
+    "broken", [LICHEN.text[:-1], "e542-5f79-zz", LICHEN.text.replace("d", "x", 1), RED.text[:50], RED.text[1:]]
+)
 def test_a_gallery_with_a_broken_rule_names_its_line(tmp_path, broken):
     (tmp_path / "list.txt").write_text(f"{RED.text} fine\n{broken} broken\n")
     with pytest.raises(LabError, match="line 2"):

@@ -162,6 +162,10 @@ class Engine(ABC, Generic[S, V]):
         """The outcome, as JSON values."""
         return dict(self.metrics())
 
+    def settings_after(self, name: str, value: object) -> S:
+        """The settings for the new run that a change to one of them starts."""
+        return self.settings.changed({name: value})
+
     def settings_to_share(self) -> S:
         """The settings that start a new run most like this one, after the user has intervened in it."""
         return self.settings

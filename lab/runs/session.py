@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from time import monotonic
 
 from lab.core.errors import LabError
@@ -13,6 +14,7 @@ from lab.runs.timeline import Timeline
 
 MAX_FORKS, MAX_UNDO = 50, 200
 _GESTURE_SECONDS = 0.7
+_NEW_RUNS = ("reset", "new run", "opening", "change of fork")
 
 
 @dataclass(frozen=True)
@@ -110,8 +112,9 @@ class Session:
 
     def undo(self, kinds: Collection[str] = ()) -> str:
         """Go back to the moment before the last action, or the last of some kinds, and name it."""
-        if kinds and not any(mark.action in kinds for mark in self._undo):
-            raise LabError("There is no generation to undo. The family tree has earlier ones, if there were any.")
+        of_this_run = takewhile(lambda mark: mark.action not in _NEW_RUNS, reversed(self._undo))
+        if kinds and not any(mark.action in kinds for mark in of_this_run):
+            raise LabError("This run has no generation to undo. Ctrl+Z undoes other things.")
         while (action := self._travel(self._undo, self._redo, "There is nothing to undo.")) not in kinds and kinds:
             pass
         return action

@@ -153,10 +153,12 @@ class Tab(QWidget):
 
     def begin(self, change: Callable[[Setup], Setup], then: Callable[[], object] | None = None) -> None:
         """Start a new run from a change to the present set-up. If that fails, the old run goes on."""
+        self._begin(lambda run: change(run.present_setup()), then)
 
+    def _begin(self, following: Callable[[Run], Setup], then: Callable[[], object] | None = None) -> None:
         def start(session: Session) -> tuple[Columns, bool]:
             ended = past_curves(session.run), any(entry.kind != Adjust.kind() for entry in session.run.timeline.journal)
-            session.begin(change(session.run.present_setup()))
+            session.begin(following(session.run))
             return ended
 
         def started(ended: tuple[Columns, bool]) -> None:
@@ -298,7 +300,9 @@ class Tab(QWidget):
         if settings.declared()[name].live:
             self.intervene(Adjust(changes={name: getattr(settings, name)}))
         elif settings != self.setup.settings:
-            self.begin(lambda setup: replace(setup, settings=setup.settings.changed({name: getattr(settings, name)})))
+            self._begin(
+                lambda run: replace(run.setup, settings=run.engine.settings_after(name, getattr(settings, name)))
+            )
 
     def _use_preset(self, name: str) -> None:
         settings = self.setup.settings.checked(preset_settings(self.setup.engine, name))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QMainWindow, QMessageBox, QTabWidget, QVBoxLayout, QWidget
 
@@ -78,6 +78,7 @@ class LabWindow(QMainWindow):
         self.resize(min(1500, available.width()), min(900, available.height() - 30))
         if only:
             self.resize(self.size() * 0.92)
+            self.move(self.screen().availableGeometry().center() - self.rect().center() - QPoint(0, 12))
         else:
             self.restoreGeometry(QByteArray.fromBase64(self._layout.geometry.encode()))
         self._layout_timer = QTimer(self, interval=3000)

@@ -48,6 +48,17 @@ def test_pin_breed_surprise_and_undo_a_generation(user, panes):
     assert rules(user) == first and not user.tab.waiting.isVisible()
 
 
+def test_fewer_panes_keep_the_chosen_universes_and_start_a_run_of_their_own(user, panes):
+    breed(user, panes, 4)
+    user.click(panes, button_boxes(panes.tile(5))["pin-outline"].center())
+    before = rules(user)
+    user.type(user.tab.sidebar.form.editors["panes"].box, "3")
+    assert rules(user) == [before[5], before[4], before[0]]
+    user.click(panes.back)
+    user.told("no generation to undo")
+    assert len(rules(user)) == 3
+
+
 def test_the_tree_shows_where_genes_came_from_and_breeds_an_ancestor_again(user, panes):
     first = rules(user)
     breed(user, panes, 0, 1)
@@ -58,7 +69,7 @@ def test_the_tree_shows_where_genes_came_from_and_breeds_an_ancestor_again(user,
         parents = [tree.nodes[row].relative.rule for row in node.relative.parents]
         for gene, source in enumerate(node.sources):
             holders = [parent.numbers[gene] == node.relative.rule.numbers[gene] for parent in parents]
-            assert {"blue": holders[0], "orange": holders[-1], "line": all(holders), "pink": not any(holders)}[source]
+            assert {"blue": holders[0], "orange": holders[-1], "faint": all(holders), "pink": not any(holders)}[source]
     assert {node.relative.born for node in tree.nodes.values()} == {1, 2, 3} and 4 not in tree.nodes
     user.click(tree.everyone)
     tree.view.ensureVisible(tree.nodes[4])

@@ -17,6 +17,7 @@ MAX_NAME, MAX_IMPORT = 80, 5000
 # Either kind of rule, whole or broken, anywhere in a line.
 _RULE = re.compile(
     r"\[(?:[^\[\],]*,){2}[^\]]*\]?|(?:-?[\d.]{3,}, *){5}.*|\b\w{3,5}(?:[-\u2013]\w{0,5}\b){5,}|\b[0-9a-fA-F]{24,}\b"
+    r"|\b(?:[0-9a-fA-F]{4}-){2}\S*"
 )
 
 

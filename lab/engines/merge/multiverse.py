@@ -67,6 +67,16 @@ class Multiverse(Engine[MultiverseSettings, CellViewport]):
     def settings_to_share(self) -> MultiverseSettings:
         return self.settings.changed({"rules": " ".join(self.result()["rules"])})
 
+    def settings_after(self, name: str, value: object) -> MultiverseSettings:
+        """With more or larger panes the user's universes go along, the ones that they chose first."""
+        state, changes = self.state, {name: value}
+        if name in ("panes", "size") and (state.generation > 1 or state.kept().any()):
+            order = np.lexsort((~state.kept(), ~state.pinned)).tolist()
+            changes["rules"] = " ".join(state.rule(pane).text for pane in order)
+        elif name in ("family", "start"):
+            changes["rules"] = ""
+        return self.settings.changed(changes)
+
     def _new_event(self) -> np.random.Generator:
         self.state.events += 1
         return generator(self.seed, self.state.events)

@@ -102,7 +102,7 @@ def name_and_keep(parent: QWidget, rule: Rule) -> str | None:
     """Ask for a name, and put the rule in the gallery under it."""
     names = {exhibit.rule: exhibit.name for exhibit in gallery.exhibits()}
     suggestion = names.get(rule) or starter_names().get(rule) or f"My universe {len(names) + 1}"
-    name, confirmed = QInputDialog.getText(parent, "Keep in the gallery", "A name for this universe:", text=suggestion)
+    name, confirmed = QInputDialog.getText(parent, "Keep", "A name for this universe in your gallery:", text=suggestion)
     if confirmed:
         gallery.keep(gallery.Exhibit(name, rule))
     return name if confirmed else None

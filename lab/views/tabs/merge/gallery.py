@@ -90,6 +90,7 @@ class GalleryDialog(QDialog):
         all_own = bool(rows) and rows[-1] < len(self._own)
         for button, applies in ((self.add, rows), (self.look, len(rows) == 1), (self.delete, all_own)):
             button.setEnabled(bool(applies))
+        self.send_out.setText("Export selected" if rows else "Export all yours")
         self.rename.setEnabled(all_own and len(rows) == 1)
         if len(rows) != 1:
             self.message.setText(_HINT)

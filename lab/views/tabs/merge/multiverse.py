@@ -332,6 +332,8 @@ class MultiverseCanvas(Canvas[MultiverseFrame]):
     def draw(self, painter: QPainter, frame: MultiverseFrame) -> None:
         palette, panes, font = theme.palette, frame.panes, self.font()
         self.draw_image(painter, frame.image)
+        if self.fixed_density:  # an exported picture is just the universes
+            return
         font.setPixelSize(11)
         painter.setFont(font)
         for pane in range(len(frame.tiles) if frame.caption_height else 0):

@@ -21,8 +21,10 @@ _BUTTON = 26
 
 
 def lineage(panes: Panes, pane: int) -> str:
+    if panes.origin[pane] != Origin.BRED and (name := starter_names().get(panes.rule(pane))):
+        return name
     if panes.origin[pane] in (Origin.STARTER, Origin.GIVEN):
-        return starter_names().get(panes.rule(pane), "given")
+        return "added"
     if panes.origin[pane] != Origin.BRED:
         return Origin(panes.origin[pane]).name.lower()
     rows, running = [row for row in panes.parents[pane].tolist() if row >= 0], panes.ancestor.tolist()
@@ -50,7 +52,7 @@ def _icon(name: str, on_accent: bool, palette: Palette) -> QIcon:
 
 
 def draw_button(painter: QPainter, box: QRectF, name: str, *, lit: bool) -> None:
-    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setPen(pen(theme.palette.field, 2))
     painter.setBrush(colour(theme.palette.accent if lit else theme.palette.panel, 0.92))
     painter.drawEllipse(box)
     _icon(name, lit, theme.palette).paint(painter, box.adjusted(4, 4, -4, -4).toRect())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QPainter, QPainterPath, QPixmap
+from PySide6.QtGui import QPainter, QPainterPath, QPixmap, QTransform
 from PySide6.QtWidgets import (
     QDialog,
     QGraphicsItem,
@@ -23,10 +23,10 @@ from lab.engines.merge.rules import Rule, starter_names
 from lab.views.tabs.merge.common import Portraits
 from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import pen
-from lab.views.widgets.controls import Button, fill, toggle
+from lab.views.widgets.controls import Button, fill, label, toggle
 
-_SIDE, _STRIP, _ACROSS, _DOWN = 64, 9, 74, 132
-_SOURCES = {"blue": "from the first parent", "orange": "from the second", "line": "from both", "pink": "mutated"}
+_SIDE, _STRIP, _ACROSS, _DOWN = 64, 9, 70, 132
+_SOURCES = {"blue": "from the first parent", "orange": "from the second", "faint": "from both", "pink": "mutated"}
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def relatives(ancestors: Lineage, panes: Panes, *, everyone: bool) -> dict[int, 
 
 def gene_sources(rule: Rule, parents: list[Rule]) -> list[str]:
     """For each gene, the name of a colour in `_SOURCES`."""
-    names = {(True,): "blue", (True, False): "blue", (False, True): "orange", (True, True): "line"}
+    names = {(True,): "blue", (True, False): "blue", (False, True): "orange", (True, True): "faint"}
     return [
         names.get(tuple(parent.numbers[at] == gene for parent in parents), "pink")
         for at, gene in enumerate(rule.numbers)
@@ -68,10 +68,8 @@ class Node(QGraphicsItem):
         self.sources = gene_sources(relative.rule, parents) if parents else []
         self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIsSelectable)
         counts = [f"{self.sources.count(ink)} {words}" for ink, words in _SOURCES.items() if ink in self.sources]
-        origin = (
-            "Genes: " + ", ".join(counts) if parents else starter_names().get(relative.rule, "It has no parents here.")
-        )
-        self.setToolTip(origin + "\nIt is running now." * relative.is_running)
+        origin = "Genes: " + ", ".join(counts) if parents else starter_names().get(relative.rule, "No parents here")
+        self.setToolTip(origin + "." + "\nIt is running now." * relative.is_running)
 
     def illustrate(self, picture: QPixmap) -> None:
         self._picture = picture
@@ -119,12 +117,13 @@ class TreeDialog(QDialog):
         )
         self.look = Button("magnify", "Run it large", self._look_closer, text="Look closer")
         self.everyone = toggle("eye-outline", "Passed over too", "Also show those that you did not pick", self._fill)
+        self.details = label(role="faint")
         marks = (
             f'<span style="color:{colour(getattr(theme.palette, ink)).name()}">■</span> {words}'
             for ink, words in _SOURCES.items()
         )
         legend = QLabel("The 16 genes under each picture are &nbsp;" + " &nbsp;".join(marks), wordWrap=True)
-        row = fill(QHBoxLayout(), self.breed, self.bring_back, self.look, None, self.everyone)
+        row = fill(QHBoxLayout(), self.breed, self.bring_back, self.look, self.details, None, self.everyone)
         fill(QVBoxLayout(self), self.view, legend, row, margins=(12, 12, 12, 12), gap=8)
         self.resize(parent.window().size() * 0.94)
         self._fill()
@@ -145,9 +144,9 @@ class TreeDialog(QDialog):
                 )
             )
             left = -len(members) * _ACROSS / 2
-            title = self._scene.addSimpleText(f"Generation {born}")
+            title = self._scene.addSimpleText(f"Gen. {born}")
             title.setBrush(colour(theme.palette.faint))
-            title.setPos(left, level * _DOWN - 20)
+            title.setPos(left - title.boundingRect().width() - 10, level * _DOWN + _SIDE / 2 - 8)
             for place, relative in enumerate(members):
                 node = self.nodes[relative.row] = Node(relative, [family[row].rule for row in relative.parents])
                 node.setPos(left + place * _ACROSS, level * _DOWN)
@@ -157,6 +156,9 @@ class TreeDialog(QDialog):
             for row, ink in zip(node.relative.parents, (theme.palette.blue, theme.palette.orange), strict=False):
                 self._join(self.nodes[row], node, ink)
         self._scene.setSceneRect(self._scene.itemsBoundingRect().adjusted(-10, -10, 10, 10))
+        # Shrunk a little if a whole generation then fits across.
+        scale = min(max((self.width() - 50) / self._scene.sceneRect().width(), 0.7), 1.0)
+        self.view.setTransform(QTransform.fromScale(scale, scale))
         self.view.centerOn(0, self._scene.sceneRect().bottom())
         self._selection_changed()
 
@@ -171,6 +173,8 @@ class TreeDialog(QDialog):
 
     def _selection_changed(self) -> None:
         count = len(self._selected())
+        described = [node.toolTip().replace("\n", " ") for node in self.nodes.values() if node.isSelected()]
+        self.details.setText(described[0] if count == 1 else "Click a universe. Ctrl+click selects several.")
         for button, applies in ((self.breed, count), (self.bring_back, count), (self.look, count == 1)):
             button.setEnabled(bool(applies))
 
