@@ -303,6 +303,13 @@ class Tab(QWidget):
             self._begin(
                 lambda run: replace(run.setup, settings=run.engine.settings_after(name, getattr(settings, name)))
             )
+        # A frame may never show this edit, if it is rewound at once, and the form would then keep it.
+        self.worker.ask(lambda session: session.run.present_setup(), self._note_setup)
+
+    def _note_setup(self, setup: Setup) -> None:
+        if setup != self.setup:
+            self.setup = setup
+            self._show_setup()
 
     def _use_preset(self, name: str) -> None:
         settings = self.setup.settings.checked(preset_settings(self.setup.engine, name))
@@ -352,9 +359,7 @@ class Tab(QWidget):
 
     def _display(self, update: Update) -> None:
         self.steps, self.canvas.in_the_past = update.steps, update.in_the_past
-        if update.setups[-1] != self.setup:
-            self.setup = update.setups[-1]
-            self._show_setup()
+        self._note_setup(update.setups[-1])
         if update.origin is not self._origin:
             self._origin = update.origin
             self.canvas.begin(update.origin)
