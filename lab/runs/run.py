@@ -20,6 +20,8 @@ CarryOn = Callable[[float], bool]
 _LEAST_CHECKPOINT_SECONDS = 0.04
 # Engine time between checkpoints, for each byte of state. Copying then adds a few percent.
 _CHECKPOINT_SECONDS_PER_BYTE = 6e-9
+# Copying more than this drops a frame, so it is done far more rarely.
+_UNNOTICED_COPY_BYTES = 16 * 2**20
 
 
 class Run:
@@ -85,7 +87,8 @@ class Run:
             self.curves.add(self.row())
         else:
             self._keep_recorded_time()
-        if self._unkept_seconds > max(_LEAST_CHECKPOINT_SECONDS, self._size * _CHECKPOINT_SECONDS_PER_BYTE):
+        rarity = max(1.0, self._size / _UNNOTICED_COPY_BYTES) ** 2
+        if self._unkept_seconds > max(_LEAST_CHECKPOINT_SECONDS, self._size * _CHECKPOINT_SECONDS_PER_BYTE * rarity):
             self.keep_checkpoint()
         self._arrive()
 

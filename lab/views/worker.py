@@ -55,7 +55,7 @@ class Worker(QThread):
         self._newest: Update | None = None
         self._playing = self._closing = self._stale = self._step_owed = False
         self._rate = 1.0
-        self._step_due = self._frame_due = self._plot_due = self._settled_at = 0.0
+        self._step_due = self._frame_due = self._plot_due = self._settled_at = self._published_at = 0.0
         self._answered.connect(self._deliver)
 
     def do(self, command: Command, then: Callable[[Any], object] | None = None, *, urgent: bool = False) -> None:
@@ -80,7 +80,8 @@ class Worker(QThread):
         self.ask(lambda session: self._take_on(command(session)))
 
     def _take_on(self, task: Iterator[None]) -> None:
-        self._stale = True
+        # A click deserves its answer at the usual frame rate, even at full speed.
+        self._stale, self._frame_due = True, min(self._frame_due, self._published_at + _FRAME_SECONDS)
         for _ in task:
             self._task = task
             self.toiling.emit(True)
@@ -206,7 +207,7 @@ class Worker(QThread):
             return
         if not session.settled and now < self._settled_at + _UNSEEN_REPLAY_SECONDS:
             return
-        self._stale = False
+        self._stale, self._published_at = False, now
         if viewport := self._viewport:
             # Plots are slow to draw, so they get only some of the frames, unless there may be no other for a while.
             with_curves = now >= self._plot_due or not self._playing or self._step_due > now + _PLOT_SECONDS
