@@ -81,6 +81,19 @@ def inlined(function: Callable[P, R]) -> Callable[P, R]:
     return cast(Callable[P, R], numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def lean(function: Callable[P, R]) -> Callable[P, R]:
+    """`inlined`, for a helper that makes and returns no array. It counts no references, which in branchy code on
+    tuples of arrays would cost more than the work."""
+    return cast(Callable[P, R], numba.njit(forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+
+
+def subroutine(function: Callable[P, R]) -> Callable[P, R]:
+    """`lean`, but called and not copied, so that a long helper is compiled once."""
+    return cast(
+        Callable[P, R], numba.njit(forceinline=False, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
+    )
+
+
 def _numba_type(hint: Any) -> Any:
     if hint in _SCALARS:
         return _SCALARS[hint]

@@ -88,7 +88,6 @@ class Standing:
 
     score: float
     evaluations: int
-    improved_at: int
 
 
 class Engine(ABC, Generic[S, V]):
@@ -101,19 +100,22 @@ class Engine(ABC, Generic[S, V]):
     input_help: ClassVar[str] = ""
     # Settings that mean nothing once there is an input.
     replaced_by_input: ClassVar[tuple[str, ...]] = ()
+    # Settings that speak of one input, and go back to their defaults with another.
+    tied_to_input: ClassVar[tuple[str, ...]] = ()
     # Files that `write` can make: the command-line flag and its help.
     outputs: ClassVar[Mapping[str, str]] = {}
 
     is_search: ClassVar[bool] = False
     maximises: ClassVar[bool] = False
-    # When a run with no limits of its own ends: after so many steps, at a score, or after so many steps with no gain.
+    # When a run with no limits of its own ends: after so many steps, at a score, or when it `has_converged`.
     default_steps: ClassVar[int] = 1000
     default_target: ClassVar[float | None] = None
-    default_patience: ClassVar[int | None] = None
 
     state: Any
     # How the names start of those arrays of the state whose number of rows can change.
     growing: ClassVar[tuple[str, ...]] = ()
+    # The same for arrays that can change along every side. `is_sound` must check their shapes.
+    elastic: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, settings: S, seed: int, source: Input | None = None) -> None:
         self.settings = settings
@@ -166,6 +168,10 @@ class Engine(ABC, Generic[S, V]):
         """The settings for the new run that a change to one of them starts."""
         return self.settings.changed({name: value})
 
+    def source_to_keep(self) -> Input | None:
+        """The input for a new run after this one, with any changes that the user has made to it."""
+        return self.source
+
     def settings_to_share(self) -> S:
         """The settings that start a new run most like this one, after the user has intervened in it."""
         return self.settings
@@ -173,6 +179,10 @@ class Engine(ABC, Generic[S, V]):
     def standing(self) -> Standing | None:
         """None unless this is a search."""
         return None
+
+    def has_converged(self) -> bool:
+        """Whether a run with no limits of its own should end here, by a rule of the method's."""
+        return False
 
     def plan(self, intervention: Intervention) -> Generator[None, None, Intervention]:
         """Any long search that an intervention needs, in slices and changing nothing. What it returns is recorded."""
@@ -234,7 +244,10 @@ class Engine(ABC, Generic[S, V]):
         """`restore` for a state from outside. If it is refused, this engine must not be used again."""
 
         def layout(arrays: Arrays) -> dict[str, object]:
-            return {name: (a.dtype, a.ndim, a.shape[name.startswith(self.growing) :]) for name, a in arrays.items()}
+            return {
+                name: (a.dtype, a.ndim, name.startswith(self.elastic) or a.shape[name.startswith(self.growing) :])
+                for name, a in arrays.items()
+            }
 
         live = {name for name, setting in self.settings.declared().items() if setting.live}
         self.apply(Adjust(changes=snapshot.settings.model_dump(include=live)))

@@ -16,7 +16,7 @@ class Limits:
     seconds: float | None = None
     evaluations: int | None = None
     stop_at: float | None = None
-    patience: int | None = None
+    convergence: bool = False
 
     def __post_init__(self) -> None:
         for name, kind in (("steps", Integral), ("seconds", Real), ("evaluations", Integral)):
@@ -33,7 +33,7 @@ class Limits:
         if (self.steps, self.seconds, self.evaluations) != (None, None, None):
             return self
         target = engine.default_target if self.stop_at is None else self.stop_at
-        return replace(self, steps=engine.default_steps, stop_at=target, patience=engine.default_patience)
+        return replace(self, steps=engine.default_steps, stop_at=target, convergence=True)
 
 
 class Finish:
@@ -51,9 +51,10 @@ class Finish:
         """From 0 to 1, which means stop."""
         limits, standing = self._limits, engine.standing()
         spent = [(engine.steps - self._steps, limits.steps), (seconds - self._seconds, limits.seconds)]
+        if limits.convergence and engine.steps > self._steps and engine.has_converged():
+            return 1.0
         if standing:
             if limits.stop_at is not None and (limits.stop_at - standing.score) * (-1 if engine.maximises else 1) >= 0:
                 return 1.0
             spent.append((standing.evaluations - self._evaluations, limits.evaluations))
-            spent.append((engine.steps - max(standing.improved_at, self._steps), limits.patience))
         return max(used / limit if used < limit else 1.0 for used, limit in spent if limit is not None)

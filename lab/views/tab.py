@@ -107,6 +107,8 @@ class Tab(QWidget):
         worker.toiling.connect(self._show_toil)
         canvas.noted.connect(self.banner.note)
         canvas.input_chosen.connect(self._use_input)
+        canvas.restarted.connect(self._restart)
+        canvas.pause_wanted.connect(lambda: self.set_playing(False))
         for control in (canvas, transport):
             control.play_toggled.connect(self.toggle_play)
             control.stepped.connect(self.step)
@@ -153,7 +155,7 @@ class Tab(QWidget):
 
     def begin(self, change: Callable[[Setup], Setup], then: Callable[[], object] | None = None) -> None:
         """Start a new run from a change to the present set-up. If that fails, the old run goes on."""
-        self._begin(lambda run: change(run.present_setup()), then)
+        self._begin(lambda run: change(replace(run.present_setup(), source=run.engine.source_to_keep())), then)
 
     def _begin(self, following: Callable[[Run], Setup], then: Callable[[], object] | None = None) -> None:
         def start(session: Session) -> tuple[Columns, bool]:
@@ -301,7 +303,11 @@ class Tab(QWidget):
             self.intervene(Adjust(changes={name: getattr(settings, name)}))
         elif settings != self.setup.settings:
             self._begin(
-                lambda run: replace(run.setup, settings=run.engine.settings_after(name, getattr(settings, name)))
+                lambda run: replace(
+                    run.setup,
+                    settings=run.engine.settings_after(name, getattr(settings, name)),
+                    source=run.engine.source_to_keep(),
+                )
             )
         # A frame may never show this edit, if it is rewound at once, and the form would then keep it.
         self.worker.ask(lambda session: session.run.present_setup(), self._note_setup)
@@ -315,14 +321,22 @@ class Tab(QWidget):
         settings = self.setup.settings.checked(preset_settings(self.setup.engine, name))
         self.begin(lambda setup: replace(setup, settings=settings))
 
+    def _restart(self, changes: dict[str, Any], first: Intervention | None) -> None:
+        self.begin(lambda setup: replace(setup, settings=setup.settings.changed(changes)))
+        if first:
+            self.intervene(first)
+
     def _use_input(self, path: Path | None) -> None:
-        read = engine_class(self.setup.engine).read
-        remember = (lambda: self.file_used.emit(path)) if path else None
+        engine = engine_class(self.setup.engine)
         # The opening preset is made for watching. The user's own data deserves the defaults.
-        fresh: dict[str, Any] = (
-            {"settings": type(self.setup.settings)()} if path and self.sidebar.preset.currentIndex() == 0 else {}
+        defaults, is_fresh = engine.settings_type(), path and self.sidebar.preset.currentIndex() == 0
+        resets = defaults.model_dump(include=None if is_fresh else set(engine.tied_to_input))
+        self.begin(
+            lambda setup: replace(
+                setup, source=engine.read(str(path)) if path else None, settings=setup.settings.changed(resets)
+            ),
+            (lambda: self.file_used.emit(path)) if path else None,
         )
-        self.begin(lambda setup: replace(setup, source=read(str(path)) if path else None, **fresh), remember)
 
     def _show_setup(self) -> None:
         self.sidebar.display(self.setup, engine_class(self.setup.engine).replaced_by_input if self.setup.source else ())
@@ -363,6 +377,7 @@ class Tab(QWidget):
         if update.origin is not self._origin:
             self._origin = update.origin
             self.canvas.begin(update.origin)
+            self.plot.use_chart(self.canvas.chart)
             self.file_changed.emit()
         if len(update.frames) > 1 and not self.stage.forked and not self.splitter.sizes()[1]:
             self._size_plot(_FORKED_PLOT_HEIGHT)

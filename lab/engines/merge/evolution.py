@@ -99,7 +99,6 @@ class Evolution(Engine[EvolutionSettings, CellViewport]):
     growing = ("finds",)
     is_search = maximises = True
     default_steps = 500
-    default_patience = 1000 // _BIRTHS + 1
 
     def __init__(self, settings: EvolutionSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
@@ -181,8 +180,11 @@ class Evolution(Engine[EvolutionSettings, CellViewport]):
         best, mean = (self.state.champion_score, float(self.state.scores.mean())) if self.steps else (np.nan, np.nan)
         return {"best": best, "mean": mean, "evaluations": self.state.evaluations}
 
+    def has_converged(self) -> bool:
+        return (self.steps - self.state.improved_at) * _BIRTHS > 1000
+
     def standing(self) -> Standing:
-        return Standing(self.state.champion_score, self.state.evaluations, self.state.improved_at)
+        return Standing(self.state.champion_score, self.state.evaluations)
 
     def _finds(self) -> list[tuple[Rule, float]]:
         return [

@@ -131,7 +131,7 @@ class Training(Engine[TrainSettings, TrainViewport]):
     def standing(self) -> Standing:
         leader = self.state.racers[self._leader()]
         evaluations = sum(racer.evaluations for racer in self.state.racers.values())
-        return Standing(leader.best_score, evaluations, leader.improved_at)
+        return Standing(leader.best_score, evaluations)
 
     def _outputs(self, racer: Population) -> Floats2:
         return network.respond(self.shape, racer.best, self._examples.inputs, self._examples.rows)

@@ -63,7 +63,6 @@ class Routes(Engine[RouteSettings, RouteViewport]):
     replaced_by_input = ("cities", "aspect")
     is_search = True
     default_steps = 2000
-    default_patience = 50
 
     @classmethod
     def read(cls, name: str) -> Input:
@@ -128,8 +127,11 @@ class Routes(Engine[RouteSettings, RouteViewport]):
             return {"best": math.nan, "mean": math.nan}
         return {"best": self.state.best_length, "mean": float(self.state.lengths.mean())}
 
+    def has_converged(self) -> bool:
+        return self.steps >= self.state.improved_at + 50
+
     def standing(self) -> Standing:
-        return Standing(self.state.best_length, self.steps * self.settings.population, self.state.improved_at)
+        return Standing(self.state.best_length, self.steps * self.settings.population)
 
     def result(self) -> dict[str, Any]:
         tour, length = self.state.best_tour, self.state.best_length

@@ -42,7 +42,8 @@ def pen(rgb: int, width: float = 1.0, opacity: float = 1.0) -> QPen:
 
 class Canvas(QWidget, Generic[F]):
     rate: ClassVar[float]
-    chart: ClassVar[Chart]
+    # It may change in `begin`.
+    chart: Chart
     # Whether `draw` can give shapes in place of pixels, which it does when `as_lines` is set.
     is_line_drawing: ClassVar[bool] = False
 
@@ -57,6 +58,9 @@ class Canvas(QWidget, Generic[F]):
     stepped = Signal()
     open_requested = Signal()
     input_chosen = Signal(object)
+    # Changes to the settings for a new run, and an intervention to start it with, or None.
+    restarted = Signal(dict, object)
+    pause_wanted = Signal()
     spun_off = Signal(Setup)
     # An engine whose tab is to come forward, and text to paste there.
     sent = Signal(str, str)

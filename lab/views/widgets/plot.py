@@ -109,6 +109,12 @@ class LivePlot(QWidget):
         theme.changed.connect(self._rebuild)
         self._rebuild()
 
+    def use_chart(self, chart: Chart) -> None:
+        """The new chart has the same axes."""
+        if chart != self._chart:
+            self._chart, self._sheet = chart, Sheet()
+            self._rebuild()
+
     def keep_run(self, ended: Columns) -> None:
         """Keep the curves of a run that ended, if the chart does that and it went anywhere."""
         if self._chart.keeps_runs and len(ended["step"]) > 1:
