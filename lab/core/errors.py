@@ -12,11 +12,11 @@ class LabWarning(UserWarning):
     """Input that was accepted after a change the user should hear of."""
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> LabError:
+def unknown(kind: str, name: str, known: Iterable[str], *, otherwise: str = "") -> LabError:
     """An error for a name that does not exist, with the nearest one that does."""
     known = list(known)
     nearest = get_close_matches(name.lower(), known, n=1)
-    advice = f"Did you mean {nearest[0]}?" if nearest else f"Choose from: {', '.join(known)}."
+    advice = f"Did you mean {nearest[0]}?" if nearest else otherwise or f"Choose from: {', '.join(known)}."
     return LabError(f"There is no {kind} called {excerpt(name)}. {advice}")
 
 

@@ -11,7 +11,8 @@ from lab.formats.files import replacing
 
 def _cell(value: float | str) -> float | str:
     if isinstance(value, str):
-        return value
+        # A spreadsheet would run text that starts like a formula.
+        return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
     return "" if math.isnan(value) else int(value) if value % 1 == 0 and abs(value) < 1e15 else value
 
 

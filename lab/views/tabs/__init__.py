@@ -22,7 +22,7 @@ class View:
 
 VIEWS = {
     "flock": View("Flocking", "lab.views.tabs.flock:FlockCanvas"),
-    "tsp": View("TSP", "lab.views.tabs.tsp:RouteCanvas", "TSPLIB maps", (".tsp",)),
+    "tsp": View("TSP", "lab.views.tabs.tsp.canvas:RouteCanvas", "TSPLIB maps", (".tsp",)),
     "multiverse": View(
         "Multiverse",
         "lab.views.tabs.merge.multiverse:MultiverseCanvas",

@@ -1,0 +1,1 @@
+"""Ants that look for food."""
