@@ -116,54 +116,54 @@ for _name, _symbol in (("lt", "<"), ("le", "<="), ("gt", ">"), ("ge", ">="), ("e
     _define_operator(getattr(operator, _name), lambda builder, a, b, s=_symbol: _compare(builder, s, a, b), _MASKS)
 
 
-def _operation(definition: Callable[..., Any]) -> Callable[..., Any]:
+def operation(definition: Callable[..., Any]) -> Callable[..., Any]:
     """Numba's `intrinsic`: the definition takes types, and returns a signature and a code generator."""
     made: Callable[..., Any] = intrinsic(definition)
     return made
 
 
-@_operation
+@operation
 def repeat(_: Any, number: Any) -> Any:
     return _lanewise(lambda builder, vector: vector, (number,))
 
 
-@_operation
+@operation
 def least(_: Any, a: Any, b: Any) -> Any:
     return _lanewise(lambda builder, x, y: builder.select(_compare(builder, "<", x, y), x, y), (a, b))
 
 
-@_operation
+@operation
 def greatest(_: Any, a: Any, b: Any) -> Any:
     return _lanewise(lambda builder, x, y: builder.select(_compare(builder, ">", x, y), x, y), (a, b))
 
 
-@_operation
+@operation
 def magnitude(_: Any, floats: Any) -> Any:
     return _lanewise(lambda builder, x: _call(builder, "fabs", x), (floats,))
 
 
-@_operation
+@operation
 def floor(_: Any, floats: Any) -> Any:
     return _lanewise(lambda builder, x: _call(builder, "floor", x), (floats,))
 
 
-@_operation
+@operation
 def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c, in one instruction where there is one."""
     return _lanewise(lambda builder, *vectors: _call(builder, "fmuladd", *vectors), (a, b, c))
 
 
-@_operation
+@operation
 def to_bits(_: Any, floats: Any) -> Any:
     return _lanewise(lambda builder, x: builder.bitcast(x, _INTS.vector), (floats,), _INTS)
 
 
-@_operation
+@operation
 def from_bits(_: Any, ints: Any) -> Any:
     return _lanewise(lambda builder, x: builder.bitcast(x, _FLOATS.vector), (ints,), _FLOATS)
 
 
-@_operation
+@operation
 def as_byte(_: Any, mask: Any) -> Any:
     """Lane i as bit i."""
 
@@ -173,7 +173,7 @@ def as_byte(_: Any, mask: Any) -> Any:
     return _lanewise(emit, (mask,), types.int64)
 
 
-@_operation
+@operation
 def where(_: Any, mask: Any, yes: Any, no: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         choose = _lanewise(lambda builder, a, b: builder.select(values[0], a, b), (yes, no))[1]
@@ -182,44 +182,44 @@ def where(_: Any, mask: Any, yes: Any, no: Any) -> Any:
     return _common(yes, no)(mask, yes, no), generate
 
 
-@_operation
+@operation
 def lane(_: Any, vector: Any, index: Any) -> Any:
     return vector.element(vector, types.intp), lambda context, builder, _, values: builder.extract_element(*values)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, position: Any) -> Any:
+def address_of(context: Any, builder: Any, kind: Any, array: Any, position: Any) -> Any:
     return builder.gep(context.make_array(kind)(context, builder, array).data, [position])
 
 
-@_operation
+@operation
 def load(_: Any, array: Any, position: Any) -> Any:
     """Eight neighbours from a float64 or int64 array."""
     kind = _common(array.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, array, *values), kind.vector.as_pointer())
+        address = builder.bitcast(address_of(context, builder, array, *values), kind.vector.as_pointer())
         return builder.load(address, align=8)
 
     return (kind(array, types.intp), generate) if array.dtype == kind.element else None
 
 
-@_operation
+@operation
 def store(_: Any, array: Any, position: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = builder.bitcast(_address(context, builder, array, *values[:2]), vector.vector.as_pointer())
+        address = builder.bitcast(address_of(context, builder, array, *values[:2]), vector.vector.as_pointer())
         builder.store(values[2], address, align=8)
 
     return (types.none(array, types.intp, vector), generate) if array.dtype == vector.element else None
 
 
-@_operation
+@operation
 def gather(_: Any, array: Any, positions: Any) -> Any:
     kind = _common(array.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         result = ir.Constant(kind.vector, ir.Undefined)
         for index in map(_I32, range(LANES)):
-            address = _address(context, builder, array, values[0], builder.extract_element(values[1], index))
+            address = address_of(context, builder, array, values[0], builder.extract_element(values[1], index))
             element = context.cast(builder, builder.load(address), array.dtype, kind.element)
             result = builder.insert_element(result, element, index)
         return result
@@ -227,12 +227,12 @@ def gather(_: Any, array: Any, positions: Any) -> Any:
     return kind(array, positions), generate
 
 
-@_operation
+@operation
 def prefetch(_: Any, array: Any, position: Any) -> Any:
     """Start fetching an item that will be needed soon."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = builder.bitcast(_address(context, builder, array, *values), cgutils.voidptr_t)
+        address = builder.bitcast(address_of(context, builder, array, *values), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
         for_reading, keep_close, is_data = _I32(0), _I32(3), _I32(1)
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")

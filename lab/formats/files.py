@@ -25,12 +25,15 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int) -> str:
+    return decode(read_bytes(path, limit), path.name)
+
+
+def decode(data: bytes, name: str) -> str:
     import chardet
 
-    data = read_bytes(path, limit)
     encoding = chardet.detect(data, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
-        raise LabError(f"{path.name} is not a text file.")
+        raise LabError(f"{name} is not a text file.")
     return data.decode(encoding, "replace")
 
 

@@ -1,0 +1,248 @@
+"""HashLife: a pattern as a quadtree of shared squares, which can leap by any power of two under a memory budget."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lab.core.arrays import Floats2, Indices
+from lab.core.errors import LabError
+from lab.core.lanes import aligned_zeros
+from lab.engines.life import nodes
+from lab.engines.life.nodes import DEPTH, FUTURE, LEAVES_USED, LEVEL, NODES_USED, SPARE, SPENT, Store
+from lab.engines.life.stepping import LONGEST_STRIDE, block_cost, new_bench
+from lab.formats.life.cells import LEAF_LEVEL, MAX_TILES, SIDE, Box, Quadtree, Tiling, too_many_cells, with_planes
+from lab.formats.life.rules import Rule
+
+_LOWEST, _LEAST_ROOM = LEAF_LEVEL + 1, 1024
+# Arrays this large get huge pages, which are several times quicker to touch than a series of small ones.
+_WORKING_NODES, _WORKING_LEAVES = 2**18, 2**15
+_SLICE_NANOSECONDS = 10_000_000
+_EXACT_IN_FLOATS = 2**53
+# Quarters, nearest first, as seen from the left, the top, the right and the bottom.
+_SEEN_FROM = ((0, 2), (1, 3)), ((0, 1), (2, 3)), ((1, 3), (0, 2)), ((2, 3), (0, 1))
+
+
+class OutOfMemoryError(LabError):
+    def __init__(self, budget: float) -> None:
+        super().__init__(f"This pattern needs more than {budget / 2**20:,.0f} MB. Raise the memory setting to go on.")
+
+
+def _longer(array: NDArray[Any], rows: int, used: int) -> NDArray[Any]:
+    if rows == len(array):
+        return array
+    longer = aligned_zeros(rows * array[0].nbytes // 8).view(array.dtype).reshape(rows, *array.shape[1:])
+    longer[:used] = array[:used]
+    return longer
+
+
+class Tree:
+    def __init__(self, cells: Quadtree, rule: Rule, budget: float = np.inf) -> None:
+        """`budget` is in bytes."""
+        self.rule, self.budget, self._bench = rule, budget, new_bench(rule)
+        self._store = Store(
+            nodes=np.zeros((1, nodes.NODE_WIDTH), np.int32),
+            leaves=np.zeros((1, rule.planes, SIDE), np.uint32),
+            node_table=np.zeros(0, np.int64),
+            leaf_table=np.zeros(0, np.int64),
+            sizes=np.zeros((0, 2)),
+            counts=np.array([1, 1, -1, 0]),
+        )
+        self._stack = np.zeros((nodes.MAX_DEPTH, nodes.FRAME_WIDTH), np.int32)
+        self._stages = np.zeros(nodes.MAX_DEPTH, np.int64)
+        self._root = self._grafted(0, cells, erases=False)
+
+    @property
+    def level(self) -> int:
+        return max(int(self._store.nodes[self._root, LEVEL]), _LOWEST)
+
+    @property
+    def spent(self) -> int:
+        """Work done so far, roughly in nanoseconds."""
+        return int(self._store.counts[SPENT])
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in self._store)
+
+    def _rooms_for(self, more_nodes: int, more_leaves: int) -> tuple[int, int]:
+        def room(array: NDArray[Any], needed: int) -> int:
+            return len(array) if needed <= len(array) else max(1 << needed.bit_length(), _LEAST_ROOM)
+
+        store, counts = self._store, self._store.counts.tolist()
+        return room(store.nodes, counts[NODES_USED] + more_nodes), room(store.leaves, counts[LEAVES_USED] + more_leaves)
+
+    def _bytes_for(self, node_room: int, leaf_room: int) -> int:
+        return node_room * 4 * nodes.NODE_WIDTH + leaf_room * 4 * SIDE * self.rule.planes + 32 * (node_room + leaf_room)
+
+    def _grow(self, node_room: int, leaf_room: int) -> None:
+        def table(old: NDArray[np.int64], room: int) -> NDArray[np.int64]:
+            if len(old) == 2 * room:
+                return old
+            nodes.refill(larger := np.zeros(2 * room, np.int64), old)
+            return larger
+
+        store = self._store
+        if (node_room, leaf_room) != (len(store.nodes), len(store.leaves)):
+            self._store = Store(
+                _longer(store.nodes, node_room, store.counts[NODES_USED]),
+                _longer(store.leaves, leaf_room, store.counts[LEAVES_USED]),
+                table(store.node_table, node_room),
+                table(store.leaf_table, leaf_room),
+                np.zeros((node_room + leaf_room, 2)),
+                store.counts,
+            )
+
+    def _make_room(self, more_nodes: int, more_leaves: int) -> None:
+        """Within the budget, by growing or else by collecting. Any square but the root and the stack's may go."""
+        needed = self._rooms_for(more_nodes, more_leaves)
+        if needed == (len(self._store.nodes), len(self._store.leaves)):
+            return None
+        for rooms in ((max(needed[0], _WORKING_NODES), max(needed[1], _WORKING_LEAVES)), needed):
+            if self._bytes_for(*rooms) <= self.budget:
+                return self._grow(*rooms)
+        for with_futures, spare in ((True, 2), (False, 8)):
+            self._collect(with_futures=with_futures)
+            store = self._store
+            rooms = self._rooms_for(more_nodes + len(store.nodes) // spare, more_leaves + len(store.leaves) // spare)
+            if self._bytes_for(*rooms) <= max(self.budget, self.nbytes):
+                return self._grow(*rooms)
+        raise OutOfMemoryError(self.budget)
+
+    def _collect(self, *, with_futures: bool) -> None:
+        store, split = self._store, len(self._store.nodes)
+        self._stack[store.counts[DEPTH] + 1 :] = 0
+        is_kept = np.zeros(len(store.sizes), bool)
+        nodes.mark(store, np.append(self._stack, np.int32(self._root)), with_futures, is_kept)
+        is_kept[0] = False
+        node_names, leaf_names = (np.cumsum(part, dtype=np.int32) for part in (is_kept[:split], is_kept[: split - 1 : -1]))
+        renamed = np.concatenate([node_names, -leaf_names[::-1]]) * is_kept
+        for array in (store.node_table, store.leaf_table, store.sizes):
+            array.fill(0)
+        nodes.compact(store, renamed)
+        self._root, self._stack[...] = int(renamed[self._root]), renamed[self._stack]
+
+    def _quarters(self, node: int) -> list[int]:
+        quarters: list[int] = self._store.nodes[node, :4].tolist()
+        return quarters
+
+    def _join(self, level: int, *quarters: int) -> int:
+        self._grow(*self._rooms_for(SPARE, SPARE))
+        return nodes.join(self._store, level, *quarters)
+
+    def _widened(self, node: int, level: int) -> int:
+        """The same cells in the middle of a node of at least this level."""
+        for own in range(self._store.nodes[node, LEVEL], level if node else 0):
+            nw, ne, sw, se = self._quarters(node)
+            corners = (0, 0, 0, nw), (0, 0, ne, 0), (0, sw, 0, 0), (se, 0, 0, 0)
+            node = self._join(own + 1, *(self._join(own, *corner) for corner in corners))
+        return node
+
+    def _narrowed(self, node: int) -> int:
+        while (level := int(self._store.nodes[node, LEVEL])) > _LOWEST:
+            parts = [self._quarters(quarter) for quarter in self._quarters(node)]
+            inner = [parts[quarter].pop(3 - quarter) for quarter in range(4)]
+            if any(map(any, parts)):
+                break
+            node = self._join(level - 1, *inner)
+        return node
+
+    def _grafted(self, root: int, cells: Quadtree, *, erases: bool) -> int:
+        self._grow(*self._rooms_for(len(cells.nodes) + SPARE, len(cells.leaves) + SPARE))
+        leaves = with_planes(cells.leaves, self.rule.planes)
+        return self._narrowed(nodes.graft(self._store, root, leaves, cells.nodes, erases))
+
+    def paint(self, cells: Tiling, *, erases: bool = False) -> None:
+        """Put cells in the place of what is there, or empty their places."""
+        if len(cells.places):
+            self._store.counts[DEPTH] = -1
+            if self.nbytes > self.budget / 2 and self._store.counts[NODES_USED] > 0.9 * len(self._store.nodes):
+                self._collect(with_futures=False)
+            patch = cells.tree(self.level)
+            self._root = self._grafted(self._widened(self._root, patch.nodes[-1, 0]), patch, erases=erases)
+
+    def leap(self, exponent: int) -> Iterator[None]:
+        """2 ** exponent generations, in slices. The cells change at the end."""
+        if not self._root:
+            return
+        # The future is known for the middle half only, so the pattern needs room to grow within that.
+        self._stack[0, 0] = self._widened(self._root, max(self.level + 2, exponent + 3))
+        self._stages[0] = nodes.FIRST_STAGE
+        counts, cost = self._store.counts, block_cost(self.rule, 2 ** min(exponent, LONGEST_STRIDE.bit_length() - 1))
+        counts[DEPTH], until = 0, self.spent
+        while counts[DEPTH] >= 0:
+            if self.spent >= until:
+                until = self.spent + min(_SLICE_NANOSECONDS, self.spent // 2 + 100_000)
+                yield
+            self._make_room(SPARE, SPARE)
+            nodes.leap(self._store, self._stack, self._stages, exponent, self._bench, cost, until)
+        self._root = self._narrowed(int(self._store.nodes[self._stack[0, 0], FUTURE]))
+
+    def quadtree(self) -> Quadtree:
+        """The same arrays for the same cells, however they came about."""
+        store, numbers = self._store, np.zeros(len(self._store.sizes), np.int32)
+        nodes.number_in_order(store, self._root, numbers)
+        used_nodes = np.flatnonzero(numbers[: store.counts[NODES_USED]])
+        used_leaves = np.flatnonzero(numbers[: -store.counts[LEAVES_USED] : -1]) + 1
+        rows = np.zeros((len(used_nodes) + 1, 5), np.int32)
+        leaves = np.zeros((len(used_leaves) + 1, *store.leaves.shape[1:]), np.uint32)
+        records = store.nodes[used_nodes]
+        rows[numbers[used_nodes]] = np.column_stack([records[:, LEVEL], numbers[records[:, :4]]])
+        leaves[numbers[-used_leaves]] = store.leaves[used_leaves]
+        return Quadtree(leaves, rows)
+
+    def _sizes(self) -> Floats2:
+        nodes.measure(self._store, self._root)
+        return self._store.sizes
+
+    def tile_count(self) -> float:
+        return float(self._sizes()[self._root, 1])
+
+    def population(self) -> int:
+        sizes = self._sizes()
+
+        @cache
+        def exact(square: int) -> int:
+            cells = sizes[square, 0]
+            return int(cells) if cells < _EXACT_IN_FLOATS else sum(map(exact, self._quarters(square)))
+
+        return exact(self._root)
+
+    def _gather(self, level: int, edges: tuple[float, ...], most: int) -> tuple[Floats2, Indices]:
+        root = self._widened(self._root, level + 1)
+        nodes.measure(self._store, root)
+        most = int(min(most, self._store.sizes[root, 1]))
+        places, squares = np.empty((most, 2)), np.empty(most, np.int32)
+        if (count := nodes.gather(self._store, root, level, np.array(edges, float), places, squares)) < 0:
+            raise too_many_cells()
+        return places[:count], squares[:count]
+
+    def tiling(self, box: Box, most: int = MAX_TILES) -> Tiling:
+        """The tiles that touch a box, whole."""
+        places, squares = self._gather(LEAF_LEVEL, tuple(x / SIDE for x in (*box[:2], box.right, box.bottom)), most)
+        return Tiling(places.astype(np.int64), self._store.leaves[-squares])
+
+    def densities(self, level: int, box: Box) -> tuple[Floats2, NDArray[np.float64]]:
+        """The places of the occupied squares of a level, and how full each is. The box counts in such squares."""
+        places, squares = self._gather(level, (*box[:2], box.right, box.bottom), box.width * box.height)
+        return places, self._store.sizes[squares, 0] / 4.0**level
+
+    def box(self) -> Box:
+        """The smallest that holds every cell."""
+        if not self._root:
+            return Box(0, 0, 0, 0)
+        margins = []
+        for side, (near, far) in enumerate(_SEEN_FROM):
+            front, margin = [self._root], 0
+            for level in range(self.level, LEAF_LEVEL, -1):
+                rows = self._store.nodes[front].tolist()
+                if not (front := list({row[quarter] for row in rows for quarter in near} - {0})):
+                    front, margin = list({row[quarter] for row in rows for quarter in far} - {0}), margin + 2 ** (level - 1)
+            rim = np.bitwise_or.reduce(self._store.leaves[np.negative(front)], keepdims=True)
+            within = Tiling(np.zeros((1, 2), np.int64), rim).box()
+            margins.append(margin + (within.left, within.top, SIDE - within.right, SIDE - within.bottom)[side])
+        left, top, right, bottom = margins
+        side = 2**self.level
+        return Box(left - side // 2, top - side // 2, side - left - right, side - top - bottom)

@@ -1,0 +1,1 @@
+"""Rules and patterns of the Game of Life and its relatives."""
