@@ -52,7 +52,8 @@ def run_headless(engine: str, start: Callable[[], Setup | Saved], arguments: Nam
                         limits, carry_on, stack.enter_context(camera.recording(run, arguments.record, arguments.fps))
                     )
                 else:
-                    run.advance(limits, carry_on)
+                    # Curves need every step, which an engine that leaps would otherwise skip.
+                    run.advance(limits, carry_on, (lambda: None) if arguments.curves else None)
 
         jobs: list[Callable[[], None]] = [advance]
         if arguments.save:

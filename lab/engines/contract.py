@@ -22,6 +22,8 @@ V = TypeVar("V", bound=Viewport)
 
 # A step pauses at each item. A name says who did the work since the last pause, so that racers are timed apart.
 Slices = Iterator[str | None]
+# Only an engine that leaps gets anywhere near this.
+MAX_STEPS = 10**100
 
 
 class Intervention(BaseModel):
@@ -102,6 +104,8 @@ class Engine(ABC, Generic[S, V]):
     replaced_by_input: ClassVar[tuple[str, ...]] = ()
     # Settings that speak of one input, and go back to their defaults with another.
     tied_to_input: ClassVar[tuple[str, ...]] = ()
+    # Whether a preset is itself something to work on, so that choosing one closes the input.
+    presets_replace_input: ClassVar[bool] = False
     # Files that `write` can make: the command-line flag and its help.
     outputs: ClassVar[Mapping[str, str]] = {}
 
@@ -205,10 +209,20 @@ class Engine(ABC, Generic[S, V]):
         """Drop whatever was derived from the state, which has just been replaced."""
         return
 
-    def slices(self) -> Slices:
-        """One step. Dropping the iterator early leaves the engine at the last whole step."""
+    @property
+    def stride(self) -> int:
+        """The steps between two frames of the window or of a recording."""
+        return 1
+
+    def leap(self, most: int) -> Generator[str | None, None, int]:
+        """`work` for as many steps at once as suits the engine, from 1 to `most`. Returns how many."""
         yield from self.work()
-        self.steps += 1
+        return 1
+
+    def slices(self, most: int = 1) -> Slices:
+        """One step or one leap. Dropping the iterator early leaves the engine where it was."""
+        taken = yield from self.leap(most)
+        self.steps += taken
 
     def apply(self, intervention: Intervention) -> Intervention:
         """Returns it as planned."""
@@ -228,7 +242,7 @@ class Engine(ABC, Generic[S, V]):
 
     def arrays(self) -> Arrays:
         """The whole state, by name. Later steps may overwrite these arrays."""
-        return {"steps": np.asarray(self.steps), **as_arrays(self.state)}
+        return {"steps": np.asarray(self.steps if self.steps < 2**63 else str(self.steps)), **as_arrays(self.state)}
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self.settings, {name: array.copy() for name, array in self.arrays().items()})
@@ -244,6 +258,8 @@ class Engine(ABC, Generic[S, V]):
         """`restore` for a state from outside. If it is refused, this engine must not be used again."""
 
         def layout(arrays: Arrays) -> dict[str, object]:
+            if arrays["steps"].dtype.kind == "U":  # too many for 64 bits
+                arrays = arrays | {"steps": np.zeros_like(arrays["steps"], np.int64)}
             return {
                 name: (a.dtype, a.ndim, name.startswith(self.elastic) or a.shape[name.startswith(self.growing) :])
                 for name, a in arrays.items()

@@ -18,7 +18,8 @@ class Curves:
         self.names = names
         self._rows = np.empty((0, len(names))) if rows is None else rows.copy()
         self._count = 0 if rows is None else len(rows)
-        self._stride = max(1, int(rows[1, 0] - rows[0, 0])) if rows is not None and len(rows) > 2 else 1
+        # Rows lie apart after thinning, and also after a leap.
+        self._stride = max(1, int(np.diff(self.rows[:-1, 0]).min())) if self._count > MAX_ROWS // 2 else 1
 
     @property
     def rows(self) -> Floats2:
@@ -34,7 +35,7 @@ class Curves:
         return dict(zip(self.names, self._rows[index].tolist(), strict=True)) if found else None
 
     def until(self, step: int) -> "Curves":
-        return Curves(self.names, self.rows[: self.rows[:, 0].searchsorted(step, "right")])
+        return Curves(self.names, self.rows[: self.rows[:, 0].searchsorted(float(step), "right")])
 
     def add(self, row: Mapping[str, float]) -> None:
         if self._count and self._rows[self._count - 1, 0] % self._stride:

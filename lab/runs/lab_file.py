@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, Validat
 
 from lab.core.errors import LabError
 from lab.engines import engine_class
-from lab.engines.contract import Input, Snapshot
+from lab.engines.contract import MAX_STEPS, Input, Snapshot
 from lab.formats.archive import Archive, open_archive, write_archive
 from lab.runs.curves import MAX_ROWS, Curves
 from lab.runs.run import Run
@@ -20,7 +20,6 @@ from lab.runs.setup import Setup
 from lab.runs.timeline import MAX_ENTRIES, Checkpoint, Entry, Timeline
 
 FORMAT, VERSION = "nature-lab", 1
-MAX_STEPS = 2**53
 _WHAT = "a Nature Lab file"
 _MANIFEST, _MANIFEST_BYTES, _JOURNAL_BYTES = "manifest.json", 16 * 2**20, 512 * 2**20
 Step = Annotated[int, Field(ge=0, le=MAX_STEPS)]
@@ -166,9 +165,8 @@ def read_lab(path: Path) -> Saved:
 def _read_timeline(archive: Archive, folder: str, described: _Timeline, setup: Setup) -> Timeline:
     rows = archive.array(f"{folder}/curves")
     is_table = rows.dtype == float and rows.shape[1:] == (len(described.curves),) and 0 < len(rows) <= MAX_ROWS
-    if not (
-        is_table and described.curves[:1] == ["step"] and (np.diff([-1, *rows[:, 0], described.end + 1]) > 0).all()
-    ):
+    is_table = is_table and described.curves[:1] == ["step"]
+    if not (is_table and (np.diff(rows[:, 0], prepend=-1) > 0).all() and rows[-1, 0] <= float(described.end)):
         raise LabError("its curves are damaged.")
     timeline = Timeline(setup, Curves(described.curves, rows), end=described.end)
     extend_journal(timeline, archive.data(f"{folder}/interventions.jsonl", _JOURNAL_BYTES))

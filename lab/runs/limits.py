@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from numbers import Integral, Real
 
 from lab.core.errors import LabError
-from lab.engines.contract import AnyEngine
+from lab.engines.contract import MAX_STEPS, AnyEngine
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class Limits:
             value = getattr(self, name)
             if value is not None and not (issubclass(type(value), kind) and 0 <= value < math.inf):
                 raise LabError(f"{name} must be a {'whole ' * (kind is Integral)}number of 0 or more, not {value!r}.")
+        if self.steps is not None and self.steps > MAX_STEPS:
+            raise LabError(f"A run can have up to {MAX_STEPS:.0e} steps.")
         if self.stop_at is not None and not (isinstance(self.stop_at, Real) and math.isfinite(self.stop_at)):
             raise LabError(f"The score to stop at must be a finite number, not {self.stop_at!r}.")
 
@@ -47,6 +49,9 @@ class Finish:
             self._steps, self._seconds = engine.steps, seconds
             self._evaluations = standing.evaluations if standing else 0
 
+    def steps_left(self, engine: AnyEngine) -> int | None:
+        return None if self._limits.steps is None else int(self._limits.steps) + self._steps - engine.steps
+
     def progress(self, engine: AnyEngine, seconds: float) -> float:
         """From 0 to 1, which means stop."""
         limits, standing = self._limits, engine.standing()
@@ -57,4 +62,4 @@ class Finish:
             if limits.stop_at is not None and (limits.stop_at - standing.score) * (-1 if engine.maximises else 1) >= 0:
                 return 1.0
             spent.append((standing.evaluations - self._evaluations, limits.evaluations))
-        return max(used / limit if used < limit else 1.0 for used, limit in spent if limit is not None)
+        return max(min(used / limit, 0.999) if used < limit else 1.0 for used, limit in spent if limit is not None)

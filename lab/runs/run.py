@@ -8,7 +8,7 @@ from typing import Any
 from lab.core.errors import LabError
 from lab.core.kernels import load_kernels
 from lab.engines import engine_class
-from lab.engines.contract import Intervention
+from lab.engines.contract import MAX_STEPS, Intervention
 from lab.runs.budget import budget
 from lab.runs.curves import Curves
 from lab.runs.limits import Finish, Limits
@@ -22,6 +22,10 @@ _LEAST_CHECKPOINT_SECONDS = 0.04
 _CHECKPOINT_SECONDS_PER_BYTE = 6e-9
 # Copying more than this drops a frame, so it is done far more rarely.
 _UNNOTICED_COPY_BYTES = 16 * 2**20
+# An engine that can leap still takes so few steps one by one, which gives its curves a row for each.
+_FEW_STEPS = 100
+# Against the clock, leaps double for as long as they are this quick.
+_QUICK_LEAP_SECONDS, _LONGEST_TIMED_LEAP = 0.02, 2**20
 
 
 class Run:
@@ -68,12 +72,18 @@ class Run:
         return replace(self.setup, settings=self.engine.settings)
 
     def row(self) -> dict[str, float]:
-        return {"step": self.steps, **self._clocks, **self.engine.metrics()}
+        return {"step": float(self.steps), **self._clocks, **self.engine.metrics()}
 
-    def slices(self) -> Iterator[None]:
-        """One step, with pauses at which it may be dropped. Only the time between the pauses is counted."""
+    def slices(self, most: int = 1) -> Iterator[None]:
+        """One step, or a leap of up to `most`, with pauses at which it may be dropped. Pauses are not timed."""
+        if self.steps + most > MAX_STEPS:
+            raise LabError(f"A run can have up to {MAX_STEPS:.0e} steps.")
+        # A leap must not pass over a step where something is to be replayed.
+        for stop in (*self.timeline.journal[self._entries : self._entries + 1], self.timeline.saved):
+            if stop and stop.step > self.steps:
+                most = min(most, stop.step - self.steps)
         clocks, before, began = self._clocks, self.seconds, perf_counter()
-        for racer in self.engine.slices():
+        for racer in self.engine.slices(most):
             spent = perf_counter() - began
             clocks["seconds"] += spent
             if racer:
@@ -83,7 +93,7 @@ class Run:
         clocks["seconds"] += perf_counter() - began
         self._unkept_seconds += self.seconds - before
         self.timeline.end = max(self.timeline.end, self.steps)
-        if self.steps > self.curves.last_step:
+        if float(self.steps) > self.curves.last_step:
             self.curves.add(self.row())
         else:
             self._keep_recorded_time()
@@ -91,6 +101,10 @@ class Run:
         if self._unkept_seconds > max(_LEAST_CHECKPOINT_SECONDS, self._size * _CHECKPOINT_SECONDS_PER_BYTE * rarity):
             self.keep_checkpoint()
         self._arrive()
+
+    def _travel(self, step: int) -> Iterator[None]:
+        while self.steps < step:
+            yield from self.slices(step - self.steps)
 
     def _keep_recorded_time(self) -> None:
         """A replay shows the time that the steps first took, so that a curve's clock never runs backwards."""
@@ -113,7 +127,8 @@ class Run:
         self._unkept_seconds = 0.0
         held = any(each.step == self.steps and each.snapshot for each in self.timeline.checkpoints)
         if self.rewindable and not held and self._size <= budget.limit / 2:
-            budget.keep(self.timeline, self.checkpoint())
+            budget.keep(self.timeline, checkpoint := self.checkpoint())
+            self._size = checkpoint.size
 
     def _restore(self, checkpoint: Checkpoint) -> bool:
         if (snapshot := checkpoint.snapshot) is None:  # another thread may drop it at any moment
@@ -165,15 +180,26 @@ class Run:
         return left
 
     def advance(
-        self, limits: Limits, carry_on: CarryOn = lambda progress: True, each_step: Callable[[], object] = lambda: None
+        self,
+        limits: Limits,
+        carry_on: CarryOn = lambda progress: True,
+        each_step: Callable[[], object] | None = None,
     ) -> None:
-        """Step until a limit is reached, or until `carry_on` says no."""
+        """Step until a limit is reached, or until `carry_on` says no. With `each_step`, go by the engine's stride."""
         finish = Finish(limits, self.engine, self.seconds)
+        is_short, reach = (finish.steps_left(self.engine) or MAX_STEPS) <= _FEW_STEPS, 1
         while (progress := finish.progress(self.engine, self.seconds)) < 1:
-            for _ in self.slices():
+            left, before = finish.steps_left(self.engine) or _LONGEST_TIMED_LEAP, self.seconds
+            if each_step:
+                work = self._travel(self.steps + min(left, self.engine.stride))
+            else:
+                work = self.slices(1 if is_short else left if limits.seconds is None else min(left, reach))
+            for _ in work:
                 if not carry_on(progress):
                     return
-            each_step()
+            reach = min(2 * reach, left) if self.seconds - before < _QUICK_LEAP_SECONDS else reach
+            if each_step:
+                each_step()
 
     def result(self) -> dict[str, Any]:
         engine, standing = self.engine, self.engine.standing()

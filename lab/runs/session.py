@@ -70,17 +70,21 @@ class Session:
     def end(self) -> int:
         return max(run.timeline.end for run in self.runs)
 
-    def slices(self) -> Iterator[None]:
-        """One step towards the goal or, once there, one step on."""
+    def slices(self, until: int | None = None) -> Iterator[None]:
+        """One step or leap towards the goal or, once there, one stride on, or all the way `until` a later step."""
         if self.settled:
+            # A long way is cut into leaps of a power of two, enough of them to draw its curves.
+            most = 2 ** max((until - self.goal).bit_length() - 7, 0) if until else self.run.engine.stride
+            until = until or self.goal + most
             for run in self.runs:
-                yield from run.slices()
-                self.goal = run.steps
+                while run.steps < until:
+                    yield from run.slices(min(most, until - run.steps))
+                    self.goal = run.steps
             return
         for run in self.runs:
             run.approach(self.goal)
             if run.steps < self.goal:
-                yield from run.slices()
+                yield from run.slices(self.goal - run.steps)
 
     def seek(self, step: int) -> None:
         self.goal, self._gesture = min(max(step, 0), self.end), (None, 0.0)

@@ -61,8 +61,8 @@ def add_menus(window: "LabWindow", engines: list[str]) -> None:
     add(menu, "&Undo", "Ctrl+Z", lambda: window.current.undo())
     add(menu, "&Redo", "Ctrl+Shift+Z Ctrl+Y", lambda: window.current.redo())
     menu.addSeparator()
-    add(menu, "&Copy rule", "Ctrl+C", lambda: window.current.canvas.copy())
-    add(menu, "&Paste rule", "Ctrl+V", window.paste)
+    add(menu, "&Copy", "Ctrl+C", lambda: window.current.canvas.copy())
+    add(menu, "&Paste", "Ctrl+V", window.paste)
 
     menu = window.menuBar().addMenu("&Run")
     add(menu, "&Play or pause\tEnter", "", lambda: window.current.toggle_play())

@@ -108,6 +108,8 @@ class Tab(QWidget):
         canvas.noted.connect(self.banner.note)
         canvas.input_chosen.connect(self._use_input)
         canvas.restarted.connect(self._restart)
+        canvas.begun.connect(self.begin)
+        canvas.step_wanted.connect(self.go_to)
         canvas.pause_wanted.connect(lambda: self.set_playing(False))
         for control in (canvas, transport):
             control.play_toggled.connect(self.toggle_play)
@@ -210,7 +212,13 @@ class Tab(QWidget):
             self.worker.step_once()
 
     def step_back(self) -> None:
-        self._rewind(lambda session: session.seek(session.goal - 1))
+        self._rewind(lambda session: session.seek(session.goal - session.run.engine.stride))
+
+    def go_to(self, step: int) -> None:
+        self.touched = True
+        self.banner.clear_error()
+        self.set_playing(False)
+        self.worker.go_to(step)
 
     def _rewind(self, command: Command) -> None:
         self.set_playing(False)
@@ -306,7 +314,7 @@ class Tab(QWidget):
                 lambda run: replace(
                     run.setup,
                     settings=run.engine.settings_after(name, getattr(settings, name)),
-                    source=run.engine.source_to_keep(),
+                    source=None if name in run.engine.replaced_by_input else run.engine.source_to_keep(),
                 )
             )
         # A frame may never show this edit, if it is rewound at once, and the form would then keep it.
@@ -319,7 +327,8 @@ class Tab(QWidget):
 
     def _use_preset(self, name: str) -> None:
         settings = self.setup.settings.checked(preset_settings(self.setup.engine, name))
-        self.begin(lambda setup: replace(setup, settings=settings))
+        keeps_input = not engine_class(self.setup.engine).presets_replace_input
+        self.begin(lambda setup: replace(setup, settings=settings, source=setup.source if keeps_input else None))
 
     def _restart(self, changes: dict[str, Any], first: Intervention | None) -> None:
         self.begin(lambda setup: replace(setup, settings=setup.settings.changed(changes)))

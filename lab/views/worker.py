@@ -54,6 +54,7 @@ class Worker(QThread):
         self._viewport: Viewport | None = None
         self._newest: Update | None = None
         self._playing = self._closing = self._stale = self._step_owed = False
+        self._destination: int | None = None
         self._rate = 1.0
         self._step_due = self._frame_due = self._plot_due = self._settled_at = self._published_at = 0.0
         self._answered.connect(self._deliver)
@@ -97,6 +98,16 @@ class Worker(QThread):
 
     def step_once(self) -> None:
         self.ask(lambda _: setattr(self, "_step_owed", True))
+
+    def go_to(self, step: int) -> None:
+        """Any step, also one that the run has yet to reach. An urgent command stops it on the way."""
+
+        def set_out(session: Session) -> None:
+            session.seek(step)
+            if step > session.end:
+                self._step_owed, self._destination = True, step
+
+        self.do(set_out, urgent=True)
 
     def set_rate(self, steps_per_second: float) -> None:
         self._rate, self._step_due = steps_per_second, min(self._step_due, perf_counter() + 1 / steps_per_second)
@@ -166,6 +177,8 @@ class Worker(QThread):
             busy = self._step or self._step_owed or (self._session and not self._session.settled)
             if busy and not any(urgent for _, urgent in self._commands.copy()):
                 return
+            if self._destination:
+                self._step_owed, self._destination = False, None
             self._step, command = None, self._commands.popleft()[0]
             self._session = self._session or self._open_session()
             self._settled_at = perf_counter() if self._session.settled else self._settled_at
@@ -182,15 +195,21 @@ class Worker(QThread):
                 self._end_task()
             return
         if self._step is None:
+            until = None
             if session.settled:
                 if not (self._step_owed or (self._playing and began >= self._step_due)):
                     return
                 self._step_due = max(self._step_due, began - _FORGIVEN_LAG) + 1 / self._rate
+                until, self._destination = self._destination, None
                 self._step_owed, self._settled_at = False, began
-            self._step = session.slices()
+            self._step = session.slices(until)
+        goal = session.goal
         with using_threads(1 if hidden else None):
             # Short slices are run together, so that this loop's own cost stays small beside theirs.
             finished = all(perf_counter() - began < 0.002 for _ in self._step)
+        # A long stride is shown as it goes.
+        if session.goal != goal and began > self._settled_at + _UNSEEN_REPLAY_SECONDS:
+            self._stale = True
         if hidden:
             self._wake.wait(perf_counter() - began)
         if finished:

@@ -124,7 +124,7 @@ def load(_: Any, array: Any, position: Any) -> Any:
     """From 64 neighbours in an int64 array."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_pointer(context, builder, array, *values, _VECTOR), align=8)
+        return builder.load(_pointer(context, builder, array, values[0], values[1], _VECTOR), align=8)
 
     return _BLOCK(array, types.intp), generate
 
@@ -132,7 +132,7 @@ def load(_: Any, array: Any, position: Any) -> Any:
 @operation
 def store(_: Any, array: Any, position: Any, block: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _pointer(context, builder, array, *values[:2], _VECTOR), align=8)
+        builder.store(values[2], _pointer(context, builder, array, values[0], values[1], _VECTOR), align=8)
 
     return types.none(array, types.intp, _BLOCK), generate
 
@@ -157,7 +157,7 @@ def store_middle(_: Any, tiles: Any, position: Any, block: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         tile, columns = ir.VectorType(_I32, 2 * HALF_TILE), builder.lshr(values[2], ir.Constant(_VECTOR, HALF_TILE))
         rows = builder.trunc(_picked(builder, columns, range(HALF_TILE, ROWS - HALF_TILE)), tile)
-        builder.store(rows, _pointer(context, builder, tiles, *values[:2], tile), align=4)
+        builder.store(rows, _pointer(context, builder, tiles, values[0], values[1], tile), align=4)
 
     return types.none(tiles, types.intp, _BLOCK), generate
 

@@ -1,7 +1,7 @@
 """The bit-parallel algorithm: a sparse set of tiles, each moved on by up to 16 generations at a visit.
 
-A tile sleeps while neither it nor the cells around it differ from one visit to the next. At 16 generations a visit, that
-covers still lifes and the common oscillators.
+A tile sleeps while neither it nor the cells around it differ from one visit to the next. At 16 generations a visit,
+that covers still lifes and the common oscillators.
 """
 
 from collections.abc import Generator
@@ -146,7 +146,7 @@ def _reach(tiles: Tiles, tile: int, others: Tiles, other: int) -> int:
 def _visit(start: int, stop: int, field: _Arrays, bench: Ints, generations: int) -> None:
     planes, wraps = field.cells.shape[1], field.edges[_WRAPS] != 0
     for index in range(start, stop):
-        tile = np.uint32(field.awake[index])
+        tile = int(np.uint32(field.awake[index]))
         x, y, is_rim = _corner(field, tile)
         if is_rim and wraps:
             _fetch_wrapped(field, x, y, bench)
@@ -178,7 +178,7 @@ def _wake(field: _Arrays) -> bool:
     """List the tiles within reach of a change, or return False for want of room."""
     count, edges = 0, field.edges
     for index in range(field.counts[_AWAKE]):
-        reach, tile = field.reach[index], np.uint32(field.awake[index])
+        reach, tile = field.reach[index], int(np.uint32(field.awake[index]))
         if not reach:
             continue
         x, y, is_rim = _corner(field, tile)
@@ -212,7 +212,7 @@ def _wake(field: _Arrays) -> bool:
 def _commit(field: _Arrays) -> bool:
     field.counts[_VISITS] += field.counts[_AWAKE]
     for index in range(field.counts[_AWAKE]):
-        tile = np.uint32(field.awake[index])
+        tile = int(np.uint32(field.awake[index]))
         for plane in range(field.cells.shape[1]):
             for row in range(SIDE):
                 field.cells[tile, plane, row] = field.fresh[index, plane, row]
@@ -230,7 +230,7 @@ def _run(field: _Arrays, bench: Ints, generations: int, rounds: int, visits: int
     last = field.counts[_VISITS] + visits
     for done in range(1, rounds + 1):
         if not is_visited:
-            _visit(0, field.counts[_AWAKE], field, bench, generations)
+            _visit(int(np.int64(0)), field.counts[_AWAKE], field, bench, generations)
         if not _commit(field):
             return -done
         if field.counts[_VISITS] >= last or not field.counts[_AWAKE]:
@@ -287,7 +287,8 @@ class Field:
         """Afresh, which also drops the empty tiles that moving things leave behind."""
         box, room = grid_box(self.rule.grid), max(room, _LEAST_ROOM)
         self._arrays = arrays = _Arrays(
-            *(_aligned_tiles(room, self.rule.planes) for _ in range(2)),
+            cells=_aligned_tiles(room, self.rule.planes),
+            fresh=_aligned_tiles(room, self.rule.planes),
             places=np.zeros((room, 2), np.int64),
             around=np.zeros((room, 9), np.int32),
             table=np.zeros(2 << room.bit_length(), np.int32),
@@ -309,6 +310,9 @@ class Field:
 
     def population(self) -> int:
         return _census(self.view().tiles)
+
+    def box(self) -> Box:
+        return self.view().trimmed().box()
 
     @property
     def awake(self) -> int:

@@ -51,7 +51,7 @@ def _leaf_hash(leaves: Tiles, leaf: int) -> int:
     for plane in range(leaves.shape[1]):
         total *= 0x2545F4914F6CDD1D
         for row in range(SIDE):
-            word = np.int64(leaves[leaf, plane, row])
+            word = int(np.int64(leaves[leaf, plane, row]))
             mixed = (word + (row << 32)) * 0x1E3779B97F4A7C15
             total += (mixed ^ mixed >> 31) * (2 * row + 1)
             bits |= leaves[leaf, plane, row]
@@ -84,7 +84,7 @@ def _join(store: Store, level: int, nw: int, ne: int, sw: int, se: int) -> int:
 @lean
 def _keep_leaf(store: Store) -> int:
     """The square for the cells in the first free row of `leaves`."""
-    leaves, table, new = store.leaves, store.leaf_table, np.uint32(store.counts[LEAVES_USED])
+    leaves, table, new = store.leaves, store.leaf_table, int(np.uint32(store.counts[LEAVES_USED]))
     code = _leaf_hash(leaves, new)
     if not code:
         return 0
@@ -174,7 +174,7 @@ def _leap(
         if counts[NODES_USED] + SPARE > len(nodes) or counts[LEAVES_USED] + SPARE > len(store.leaves):
             break
         frame, stage = stack[depth], stages[depth]
-        level = np.int64(nodes[frame[0], LEVEL] - 1)
+        level = int(nodes[frame[0], LEVEL] - 1)
         # A node's longest leap is two of its halves' longest. A shorter one is taken in the second round alone.
         is_longest, tag = exponent >= level - 1, min(exponent, level - 2) + 1
         if stage < 0:
@@ -216,7 +216,7 @@ def _leap(
 
 @kernel
 def join(store: Store, level: int, nw: int, ne: int, sw: int, se: int) -> int:
-    return _join(store, level, np.int32(nw), np.int32(ne), np.int32(sw), np.int32(se))
+    return _join(store, level, int(np.int32(nw)), int(np.int32(ne)), int(np.int32(sw)), int(np.int32(se)))
 
 
 @kernel
@@ -244,7 +244,7 @@ def graft(store: Store, root: int, leaves: Tiles, nodes: Indices2, erases: bool)
         for quarter in range(4):
             given = nodes[row, 1 + quarter]
             parts[quarter] = below[given] if given else store.nodes[squares[row], quarter]
-        squares[row] = _join(store, np.int64(nodes[row, 0]), parts[0], parts[1], parts[2], parts[3])
+        squares[row] = _join(store, int(np.int64(nodes[row, 0])), parts[0], parts[1], parts[2], parts[3])
     return int(squares[-1])
 
 

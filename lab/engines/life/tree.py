@@ -117,7 +117,9 @@ class Tree:
         is_kept = np.zeros(len(store.sizes), bool)
         nodes.mark(store, np.append(self._stack, np.int32(self._root)), with_futures, is_kept)
         is_kept[0] = False
-        node_names, leaf_names = (np.cumsum(part, dtype=np.int32) for part in (is_kept[:split], is_kept[: split - 1 : -1]))
+        node_names, leaf_names = (
+            np.cumsum(part, dtype=np.int32) for part in (is_kept[:split], is_kept[: split - 1 : -1])
+        )
         renamed = np.concatenate([node_names, -leaf_names[::-1]]) * is_kept
         for array in (store.node_table, store.leaf_table, store.sizes):
             array.fill(0)
@@ -239,7 +241,10 @@ class Tree:
             for level in range(self.level, LEAF_LEVEL, -1):
                 rows = self._store.nodes[front].tolist()
                 if not (front := list({row[quarter] for row in rows for quarter in near} - {0})):
-                    front, margin = list({row[quarter] for row in rows for quarter in far} - {0}), margin + 2 ** (level - 1)
+                    front, margin = (
+                        list({row[quarter] for row in rows for quarter in far} - {0}),
+                        margin + 2 ** (level - 1),
+                    )
             rim = np.bitwise_or.reduce(self._store.leaves[np.negative(front)], keepdims=True)
             within = Tiling(np.zeros((1, 2), np.int64), rim).box()
             margins.append(margin + (within.left, within.top, SIDE - within.right, SIDE - within.bottom)[side])

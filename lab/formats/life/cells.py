@@ -17,7 +17,7 @@ Tiles = Annotated[NDArray[np.uint32], "uint32", 3]
 Turn = Literal["clockwise", "anticlockwise", "left-right", "top-bottom"]
 
 LEAF_LEVEL, SIDE = 5, 32
-MAX_TILES, MAX_LEVEL = 2**19, 400
+MAX_TILES, MAX_LEVEL = 2**19, 401
 # Tiles are listed only this far from the origin, where floats still count single cells.
 REACH = 2**50
 _BATCH = 2**19
@@ -79,7 +79,7 @@ class Quadtree:
 
     def is_sound(self) -> bool:
         leaves, nodes = self.leaves, self.nodes
-        if (leaves.dtype, leaves.ndim, nodes.dtype, nodes.shape[1:]) != (np.uint32, 3, np.int32, (5,)):
+        if leaves.dtype != np.uint32 or nodes.dtype != np.int32 or (leaves.ndim, nodes.shape[1:]) != (3, (5,)):
             return False
         if not (len(leaves) and len(nodes) and 1 <= leaves.shape[1] <= 8 and leaves.shape[2] == SIDE):
             return False
@@ -221,8 +221,8 @@ class Tiling:
         (columns, across), (rows, down) = divmod(dx, SIDE), divmod(dy, SIDE)
         moved = Tiling(self.places + np.array([columns, rows]), self.tiles)
         if across:
-            spilt = Tiling(moved.places + np.array([1, 0]), moved.tiles >> SIDE - across)
-            moved = Tiling.joined([Tiling(moved.places, moved.tiles << across), spilt.trimmed()])
+            spilt = Tiling(moved.places + np.array([1, 0]), moved.tiles >> np.uint32(SIDE - across))
+            moved = Tiling.joined([Tiling(moved.places, moved.tiles << np.uint32(across)), spilt.trimmed()])
         if down:
             rolled, is_spilt = np.roll(moved.tiles, down, axis=2), np.arange(SIDE) < down
             spilt = Tiling(moved.places + np.array([0, 1]), rolled * is_spilt)

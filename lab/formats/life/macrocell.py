@@ -59,8 +59,8 @@ class _Reader:
             self.leaves.append(square)
 
     def _node(self, level: int, *quarters: int) -> None:
-        if not 1 <= level <= MAX_LEVEL:
-            raise LabError(f"a node's level must be from 1 to {MAX_LEVEL}, not {level}.")
+        if not 1 <= level < MAX_LEVEL:  # growing can add one
+            raise LabError(f"a node's level must be from 1 to {MAX_LEVEL - 1}, not {level}.")
         for quarter in quarters:
             if level == 1 and quarter >= (states := self.rule.states if self.rule else MAX_STATES):
                 raise LabError(f"a rule of {states} states has no state {quarter}.")

@@ -69,5 +69,3 @@ def parse_picture(lines: list[str]) -> Pattern:
 
 def parse_list(lines: list[str]) -> Pattern:
     return Pattern(Tiling.of_runs(_listed_cells(lines)), _rule_in(lines))
-
-

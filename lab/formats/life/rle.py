@@ -133,7 +133,9 @@ def format_rle(cells: Tiling, rule: Rule, box: Box | None = None, *, placed: boo
         kinds = np.column_stack([np.zeros_like(down), np.ones_like(down), runs.state + 1])
         # Few different words occur, so each is spelt once.
         words, which = np.unique((counts * len(tags) + kinds)[counts > 0], return_inverse=True)
-        spelt = [f"{n if n > 1 else ''}{tags[kind]}" for n, kind in (divmod(word, len(tags)) for word in words.tolist())]
+        spelt = [
+            f"{n if n > 1 else ''}{tags[kind]}" for n, kind in (divmod(word, len(tags)) for word in words.tolist())
+        ]
         pieces.append("".join(np.array(spelt, object)[which]))
         x, y = int(ends[-1]), int(runs.y[-1])
     heading = [f"#CXRLE Pos={box.left},{box.top}"] * placed + [f"x = {box.width}, y = {box.height}, rule = {rule}"]

@@ -82,9 +82,11 @@ class Rule:
 def _classes() -> list[dict[str, set[int]]]:
     """For each number of neighbours, the neighbourhoods that each letter stands for."""
     found: list[dict[str, set[int]]] = [{} for _ in range(9)]
-    for letter, *places in _LETTERS.split():
+    for letter, *places in map(list, _LETTERS.split()):
         images = {
-            sum(1 << (turn + mirror * int(place)) % 8 for place in places) for turn in (0, 2, 4, 6) for mirror in (1, -1)
+            sum(1 << (turn + mirror * int(place)) % 8 for place in places)
+            for turn in (0, 2, 4, 6)
+            for mirror in (1, -1)
         }
         found[8 - len(places)][letter] = {image ^ 0xFF for image in images}
         found[len(places)][letter] = images

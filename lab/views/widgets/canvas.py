@@ -60,6 +60,9 @@ class Canvas(QWidget, Generic[F]):
     input_chosen = Signal(object)
     # Changes to the settings for a new run, and an intervention to start it with, or None.
     restarted = Signal(dict, object)
+    # A function from the present set-up to that of a new run.
+    begun = Signal(object)
+    step_wanted = Signal(object)
     pause_wanted = Signal()
     spun_off = Signal(Setup)
     # An engine whose tab is to come forward, and text to paste there.

@@ -9,6 +9,7 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout
 
+from lab.core.counts import short_count
 from lab.runs.setup import MAX_SEED
 from lab.views.updates import Update
 from lab.views.widgets.controls import Button, NumberBox, Slider, fill, label, toggle
@@ -104,7 +105,7 @@ class Transport(QFrame):
     def display(self, update: Update) -> None:
         self.timeline.display(update.goal, update.end, update.intervened_at)
         replayed = f"Replay {update.steps / max(update.goal, update.steps, 1):.0%}"
-        self.counter.setText(f"Step {update.steps:,}" if update.steps == update.goal else replayed)
+        self.counter.setText(f"Step {short_count(update.steps)}" if update.steps == update.goal else replayed)
         self.forks.forks, self.forks.origin = update.forks, update.origin
         self.fork.setText(f"Forks: {len(update.forks)}" if update.forks else "Fork")
         self._show_pace(update.steps)

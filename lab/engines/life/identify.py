@@ -1,0 +1,149 @@
+"""What a pattern is, found by running a copy of it.
+
+A pattern that comes back, perhaps elsewhere, is known by a hash of its cells. One that has settled into still lifes,
+oscillators and spaceships never comes back. But each of its cells then moves uniformly from one period to the next, so
+its population is constant, the sums of its coordinates are linear in time, and the sums of their squares quadratic.
+"""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from lab.core.arrays import Ints, Ints2
+from lab.core.errors import LabError
+from lab.core.kernels import kernel
+from lab.core.streams import derive
+from lab.engines.life.blocks import bit_count
+from lab.engines.life.field import Field
+from lab.formats.life.cells import SIDE, Tiles, Tiling
+from lab.formats.life.rules import Rule
+
+MAX_GENERATIONS, MAX_CELL_VISITS, MAX_PERIOD = 2**17, 2 * 10**9, 1024
+_POPULATION, _SUM_X, _SUM_Y, _SQUARES_X, _SQUARES_Y, _LEFT, _TOP, _HASH = range(8)
+_FIRST_LOOK, _LEAST_CALM = 512, 400
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`kind` is one of: empty, still life, oscillator, spaceship, settles, grows, unknown.
+
+    It holds from generation `since` on. Each `period` the pattern moves by `shift` or gains `gain` cells.
+    """
+
+    kind: str
+    since: int
+    population: int
+    period: int = 0
+    shift: tuple[int, int] = (0, 0)
+    gain: int = 0
+    watched: int = 0
+
+    @property
+    def speed(self) -> str:
+        far, near = sorted(map(abs, self.shift), reverse=True)
+        if near not in (0, far):
+            return f"({far},{near})c/{self.period} oblique"
+        cells, generations = Fraction(far, self.period).as_integer_ratio()
+        pace = f"{cells if cells > 1 else ''}c" + f"/{generations}" * (generations > 1)
+        return f"{pace} {'diagonal' if near else 'orthogonal'}"
+
+    def __str__(self) -> str:
+        cells, after = f"{self.population:,} cell{'s' * (self.population != 1)}", f"{self.since:,} generations"
+        after = after.removesuffix("s") if self.since == 1 else after
+        if self.kind == "empty":
+            return f"It dies out after {after}." if self.since else "There are no cells."
+        if self.kind == "settles":
+            return f"It settles after {after}, with {cells}. It was watched for {self.watched:,}."
+        if self.kind == "grows":
+            start = f"After {after} it" if self.since else "It"
+            return f"{start} grows by {self.gain:,} cells every {self.period:,} generations, as guns and puffers do."
+        if self.kind == "unknown":
+            return f"It neither repeats nor settles within {after}."
+        thing = {
+            "still life": f"a still life of {cells}",
+            "oscillator": f"an oscillator of period {self.period:,}",
+        }.get(self.kind) or f"a spaceship of period {self.period:,} and speed {self.speed}"
+        return f"After {after} it is {thing}." if self.since else f"It is {thing}."
+
+
+@kernel
+def _survey(tiles: Tiles, places: Ints2, is_anchored: bool, facts: Ints) -> None:
+    """Sums may wrap round, which keeps their differences right. The hash ignores position unless anchored."""
+    left = top = 2**62
+    for is_hashing in (False, True):
+        for tile in range(len(tiles)):
+            anything = np.uint32(0)
+            for plane in range(tiles.shape[1]):
+                for row in range(SIDE):
+                    anything = np.uint32(anything | tiles[tile, plane, row])
+            for index in range(SIDE * tiles.shape[1] if anything else 0):
+                plane, y = index // SIDE, places[tile, 1] * SIDE + index % SIDE
+                bits = np.int64(tiles[tile, np.uintp(plane), np.uintp(index % SIDE)])
+                while bits:
+                    x = places[tile, 0] * SIDE + bit_count((bits & -bits) - 1)
+                    bits &= bits - 1
+                    if not is_hashing:
+                        left, top = min(left, x), min(top, y)
+                        break
+                    facts[_SUM_X] += x
+                    facts[_SUM_Y] += y
+                    facts[_SQUARES_X] += x * x
+                    facts[_SQUARES_Y] += y * y
+                    facts[_HASH] += derive((y - top) * 0x2545F4914F6CDD1D + plane, (x - left) << 3)
+        if is_anchored:
+            left = top = 0
+    facts[_LEFT], facts[_TOP] = left, top
+
+
+def _calm_since(history: Ints2, period: int, *, grows: bool) -> int:
+    """The first generation from which the sums, taken a period apart, follow their polynomials."""
+    since, differences = 0, history[:, :_LEFT]
+    for columns in [[], [_POPULATION]] if grows else [[_POPULATION], [_SUM_X, _SUM_Y], [_SQUARES_X, _SQUARES_Y]]:
+        differences = differences[period:] - differences[:-period]
+        since = max(since, int(np.flatnonzero(differences[:, columns].any(axis=1)).max(initial=-1)) + 1)
+    return since
+
+
+def _long_run(history: Ints2) -> Verdict | None:
+    """Believed once it has held for a third of the time watched."""
+    calm = max(len(history) // 3, _LEAST_CALM)
+    tail, populations = history[-calm:], history[-calm:, _POPULATION].copy()
+    for period in range(1, min(calm // 6, MAX_PERIOD) + 1):
+        gains = populations[period:] - populations[:-period]
+        gain = int(gains[-1])
+        if gain >= 0 and (gains == gain).all() and not _calm_since(tail, period, grows=gain > 0):
+            since = _calm_since(history, period, grows=gain > 0)
+            population = int(history[since, _POPULATION])
+            return Verdict("grows" if gain else "settles", since, population, period, gain=gain, watched=len(history))
+    return None
+
+
+def identify(cells: Tiling, rule: Rule) -> Generator[float, None, Verdict]:
+    """Yields how much of its patience is used."""
+    if cells.population() > MAX_CELL_VISITS // 1000:
+        raise LabError(f"Up to {MAX_CELL_VISITS // 1000:,} cells can be identified. Select a part of the pattern.")
+    field, history, visits = Field(cells, rule), np.zeros((MAX_GENERATIONS, 8), np.int64), 0
+    seen: dict[int, int] = {}
+    for generation, facts in enumerate(history):
+        now, facts[_POPULATION] = field.view(), field.population()
+        # Beside a wall, the same cells in another place have another future.
+        _survey(now.tiles, now.places, rule.grid.bounded and not rule.grid.wraps, facts)
+        if not (population := int(facts[_POPULATION])):
+            return Verdict("empty", generation, 0)
+        if (since := seen.setdefault(int(facts[_HASH]), generation)) < generation:
+            period, (dx, dy) = generation - since, (facts - history[since])[_LEFT:_HASH].tolist()
+            kind = "spaceship" if dx or dy else "oscillator" if period > 1 else "still life"
+            return Verdict(kind, since, population, period, (dx, dy))
+        visits += population + 8 * len(now.places)
+        is_last = visits > MAX_CELL_VISITS or generation == MAX_GENERATIONS - 1
+        is_due = generation % max(_FIRST_LOOK, 2 ** generation.bit_length() // 16) == 0 or is_last
+        if is_due and generation > _LEAST_CALM and (verdict := _long_run(history[: generation + 1])):
+            return verdict
+        if is_last:
+            break
+        yield max(visits / MAX_CELL_VISITS, generation / MAX_GENERATIONS)
+        for _ in field.advance(1):
+            yield visits / MAX_CELL_VISITS
+    return Verdict("unknown", generation, population)

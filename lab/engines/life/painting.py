@@ -1,0 +1,263 @@
+"""Pictures of a world, from single cells out to squares of any size shaded by how full they are."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lab.core.arrays import Image, Ints, Ints2
+from lab.core.colours import Palette
+from lab.core.kernels import kernel, lean
+from lab.engines.life.blocks import bit_count
+from lab.engines.life.field import Field, grid_box
+from lab.engines.life.world import World
+from lab.engines.raster import mix
+from lab.engines.viewport import OPAQUE, Camera, Viewport
+from lab.formats.life.cells import LEAF_LEVEL, MAX_LEVEL, SIDE, Box, Tiles
+
+Shares = Annotated[NDArray[np.float32], "float32", 2]
+Ages = Annotated[NDArray[np.uint8], "uint8", 2]
+
+# In points a cell.
+LEAST_ZOOM, MOST_ZOOM, _CLOSEST_FIT, _GRID_ZOOM = 2.0**-MAX_LEVEL, 64.0, 20.0, 5.0
+OLD_AGE = 48
+_MARGIN, _EASING, _FARTHEST = 1.12, 0.12, 2**55
+
+
+@dataclass(frozen=True)
+class LifeViewport(Viewport):
+    """`zoom` is in points a cell. With no `centre`, the picture follows the pattern and `zoom` is unused."""
+
+    ages: bool = True
+
+    @property
+    def memory(self) -> int:
+        return OLD_AGE * self.ages
+
+
+class Aim(NamedTuple):
+    """The cell in the middle of a picture, and points a cell."""
+
+    x: float
+    y: float
+    zoom: float
+
+    @classmethod
+    def at(cls, box: Box, viewport: Viewport, margin: float = _MARGIN) -> "Aim":
+        zoom = min(viewport.width / (box.width + 1), viewport.height / (box.height + 1)) / viewport.density / margin
+        return cls((box.left + box.right) / 2, (box.top + box.bottom) / 2, min(zoom, _CLOSEST_FIT))
+
+    def camera(self, viewport: Viewport) -> Camera:
+        scale = self.zoom * viewport.density
+        return Camera(self.x - viewport.width / 2 / scale, self.y - viewport.height / 2 / scale, scale)
+
+    def shows(self, box: Box, viewport: Viewport) -> bool:
+        camera = self.camera(viewport)
+        right, bottom = camera.to_world(viewport.width, viewport.height)
+        return camera.left <= box.left and camera.top <= box.top and box.right <= right and box.bottom <= bottom
+
+
+@kernel
+def _count_cells(tiles: Tiles, places: Ints2, level: int, left: int, top: int, shares: Shares) -> None:
+    """Add up how full each square of a level is. At level 0 that is the cell's state."""
+    side = 1 << min(level, LEAF_LEVEL)
+    weight, mask, count = np.float32(0.25 ** min(level, 50)), (1 << side) - 1, SIDE // side
+    occupied = np.empty(SIDE, np.int64)
+    for tile in range(len(tiles)):
+        x = (places[tile, 0] * SIDE >> min(level, 63)) - left
+        y = (places[tile, 1] * SIDE >> min(level, 63)) - top
+        if x >= shares.shape[1] or y >= shares.shape[0] or x + count <= 0 or y + count <= 0:
+            continue
+        for row in range(SIDE):
+            occupied[row] = tiles[tile, 0, row]
+        for plane in range(1, tiles.shape[1]):
+            for row in range(SIDE):
+                occupied[row] |= tiles[tile, plane, row]
+        for down in range(max(-y, 0), min(count, shares.shape[0] - y)):
+            first, anything = down * side, 0
+            for row in range(first, first + side):
+                anything |= occupied[np.uintp(row)]
+            for across in range(max(-x, 0), min(count, shares.shape[1] - x) if anything else 0):
+                total, columns = 0, mask << across * side
+                if level == 0:
+                    for plane in range(tiles.shape[1]):
+                        total |= (tiles[tile, plane, np.uintp(down)] >> across & 1) << plane
+                else:
+                    for row in range(first, first + side):
+                        total += bit_count(occupied[np.uintp(row)] & columns)
+                shares[np.uintp(y + down), np.uintp(x + across)] += np.float32(total) * weight
+
+
+@lean
+def _is_lone(shares: Shares, y: int, x: int) -> bool:
+    others = -1
+    for row in range(max(y - 3, 0), min(y + 4, shares.shape[0])):
+        for column in range(max(x - 3, 0), min(x + 4, shares.shape[1])):
+            others += shares[np.uintp(row), np.uintp(column)] > 0
+        if others > 3:
+            return False
+    return True
+
+
+@kernel
+def _colour_squares(
+    shares: Shares, before: Shares, ages: Ages, elapsed: int, level: int, inks: Ints2, colours: Image
+) -> None:
+    """`inks` has a row for states and a row for ages. A lone square glows, or a far glider would be one dim pixel."""
+    paper = inks[0, 0]
+    for y in range(shares.shape[0]):
+        for x in range(shares.shape[1]):
+            share = shares[y, x]
+            age = min(ages[y, x] + elapsed, OLD_AGE) if share == before[y, x] else 0
+            ages[y, x] = age
+            if level == 0:
+                colours[y, x] = inks[1, np.uintp(age)] if share == 1 else inks[0, np.uint8(share)]
+            else:
+                strength = int(min(np.float32(110) + np.float32(420) * share, np.float32(256)))
+                colours[y, x] = mix(paper, inks[1, np.uintp(age)], strength if share else 0)
+    for y in range(1, shares.shape[0] - 1 if level else 0):
+        for x in range(1, shares.shape[1] - 1):
+            if shares[y, x] and _is_lone(shares, y, x):
+                ink = inks[1, ages[y, x]]
+                for row in range(y - 1, y + 2 if level > 2 else 0):
+                    for column in range(x - 1, x + 2):
+                        if not shares[row, column]:
+                            colours[row, column] = mix(paper, ink, 150 if row == y or column == x else 70)
+                colours[y, x] = ink
+
+
+@kernel
+def spread_squares(colours: Image, rows: Ints, columns: Ints, image: Image) -> None:
+    for y in range(image.shape[0]):
+        if y and rows[y] == rows[y - 1]:
+            for x in range(image.shape[1]):
+                image[y, x] = image[y - 1, x]
+        else:
+            for x in range(image.shape[1]):
+                image[y, x] = colours[np.uintp(rows[y]), np.uintp(columns[x])]
+
+
+def blend(colours: list[int], along: NDArray[np.float64]) -> Ints:
+    """Points from 0 to 1 on the way through some colours."""
+    stops = np.linspace(0, 1, len(colours))
+    channels = (np.interp(along, stops, [colour >> shift & 0xFF for colour in colours]) for shift in (16, 8, 0))
+    red, green, blue = (channel.round().astype(np.int64) for channel in channels)
+    return OPAQUE | red << 16 | green << 8 | blue
+
+
+@cache
+def inks(palette: Palette, states: int, by_age: bool) -> Ints2:
+    ageing = (
+        [palette.olive, palette.accent, palette.blue] if palette.dark else [palette.orange, palette.green, palette.blue]
+    )
+    by_ages = blend(ageing if by_age else [palette.text] * 2, np.log1p(np.arange(256)) / np.log1p(OLD_AGE))
+    dying = blend([palette.pink, palette.violet, palette.field], np.arange(254) / max(states - 2, 1) * 0.9)
+    return np.array([[OPAQUE | palette.field, by_ages[0], *dying], by_ages])
+
+
+def rule_lines(image: Image, rows: Ints, columns: Ints, palette: Palette) -> None:
+    """Lines where the cell changes from one pixel to the next, with every tenth stronger."""
+    fine, strong = blend([palette.field, palette.line], np.array([0.4, 0.9]))
+    for every, ink in ((1, fine), (10, strong)):
+        for cells, pixels in ((rows, image), (columns, image.T)):
+            pixels[1:][(np.diff(cells) != 0) & (cells[1:] % every == 0)] = ink
+
+
+class _Sight(NamedTuple):
+    """What was painted last, from which ages carry on."""
+
+    level: int
+    box: Box
+    generation: int
+    shares: Shares
+    ages: Ages
+
+
+class Painter:
+    """It remembers what it has seen: a square's age is how long that has stayed the same while on show."""
+
+    def __init__(self) -> None:
+        self._sight: _Sight | None = None
+        self._aim: Aim | None = None
+        self._target: Aim | None = None
+
+    def _follow(self, box: Box, viewport: Viewport) -> Aim:
+        """The target moves only when it must, and the picture glides after it."""
+        snug, target = Aim.at(box, viewport), self._target
+        if target is None or not target.shows(box, viewport) or target.zoom < 0.6 * snug.zoom:
+            self._target = target = Aim.at(box, viewport, 1.35) if target else snug
+        aim = self._aim if self._aim and viewport.moving and 0.5 < self._aim.zoom / target.zoom < 1.6 else target
+        self._aim = Aim(*(now + _EASING * (wanted - now) for now, wanted in zip(aim, target, strict=True)))
+        return self._aim
+
+    def aim(self, world: World, viewport: LifeViewport) -> Aim:
+        if viewport.centre:
+            self._aim = self._target = Aim(*viewport.centre, min(max(viewport.zoom, LEAST_ZOOM), MOST_ZOOM))
+            return self._aim
+        if (
+            world.rule.grid.width
+            and world.rule.grid.height
+            and max(world.rule.grid.width, world.rule.grid.height) <= 2**14
+        ):
+            return Aim.at(grid_box(world.rule.grid), viewport, 1.02)
+        return self._follow(world.box(), viewport)
+
+    @staticmethod
+    def _shares(world: World, level: int, box: Box) -> Shares:
+        shares, holder = np.zeros((box.height, box.width), np.float32), world.holder
+        if isinstance(holder, Field) or level < LEAF_LEVEL:
+            cells = holder.view() if isinstance(holder, Field) else holder.tiling(Box(*(n << level for n in box)))
+            _count_cells(cells.tiles, cells.places, level, box.left, box.top, shares)
+        else:
+            places, densities = holder.densities(level, box)
+            x, y = (places - (box.left, box.top)).astype(np.int64).T
+            shares[y.clip(0, box.height - 1), x.clip(0, box.width - 1)] = np.maximum(densities, 1e-30)
+        return shares
+
+    def _recall(self, level: int, box: Box, shares: Shares) -> tuple[Shares, Ages]:
+        """The last sight's shares and ages, moved to these squares."""
+        sight = self._sight
+        if sight is None or abs(level - sight.level) > 8:
+            return shares, np.zeros(shares.shape, np.uint8)
+        if (level, box) == (sight.level, sight.box):
+            return sight.shares, sight.ages
+
+        def old(start: int, count: int, old_start: int, old_count: int) -> Ints:
+            ratio = 2.0 ** (level - sight.level)
+            return (np.arange(0.5, count) * ratio + (start * ratio - old_start)).clip(0, old_count - 1).astype(np.int64)
+
+        rows, columns = old(box.top, box.height, *sight.box[1::2]), old(box.left, box.width, *sight.box[::2])
+        ages = sight.ages.take(rows, axis=0).take(columns, axis=1)
+        return sight.shares.take(rows, axis=0).take(columns, axis=1) if level == sight.level else shares, ages
+
+    def paint(self, world: World, generation: int, viewport: LifeViewport, camera: Camera) -> Image:
+        palette, level = viewport.palette, max(0, math.ceil(-math.log2(camera.scale) - 1e-9))
+        left, top, step = camera.left / 2**level, camera.top / 2**level, 1 / (camera.scale * 2**level)
+        if max(abs(left), abs(top)) > _FARTHEST:
+            return viewport.blank(palette.field)
+        columns, rows = (
+            (start % 1 + np.arange(0.5, count) * step).astype(np.int64)
+            for start, count in ((left, viewport.width), (top, viewport.height))
+        )
+        box = Box(math.floor(left), math.floor(top), int(columns[-1]) + 1, int(rows[-1]) + 1)
+        shares = self._shares(world, level, box)
+        before, ages = self._recall(level, box, shares)
+        elapsed = min(abs(generation - self._sight.generation), OLD_AGE) if self._sight else 0
+        colours, image = np.empty(shares.shape, np.uint32), np.empty((viewport.height, viewport.width), np.uint32)
+        _colour_squares(shares, before, ages, elapsed, level, inks(palette, world.rule.states, viewport.ages), colours)
+        self._sight = _Sight(level, box, generation, shares, ages)
+        spread_squares(colours, rows, columns, image)
+        if camera.scale >= _GRID_ZOOM * viewport.density:
+            rule_lines(image, rows + box.top, columns + box.left, palette)
+        if world.rule.grid.bounded:
+            grid = grid_box(world.rule.grid)
+            for pixels, squares, low, high in (
+                (image, rows + box.top, grid.top, grid.bottom),
+                (image.T, columns + box.left, grid.left, grid.right),
+            ):
+                pixels[: squares.searchsorted(low >> level)] = OPAQUE | palette.window
+                pixels[squares.searchsorted((high - 1) >> level, "right") :] = OPAQUE | palette.window
+        return image

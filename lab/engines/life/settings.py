@@ -1,0 +1,61 @@
+from pydantic import field_validator
+
+from lab.core.settings import Settings, setting
+from lab.engines.life.library import classics
+from lab.formats.life.rules import read_rule
+
+OWN_RULE, SOUP = "auto", "soup"
+_OF_SOUPS = {"pattern": (SOUP,)}
+
+
+class LifeSettings(Settings):
+    pattern: str = setting(
+        SOUP,
+        "Pattern",
+        help="What to start from: random cells, or a pattern of the library",
+        choices={SOUP: "Random soup", **{name: each.title for name, each in classics().items()}},
+    )
+    rule: str = setting(
+        OWN_RULE,
+        "Rule",
+        help="Such as B36/S23, Seeds, B2-a/S12, 345/2/4 or B3/S23:T100,80; auto is the pattern's own",
+        live=True,
+    )
+    stride: int = setting(
+        0,
+        "Step, 2^n",
+        help="Each step of the window, a recording or a file of curves is 2 to this power generations",
+        low=0,
+        high=64,
+        live=True,
+    )
+    soup: int = setting(
+        256, "Soup size", help="The side of the random square", low=0, high=16384, unit="cells", shown_if=_OF_SOUPS
+    )
+    density: float = setting(
+        0.5, "Density", help="The share of cells alive in a soup", low=0, high=1, folded=True, shown_if=_OF_SOUPS
+    )
+    torus: bool = setting(False, "Torus", help="Join the soup's opposite edges", shown_if=_OF_SOUPS)
+    algorithm: str = setting(
+        "auto",
+        "Algorithm",
+        help="It changes only the speed. Bounded grids always use tiles",
+        choices={"auto": "Automatic", "tiles": "Bit-parallel tiles", "hashlife": "HashLife"},
+        live=True,
+        folded=True,
+    )
+    memory: int = setting(
+        512,
+        "Memory",
+        help="What the pattern and HashLife's memory of it may take",
+        low=16,
+        high=32768,
+        unit="MB",
+        live=True,
+        folded=True,
+    )
+
+    @field_validator("rule")
+    @classmethod
+    def _spelt_as_usual(cls, text: str) -> str:
+        return OWN_RULE if text.strip().lower() in ("", OWN_RULE) else str(read_rule(text))

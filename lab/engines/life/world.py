@@ -1,0 +1,126 @@
+"""One pattern under one rule, held by whichever algorithm suits it. Both give the same cells.
+
+The choice is made by counting work, never by the clock. HashLife has a purse: it earns what the tiles would have spent
+on its generations, and pays for its own work. When the purse is empty the tiles take over. They put a little by, and
+give HashLife another try with it, at ever longer intervals.
+"""
+
+import math
+from collections.abc import Generator
+
+from lab.core.errors import LabError
+from lab.engines.life.field import Field, grid_box
+from lab.engines.life.stepping import LONGEST_STRIDE, block_cost
+from lab.engines.life.tree import OutOfMemoryError, Tree
+from lab.formats.life.cells import REACH, Box, Quadtree, Tiling
+from lab.formats.life.rules import Rule
+
+EVERYWHERE = Box(-REACH, -REACH, 2 * REACH, 2 * REACH)
+# Work is counted in rough nanoseconds.
+_FIRST_PURSE, _FIRST_STAKE, _LEAP_COST, _MOVING_COST = 3e6, 2e7, 5e4, 500
+_SHARE_PUT_BY, _LEAST_WORTH_HASHING = 1 / 12, 64
+
+
+def check_fit(box: Box, rule: Rule) -> None:
+    if rule.grid.bounded and box.width and not grid_box(rule.grid).holds(box):
+        raise LabError(
+            f"The pattern does not fit the grid of {rule}: it covers {box.width:,} x {box.height:,} cells from "
+            f"({box.left:,}, {box.top:,}). Choose a larger grid, or an unbounded rule."
+        )
+
+
+class World:
+    def __init__(self, cells: Quadtree, rule: Rule, algorithm: str = "auto", budget: float = 2.0**29) -> None:
+        self.rule, self.algorithm, self.budget = rule, algorithm, budget
+        self.holder: Tree | Field = Tree(cells, rule, budget)
+        self._start_afresh()
+        if rule.grid.bounded:
+            check_fit(self.box(), rule)
+
+    def _start_afresh(self) -> None:
+        self._purse, self._stake, self._due, self._reach = _FIRST_PURSE, _FIRST_STAKE, 0.0, LONGEST_STRIDE
+        self._box: Box | None = None
+
+    def tree(self) -> Tree:
+        """The holder or, for tiles, a copy."""
+        holder = self.holder
+        return holder if isinstance(holder, Tree) else Tree(holder.view().tree(), self.rule, self.budget)
+
+    def population(self) -> int:
+        return self.holder.population()
+
+    def box(self) -> Box:
+        self._box = self._box or self.holder.box()
+        return self._box
+
+    def tiling(self, box: Box | None = None) -> Tiling:
+        """A copy of the cells in a box, or of all."""
+        if box is None and not EVERYWHERE.holds(self.box()):
+            raise LabError(
+                f"The pattern reaches over {REACH:,} cells from the origin. Only macrocell (.mc) holds that."
+            )
+        box, holder = box or EVERYWHERE, self.holder
+        return (holder.tiling(box) if isinstance(holder, Tree) else holder.view()).clipped(box)
+
+    def edit(self, erased: Tiling, put: Tiling) -> None:
+        check_fit(put.box(), self.rule)
+        self.holder = self.tree()
+        self.holder.paint(erased, erases=True)
+        self.holder.paint(put)
+        self._start_afresh()
+
+    def _tiles_can_hold(self, tree: Tree) -> bool:
+        return tree.level <= REACH.bit_length() and Field.bytes_for(tree.tile_count(), self.rule) <= self.budget
+
+    def _tile_cost(self, tiles: float, generations: int) -> float:
+        stride = min(generations, LONGEST_STRIDE)
+        return tiles * (generations / stride) * block_cost(self.rule, stride)
+
+    def advance(self, most: int) -> Generator[None, None, int]:
+        """From 1 to `most` generations; returns how many. The cells change only at the end."""
+        choice = "tiles" if self.rule.grid.bounded else self.algorithm
+        if isinstance(field := self.holder, Field):
+            is_too_large = Field.bytes_for(len(field.view().places) / 2, self.rule) > self.budget
+            if is_too_large and choice == "tiles":
+                raise OutOfMemoryError(self.budget)
+            if is_too_large or choice == "hashlife" or (choice == "auto" and self._deserves_a_try(field, most)):
+                self.holder = self.tree()
+        if isinstance(tree := self.holder, Tree):
+            if choice != "tiles" and (taken := (yield from self._leap(tree, most, must=choice == "hashlife"))):
+                self._box = None
+                return taken
+            if not self._tiles_can_hold(tree):
+                raise OutOfMemoryError(self.budget)
+            self.holder = Field(tree.tiling(EVERYWHERE, 2**31), self.rule)
+        assert isinstance(self.holder, Field)
+        taken = yield from self.holder.advance(most)
+        self._box = None
+        return taken
+
+    def _deserves_a_try(self, field: Field, most: int) -> bool:
+        if most < _LEAST_WORTH_HASHING or field.spent < self._due:
+            return False
+        purse = min((field.spent + self._tile_cost(field.awake, most)) * _SHARE_PUT_BY, self._stake)
+        if purse < max(self._stake / 4, 4 * _MOVING_COST * len(field.view().places)):
+            self._stake = max(self._stake, 8 * _MOVING_COST * len(field.view().places))
+            return False
+        self._purse, self._due, self._stake, self._reach = purse, 4 * purse, 2 * self._stake, _LEAST_WORTH_HASHING
+        return True
+
+    def _leap(self, tree: Tree, most: int, *, must: bool) -> Generator[None, None, int]:
+        """Returns 0 if it gives up. Leaps double, so that giving up one loses no more than was gained before it."""
+        tree.budget, must = self.budget, must or not self._tiles_can_hold(tree)
+        exponent = min(most, max(self._reach, most >> 10)).bit_length() - 1
+        earned = math.inf if must else self._tile_cost(tree.tile_count(), 2**exponent)
+        last = tree.spent + self._purse + earned - _LEAP_COST
+        try:
+            for _ in tree.leap(exponent):
+                if tree.spent > last:
+                    return 0
+                yield
+        except OutOfMemoryError:
+            if must:
+                raise
+            return 0
+        self._purse, self._reach = self._purse if must else last - tree.spent, max(self._reach, 2 << exponent)
+        return 2**exponent if self.population() else most
