@@ -3,6 +3,7 @@
 from lab.engines.contract import Adjust
 from lab.engines.flock.engine import DrawWall, EraseWalls, Point
 from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, Paint, Pick, Pin, Revive, SetRule, Surprise
+from lab.engines.tsp.actions import AddCity, DeleteCity, MoveCity, StartFrom, TakeBack, Visit
 
 CASES = {
     "flock": (
@@ -15,7 +16,19 @@ CASES = {
             EraseWalls(x=100, y=100, radius=5),
         ],
     ),
-    "tsp": ({"cities": 150, "population": 80}, [Adjust(changes={"beta": 2.0}), Adjust(changes={"alpha": 1.5})]),
+    "tsp": (
+        {"cities": 150, "population": 40, "solver": "race", "second": "auto", "fourth": "ox"},
+        [
+            Adjust(changes={"beta": 2.0}),
+            AddCity(x=3.5, y=4),
+            Visit(city=151),
+            Visit(city=9),
+            MoveCity(city=7, x=200, y=9),
+            DeleteCity(city=3),
+            TakeBack(keep=1),
+            StartFrom(tour=range(1, 151)),
+        ],
+    ),
     "multiverse": (
         {"panes": 9, "size": 190, "screening": False},
         [

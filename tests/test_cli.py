@@ -36,7 +36,7 @@ def test_ants_come_within_seven_percent_on_berlin52():
     path = shared("data/tsplib/berlin52.tsp")
     result = cli_json("run", "tsp", path, "--solver", "ants", "--steps", 100)
     assert sorted(result["tour"]) == list(range(1, 53))
-    stops = read_tsplib(path)[np.array(result["tour"]) - 1]
+    stops = read_tsplib(path).points[:, :2][np.array(result["tour"]) - 1]
     assert np.floor(np.hypot(*(stops - np.roll(stops, 1, 0)).T) + 0.5).sum() == result["length"] <= 7542 * 1.07
 
 

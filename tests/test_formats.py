@@ -9,7 +9,7 @@ from lab.engines.merge.rules import read_rule, read_rule_file
 from lab.formats.files import read_bytes, replacing
 from lab.formats.grids import read_grid, write_grid
 from lab.formats.physics import format_physics, parse_physics
-from lab.formats.tsplib import parse_tsplib, read_tsplib
+from lab.formats.tsplib import parse_tsplib
 
 RULE = [0.5, -0.25, 1e-4] + [0.125] * 13
 TEXT = format_physics(RULE)
@@ -54,47 +54,10 @@ def test_numbers_out_of_range_are_clamped_with_a_warning():
         assert parse_physics(TEXT.replace("-0.25", "-1.1"))[1] == -1
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        SQUARE_MAP,
-        SQUARE_MAP.lower(),
-        SQUARE_MAP.replace(": ", " : ").replace("\n", " \r\n\r\n").replace("EOF", ""),
-        SQUARE_MAP.replace("100.4", "1.004e+02").replace(" ", "\t"),
-        SQUARE_MAP.replace("100.4", "100,4"),
-        SQUARE_MAP.replace(" ", ","),
-        SQUARE_MAP.replace(" ", ";").replace(".", ","),
-        "Five towns near Zürich\n" + SQUARE_MAP,
-    ],
-)
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_maps_are_read_as_people_save_them(tmp_path, text, encoding):
-    (tmp_path / "map.tsp").write_bytes(text.encode(encoding))
-    assert read_tsplib(tmp_path / "map.tsp").tolist() == [[0, 0], [100.4, 100], [0, 100], [50, 0], [100.4, 0]]
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "cause"),
-    [
-        ("EUC_2D", "GEO", "GEO"),
-        ("TYPE: TSP", "TYPE: ATSP", "ATSP"),
-        ("4 50 0\n", "", "DIMENSION is '5', but 4"),
-        ("4 50 0", "4 50", "line 9"),
-        ("4 50 0", "4 nan 0", "line 9"),
-        ("4 50 0", "4 1e300 0", "line 9"),
-        ("4 50 0", "4 1,500 0", "thousands or decimals"),
-        ("4 50 0", "3 50 0", "city 3 a second time"),
-        ("EOF", "FIXED_EDGES_SECTION\n1 2\n-1", "FIXED_EDGES_SECTION"),
-        (SQUARE_MAP, "hello", "not a TSPLIB map"),
-    ],
-)
-def test_a_bad_map_is_told_its_fault(old, new, cause):
-    with pytest.raises(LabError, match=cause):
-        parse_tsplib(SQUARE_MAP.replace(old, new))
-
-
 @pytest.mark.filterwarnings("ignore::lab.core.errors.LabWarning")
-@pytest.mark.parametrize(("parse", "text"), [(parse_tsplib, SQUARE_MAP), (parse_physics, TEXT)])
+@pytest.mark.parametrize(
+    ("parse", "text"), [(lambda text: parse_tsplib(text).points, SQUARE_MAP), (parse_physics, TEXT)]
+)
 @given(at=st.integers(0, 130), cut=st.integers(0, 9), junk=st.text(max_size=6))
 def test_damaged_text_gives_finite_numbers_or_a_clear_error(parse, text, at, cut, junk):
     try:

@@ -23,7 +23,7 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and re
 
 @pytest.fixture
 def saved(tmp_path, square_map):
-    lab.start("tsp", square_map).step(3).adjust(beta=2).step(2).save(tmp_path / "run.lab")
+    lab.start("tsp", square_map, solver="ants", population=30).step(3).adjust(beta=2).step(2).save(tmp_path / "run.lab")
     return tmp_path / "run.lab"
 
 
@@ -82,16 +82,16 @@ def test_truncated_and_foreign_files_are_refused_by_cause(saved, content, cause)
         ("manifest.json", lambda text: b"[" * 100_000, "not a Nature Lab file"),
         ("manifest.json", lambda text: text + b" " * 2**24, "too large"),
         ("manifest.json", lambda text: text.replace(b'"tsp"', b'"weather"'), "no engine called 'weather'"),
-        ("manifest.json", lambda text: text.replace(b'"population": 30', b'"population": 3000'), "population must"),
-        ("manifest.json", lambda text: text.replace(b'"population": 30', b'"population": 31'), "does not fit"),
+        ("manifest.json", lambda text: text.replace(b'"population": 30', b'"population": 30000'), "population must"),
+        ("manifest.json", lambda text: text.replace(b'"route": "closed"', b'"route": "open"'), "does not fit"),
         ("manifest.json", lambda text: text.replace(b'"end": 5', b'"end": 1'), "damaged"),
         ("timelines/0/interventions.jsonl", lambda text: text.replace(b"adjust", b"import"), "no tsp action"),
         ("timelines/0/interventions.jsonl", lambda text: b"\n" * 2_000_000, "too large"),
-        ("timelines/0/state/tours.npy", lambda tours: tours + 10**6, "does not fit"),
-        ("timelines/0/state/pheromone.npy", lambda levels: levels * np.nan, "does not fit"),
-        ("timelines/0/state/lengths.npy", lambda lengths: lengths.astype(object), "damaged"),
+        ("timelines/0/state/ants.tours.npy", lambda tours: tours + 10**6, "does not fit"),
+        ("timelines/0/state/ants.pheromone.npy", lambda levels: levels * np.nan, "does not fit"),
+        ("timelines/0/state/ants.lengths.npy", lambda lengths: lengths.astype(object), "damaged"),
         ("timelines/0/curves.npy", lambda rows: rows[::-1], "curves are damaged"),
-        ("inputs/0/cities.npy", lambda cities: cities[:, :1], "input"),
+        ("inputs/0/points.npy", lambda cities: cities[:, :1], "input"),
     ],
 )
 def test_newer_oversized_and_inconsistent_files_are_refused_by_cause(saved, member, change, cause):

@@ -1,5 +1,6 @@
 import pytest
 
+import lab
 from lab.core.errors import LabError
 from lab.runs import curves
 from lab.runs.limits import Limits
@@ -28,8 +29,8 @@ def test_a_given_limit_replaces_the_engines_own_rules():
 
 
 def test_ants_give_up_after_fifty_steps_with_no_gain():
-    routes = finished("tsp", Limits()).engine
-    assert routes.steps == routes.state.improved_at + 50
+    best = lab.start("tsp", solver="ants").until().curves()["best"]
+    assert best[-52] > best[-51] == best[-1]
 
 
 def test_only_searches_take_a_score_to_stop_at():

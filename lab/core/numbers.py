@@ -20,3 +20,8 @@ def plain_number(text: str, *, whole: bool) -> str:
 
 def describe_range(low: float, high: float, *, whole: bool) -> str:
     return f"a {'whole ' if whole else ''}number from {low:,.15g} to {high:,.15g}"
+
+
+def short_number(value: float) -> str:
+    """A length or a score for people to read: whole if it is, and otherwise to about six figures."""
+    return f"{value:,.0f}" if value % 1 == 0 or abs(value) >= 1e5 else f"{value:,.6g}"

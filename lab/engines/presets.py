@@ -18,10 +18,13 @@ _MAX_BYTES, _MAX_TITLE = 2**20, 80
 
 
 class Preset(BaseModel, defer_build=True):
+    """One with its `own_input`, such as a built-in map, puts the user's file aside."""
+
     version: Literal[1] = 1
     title: str
     note: str = ""
     settings: dict[str, Any] = {}
+    own_input: bool = False
 
 
 @cache

@@ -3,23 +3,25 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QAbstractSpinBox, QHBoxLayout, QLineEdit, QSizePolicy, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QSplitter, QVBoxLayout, QWidget
 
 from lab.core.errors import LabError, LabWarning
 from lab.engines import engine_class
 from lab.engines.contract import Adjust, Intervention
-from lab.engines.presets import preset_settings
+from lab.engines.presets import presets
 from lab.runs.lab_file import read_lab
 from lab.runs.run import Run
 from lab.runs.session import Session
 from lab.runs.setup import Setup
 from lab.views.compiling import Kernels
 from lab.views.export.actions import Exports
+from lab.views.keys import press
 from lab.views.preferences import TabLayout
 from lab.views.storage import Storage
 from lab.views.tabs import make_canvas
@@ -64,7 +66,8 @@ class Tab(QWidget):
         self._autosave_timer.start()
         self._lay_out()
         self._connect()
-        self.transport.set_rate(self.canvas.rate)
+        self._usual_rate = self.canvas.rate_for(setup)
+        self.transport.set_rate(self._usual_rate)
         self._show_setup()
 
     def _lay_out(self) -> None:
@@ -326,14 +329,14 @@ class Tab(QWidget):
             self._show_setup()
 
     def _use_preset(self, name: str) -> None:
-        settings = self.setup.settings.checked(preset_settings(self.setup.engine, name))
-        keeps_input = not engine_class(self.setup.engine).presets_replace_input
+        preset = presets(self.setup.engine)[name]
+        settings = self.setup.settings.checked(preset.settings)
+        keeps_input = not (preset.own_input or engine_class(self.setup.engine).presets_replace_input)
         self.begin(lambda setup: replace(setup, settings=settings, source=setup.source if keeps_input else None))
 
     def _restart(self, changes: dict[str, Any], first: Intervention | None) -> None:
-        self.begin(lambda setup: replace(setup, settings=setup.settings.changed(changes)))
-        if first:
-            self.intervene(first)
+        then = partial(self.intervene, first) if first else None
+        self.begin(lambda setup: replace(setup, settings=setup.settings.changed(changes)), then)
 
     def _use_input(self, path: Path | None) -> None:
         engine = engine_class(self.setup.engine)
@@ -387,6 +390,8 @@ class Tab(QWidget):
             self._origin = update.origin
             self.canvas.begin(update.origin)
             self.plot.use_chart(self.canvas.chart)
+            was_usual, self._usual_rate = self.transport.rate == self._usual_rate, self.canvas.rate_for(update.origin)
+            self.transport.set_rate(self._usual_rate if was_usual else self.transport.rate)
             self.file_changed.emit()
         if len(update.frames) > 1 and not self.stage.forked and not self.splitter.sizes()[1]:
             self._size_plot(_FORKED_PLOT_HEIGHT)
@@ -406,24 +411,4 @@ class Tab(QWidget):
         self._drive()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Keys that the focused control had no use for."""
-        key = event.key()
-        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            if isinstance(self.focusWidget(), QAbstractSpinBox | QLineEdit):
-                self.canvas.setFocus()
-            elif not event.isAutoRepeat():
-                self.toggle_play()
-        elif key == Qt.Key.Key_Space:
-            self.step()
-        elif key == Qt.Key.Key_B and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            self.step_back()
-        elif key in (Qt.Key.Key_Plus, Qt.Key.Key_Equal, Qt.Key.Key_Minus):
-            self.transport.change_speed(-1 if key == Qt.Key.Key_Minus else 1)
-        elif key == Qt.Key.Key_Escape:
-            self.banner.hide()
-            self.canvas.setFocus()
-            event.ignore()  # the window may be showing only the picture
-        elif key in (Qt.Key.Key_F, Qt.Key.Key_BracketLeft, Qt.Key.Key_BracketRight) and not self.canvas.hasFocus():
-            self.canvas.keyPressEvent(event)
-        else:
-            event.ignore()
+        press(self, event)

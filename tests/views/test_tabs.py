@@ -59,22 +59,7 @@ def test_a_dropped_map_opens_and_a_bad_one_changes_nothing(user, square_map):
     user.will_choose_file(square_map)
     user.press("o", CTRL)
     assert "line 9" in user.message()
-    assert user.digest() == digest and len(user.state()["best_tour"]) == 5
-
-
-def test_ants_walk_along_their_tours_and_a_city_shows_its_odds(user):
-    tab = user.paused_on("tsp")
-    canvas = tab.canvas
-    tab.transport.set_rate(0.01)
-    user.click(tab.transport.play)
-    user.until(lambda: canvas.walkers and (canvas.walkers.left != canvas.frame.tours[:, 0]).any())
-    for tour, left, towards in zip(
-        canvas.frame.tours.tolist(), canvas.walkers.left, canvas.walkers.towards, strict=True
-    ):
-        assert tour[tour.index(towards) - 1] == left
-    user.click(canvas, QPointF(*canvas.frame.places[4]))
-    user.until(lambda: canvas.frame.odds is not None)
-    assert canvas.frame.odds.sum() == pytest.approx(1) and canvas.frame.odds[4] == 0
+    assert user.digest() == digest and len(user.state()["points"]) == 5
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from lab.engines.tsp.distances import Map, closed_length, distance
 
 NEAR = 12
 LEAST_PHEROMONE = 1e-12
-_LEAST_DISTANCE = 1e-9
+_LEAST_DISTANCE, _FAR = 1e-9, 1e30
 
 
 class Wheels(NamedTuple):
@@ -40,7 +40,8 @@ def _survey(start: int, stop: int, land: Map, beta: float, appeal: Floats2, near
     for city in range(start, stop):
         shortest[:], near[city] = np.inf, city
         for other in range(count):
-            length = appeal[city, other] = max(distance(land, city, other), _LEAST_DISTANCE)
+            length = max(distance(land, city, other), _LEAST_DISTANCE)
+            length = appeal[city, other] = _FAR if other == land.spare else length
             rank = NEAR
             while other != city and rank and length < shortest[rank - 1]:
                 if rank < NEAR:
@@ -122,9 +123,9 @@ def _walk(
     stop: int,
     land: Map,
     wheels: Wheels,
+    opening: Indices,
     wander: float,
     seed: int,
-    step: int,
     tours: Indices2,
     lengths: Floats,
 ) -> None:
@@ -132,13 +133,15 @@ def _walk(
     unvisited, sums = np.empty(count), np.empty(NEAR + count)
     left, position = np.empty(count, np.int32), np.empty(count, np.int32)
     for ant in range(start, stop):
-        ant_key = derive(derive(seed, step), ant)
+        ant_key = derive(seed, ant)
         for city in range(count):
             unvisited[city], left[city], position[city] = 1.0, city, city
         city = 0
         for move in range(count):
             key, remaining = derive(ant_key, move), count - move
-            if move == 0 or uniform(key, 0) < wander:
+            if move < len(opening):
+                city = opening[move]
+            elif move == 0 or uniform(key, 0) < wander:
                 city = left[below(key, 1, remaining)]
             else:
                 city = _choose(wheels, city, unvisited, left, remaining, key, sums)
@@ -149,26 +152,35 @@ def _walk(
 
 
 @kernel
-def lay_pheromone(pheromone: Floats2, evaporation: float, deposit: float, tours: Indices2, lengths: Floats) -> None:
+def lay_pheromone(
+    pheromone: Floats2,
+    evaporation: float,
+    least: float,
+    deposit: float,
+    both_ways: bool,
+    tours: Indices2,
+    lengths: Floats,
+) -> None:
     levels = pheromone.reshape(-1)
     for leg in range(len(levels)):
-        levels[leg] = max(levels[leg] * (1 - evaporation), LEAST_PHEROMONE)
+        levels[leg] = max(levels[leg] * (1 - evaporation), least)
     for ant in range(len(tours)):
         amount = deposit / max(lengths[ant], _LEAST_DISTANCE)
         previous = np.uintp(tours[ant, -1])
         for move in range(tours.shape[1]):
             city = np.uintp(tours[ant, move])
             pheromone[previous, city] += amount
-            pheromone[city, previous] += amount
+            pheromone[city, previous] += amount * both_ways
             previous = city
 
 
 class Colony:
     """The tables that ants consult. All follow from the map, the pheromone and the settings."""
 
-    def __init__(self, land: Map) -> None:
-        count = len(land.cities)
-        self._land = land
+    def __init__(self, land: Map, opening: Indices) -> None:
+        """Every tour starts with the `opening`."""
+        count = land.size
+        self._land, self._opening = land, opening
         self._appeal = np.empty((count, count))
         self._surveyed_beta: float | None = None
         near = np.empty((count, NEAR), np.int32)
@@ -184,16 +196,16 @@ class Colony:
         cost = count * (1 if alpha == 1 else 5)
         yield from sliced(_weigh, count, cost, pheromone, self._appeal, alpha, self._wheels)
 
-    def walk(self, wander: float, seed: int, step: int, tours: Indices2, lengths: Floats) -> Iterator[None]:
+    def walk(self, wander: float, seed: int, tours: Indices2, lengths: Floats) -> Iterator[None]:
         count = tours.shape[1]
         cost = count * (20 + count / 10)
-        return sliced(_walk, len(tours), cost, self._land, self._wheels, wander, seed, step, tours, lengths)
+        return sliced(_walk, len(tours), cost, self._land, self._wheels, self._opening, wander, seed, tours, lengths)
 
-    def odds(self, city: int, pheromone: Floats2, alpha: float, beta: float) -> Floats:
-        """Where an ant that starts in `city` goes next, unless it wanders."""
+    def odds(self, city: int, pheromone: Floats2, alpha: float, beta: float, cities: int | None = None) -> Floats:
+        """Where an ant that starts in `city` goes next, of the first so many cities, unless it wanders."""
         if self._surveyed_beta != beta:
             self._surveyed_beta = None
             _survey(city, city + 1, self._land, beta, self._appeal, self._wheels.near)
         weights = np.empty(len(pheromone))
         _weigh_city(pheromone[city], self._appeal[city], alpha, weights)
-        return weights / (weights.sum() or 1.0)
+        return weights[:cities] / (weights[:cities].sum() or 1.0)

@@ -1,160 +1,255 @@
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from lab.core.arrays import Floats, Floats2, Indices, Indices2, Ints2
+from lab.core.arrays import Floats2, Indices, Ints
 from lab.core.errors import LabError
+from lab.core.numbers import short_number
 from lab.core.state import within
-from lab.core.streams import generator
-from lab.engines.contract import Engine, Input, Slices, Standing
-from lab.engines.raster import Strokes, draw_strokes
-from lab.engines.tsp import painting
-from lab.engines.tsp.ants import LEAST_PHEROMONE, Colony, lay_pheromone
-from lab.engines.tsp.distances import Map, tour_length
-from lab.engines.tsp.settings import MAX_CITIES, RouteSettings
-from lab.engines.viewport import Scene, Viewport
-from lab.formats.tsplib import MAX_COORDINATE, read_tsplib
+from lab.core.streams import generator, subkey
+from lab.engines.contract import Engine, Input, Intervention, Slices, Standing
+from lab.engines.tsp import editing, maps
+from lab.engines.tsp.actions import AddCity, DeleteCity, MoveCity, StartFrom, TakeBack, Visit
+from lab.engines.tsp.feasible import valid_tour
+from lab.engines.tsp.neighbours import along_curve, flat_places
+from lab.engines.tsp.picture import Portrait, RouteFrame, RouteViewport, paint
+from lab.engines.tsp.projection import Projection
+from lab.engines.tsp.settings import RouteSettings
+from lab.engines.tsp.solvers.base import Solver, SolverState, are_tours
+from lab.engines.tsp.solvers.registry import KINDS
+from lab.engines.tsp.terrain import Terrain
+from lab.formats.itineraries import Itinerary, write_geojson, write_legs
+from lab.formats.problems import Problem
+from lab.formats.tsplib import write_tour
 
-_RANDOM_MAP_SIDE = 256
-_ANTS_SHOWN = 100
+_EDITED = ", edited"
 
 
 @dataclass
 class RouteState:
-    pheromone: Floats2
-    tours: Indices2
-    lengths: Floats
-    best_tour: Indices
-    best_length: float
-    improved_at: int
+    """`origins` says which city of the first map each one is, or -1. `own` is the user's tour so far."""
 
-
-@dataclass(frozen=True)
-class RouteViewport(Viewport):
-    ants: bool = True
-    trails: bool = True
-    best_tour: bool = True
-    city: int | None = None
-
-
-@dataclass(frozen=True)
-class RouteFrame(Scene):
-    """`places` are the cities in the image. `tours` are the first few ants' latest; there are none at step 0."""
-
-    places: Floats2
-    city_size: float
-    tours: Indices2
-    lengths: Floats
-    city: int | None
-    odds: Floats | None
-    layers: list[Strokes]
+    points: Floats2
+    origins: Ints
+    own: Ints
+    solvers: dict[str, SolverState]
 
 
 class Routes(Engine[RouteSettings, RouteViewport]):
-    """Ants that search for the shortest closed tour of a map."""
+    """The shortest route through every city of a map."""
 
     name = "tsp"
     settings_type = RouteSettings
     viewport_type = RouteViewport
-    input_help = "a TSPLIB file of type EUC_2D (default: a random map)"
-    replaced_by_input = ("cities", "aspect")
+    interventions = (AddCity, MoveCity, DeleteCity, StartFrom, Visit, TakeBack)
+    input_help = "a TSPLIB map or tour, a table of places or fares, or europe, usa or world (default: a random map)"
+    replaced_by_input = ("map", "cities", "aspect")
+    tied_to_input = ("home", "optimum")
+    outputs: ClassVar = {
+        "tour-out": "write the route as a TSPLIB .tour file",
+        "csv-out": "write the route's stops and legs as CSV",
+        "geojson-out": "write the route as GeoJSON, if the map has latitudes and longitudes",
+    }
     is_search = True
-    default_steps = 2000
+    default_steps = 20_000
+    elastic = ("",)
 
     @classmethod
     def read(cls, name: str) -> Input:
-        path = Path(name)
-        cities = read_tsplib(path)
-        if len(cities) > MAX_CITIES:
-            raise LabError(f"{path.name} has {len(cities):,} cities; the ant system takes up to {MAX_CITIES:,}.")
-        return Input(path.name, {"cities": cities}, path=path.absolute())
+        if name.lower() in maps.REAL_MAPS:
+            return Input(name.lower(), maps.real_map(name.lower()).arrays(), built_in=True)
+        return Input(Path(name).name, maps.read_map(Path(name)).arrays(), path=Path(name).absolute())
 
     @classmethod
     def accepts(cls, source: Input) -> bool:
-        cities = source.arrays.get("cities", np.empty(0))
-        is_table = cities.dtype == float and cities.ndim == 2 and cities.shape[1] == 2
-        return is_table and 0 < len(cities) <= MAX_CITIES and within(cities, -MAX_COORDINATE, MAX_COORDINATE)
+        return Problem.fits(source.arrays)
 
     def __init__(self, settings: RouteSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
-        rng = generator(seed)
-        if source:
-            self.land = Map(source.arrays["cities"], rounded=True)
+        self._first_map = problem = Problem.of(source.arrays) if source else maps.built_in_map(settings, seed)
+        self._first_home = problem.find(settings.home) if settings.home.strip() else -1
+        self.state: RouteState = RouteState(problem.points.copy(), np.arange(len(problem)), np.arange(0), {})
+        self._terrain: Terrain | None = None
+        self._portraits: list[Portrait] = []
+        terrain = self.terrain
+        self._check(terrain)
+        if len(problem.tour):
+            tour = self._allowed(problem.tour)
         else:
-            spots = rng.choice(
-                round(_RANDOM_MAP_SIDE * settings.aspect) * _RANDOM_MAP_SIDE, settings.cities, replace=False
-            )
-            self.land = Map(np.column_stack(np.divmod(spots, _RANDOM_MAP_SIDE)).astype(float), rounded=False)
-        count, ants = len(self.land.cities), settings.population
-        # Until the ants have walked, any tour will do as an answer.
-        tour = rng.permutation(count).astype(np.int32)
-        length = tour_length(self.land, tour)
-        pheromone = np.full((count, count), settings.pheromone)
-        self.state: RouteState = RouteState(pheromone, np.tile(tour, (ants, 1)), np.full(ants, length), tour, length, 0)
-        self._colony = Colony(self.land)
-        self.forget()
+            # Until a solver has taken a step, any tour will do as an answer.
+            is_quick = settings.solver == "auto" and not problem.needs_table
+            route = along_curve(flat_places(terrain.land)) if is_quick else generator(seed, 0).permutation(len(problem))
+            tour = valid_tour(terrain, terrain.tour(terrain.from_home(route)), seed)
+        seeded = len(problem.tour) > 0
+        self.state.solvers = {name: SolverState(tour.copy(), terrain.length(tour), seeded) for name in settings.solvers}
 
-    def is_sound(self) -> bool:
-        state = self.state
-        tours = np.sort(np.vstack([state.tours, state.best_tour]))
-        amounts_fit = within(state.pheromone, LEAST_PHEROMONE, 1e40) and within(state.lengths, 0, 1e40)
-        return amounts_fit and within(state.best_length, 0, 1e40) and bool((tours == np.arange(tours.shape[1])).all())
+    def _survey(self, points: Floats2, origins: Ints) -> Terrain:
+        home = int((origins == self._first_home).argmax()) if self._first_home >= 0 else -1
+        return Terrain(self._first_map.edited(points, origins), is_open=self.settings.route == "open", home=home)
+
+    def _check(self, terrain: Terrain) -> None:
+        for name in self.settings.solvers:
+            KINDS[name](name, terrain, self.settings, SolverState(terrain.anchors, 0.0), 0).check()
+
+    @property
+    def terrain(self) -> Terrain:
+        if self._terrain is None:
+            self._terrain, self._surveyed = (
+                self._survey(self.state.points, self.state.origins),
+                self.state.origins.copy(),
+            )
+        return self._terrain
 
     def forget(self) -> None:
-        self._trails: tuple[Ints2, Floats] | None = None
+        self._portraits = []
+        if self._terrain and not (
+            np.array_equal(self._terrain.problem.points, self.state.points)
+            and np.array_equal(self._surveyed, self.state.origins)
+        ):
+            self._terrain = None
+
+    def adjusted(self) -> None:
+        self._portraits = []
+
+    def _solvers(self) -> dict[str, Solver]:
+        key = subkey(self.seed, self.steps)
+        return {
+            name: KINDS[name](name, self.terrain, self.settings, SolverState(**vars(state)), key)
+            for name, state in self.state.solvers.items()
+        }
+
+    def is_sound(self) -> bool:
+        state, count = self.state, len(self.state.origins)
+        kept = state.origins[state.origins >= 0]
+        return (
+            state.points.shape == (count, 3)
+            and within(state.origins, -1 + self._first_map.needs_table, len(self._first_map) - 1)
+            and len(np.unique(kept)) == len(kept)
+            and (self._first_home < 0 or self._first_home in kept)
+            and Problem.fits(self._first_map.edited(state.points, state.origins).arrays())
+            and within(state.own, 0, count - 1)
+            and len(np.unique(state.own)) == len(state.own)
+            and all(solver.is_sound() for solver in self._solvers().values())
+        )
 
     def work(self) -> Slices:
-        state, settings = self.state, self.settings
-        tours, lengths = np.empty_like(state.tours), np.empty_like(state.lengths)
-        yield from self._colony.prepare(state.pheromone, settings.alpha, settings.beta)
-        yield None
-        yield from self._colony.walk(settings.wander, self.seed, self.steps, tours, lengths)
-        yield None
-        lay_pheromone(state.pheromone, settings.evaporation, settings.deposit, tours, lengths)
-        state.tours, state.lengths = tours, lengths
-        winner = lengths.argmin()
-        # The margin keeps the same tour, summed from another city, from counting as a gain.
-        if self.steps == 0 or lengths[winner] < state.best_length * (1 - 1e-14):
-            state.best_tour, state.best_length = tours[winner].copy(), float(lengths[winner])
-            state.improved_at = self.steps + 1
-        self.forget()
+        solvers = self._solvers()
+        for name, solver in solvers.items():
+            racer = name if self.settings.solver == "race" else None
+            for _ in solver.work():
+                yield racer
+            yield racer
+        for name, solver in solvers.items():
+            solver.commit()
+            self.state.solvers[name] = solver.state
+        self._portraits = []
+
+    def react(self, intervention: Intervention) -> None:
+        state = self.state
+        if isinstance(intervention, MoveCity | DeleteCity | Visit) and intervention.city > len(state.origins):
+            raise LabError(f"There is no city {intervention.city}: they are numbered from 1 to {len(state.origins):,}.")
+        match intervention:
+            case Visit(city=city):
+                begun = state.own if len(state.own) or self.terrain.home < 0 else np.array([self.terrain.home])
+                state.own = begun if city - 1 in begun else np.append(begun, city - 1)
+            case TakeBack(keep=keep):
+                state.own = state.own[:keep].copy()
+            case StartFrom(tour=cities):
+                tour = self._allowed(np.array(cities, np.int64) - 1)
+                for name, old in state.solvers.items():
+                    state.solvers[name] = SolverState(tour.copy(), self.terrain.length(tour), True, old.evaluations)
+            case AddCity() | MoveCity() | DeleteCity():
+                self._edit(editing.Edit(self.terrain, state.origins, intervention))
+        self._portraits = []
+
+    def _allowed(self, route: Ints) -> Indices:
+        terrain = self.terrain
+        if not are_tours(route[None], len(terrain.problem)):
+            raise LabError(f"A tour must visit each of the {len(terrain.problem):,} cities once.")
+        tour = terrain.tour(terrain.from_home(route))
+        if terrain.length(tour) == math.inf:
+            raise LabError("That tour takes a road that is missing, or leaves out a fixed leg.")
+        return tour
+
+    def _edit(self, edit: editing.Edit) -> None:
+        """Solvers start afresh from their best tours, mended. Pheromone stays."""
+        terrain, solvers = self._survey(edit.points, edit.origins), {}
+        self._check(terrain)
+        for name, old in self.state.solvers.items():
+            tour = valid_tour(terrain, terrain.tour(edit.mended(self.terrain.route(old.best))), self.seed)
+            seeded, pheromone = old.seeded or old.age > 0, edit.resized(old.pheromone)
+            solvers[name] = SolverState(tour, terrain.length(tour), seeded, old.evaluations, pheromone)
+        self.state = RouteState(edit.points, edit.origins, edit.renumbered(self.state.own), solvers)
+        self._terrain, self._surveyed = terrain, edit.origins.copy()
+
+    def source_to_keep(self) -> Input | None:
+        if self.terrain.problem is self._first_map:
+            return self.source
+        name = self.source.name.removesuffix(_EDITED) if self.source else self.settings.map
+        return Input(name + _EDITED, self.terrain.problem.arrays())
+
+    def settings_after(self, name: str, value: object) -> RouteSettings:
+        resets = RouteSettings().model_dump(include=set(self.tied_to_input)) if name in ("map", "cities") else {}
+        return self.settings.changed({name: value, **resets, **({"optimum": 0} if name == "route" else {})})
 
     def metrics(self) -> dict[str, float]:
-        if self.steps == 0:
-            return {"best": math.nan, "mean": math.nan}
-        return {"best": self.state.best_length, "mean": float(self.state.lengths.mean())}
+        if self.settings.solver == "race":
+            return {
+                f"{name}.best": each.length if self.steps else math.nan for name, each in self.state.solvers.items()
+            }
+        state, ceiling = self.state.solvers[self.settings.solver], self.terrain.land.ceiling
+        lengths = state.lengths[state.lengths < ceiling] if ceiling < math.inf else state.lengths
+        mean = float(lengths.sum()) / len(lengths) if len(lengths) else state.length
+        return {"best": state.length, "mean": mean} if self.steps else {"best": math.nan, "mean": math.nan}
 
     def has_converged(self) -> bool:
-        return self.steps >= self.state.improved_at + 50
+        return all(solver.has_converged() for solver in self._solvers().values())
 
     def standing(self) -> Standing:
-        return Standing(self.state.best_length, self.steps * self.settings.population)
+        states = self.state.solvers.values()
+        return Standing(min(each.length for each in states), sum(each.evaluations for each in states))
+
+    def best_route(self, solver: str | None = None) -> Ints:
+        """Of one racer, or of the leader."""
+        states = self.state.solvers
+        return self.terrain.route((states[solver] if solver else min(states.values(), key=lambda s: s.length)).best)
+
+    @cached_property
+    def _known_optimum(self) -> float | None:
+        return None if self.settings.route == "open" else maps.known_optimum(self._first_map)
+
+    @property
+    def optimum(self) -> float | None:
+        return (self.settings.optimum or self._known_optimum) if self.terrain.problem is self._first_map else None
 
     def result(self) -> dict[str, Any]:
-        tour, length = self.state.best_tour, self.state.best_length
-        from_first_city = np.roll(tour, -tour.argmin()) + 1
-        return {"length": int(length) if self.land.rounded else length, "tour": from_first_city.tolist()}
+        route, problem = self.best_route(), self.terrain.problem
+        legs = self.terrain.legs(route).tolist()
+        length = sum(map(int, legs)) if problem.is_whole else math.fsum(legs)
+        result: dict[str, Any] = {"length": length, "route": self.settings.route}
+        if optimum := self.optimum:
+            result |= {"optimum": optimum, "gap": round(100 * (length / optimum - 1), 8) + 0.0}
+        if self.settings.solver == "race":
+            result |= {f"{name}.length": each.length for name, each in self.state.solvers.items()}
+        return result | {"tour": (route + 1).tolist()}
+
+    def write(self, output: str, path: Path) -> None:
+        route, problem = self.best_route(), self.terrain.problem
+        itinerary = Itinerary(problem, route, self.terrain.legs(route))
+        if output == "tour-out":
+            kind = "An open path" if self.terrain.is_open else "A closed tour"
+            write_tour(path, problem, route, f"{kind} of length {short_number(itinerary.legs.sum()).replace(',', '')}")
+        else:
+            (write_legs if output == "csv-out" else write_geojson)(path, itinerary)
+
+    @cached_property
+    def _projection(self) -> Projection:
+        return Projection(self._first_map)
 
     def frame(self, viewport: RouteViewport) -> RouteFrame:
-        state, settings = self.state, self.settings
-        points = self.land.cities * (1, -1)  # north is up
-        bounds = painting.map_bounds(points)
-        camera = viewport.camera(bounds)
-        places = camera.to_image(points)
-        if viewport.trails and self._trails is None:
-            self._trails = painting.visible_trails(state.pheromone)
-        tour = state.best_tour if viewport.best_tour and self.steps else None
-        layers = list(painting.layers(viewport, places, self._trails if viewport.trails else None, tour))
-        image = viewport.blank(viewport.palette.field)
-        for layer in layers:
-            draw_strokes(image, *layer)
-        odds = None
-        if viewport.city is not None and viewport.city < len(places):
-            odds = self._colony.odds(viewport.city, state.pheromone, settings.alpha, settings.beta)
-        shown = slice(_ANTS_SHOWN if self.steps and viewport.ants else 0)
-        size = painting.city_size(viewport, len(places))
-        tours, lengths = state.tours[shown].copy(), state.lengths[shown].copy()
-        return RouteFrame(image, bounds, camera, places, size, tours, lengths, viewport.city, odds, layers)
+        self._portraits = self._portraits or [Portrait(solver) for solver in self._solvers().values()]
+        return paint(viewport, self._portraits, self._projection, self.state.own, self.optimum)

@@ -22,7 +22,12 @@ class View:
 
 VIEWS = {
     "flock": View("Flocking", "lab.views.tabs.flock:FlockCanvas"),
-    "tsp": View("TSP", "lab.views.tabs.tsp.canvas:RouteCanvas", "TSPLIB maps", (".tsp",)),
+    "tsp": View(
+        "TSP",
+        "lab.views.tabs.tsp.canvas:RouteCanvas",
+        "Maps and tours",
+        (".tsp", ".atsp", ".tour", ".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods"),
+    ),
     "multiverse": View(
         "Multiverse",
         "lab.views.tabs.merge.multiverse:MultiverseCanvas",

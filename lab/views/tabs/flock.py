@@ -3,14 +3,14 @@ from typing import Literal, cast
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QConicalGradient, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF, QTransform
-from PySide6.QtWidgets import QButtonGroup, QWidget
+from PySide6.QtWidgets import QWidget
 
 from lab.engines.flock.engine import BirdReport, DrawWall, EraseWalls, Flock, FlockFrame, FlockViewport, Point
 from lab.engines.flock.painting import HUES, heading_colours
 from lab.runs.setup import Setup
 from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import SceneCanvas, pen
-from lab.views.widgets.controls import toggle
+from lab.views.widgets.controls import ToolSet, toggle
 from lab.views.widgets.plot import Chart, Line
 
 _TOOLS = {
@@ -43,12 +43,8 @@ class FlockCanvas(SceneCanvas[FlockFrame]):
         self._mouse: QPointF | None = None
         self._hawk_heading = 0.0
         self._wall_end: tuple[float, float] | None = None
-        self.tool_buttons = {
-            name: toggle(*texts, self._change_tool, on=name == "inspect") for name, texts in _TOOLS.items()
-        }
-        group = QButtonGroup(self)
-        for button in self.tool_buttons.values():
-            group.addButton(button)
+        self._tools = ToolSet(self, _TOOLS, self._change_tool)
+        self.tool_buttons = self._tools.buttons
         self.trails = toggle(
             "weather-windy", "Trails", "Show where birds have been", self.viewport_changed.emit, on=True
         )
@@ -116,7 +112,7 @@ class FlockCanvas(SceneCanvas[FlockFrame]):
         return points * self.density / self.camera().scale
 
     def _change_tool(self) -> None:
-        self._tool = next((name for name, button in self.tool_buttons.items() if button.isChecked()), self._tool)
+        self._tool = self._tools.name
         self.setCursor(Qt.CursorShape.ArrowCursor if self._tool == "inspect" else Qt.CursorShape.BlankCursor)
 
     def _point(self, *, clicked: bool = False) -> None:

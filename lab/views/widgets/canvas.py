@@ -100,6 +100,10 @@ class Canvas(QWidget, Generic[F]):
     def begin(self, setup: Setup) -> None:
         """A new run has started."""
 
+    def rate_for(self, setup: Setup) -> float:
+        """The steps a second that a person can follow."""
+        return self.rate
+
     def set_playing(self, playing: bool) -> None:
         self.playing = playing
 

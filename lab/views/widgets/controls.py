@@ -3,8 +3,19 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QValidator
-from PySide6.QtWidgets import QBoxLayout, QComboBox, QDoubleSpinBox, QLabel, QSlider, QStyle, QToolButton, QWidget
+from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QMouseEvent, QValidator
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QButtonGroup,
+    QComboBox,
+    QDoubleSpinBox,
+    QLabel,
+    QMenu,
+    QSlider,
+    QStyle,
+    QToolButton,
+    QWidget,
+)
 
 from lab.core.errors import excerpt
 from lab.core.numbers import describe_range, plain_number
@@ -79,6 +90,50 @@ def toggle(icon: str, text: str, tip: str, changed: Callable[[], object], *, on:
     button.setChecked(on)
     button.toggled.connect(lambda: changed())
     return button
+
+
+class ToolSet:
+    """Tools of which one is in hand, at first the first. Each has an icon, a text and a tip."""
+
+    def __init__(
+        self, owner: QObject, tools: Mapping[str, tuple[str, str, str]], changed: Callable[[], object]
+    ) -> None:
+        group = QButtonGroup(owner)
+        self.buttons = {
+            name: toggle(*texts, lambda: None, on=name == next(iter(tools))) for name, texts in tools.items()
+        }
+        for button in self.buttons.values():
+            group.addButton(button)
+        group.buttonToggled.connect(lambda _, taken: taken and changed())
+
+    @property
+    def name(self) -> str:
+        return next(name for name, button in self.buttons.items() if button.isChecked())
+
+
+def menu_button(icon: str, text: str, tip: str, add_entries: Callable[[QMenu], None]) -> Button:
+    """Its menu is filled afresh each time that it opens."""
+    button = Button(icon, tip, text=text)
+    button.setMenu(menu := QMenu(button))
+    button.setPopupMode(Button.ToolButtonPopupMode.InstantPopup)
+    menu.aboutToShow.connect(menu.clear)
+    menu.aboutToShow.connect(lambda: add_entries(menu))
+    return button
+
+
+class Layers(Button):
+    """A menu of things to show or hide."""
+
+    def __init__(self) -> None:
+        super().__init__("layers-outline", "Choose what is shown", text="Show")
+        self.setMenu(QMenu(self))
+        self.setPopupMode(Button.ToolButtonPopupMode.InstantPopup)
+
+    def add(self, text: str, changed: Callable[[], object]) -> QAction:
+        action = QAction(text, self, checkable=True, checked=True)
+        action.toggled.connect(lambda: changed())
+        self.menu().addAction(action)
+        return action
 
 
 class _NoWheel(QObject):

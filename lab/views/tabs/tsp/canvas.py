@@ -1,223 +1,286 @@
-import math
-from time import perf_counter
+"""The TSP tab's tools."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import cast
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
-from PySide6.QtGui import QKeyEvent, QPainter, QPixmap
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QSizePolicy, QWidget
 
-from lab.core.arrays import Floats, Floats2
-from lab.engines.raster import Strokes
-from lab.engines.tsp.engine import RouteFrame, RouteViewport
+from lab.core.arrays import Floats2
+from lab.engines.tsp.actions import AddCity, DeleteCity, MoveCity, StartFrom, TakeBack, Visit
+from lab.engines.tsp.engine import Routes
+from lab.engines.tsp.maps import map_beside
+from lab.engines.tsp.picture import RouteFrame, RouteViewport
+from lab.engines.tsp.settings import SOLVERS, RouteSettings
+from lab.formats.tsplib import read_tour
+from lab.runs.run import Run
 from lab.runs.setup import Setup
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import SceneCanvas, pen
-from lab.views.widgets.controls import Button, label, toggle
+from lab.views.dialogs import choose_new_file
+from lab.views.tabs.tsp.display import MapDisplay
+from lab.views.widgets.controls import Button, ToolSet, fill, label, menu_button, toggle
 from lab.views.widgets.plot import Chart, Line
 
-_POINTS_PER_SECOND = 130
 _PICK_REACH = 12
-_ANT, _SPRITE_DETAIL = 20, 3
-_ODDS_SHOWN = 6
+_TOOLS = {
+    "look": ("cursor-default-outline", "Look", "Click a city or an ant; drag to pan; right-click a city for more"),
+    "edit": ("map-marker-plus-outline", "Edit", "Click to add a city, drag to move one, right-click to delete one"),
+    "draw": ("draw", "Draw", "Click or drag through the cities to draw your own tour; click one again to go back"),
+}
+_EXPORTS = {
+    "csv-out": ("Stops and legs as CSV…", ".csv"),
+    "tour-out": ("TSPLIB tour…", ".tour"),
+    "geojson-out": ("GeoJSON…", ".geojson"),
+}
+_RATES = {"auto": 60, "lk": 60, "splice": 30, "ox": 60, "eax": 5, "oropt": 10, "2opt": 10, "race": 5}
+_AXES = {"step": "step", "seconds": "seconds"}
+_BEST = Line("best", "Best", "blue")
 
 
-class Walkers:
-    """Ants crossing the map at a pace that the eye can follow. At each city an ant consults its latest tour."""
-
-    def __init__(self, frame: RouteFrame) -> None:
-        self.left, self.towards = frame.tours[:, 0].copy(), frame.tours[:, 0].copy()
-        self.along = np.ones(len(frame.tours))
-
-    def walk(self, frame: RouteFrame, pixels: float) -> None:
-        self.along += pixels / np.maximum(np.hypot(*self.legs(frame).T), 1.0)
-        for ant in np.flatnonzero(self.along >= 1):
-            tour = frame.tours[ant]
-            self.left[ant], self.along[ant] = self.towards[ant], 0.0
-            self.towards[ant] = tour[((tour == self.left[ant]).argmax() + 1) % len(tour)]
-
-    def legs(self, frame: RouteFrame) -> Floats2:
-        return frame.places[self.towards] - frame.places[self.left]
-
-    def places(self, frame: RouteFrame) -> Floats2:
-        return frame.places[self.left] + self.legs(frame) * self.along[:, None]
+def _routes(run: Run) -> Routes:
+    return cast(Routes, run.engine)
 
 
-def _ant_sprite() -> QPixmap:
-    sprite = QPixmap(_ANT * _SPRITE_DETAIL, _ANT * _SPRITE_DETAIL)
-    sprite.fill(Qt.GlobalColor.transparent)
-    with QPainter(sprite) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.scale(_SPRITE_DETAIL, _SPRITE_DETAIL)
-        painter.translate(_ANT / 2, _ANT / 2)
-        for ink, outline in ((theme.palette.field, 1.6), (theme.palette.text, 0.0)):
-            painter.setPen(pen(ink, 0.9 + outline / 2))
-            for side in (1, -1):
-                for x, foot_x, foot_y in ((1, 4, 5), (0.5, 0, 5.5), (0, -4, 5.5), (5, 8.5, 2.5)):
-                    painter.drawLine(QPointF(x, 0), QPointF(foot_x, foot_y * side))
-            painter.setPen(pen(ink, 0.1 + outline))
-            painter.setBrush(colour(ink))
-            for x, long, wide in ((-4.5, 3.6, 2.5), (0.7, 2.2, 1.4), (4.7, 2.0, 1.8)):
-                painter.drawEllipse(QPointF(x, 0), long, wide)
-    return sprite
+def _chart(settings: RouteSettings) -> Chart:
+    if settings.solver == "race":
+        inks = zip(settings.solvers, ("blue", "orange", "green", "pink"), strict=False)
+        return Chart(
+            "length",
+            tuple(Line(f"{name}.best", SOLVERS[name], ink) for name, ink in inks),
+            _AXES,
+            logarithmic=True,
+            height=130,
+        )
+    holds_one = settings.solver in ("lk", "oropt", "2opt", "greedy")
+    mean = Line("mean", "Latest" if settings.solver == "nearest" else "Mean", "orange", minor=True)
+    return Chart("length", (_BEST,) if holds_one else (_BEST, mean), _AXES, height=130)
 
 
-class RouteCanvas(SceneCanvas[RouteFrame]):
+class RouteCanvas(MapDisplay):
     rate = 2
-    chart = Chart(
-        "tour length", (Line("best", "Best closed tour", "blue"), Line("mean", "Ants' mean", "orange", minor=True))
-    )
-    is_line_drawing = True
+    chart = _chart(RouteSettings())
 
     def __init__(self) -> None:
         super().__init__()
         self.city: int | None = None
-        self.ant: int | None = None
-        self.walkers: Walkers | None = None
-        self._sprites: dict[bool, QPixmap] = {}
-        self._walked_at = 0.0
-        self._timer = QTimer(self, interval=16, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._walk)
-        self.random_map = Button(
-            "map-marker-multiple-outline",
-            "Go back to a random map",
-            lambda: self.input_chosen.emit(None),
-            text="Random map",
+        self._held: int | None = None
+        self._stage = self._pane = 0
+        self._shown_map: object = None
+        self.tool = ToolSet(self, _TOOLS, self._change_tool)
+        self.explain = toggle(
+            "school-outline", "Explain", "Pause, and follow one act of the solver", self._start_explaining
+        )
+        self.route = menu_button("routes", "Route", "Hand the route to another solver, or export it", self._fill_menu)
+        self.close_map = Button(
+            "close", "Put this map aside for the built-in ones", lambda: self.input_chosen.emit(None)
         )
         self._map_name = label(role="faint")
         self._map_name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.show_ants = toggle("bug-outline", "Ants", "Show the ants", self.viewport_changed.emit, on=True)
-        self.show_trails = toggle("blur-linear", "Pheromone", "Show the trails", self.viewport_changed.emit, on=True)
-        self.show_best = toggle(
-            "vector-polygon", "Best tour", "Show the shortest tour so far", self.viewport_changed.emit, on=True
+        self.show_glow = self.layers.add("Pheromone or shared legs", self.viewport_changed.emit)
+        self.show_best = self.layers.add("Best route", self.viewport_changed.emit)
+        self.back = Button("chevron-left", "The stage before (Left)", lambda: self._turn(-1), text="Back")
+        self.next = Button(
+            "chevron-right", "The next stage (Right)", lambda: self._turn(1), text="Next", role="primary"
         )
+        self._count, self._pager = label(), QWidget(self)
+        fill(QHBoxLayout(self._pager), self.back, self._count, self.next, gap=8)
+        self._pager.hide()
 
     def tools(self) -> list[QWidget | None]:
-        open_map = Button(
-            "folder-open-outline", "Open a TSPLIB map (Ctrl+O)", self.open_requested.emit, text="Open map"
-        )
-        return [
-            open_map,
-            self.random_map,
-            self._map_name,
-            self.show_ants,
-            self.show_trails,
-            self.show_best,
-            self.fit_button(),
-        ]
+        tip = "Open a TSPLIB map or tour, or a table of places or fares (Ctrl+O)"
+        open_map = Button("folder-open-outline", tip, self.open_requested.emit, text="Open")
+        doing = *self.tool.buttons.values(), self.explain, self.route
+        return [*doing, open_map, self.close_map, self._map_name, self.layers, self.fit_button()]
 
     def viewport(self) -> RouteViewport:
-        trails, best = self.show_trails.isChecked(), self.show_best.isChecked()
         return RouteViewport(
-            **self.surface(), ants=self.show_ants.isChecked(), trails=trails, best_tour=best, city=self.city
+            **self.surface(),
+            glow=self.show_glow.isChecked(),
+            best_tour=self.show_best.isChecked(),
+            city=self.city,
+            stage=self._stage if self.explain.isChecked() else None,
+            explained=self._pane,
         )
+
+    def rate_for(self, setup: Setup) -> float:
+        return _RATES.get(cast(RouteSettings, setup.settings).solver, self.rate)
 
     def begin(self, setup: Setup) -> None:
-        self.city = self.ant = self.walkers = None
-        source = setup.source
-        self._map_name.setText(f" {source.name}, {len(source.arrays['cities']):,} cities" if source else "")
-        self.random_map.setVisible(source is not None)
-        super().begin(setup)
+        settings = cast(RouteSettings, setup.settings)
+        self.city = self.ant = self.walkers = self._held = None
+        self._stage, self._pane, self.chart = 0, 0, _chart(settings)
+        self.explain.setChecked(False)
+        self._map_name.setText(f" {setup.source.name}" if setup.source else "")
+        self.close_map.setVisible(setup.source is not None)
+        self.show_ants.setVisible(settings.solver in ("ants", "mmas"))
+        # Another solver on the same map keeps the view.
+        if (shown := setup.source or (settings.map, settings.cities, settings.aspect, setup.seed)) != self._shown_map:
+            self._shown_map = shown
+            self.fit()
+        self.viewport_changed.emit()
 
     def set_playing(self, playing: bool) -> None:
+        self.explain.setChecked(self.explain.isChecked() and not playing)
         super().set_playing(playing)
-        self._walked_at = perf_counter()
-        if playing:
-            self._timer.start()
-        else:
-            self._timer.stop()
 
     def display(self, frame: RouteFrame) -> None:
-        if self.frame is None or self.frame.tours.shape != frame.tours.shape or self.walkers is None:
-            self.walkers = Walkers(frame) if len(frame.tours) else None
-            self.ant = None
         super().display(frame)
+        self._pager.setVisible(len(frame.stages) > 1 and self.explain.isChecked())
+        if frame.stages:
+            self._count.setText(f"{frame.stage + 1} of {len(frame.stages)}")
+            self.back.setEnabled(frame.stage > 0)
+            self.next.setEnabled(frame.stage + 1 < len(frame.stages))
+            self._place_pager()
 
-    def _walk(self) -> None:
-        passed, self._walked_at = min(perf_counter() - self._walked_at, 0.1), perf_counter()
-        if self.isVisible():
-            self.animate(passed)
+    def _place_pager(self) -> None:
+        self._pager.adjustSize()
+        self._pager.move(self.width() - self._pager.width() - 10, 30)
 
-    def animate(self, seconds: float) -> None:
-        if self.walkers and self.frame:
-            self.walkers.walk(self.frame, seconds * _POINTS_PER_SECOND * self.density)
-            self.update()
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._place_pager()
+        super().resizeEvent(event)
 
-    def clicked(self, position: QPointF) -> None:
-        def nearest(places: Floats2) -> int | None:
-            distances = np.hypot(*(places / self.density - (position.x(), position.y())).T)
-            return int(distances.argmin()) if distances.min() < _PICK_REACH else None
+    def _start_explaining(self) -> None:
+        self._stage = 0
+        if self.explain.isChecked():
+            self.pause_wanted.emit()
+        self.viewport_changed.emit()
 
-        if self.frame:
-            self.city, self.ant = nearest(self.frame.places), None
-            if self.city is None and self.walkers:
-                self.ant = nearest(self.walkers.places(self.frame))
+    def _turn(self, stages: int) -> None:
+        if self.frame and self.frame.stages:
+            self._stage = min(max(min(self._stage, len(self.frame.stages) - 1) + stages, 0), len(self.frame.stages) - 1)
             self.viewport_changed.emit()
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape:
-            self.city = self.ant = None
-            self.viewport_changed.emit()
-        super().keyPressEvent(event)
+    def _change_tool(self) -> None:
+        self.city = self.ant = None
+        self.hint = "" if self.tool.name == "look" else _TOOLS[self.tool.name][2]
+        self.explain.setChecked(False)
+        self.setCursor(Qt.CursorShape.ArrowCursor if self.tool.name == "look" else Qt.CursorShape.CrossCursor)
+        self.viewport_changed.emit()
 
-    def draw(self, painter: QPainter, frame: RouteFrame) -> None:
-        if self.as_lines:
-            painter.fillRect(self.rect(), colour(theme.palette.field))
-            for layer in frame.layers:
-                self.draw_strokes(painter, layer)
+    def open(self, path: Path) -> None:
+        if path.suffix.lower() != ".tour" or map_beside(path):
+            super().open(path)
+        else:
+            self.asked.emit(
+                lambda run: (read_tour(path, _routes(run).terrain.problem) + 1).tolist(),
+                lambda tour: self.intervened.emit(StartFrom(tour=tour)),
+            )
+
+    def _fill_menu(self, menu: QMenu) -> None:
+        if (frame := self.frame) is None:
             return
-        self.draw_image(painter, frame.image)
-        if self.walkers:
-            self._draw_ants(painter, frame, self.walkers)
-            if self.ant is not None:
-                self._draw_tour(painter, frame, self.ant, self.walkers)
-        if frame.odds is not None and frame.city is not None:
-            self._draw_odds(painter, frame.places / self.density, frame.city, frame.odds)
 
-    def _draw_ants(self, painter: QPainter, frame: RouteFrame, walkers: Walkers) -> None:
-        if theme.palette.dark not in self._sprites:
-            self._sprites[theme.palette.dark] = _ant_sprite()
-        sprite = self._sprites[theme.palette.dark]
-        scale = max(0.55, frame.city_size / self.density / 9) / _SPRITE_DETAIL
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        for (x, y), (dx, dy) in zip(
-            (walkers.places(frame) / self.density).tolist(), walkers.legs(frame).tolist(), strict=True
-        ):
-            painter.save()
-            painter.translate(x, y)
-            painter.rotate(math.degrees(math.atan2(dy, dx)))
-            painter.scale(scale, scale)
-            painter.drawPixmap(-sprite.width() // 2, -sprite.height() // 2, sprite)
-            painter.restore()
+        def add(to: QMenu, text: str, action: Callable[[], object], *, enabled: bool = True) -> None:
+            entry = to.addAction(text)
+            entry.setEnabled(enabled)
+            entry.triggered.connect(lambda: self.attempt(action))
 
-    def _draw_tour(self, painter: QPainter, frame: RouteFrame, ant: int, walkers: Walkers) -> None:
-        palette = theme.palette
-        stops = frame.places[frame.tours[ant]]
-        width = self.density * (2.5 if len(stops) < 300 else 1)
-        self.draw_strokes(painter, Strokes(stops, np.roll(stops, 1, axis=0), palette.pink, width))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.setPen(pen(palette.pink, 2))
-        painter.drawEllipse(QPointF(*walkers.places(frame)[ant] / self.density), 13, 13)
-        self.draw_card(
-            painter,
-            [(f"Ant {ant + 1}", palette.text), (f"Its latest tour: {frame.lengths[ant]:,.0f} long", palette.pink)],
+        for title, own in (("Hand the best route to", False), ("Hand your own tour to", True)):
+            solvers = menu.addMenu(title)
+            solvers.setEnabled(not own or len(frame.own) == len(frame.places))
+            for name in [name for name in SOLVERS if name not in ("nearest", "greedy")]:
+                add(solvers, SOLVERS[name], partial(self._hand_over, name, own=own))
+        add(menu, "Clear your own tour", lambda: self.intervened.emit(TakeBack()), enabled=len(frame.own) > 0)
+        menu.addSeparator()
+        for output, (text, _) in _EXPORTS.items():
+            add(menu, text, partial(self._export, output), enabled=output != "geojson-out" or frame.problem.is_globe)
+
+    def _hand_over(self, solver: str, *, own: bool) -> None:
+        self.asked.emit(
+            lambda run: ((_routes(run).state.own if own else _routes(run).best_route()) + 1).tolist(),
+            lambda tour: self.restarted.emit({"solver": solver}, StartFrom(tour=tour)),
         )
 
-    def _draw_odds(self, painter: QPainter, places: Floats2, city: int, odds: Floats) -> None:
-        palette, here = theme.palette, QPointF(*places[city])
-        likeliest = [other for other in np.argsort(-odds)[:_ODDS_SHOWN].tolist() if odds[other] >= 0.005]
-        for other in likeliest:
-            painter.setPen(pen(palette.green, 1.5 + 6 * odds[other]))
-            painter.drawLine(here, QPointF(*places[other]))
-        for other in [city, *likeliest]:
-            box = QRectF(0, 0, self.fontMetrics().horizontalAdvance(f"{other + 1}") + 12, 18)
-            box.moveCenter(QPointF(*places[other]))
-            painter.setPen(pen(palette.green, 1.5))
-            painter.setBrush(colour(palette.green if other == city else palette.panel))
-            painter.drawRoundedRect(box, 9, 9)
-            painter.setPen(colour(palette.field if other == city else palette.text))
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, f"{other + 1}")
-        lines = [(f"{odds[other]:.0%} to city {other + 1}", palette.green) for other in likeliest]
-        if (rest := odds.sum() - odds[likeliest].sum()) >= 0.005:
-            lines.append((f"{rest:.0%} elsewhere", palette.faint))
-        far_corner = QPointF(10 if here.x() > self.width() / 2 else self.width(), self.height())
-        self.draw_card(painter, [(f"An ant starting in city {city + 1} goes", palette.text), *lines], far_corner)
+    def _export(self, output: str) -> None:
+        text, suffix = _EXPORTS[output]
+        if path := choose_new_file(self, "Export the route", f"route{suffix}", f"{text.rstrip('…')} (*{suffix})"):
+            self.asked.emit(
+                lambda run: run.engine.write(output, path), lambda _: self.noted.emit(f"Saved {path.name}.")
+            )
+
+    def _nearest(self, places: Floats2, position: QPointF) -> int | None:
+        point = self.within_pane(position)[1]
+        distances = np.hypot(*(places / self.density - (point.x(), point.y())).T)
+        return int(distances.argmin()) if distances.min() < _PICK_REACH else None
+
+    def _on_map(self, frame: RouteFrame, position: QPointF) -> tuple[float, float]:
+        # The view must hold still, although the map's bounds may grow.
+        self.pan_by(QPointF())
+        return frame.projection.restore(*self.to_world(self.within_pane(position)[1]))
+
+    def clicked(self, position: QPointF) -> None:
+        if (frame := self.frame) is None:
+            return
+        city = self._nearest(frame.places, position)
+        if frame.stages:
+            self._turn(1)
+        elif self.tool.name == "edit" and city is None:
+            x, y = self._on_map(frame, position)
+            self.intervened.emit(AddCity(x=x, y=y))
+        elif self.tool.name == "look":
+            self.city, self.ant, self._pane = city, None, self.within_pane(position)[0]
+            if city is None and self.walkers and self.show_ants.isChecked():
+                self.ant = self._nearest(self.walkers.places(frame.places), position)
+            self.viewport_changed.emit()
+
+    def city_menu(self, frame: RouteFrame, city: int) -> QMenu:
+        menu, name = QMenu(self), frame.problem.name(city)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        home = name if frame.problem.names.count(name) == 1 else str(city + 1)
+        menu.addAction("Start the route here").triggered.connect(lambda: self.restarted.emit({"home": home}, None))
+        menu.addAction("Delete this city\tDel").triggered.connect(lambda: self._delete(city))
+        return menu
+
+    def _delete(self, city: int) -> None:
+        self.city = None
+        self.intervened.emit(DeleteCity(city=city + 1))
+        self.viewport_changed.emit()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        frame, button = self.frame, event.button()
+        city = self._nearest(frame.places, event.position()) if frame and not frame.stages else None
+        if frame is None or city is None or (button, self.tool.name) == (Qt.MouseButton.LeftButton, "look"):
+            super().mousePressEvent(event)
+        elif button == Qt.MouseButton.RightButton and self.tool.name == "edit":
+            self._delete(city)
+        elif button == Qt.MouseButton.RightButton:
+            self.city_menu(frame, city).popup(event.globalPosition().toPoint())
+        elif button == Qt.MouseButton.LeftButton:
+            self._held = city
+            if self.tool.name == "draw":
+                own = frame.own.tolist()
+                is_only = own == [city]
+                self.intervened.emit(
+                    TakeBack(keep=own.index(city) + (not is_only)) if city in own else Visit(city=city + 1)
+                )
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._held is None or self.frame is None:
+            super().mouseMoveEvent(event)
+        elif self.tool.name == "edit":
+            x, y = self._on_map(self.frame, event.position())
+            self.intervened.emit(MoveCity(city=self._held + 1, x=x, y=y))
+        elif (city := self._nearest(self.frame.places, event.position())) is not None and city != self._held:
+            self._held = city
+            self.intervened.emit(Visit(city=city + 1))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._held = None
+        super().mouseReleaseEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = event.key()
+        if key in (Qt.Key.Key_Left, Qt.Key.Key_Right) and self.explain.isChecked():
+            self._turn(1 if key == Qt.Key.Key_Right else -1)
+        elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace) and self.city is not None:
+            self._delete(self.city)
+        elif key == Qt.Key.Key_Backspace and self.frame and len(self.frame.own):
+            self.intervened.emit(TakeBack(keep=len(self.frame.own) - 1))
+        else:
+            if key == Qt.Key.Key_Escape:
+                self._change_tool()
+            super().keyPressEvent(event)

@@ -1,0 +1,179 @@
+"""The books' genetic algorithms."""
+
+from collections.abc import Generator, Iterator
+
+import numpy as np
+
+from lab.core.arrays import Floats, Indices2, Ints2
+from lab.core.streams import subkey
+from lab.core.threads import sliced
+from lab.engines.tsp import reversal, union
+from lab.engines.tsp.building import greedy_edge, nearest_neighbour
+from lab.engines.tsp.neighbours import Near
+from lab.engines.tsp.solvers.base import Solver
+from lab.search.permutations import Recipe, breed_orders
+from lab.search.selection import pick_couples, spin_couples
+
+_GENERATIONS, _PATIENCE = 500, 50
+
+
+class Genetic(Solver):
+    most_cities = 10_000
+
+    def work(self) -> Iterator[None]:
+        if not self.state.age:
+            tours = yield from self.first_tours()
+            self.state.tours, self.state.lengths = tours, (yield from self.score(tours))
+        yield from self.generation()
+
+    def first_tours(self) -> Generator[None, None, Indices2]:
+        return self.random_tours(self.population)
+
+    def generation(self) -> Iterator[None]:
+        raise NotImplementedError
+
+
+class Splice(Genetic):
+    """Heaton's: tournaments, the no-repeat splice and a one-flip shuffle."""
+
+    usual_population = 1000
+
+    @property
+    def elites(self) -> int:
+        return self.settings.elitism
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe(False, self.settings.crossover, 0.0, False, len(self.terrain.anchors))
+
+    def couples(self, count: int) -> Ints2:
+        pick_couples(self.state.lengths, self.settings.rounds, self.key, couples := np.empty((count, 2), np.int64))
+        return couples
+
+    def generation(self) -> Iterator[None]:
+        state = self.state
+        elites = state.lengths.argsort(kind="stable")[: min(self.elites, len(state.tours) - 1)]
+        kept, tours, lengths = len(elites), np.empty_like(state.tours), np.empty_like(state.lengths)
+        notes = np.empty((len(tours) - kept, 4), np.int64)
+        breed_orders(state.tours, self.couples(len(notes)), self.recipe, ~self.key, tours[kept:], notes)
+        tours[:kept], lengths[:kept] = state.tours[elites], state.lengths[elites]
+        lengths[kept:] = yield from self.score(tours[kept:])
+        self.discard_invalid(tours[kept:], lengths[kept:], notes[:, 0])
+        self.keep_patiently(tours, lengths)
+
+    def has_converged(self) -> bool:
+        return self.state.idle >= _PATIENCE
+
+
+class Order(Splice):
+    """Neapolitan's: roulette and order crossover."""
+
+    usual_population = 100
+
+    @property
+    def elites(self) -> int:
+        return int(self.settings.keep_best)
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe(True, 1.0, self.settings.mutation, self.settings.mutant == "reversal", len(self.terrain.anchors))
+
+    def couples(self, count: int) -> Ints2:
+        spin_couples(self.state.lengths, self.key, couples := np.empty(((count + 1) // 2, 2), np.int64))
+        return couples
+
+    def has_converged(self) -> bool:
+        return self.state.age >= _GENERATIONS
+
+
+class Mix(Genetic):
+    """Süral and others': each couple has one child, built from the legs of both."""
+
+    usual_population = 100
+    most_cities = 5000
+    needs_same_fares = needs_closed_tour = True
+
+    @property
+    def by_nearest(self) -> bool:
+        return self.key % 2**20 < self.settings.nnx_share * 2**20
+
+    @property
+    def quota(self) -> int:
+        return self.land.size // 2 if self.settings.inherit == "half" else self.land.size - 1
+
+    def first_tours(self) -> Generator[None, None, Indices2]:
+        tours = yield from self.random_tours(self.population)
+        if self.settings.start == "hybrid" and (built := len(tours) // 2):
+            near = (yield from self.terrain.neighbours(self.land)).nearest
+            for member, first in enumerate([-1, *self.rng().permutation(self.land.size).tolist()][:built], 1):
+                if first < 0:
+                    tour, _ = yield from greedy_edge(self.land, near)
+                else:
+                    tour = yield from nearest_neighbour(self.land, near, first)
+                tours[-member] = tour if self.terrain.length(tour) < np.inf else tours[-member]
+                yield
+        return tours
+
+    def couples(self) -> Ints2:
+        lengths = self.state.lengths
+        better_half = lengths.argsort(kind="stable")[: (len(lengths) + 1) // 2]
+        return self.rng().permutation(np.repeat(better_half, 4)).reshape(-1, 2)[: len(lengths)]
+
+    def cross(self, near: Near, couples: Ints2) -> Generator[None, None, Indices2]:
+        settings, land, parents = self.settings, self.land, self.state.tours
+        children = np.empty((len(couples), land.size), np.int32)
+        cost = land.size * (150 + land.size * (3 if settings.retry else 0.2))
+        if self.by_nearest:
+            how = settings.stochastic, settings.retry, subkey(self.key, 0)
+            yield from sliced(union.cross_by_nearest, len(couples), cost, land, near, parents, couples, *how, children)
+        else:
+            yield from sliced(
+                union.cross_by_edges, len(couples), cost, land, near, parents, couples, self.quota, children
+            )
+        return children
+
+    def mutate(self, near: Near, tours: Indices2) -> Iterator[None]:
+        if self.settings.reversal == "blind":
+            union.reverse_blindly(tours, subkey(self.key, 1))
+            return
+        settled, repeat = np.zeros(len(tours), bool), self.settings.reversal == "descent"
+        cost = min(4 * reversal.EFFORT, 20 * self.land.size**2)
+        while not settled.all():
+            yield from sliced(reversal.reverse_best, len(tours), cost, self.land, near, repeat, tours, settled)
+            yield
+
+    def generation(self) -> Iterator[None]:
+        state, couples = self.state, self.couples()
+        near = (yield from self.terrain.neighbours(self.land)).nearest
+        children = yield from self.cross(near, couples)
+        if self.settings.mutate == "m2":
+            yield from self.mutate(near, children)
+        lengths = yield from self.score(children)
+        if self.settings.mutate == "m1":
+            best = slice(lengths.argmin(), lengths.argmin() + 1)
+            yield from self.mutate(near, children[best])
+            lengths[best] = yield from self.score(children[best])
+        self.discard_invalid(children, lengths, couples[:, 0])
+        before = state.lengths.mean()
+        self.keep(*((children, lengths) if self.settings.replace else self._survivors(children, lengths)))
+        state.idle = state.idle + 1 if abs(state.lengths.mean() - before) <= 1e-13 * before else 0
+
+    def _survivors(self, children: Indices2, lengths: Floats) -> tuple[Indices2, Floats]:
+        tours, lengths = np.vstack([self.state.tours, children]), np.append(self.state.lengths, lengths)
+        best = lengths.argsort(kind="stable")[: len(children)]
+        return tours[best], lengths[best]
+
+    def has_converged(self) -> bool:
+        return self.state.idle > 0 or self.state.age >= _GENERATIONS
+
+
+class ByNearest(Mix):
+    @property
+    def by_nearest(self) -> bool:
+        return True
+
+
+class ByEdges(Mix):
+    @property
+    def by_nearest(self) -> bool:
+        return False

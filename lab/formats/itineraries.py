@@ -1,0 +1,75 @@
+"""A route for other programs: a table of stops and legs, or GeoJSON."""
+
+import json
+import math
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lab.core.arrays import Floats, Ints
+from lab.core.errors import LabError
+from lab.formats.files import write_text
+from lab.formats.problems import Metric, Problem
+from lab.formats.tables import write_csv
+
+
+class Itinerary(NamedTuple):
+    """`legs` leave each city in turn, so an open path has one fewer than it has cities."""
+
+    problem: Problem
+    cities: Ints
+    legs: Floats
+
+    def stops(self) -> list[dict[str, Any]]:
+        """A closed tour's last leg leads back to the first stop."""
+        names = [self.problem.name(city) for city in self.cities.tolist()]
+        legs, totals = self.legs.tolist(), np.cumsum(self.legs).tolist()
+        return [
+            {"stop": stop + 1, "city": city + 1, "name": names[stop]}
+            | (
+                {"next": names[(stop + 1) % len(names)], "leg": legs[stop], "total": totals[stop]}
+                if stop < len(legs)
+                else {}
+            )
+            for stop, city in enumerate(self.cities.tolist())
+        ]
+
+
+def write_legs(path: Path, itinerary: Itinerary) -> None:
+    problem = itinerary.problem
+    axes = ["longitude", "latitude"] if problem.is_globe else ["x", "y", "z"][: 2 + bool(problem.points[:, 2].any())]
+    axes = [] if problem.metric == Metric.MATRIX else axes
+    places = problem.points[itinerary.cities].tolist()
+    rows = (stop | dict(zip(axes, place, strict=False)) for stop, place in zip(itinerary.stops(), places, strict=True))
+    write_csv(path, ["stop", "city", "name", *axes, "next", "leg", "total"], rows)
+
+
+def write_geojson(path: Path, itinerary: Itinerary) -> None:
+    if not itinerary.problem.is_globe:
+        raise LabError("GeoJSON needs latitudes and longitudes, which this map does not have. Export CSV.")
+    places = [[math.remainder(x, 360), y] for x, y, _ in itinerary.problem.points[itinerary.cities].tolist()]
+    lines = _cut_at_antimeridian([*places, places[0]][: max(2, len(itinerary.legs) + 1)])
+    kind, route = ("LineString", lines[0]) if len(lines) == 1 else ("MultiLineString", lines)
+    about = {"length_km": math.fsum(itinerary.legs), "closed": len(itinerary.legs) == len(places)}
+    stops = [_feature("Point", place, stop) for place, stop in zip(places, itinerary.stops(), strict=True)]
+    collection = {"type": "FeatureCollection", "features": [_feature(kind, route, about), *stops]}
+    write_text(path, json.dumps(collection, ensure_ascii=False))
+
+
+def _feature(kind: str, coordinates: object, properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "Feature", "geometry": {"type": kind, "coordinates": coordinates}, "properties": properties}
+
+
+def _cut_at_antimeridian(places: list[list[float]]) -> list[list[list[float]]]:
+    """RFC 7946 asks for this; uncut, such a leg is drawn the long way round the world."""
+    lines = [places[:1]]
+    for (x, y), (to_x, to_y) in pairwise(places):
+        if abs(to_x - x) > 180:
+            edge = math.copysign(180, x)
+            crossing = y + (to_y - y) * (edge - x) / ((to_x + 2 * edge - x) or 1)
+            lines[-1].append([edge, crossing])
+            lines.append([[-edge, crossing]])
+        lines[-1].append([to_x, to_y])
+    return lines

@@ -1,0 +1,152 @@
+"""A travelling salesman's problem, as any kind of file gives it."""
+
+from dataclasses import dataclass, field, fields
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from lab.core.arrays import Bytes, Floats2, Ints, Ints2
+from lab.core.errors import LabError, excerpt, unknown
+from lab.core.state import Arrays, within
+
+MAX_CITIES = 200_000
+# A matrix of this many cities takes 200 MB.
+MAX_TABLED = 5000
+MAX_MAGNITUDE = 1e15
+
+
+class Metric(IntEnum):
+    """How a leg is measured. From `EUC_2D` on these are TSPLIB's types. Saved runs hold the numbers."""
+
+    PLANE = 0
+    SPHERE = 1
+    MATRIX = 2
+    EUC_2D = 3
+    CEIL_2D = 4
+    EUC_3D = 5
+    MAN_2D = 6
+    MAN_3D = 7
+    MAX_2D = 8
+    MAX_3D = 9
+    ATT = 10
+    GEO = 11
+    XRAY1 = 12
+    XRAY2 = 13
+
+
+def _no_pairs() -> Ints2:
+    return np.empty((0, 2), np.int64)
+
+
+def pack_names(names: list[str]) -> Bytes:
+    return np.frombuffer("\n".join(" ".join(name.split()) for name in names).encode(errors="replace"), np.uint8)
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Cities count from 0, in file order.
+
+    `points` are x, y and z or, on a globe, longitude, latitude and 0. With `costs` they only say where to draw.
+    A missing road costs infinity. If there are `roads`, no others exist. `fixed` legs must be in the tour.
+    `numbers` are what a TSPLIB file calls its cities, if that is not 1 to n. `tour` is one to start from.
+    """
+
+    metric: Metric
+    points: Floats2
+    costs: Floats2 = field(default_factory=lambda: np.empty((0, 0)))
+    fixed: Ints2 = field(default_factory=_no_pairs)
+    roads: Ints2 = field(default_factory=_no_pairs)
+    packed_names: Bytes = field(default_factory=lambda: np.empty(0, np.uint8))
+    numbers: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    tour: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    @property
+    def is_globe(self) -> bool:
+        return self.metric in (Metric.SPHERE, Metric.GEO)
+
+    @property
+    def needs_table(self) -> bool:
+        return self.metric == Metric.MATRIX or len(self.fixed) + len(self.roads) > 0
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether every leg is a whole number."""
+        return bool((self.costs == self.costs.round()).all()) and self.metric >= Metric.MATRIX
+
+    @cached_property
+    def is_symmetric(self) -> bool:
+        return np.array_equal(self.costs, self.costs.T)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """One for each city, or none at all. A city may have an empty one."""
+        return self.packed_names.tobytes().decode(errors="replace").split("\n") if len(self.packed_names) else []
+
+    def name(self, city: int) -> str:
+        return (self.names and self.names[city]) or f"City {city + 1}"
+
+    def find(self, text: str) -> int:
+        """A city by its name or its number."""
+        wanted = " ".join(text.split()).casefold()
+        named = [city for city, name in enumerate(self.names) if name.casefold() in (wanted, f"city {wanted}")]
+        if len(named) > 1:
+            raise LabError(f"Cities {named[0] + 1} and {named[1] + 1} are both called {excerpt(text)}. Give a number.")
+        if named:
+            return named[0]
+        if wanted.isdecimal() and len(wanted) < 10 and 0 < int(wanted) <= len(self):
+            return int(wanted) - 1
+        if self.names and not wanted.isdecimal():
+            raise unknown("city", text, self.names, otherwise="Give a name or a number.")
+        raise LabError(f"There is no city {excerpt(text)}: they are numbered from 1 to {len(self):,}.")
+
+    def edited(self, points: Floats2, origins: Ints) -> "Problem":
+        """With other cities. `origins` says which of ours each one is, or -1 for a new one."""
+        if np.array_equal(origins, np.arange(len(self))) and np.array_equal(points, self.points):
+            return self
+        now = np.full(len(self) + 1, -1)
+        now[origins] = np.arange(len(origins))
+        fixed, roads = (now[pairs][(now[pairs] >= 0).all(axis=1)] for pairs in (self.fixed, self.roads))
+        if len(self.roads) and not len(roads):
+            roads = np.zeros((1, 2), np.int64)  # an empty list would open every road
+        # Cities keep their old numbers as names, once a deletion has moved them up.
+        is_named = self.names or (now[:-1] < 0).any()
+        names = [self.name(origin) if origin >= 0 else "" for origin in origins.tolist()] if is_named else []
+        costs = self.costs[np.ix_(origins, origins)] if len(self.costs) else self.costs
+        return Problem(self.metric, points.copy(), costs, fixed, roads, pack_names(names))
+
+    def arrays(self) -> Arrays:
+        return {each.name: np.asarray(getattr(self, each.name)) for each in fields(self)}
+
+    @classmethod
+    def of(cls, arrays: Arrays) -> "Problem":
+        return cls(Metric(int(arrays["metric"])), **{name: arrays[name] for name in arrays if name != "metric"})
+
+    @classmethod
+    def fits(cls, arrays: Arrays) -> bool:
+        """Whether arrays from outside are a problem that a reader could have given."""
+        model = cls(Metric.PLANE, np.empty((0, 3))).arrays()
+        kinds = [{name: (array.dtype, array.ndim) for name, array in each.items()} for each in (arrays, model)]
+        if kinds[0] != kinds[1] or not within(arrays["metric"], 0, max(Metric)):
+            return False
+        problem = cls.of(arrays)
+        count = len(problem)
+        return (
+            0 < count <= (MAX_TABLED if problem.needs_table else MAX_CITIES)
+            and problem.points.shape[1] == 3
+            and within(problem.points, -MAX_MAGNITUDE, MAX_MAGNITUDE)
+            and problem.costs.shape == ((count, count) if problem.metric == Metric.MATRIX else (0, 0))
+            and within(problem.costs[problem.costs != np.inf], 0, MAX_MAGNITUDE)
+            and all(pairs.shape[1] == 2 and within(pairs, 0, count - 1) for pairs in (problem.fixed, problem.roads))
+            and {len(problem.names), len(problem.numbers), len(problem.tour)} <= {0, count}
+            and np.array_equal(np.sort(problem.tour), np.arange(len(problem.tour)))
+        )
+
+
+def check_count(count: int, *, tabled: bool) -> None:
+    if count > (limit := MAX_TABLED if tabled else MAX_CITIES):
+        kind = " with a matrix, a list of roads or fixed edges" * tabled
+        raise LabError(f"it has {count:,} cities; the limit{kind} is {limit:,}.")

@@ -1,0 +1,101 @@
+"""Any table that people keep, as rows of text, and the numbers in it."""
+
+import csv
+import io
+import json
+import math
+import re
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from lab.core.errors import LabError, excerpt
+from lab.core.numbers import is_ambiguous
+from lab.formats.files import read_bytes, read_text
+
+MAX_BYTES = 64 * 2**20
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+SUFFIXES = (".csv", ".tsv", *WORKBOOKS)
+_WORKBOOK_SECONDS = 60
+_SNIFFED_LINES, _SNIFFED_CHARACTERS = 60, 200_000
+_ORNAMENTS = str.maketrans("\u2212", "-", "$€£¥ '\u2019\u00a0\u202f")
+_STYLES = {
+    ".": re.compile(r"[+-]?(([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE),
+    ",": re.compile(r"[+-]?(([1-9]\d{0,2}(\.\d{3})+|\d+)(,\d*)?|,\d+)(e[+-]?\d+)?", re.IGNORECASE),
+}
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def read_rows(path: Path) -> list[Row]:
+    """Without empty rows or the empty columns at either side. Cells are stripped, and rows equally long."""
+    rows = _workbook_rows(path) if path.suffix.lower() in WORKBOOKS else _text_rows(path)
+    rows = [Row(line, stripped) for line, cells in rows if any(stripped := [cell.strip() for cell in cells])]
+    if not rows:
+        raise LabError(f"{path.name} is empty.")
+    first = min(next(index for index, cell in enumerate(row.cells) if cell) for row in rows)
+    width = max(len(row.cells) - next(index for index, cell in enumerate(row.cells[::-1]) if cell) for row in rows)
+    if len(rows) * (width - first) > MAX_BYTES // 2:
+        raise LabError(f"{path.name} is too large: the limit is {MAX_BYTES // 2:,} cells.")
+    return [Row(line, (cells + [""] * (width - len(cells)))[first:width]) for line, cells in rows]
+
+
+def _text_rows(path: Path) -> list[Row]:
+    import clevercsv
+
+    text = read_text(path, MAX_BYTES)
+    # Titles and notes stand at the top, so the end shows the table's own dialect.
+    sample = "\n".join(text[-_SNIFFED_CHARACTERS:].strip("\r\n").splitlines()[-_SNIFFED_LINES:])
+    dialect = clevercsv.Sniffer().detect(sample, delimiters=[",", ";", "\t", "|", " "])
+    separator = (dialect and dialect.delimiter) or ","
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    try:
+        return [Row(reader.line_num, cells) for cells in reader]
+    except csv.Error as error:
+        raise LabError(f"{path.name}: line {reader.line_num} cannot be read ({error}).") from None
+
+
+def _workbook_rows(path: Path) -> list[Row]:
+    command = [sys.executable, "-P", str(Path(__file__).with_name("workbook.py"))]
+    try:
+        done = subprocess.run(
+            command, input=read_bytes(path, MAX_BYTES), capture_output=True, check=True, timeout=_WORKBOOK_SECONDS
+        )
+    except subprocess.SubprocessError:
+        causes = "it is damaged or locked by a password, or has cells far outside its table"
+        raise LabError(f"{path.name} cannot be read as a workbook: {causes}.") from None
+    return [Row(line, cells) for line, cells in enumerate(json.loads(done.stdout), 1)]
+
+
+def is_number(cell: str) -> bool:
+    return any(style.fullmatch(cell.translate(_ORNAMENTS)) for style in _STYLES.values())
+
+
+class Numbers:
+    """Reads cells in the one style that a table uses: 1,234.5 or 1.234,5."""
+
+    def __init__(self, cells: Iterable[str]) -> None:
+        self._mark: str | None = None
+        for cell in (cell.translate(_ORNAMENTS) for cell in cells if not cell.isdigit()):
+            if len(marks := [mark for mark, style in _STYLES.items() if style.fullmatch(cell)]) == 1:
+                self._mark = marks[0]
+                break
+
+    def read(self, cell: str, line: int, what: str) -> float:
+        text, mark = cell.translate(_ORNAMENTS), self._mark or "."
+        if self._mark is None and is_ambiguous(text):
+            raise LabError(
+                f"on line {line}, the comma in {cell} could mark thousands or decimals. Use a point or none."
+            )
+        if _STYLES[mark].fullmatch(text):
+            value = float(text.replace(",", "") if mark == "." else text.replace(".", "").replace(",", "."))
+            if math.isfinite(value):
+                return value
+        if is_number(text) and not _STYLES[mark].fullmatch(text):
+            raise LabError(f"on line {line}, {excerpt(cell)} does not mark its decimals as the other numbers do.")
+        raise LabError(f"line {line} should hold {what}, not {excerpt(cell) if cell else 'an empty cell'}.")
