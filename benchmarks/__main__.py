@@ -6,23 +6,28 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from benchmarks import breeding, engines, history, quality, window
+from benchmarks import breeding, engines, history, quality, routes, window
 
 SECTIONS = {
     "peers": engines.beside_peers,
     "threads": engines.two_threads,
     "crowding": engines.crowding,
-    "routes": window.three_routes,
+    "ways": window.three_routes,
     "window": window.frames_and_response,
     "start": window.start_up,
     "history": history.rewind_and_save,
     "recording": history.recording,
     "quality": quality.over_seeds,
+    "optimum": routes.time_to_optimum,
+    "foraging": routes.foraging,
 }
 LONG_SECTIONS = {
     "screening": breeding.offered_panes,
     "taste": breeding.simulated_users,
     "evolution": breeding.hands_off,
+    "gaps": routes.gaps_in_time,
+    "large": routes.large_maps,
+    "nnx": routes.published,
     "memory": window.memory,
 }
 

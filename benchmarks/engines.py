@@ -3,15 +3,14 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
 from functools import partial
 from time import perf_counter
 
 import numpy as np
 
+from benchmarks.routes import path_of, shuffled
 from benchmarks.timing import figure, of_three, steps_per_second
 from lab.core.threads import using_threads
-from lab.engines.contract import Input
 from lab.engines.train import network
 from lab.engines.train.data import Dataset, iris
 from lab.runs.setup import Setup
@@ -77,11 +76,12 @@ def beside_peers(options):
             rates = race(Setup.checked("universe", settings={"rule": rule}), 200, 200**2, "numpy-merge")
             yield row(f"MergeLife cells, {rule}, 200 x 200", "NumPy", "30x", rates)
         for name, target in (("kroA200", "300x"), ("berlin52", "")):
-            path = options.reference / f"data/tsplib/{name}.tsp"
-            setup = Setup.checked("tsp", path, settings={"population": 50})
-            shuffled = np.random.default_rng(0).permutation(setup.source.arrays["cities"])
-            rates = race(replace(setup, source=Input(name, {"cities": shuffled})), 10, 50, "sko-ants", path)
+            setup = shuffled(options, name, solver="ants", population=50)
+            rates = race(setup, 10, 50, "sko-ants", path_of(options, name))
             yield row(f"Ant tours, {name}", "scikit-opt", target, rates)
+        for name, target in (("kroA200", "30x"), ("pr1002", "")):
+            rates = race(shuffled(options, name, solver="ox"), 500, 99, "deap-ga", path_of(options, name))
+            yield row(f"Permutation GA evaluations, {name}", "DEAP", target, rates)
     for population, units in ((1000, 5), (30, 4)):
         yield row(f"RBF scores on iris, {population:,} at a time", "batched NumPy", "5x", rbf_rates(population, units))
 

@@ -50,7 +50,7 @@ def rewind_and_save(options):
     for engine, settings in (
         ("flock", {"boids": 700}),
         ("flock", {"boids": 1_000_000}),
-        ("tsp", {"cities": 1000}),
+        ("tsp", {"solver": "ants", "cities": 1000}),
         ("multiverse", {"panes": 18}),
         ("multiverse", {"panes": 64}),
         ("train", {"optimizer": "race"}),

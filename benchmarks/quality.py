@@ -19,7 +19,9 @@ def results(engine, source, limits, **settings):
 def over_seeds(options):
     yield "Search, default settings", f"Of {len(SEEDS)} seeds", "Median (range)"
     if (path := options.reference / "data/tsplib/berlin52.tsp").exists():
-        gaps = np.array([result["length"] / 7542 - 1 for result in results("tsp", path, Limits(steps=100))])
+        gaps = np.array(
+            [result["length"] / 7542 - 1 for result in results("tsp", path, Limits(steps=100), solver="ants")]
+        )
         spread = f"{np.median(gaps):.1%} ({gaps.min():.1%} to {gaps.max():.1%}) above the optimum"
         yield "Ants on berlin52, 100 steps", f"{(gaps <= 0.07).sum()} within 7%", spread
     for optimizer in ("ga", "pso", "aco"):

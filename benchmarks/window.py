@@ -96,7 +96,9 @@ def frames_and_response(options):
         ("The murmuration", "flock --preset murmuration"),
         ("64 universes of 200 x 200", "multiverse --panes 64"),
         ("1,000,000 birds", "flock --boids 1000000"),
-        ("Ants on 2,000 cities", "tsp --cities 2000"),
+        ("Ants on 2,000 cities", "tsp --solver ants --cities 2000"),
+        ("10,000 foraging ants", "foraging --ants 10000"),
+        ("A tour of 10,000 cities", "tsp --cities 10000"),
         ("Three trainers, 3,000 members each", "train --optimizer race --population 3000"),
     ):
         with opened("show", *words.split(), "--rate", 60) as window:
@@ -129,7 +131,9 @@ def three_routes(options):
     for engine, settings, steps in (
         ("flock", {"boids": 1000}, 5000),
         ("flock", {"boids": 250_000}, 60),
-        ("tsp", {"cities": 777}, 500),
+        ("foraging", {"ants": 30_000}, 500),
+        ("tsp", {"solver": "ants", "cities": 777}, 500),
+        ("tsp", {"solver": "lk", "cities": 22_222}, 150),
         ("multiverse", {"panes": 18}, 1000),
         ("universe", {"size": 1500}, 400),
         ("train", {"optimizer": "ga", "population": 7000, "units": 9}, 200),

@@ -43,7 +43,8 @@ def write_cities(geo):
 
     europe = [c for c in cities if countries[c["countrycode"]]["continentcode"] == "EU" and inside(c, -11, 40, 35, 61)]
     usa = [c for c in cities if c["countrycode"] == "US" and inside(c, -126, -66, 24, 50)]
-    capitals = [c for c in cities if c["name"] == countries[c["countrycode"]]["capital"].strip()]
+    namesakes = [c for c in cities if c["name"] == countries[c["countrycode"]]["capital"].strip()]
+    capitals = {c["countrycode"]: c for c in sorted(namesakes, key=lambda city: city["population"])}.values()
     chosen = {"europe": spaced(europe, 70, 1.9), "usa": spaced(usa, 60, 2.3), "world": spaced(capitals, 150, 2.5)}
     rows = [{**city, "map": name} for name, each in chosen.items() for city in each]
     write_csv(DATA / "cities.csv", ["map", "name", "latitude", "longitude"], rows)

@@ -2,6 +2,7 @@
 
 from lab.engines.contract import Adjust
 from lab.engines.flock.engine import DrawWall, EraseWalls, Point
+from lab.engines.foraging.ground import Paint as Brush
 from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, Paint, Pick, Pin, Revive, SetRule, Surprise
 from lab.engines.tsp.actions import AddCity, DeleteCity, MoveCity, StartFrom, TakeBack, Visit
 
@@ -15,6 +16,10 @@ CASES = {
             DrawWall(x=3000, y=3000, radius=200),
             EraseWalls(x=100, y=100, radius=5),
         ],
+    ),
+    "foraging": (
+        {"ants": 8000},
+        [Adjust(changes={"wobble": 0.5}), Brush(what="food", x=2, y=5.5), Brush(what="wall", x=2.3, y=2, rise=5)],
     ),
     "tsp": (
         {"cities": 150, "population": 40, "solver": "race", "second": "auto", "fourth": "ox"},

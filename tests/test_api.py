@@ -29,7 +29,7 @@ def test_python_gives_the_engines_digest_and_copies_of_its_arrays(name):
     for array in run.arrays().values():
         array[...] = 0
     assert run.digest == step(engine(name, seed=4), 3).digest()
-    assert {key: values[-1] for key, values in run.curves().items()}.items() >= run.metrics().items()
+    np.testing.assert_equal({key: run.curves()[key][-1] for key in run.metrics()}, run.metrics())
 
 
 def test_a_fork_goes_its_own_way_and_keeps_the_past():

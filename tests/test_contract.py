@@ -85,7 +85,7 @@ def test_a_snapshot_carries_on_in_another_engine(name):
         snapshot, metrics = subject.snapshot(), subject.metrics()
         copy = step(fresh(name))
         copy.restore(snapshot)
-        assert copy.metrics() == pytest.approx(metrics)
+        assert copy.metrics() == pytest.approx(metrics, nan_ok=True)
         assert step(copy, 2).digest() == step(subject, 2).digest()
 
     play(name, fresh(name), check)
@@ -168,5 +168,7 @@ def test_every_number_works_at_both_ends_of_its_range(name):
         if setting.low is not None:
             for value in {setting.low, setting.low if setting.name in huge else setting.high}:
                 subject = step(engine(name, **small | {setting.name: value}), 3)
-                assert np.isfinite(list(subject.metrics().values())).all(), (setting.name, value)
+                # No ant has made a trip yet.
+                metrics = [number for metric, number in subject.metrics().items() if metric != "trip"]
+                assert np.isfinite(metrics).all(), (setting.name, value)
                 subject.frame(subject.viewport_type(200, 100))

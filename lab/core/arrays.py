@@ -17,6 +17,7 @@ Flags = Annotated[NDArray[np.bool_], "boolean", 1]
 # One 0xAARRGGBB word a pixel, which Qt shows without conversion.
 Image = Annotated[NDArray[np.uint32], "uint32", 2]
 Bytes = Annotated[NDArray[np.uint8], "uint8", 1]
+Bytes2 = Annotated[NDArray[np.uint8], "uint8", 2]
 Bytes3 = Annotated[NDArray[np.uint8], "uint8", 3]
 Bytes4 = Annotated[NDArray[np.uint8], "uint8", 4]
 Words = Annotated[NDArray[np.uint16], "uint16", 1]

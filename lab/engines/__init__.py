@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 ENGINES = {
     "flock": "lab.engines.flock.engine:Flock",
+    "foraging": "lab.engines.foraging.engine:Foraging",
     "tsp": "lab.engines.tsp.engine:Routes",
     "multiverse": "lab.engines.merge.multiverse:Multiverse",
     "universe": "lab.engines.merge.universe:Universe",

@@ -58,7 +58,8 @@ def _mark(solver: Solver, legs: Ints2, ink: str, weight: float = 1.0, opacity: f
 
 def _among(legs: Ints2, *tours: Indices) -> Flags:
     def codes(pairs: Ints2) -> Ints:
-        return np.ravel_multi_index(tuple(np.sort(pairs).T), (len(tours[0]),) * 2).astype(np.int64)
+        numbers: Ints = pairs.min(axis=1) * len(tours[0]) + pairs.max(axis=1)
+        return numbers
 
     found: Flags = np.isin(codes(legs), codes(np.vstack([legs_of(tour) for tour in tours])))
     return found

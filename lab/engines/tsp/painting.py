@@ -29,9 +29,9 @@ def legs_of(cities: Indices | Ints, *, closed: bool = True) -> Ints2:
     return np.column_stack([cities, np.roll(cities, -1)]).astype(np.int64)[: None if closed else -1]
 
 
-def _glow(legs: Ints2, strength: Floats) -> Mark:
+def _glow(legs: Ints2, strength: Floats, brightest: float = 0.85) -> Mark:
     order = (-strength).argsort(kind="stable")
-    return Mark(legs[order], "orange", 0.5 + 4.5 * strength[order], 0.9 * strength[order] ** 0.6)
+    return Mark(legs[order], "orange", 0.5 + 4.5 * strength[order], brightest * strength[order] ** 0.6)
 
 
 def trails(pheromone: Floats2, *, both_ways: bool) -> Mark:
@@ -58,7 +58,7 @@ def shared_legs(tours: Indices2) -> Mark:
         np.minimum(tours, onward) * np.int64(size) + np.maximum(tours, onward), return_counts=True
     )
     strength = np.minimum(counts / len(tours), 1.0)
-    return _glow(np.column_stack(np.divmod(codes, size))[strength >= _FAINTEST], strength[strength >= _FAINTEST])
+    return _glow(np.column_stack(np.divmod(codes, size))[strength >= _FAINTEST], strength[strength >= _FAINTEST], 0.45)
 
 
 def pane_grid(count: int, viewport: Viewport, bounds: Bounds) -> tuple[int, int]:
@@ -91,7 +91,7 @@ def strokes(viewport: Viewport, places: Floats2, girth: float, mark: Mark) -> St
         kept, starts, ends = kept[shown], starts[shown], ends[shown]
     weight, opacity = (each[kept] if isinstance(each, np.ndarray) else each for each in (mark.weight, mark.opacity))
     size = city_size(viewport, len(places))
-    width = max(size / 4.5, min(viewport.density, 1.3 * size)) * weight
+    width = max(size / 4.5, min(1.4 * viewport.density, 1.3 * size)) * weight
     return Strokes(starts, ends, getattr(viewport.palette, mark.ink), width, opacity)
 
 

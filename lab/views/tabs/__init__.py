@@ -22,6 +22,7 @@ class View:
 
 VIEWS = {
     "flock": View("Flocking", "lab.views.tabs.flock:FlockCanvas"),
+    "foraging": View("Ants", "lab.views.tabs.foraging:ForagingCanvas"),
     "tsp": View(
         "TSP",
         "lab.views.tabs.tsp.canvas:RouteCanvas",

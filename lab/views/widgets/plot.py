@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtCore import QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QTextDocument
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QVBoxLayout, QWidget
 
@@ -43,6 +43,8 @@ class Chart:
     logarithmic_axes: tuple[str, ...] = ()
     keeps_runs: bool = False
     height: int = 150
+    # A plot beside this one, for numbers in another unit.
+    second: "Chart | None" = None
 
 
 def round_ticks(low: float, high: float, most: float) -> list[float]:
@@ -89,7 +91,6 @@ class LivePlot(QWidget):
         self.plot.setMouseEnabled(False, False)
         self.plot.hideButtons()
         self.plot.disableAutoRange()
-        self.plot.getAxis("left").logMode = chart.logarithmic
         self.plot.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("0,000,000") + 22)
         self.plot.getPlotItem().layout.setContentsMargins(6, 6, 26, 4)
 
@@ -102,7 +103,12 @@ class LivePlot(QWidget):
         against = label("against", "faint")
         header = fill(QHBoxLayout(), self.legend, self.clear, against, self.axis, margins=(12, 3, 10, 0), gap=8)
         header.setStretch(0, 1)
-        fill(QVBoxLayout(self), header, self.plot, gap=0).setStretch(1, 1)
+        column = fill(QVBoxLayout(), header, self.plot, gap=0)
+        column.setStretch(1, 1)
+        self.second = LivePlot(chart.second) if chart.second else None
+        row = fill(QHBoxLayout(self), column, *filter(None, [self.second]), gap=0)
+        for index, share in enumerate((3, 2)[: row.count()]):
+            row.setStretch(index, share)
         for widget in (against, self.axis):
             widget.setVisible(len(chart.axes) > 1)
         self.setMinimumHeight(110)
@@ -127,6 +133,8 @@ class LivePlot(QWidget):
 
     def display(self, sheet: Sheet) -> None:
         self._sheet, entries = sheet, []
+        if self.second:
+            self.second.display(sheet)
         # Beside a fork there is enough to compare without the means and the earlier runs.
         shown = [] if sheet.beside else [*self.earlier_curves]
         for curve in self.earlier_curves:
@@ -153,14 +161,17 @@ class LivePlot(QWidget):
         copy.resize(_PAGE)
         copy.show()
         copy._rebuild()
-        legend = QTextDocument(defaultFont=self.font())
-        legend.setHtml(f'<span style="color:{colour(theme.palette.text).name()}">{copy.legend.text()}</span>')
 
         def paint(painter: QPainter) -> None:
             painter.fillRect(copy.rect(), colour(theme.palette.window))
-            copy.plot.render(painter, QRectF(copy.plot.geometry()), copy.plot.rect())
-            painter.translate(8, 4)
-            legend.drawContents(painter)
+            for part in filter(None, (copy, copy.second)):
+                corner = part.plot.mapTo(copy, QPoint())
+                part.plot.render(painter, QRectF(corner, part.plot.size()), part.plot.rect())
+                legend = QTextDocument(defaultFont=self.font())
+                legend.setHtml(f'<span style="color:{colour(theme.palette.text).name()}">{part.legend.text()}</span>')
+                painter.translate(corner.x() + 8, 4)
+                legend.drawContents(painter)
+                painter.translate(-corner.x() - 8, -4)
 
         try:
             write(_PAGE, paint)
@@ -221,6 +232,7 @@ class LivePlot(QWidget):
         return curve
 
     def _rebuild(self) -> None:
+        self.plot.getAxis("left").logMode = self._chart.logarithmic
         palette = theme.palette
         self.plot.clear()
         self.plot.setBackground(colour(palette.window))

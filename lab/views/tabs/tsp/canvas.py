@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QSizePolicy, QWidget
 
 from lab.core.arrays import Floats2
 from lab.engines.tsp.actions import AddCity, DeleteCity, MoveCity, StartFrom, TakeBack, Visit
@@ -85,8 +85,9 @@ class RouteCanvas(MapDisplay):
         self.next = Button(
             "chevron-right", "The next stage (Right)", lambda: self._turn(1), text="Next", role="primary"
         )
-        self._count, self._pager = label(), QWidget(self)
-        fill(QHBoxLayout(self._pager), self.back, self._count, self.next, gap=8)
+        self._count, self._pager = label(), QFrame(self)
+        self._pager.setProperty("role", "note")
+        fill(QHBoxLayout(self._pager), self.back, self._count, self.next, margins=(4, 4, 4, 4), gap=8)
         self._pager.hide()
 
     def tools(self) -> list[QWidget | None]:
@@ -137,7 +138,7 @@ class RouteCanvas(MapDisplay):
 
     def _place_pager(self) -> None:
         self._pager.adjustSize()
-        self._pager.move(self.width() - self._pager.width() - 10, 30)
+        self._pager.move(self.width() - self._pager.width() - 8, self.height() - self._pager.height() - 10)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._place_pager()
