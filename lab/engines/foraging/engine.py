@@ -1,5 +1,5 @@
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -127,12 +127,15 @@ class Foraging(Engine[ForagingSettings, ForagingViewport]):
         return AntReport(ant, place, tips, smells, bool(state.carrying[ant]), bool(state.scouting[ant]), walked)
 
     def frame(self, viewport: ForagingViewport) -> ForagingFrame:
-        state, camera, watched = self.state, viewport.camera(_BOUNDS), viewport.watched
-        image = painting.ground_image(viewport, camera, state, trails=viewport.trails)
+        state, watched = self.state, viewport.watched
         ant = square = odds = None
+        if isinstance(state, Colony) and watched is not None and watched < len(state.places):
+            ant = self._report(state, watched)
+        # A close view follows the ant being watched.
+        camera = (replace(viewport, centre=tuple(ant.place)) if ant and viewport.zoom > 2 else viewport).camera(_BOUNDS)
+        image = painting.ground_image(viewport, camera, state, trails=viewport.trails)
         if isinstance(state, Colony):
             layers = list(painting.ants(viewport, camera, state)) if viewport.ants else []
-            ant = self._report(state, watched) if watched is not None and watched < len(state.places) else None
         else:
             layers = [painting.pheromone(viewport.palette, camera, state)] * viewport.trails
             layers += list(painting.paths(viewport, camera, state)) * viewport.ants

@@ -62,7 +62,7 @@ def ground_image(viewport: Viewport, camera: Camera, state: Colony | Search, *, 
         # A busy trail looks the same whatever the colony's size and the evaporation.
         half_bright = max(float(state.amounts.sum()) / 14_000, 1.5)
         _tint(state.amounts, half_bright, palette.field, palette.blue, palette.orange, colours)
-    solids = np.array([palette.field, palette.line, palette.green, palette.pink]) | OPAQUE
+    solids = np.array([palette.field, palette.line, palette.green, palette.field]) | OPAQUE
     _magnify(state.ground, colours, solids, camera.left * cells, camera.top * cells, camera.scale / cells, image)
     return image
 
@@ -76,7 +76,7 @@ def ants(viewport: Viewport, camera: Camera, state: Colony) -> Iterator[Strokes]
     places, ahead, laden = places.take(shown, axis=0), state.headings.take(shown, axis=0) * cell, state.carrying[shown]
     # Ants in a crowd are fainter, or they would hide the trail.
     cells = state.places.take(shown, axis=0).astype(int) @ np.array([1, state.ground.shape[1]])
-    opacity = 0.85 / np.maximum(np.bincount(cells)[cells] * 1.6 / viewport.zoom - 0.6, 1)
+    opacity = 0.85 / np.maximum(np.bincount(cells)[cells] * 1.1 / viewport.zoom, 1)
     if cell < _DETAILED * viewport.density:
         yield Strokes(places - 0.5 * ahead, places + 0.4 * ahead, palette.text, 0.28 * cell, opacity)
     else:
@@ -104,7 +104,7 @@ def pheromone(palette: Palette, camera: Camera, state: Search) -> Strokes:
     unwalked = state.pheromone.min()
     strength = (state.pheromone - unwalked) / ((state.pheromone - unwalked).sum(axis=2).max() or 1.0)
     rows, columns, ways = np.nonzero(strength > 0.01)
-    starts: Floats2 = np.column_stack([columns, rows]) + 0.5
+    starts = _centres(rows * COLUMNS + columns)
     strength = strength[rows, columns, ways]
     ends: Floats2 = np.add(starts, np.column_stack([ACROSS, DOWN])[ways])
     width = camera.scale * (0.08 + 0.4 * strength)

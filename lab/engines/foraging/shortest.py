@@ -74,8 +74,7 @@ def taut_path(ground: Bytes2) -> Floats2:
     path = [_connect(walls, corners, slants, goals, lengths, sources)]
     while path[-1] >= 0:
         path.append(int(sources[path[-1]]))
-    bends: Floats2 = np.array(corners[path[-2::-1]], np.float64)
-    return bends
+    return np.array(corners[path[-2::-1]], np.float64)
 
 
 def path_of_squares(ground: Bytes2) -> Floats2:
@@ -85,7 +84,7 @@ def path_of_squares(ground: Bytes2) -> Floats2:
     while paths:
         row, column = (path := paths.popleft())[-1]
         if ground[row, column] == FOOD:
-            return np.array(path)[:, ::-1] + 0.5
+            return np.array([(x + 0.5, y + 0.5) for y, x in path])
         for square in ((row, column + 1), (row + 1, column), (row - 1, column), (row, column - 1)):
             inside = 0 <= square[0] < ground.shape[0] and 0 <= square[1] < ground.shape[1]
             if inside and square not in seen and ground[square] != WALL:

@@ -63,6 +63,15 @@ class ForagingCanvas(SceneCanvas[ForagingFrame]):
         self.watched = None
         super().begin(setup)
 
+    def display(self, frame: ForagingFrame) -> None:
+        if frame.ant and self.watched is not None and self.zoom > 2:
+            self.centre = frame.camera.to_world(frame.image.shape[1] / 2, frame.image.shape[0] / 2)
+        super().display(frame)
+
+    def pan_by(self, shift: QPointF) -> None:
+        self.watched = None
+        super().pan_by(shift)
+
     def _change_tool(self) -> None:
         self.setCursor(Qt.CursorShape.ArrowCursor if self.tool.name == "look" else Qt.CursorShape.CrossCursor)
 
