@@ -135,6 +135,7 @@ def opened(tmp_path):
     "text",
     [
         TOWNS,
+        TOWNS + "Total,45.255,-152.579",
         TOWNS.replace(",", ";").replace(".", ","),
         TOWNS.replace(",", "\t").replace("\n", "\r\n\r\n"),
         "My trip; 2027\n\n" + TOWNS.replace(",", ", ").replace("latitude", "LAT (deg)").replace("longitude", "Lng"),
@@ -191,6 +192,7 @@ def test_one_triangle_of_fares_serves_both_ways_and_is_drawn_to_scale(opened, te
         ("x;y\n1,5;3\n4.5;5", "line 3, '4.5' does not mark"),
         ("x,y\n1,2\n1e99,3", "line 3 has a coordinate beyond"),
         ("x,y\n", "no places follow"),
+        ("id,x\n1,200\n2,300", "'x', but not its partner"),
         (FARES.replace("4", "-4"), "line 3 has a fare"),
         (FARES.replace("4", "four"), "line 3 should hold fares"),
         (FARES.replace("Y,-", "Z,-").replace("X", "B"), "line 4 is for 'Z'"),

@@ -47,7 +47,11 @@ def parse_places(rows: list[Row]) -> Problem:
         if problem := _headed(rows[top], rows[top + 1 :]):
             check_count(len(problem), tabled=False)
             return problem
-    problem = _bare_matrix(above, body) or _bare_points(body)
+    if problem := _bare_matrix(above, body):
+        return problem
+    for column in _columns(above, _X | _Y | _LATITUDE | _LONGITUDE) if start else ():
+        raise LabError(f"line {above.line} has {excerpt(above.cells[column])}, but not its partner. {_HOW}")
+    problem = _bare_points(body)
     check_count(len(problem), tabled=False)
     return problem
 
@@ -87,6 +91,7 @@ def _headed(header: Row, rows: list[Row]) -> Problem | None:
 
 def _names(rows: list[Row], likely: list[int], taken: list[int]) -> list[str]:
     texts = [column for column, cell in enumerate(rows[0].cells) if cell and not is_number(cell)]
+    texts = [column for column in texts if 2 * len({row.cells[column] for row in rows}) > len(rows)]
     columns = [column for column in likely + texts if column not in taken]
     return [row.cells[columns[0]] for row in rows] if columns else []
 

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from lab.core.errors import LabError, excerpt
 from lab.core.numbers import is_ambiguous
@@ -19,6 +20,7 @@ MAX_BYTES = 64 * 2**20
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", *WORKBOOKS)
 _WORKBOOK_SECONDS = 60
+_TOTALS = {"total", "totals", "grand total", "sum"}
 _SNIFFED_LINES, _SNIFFED_CHARACTERS = 60, 200_000
 _ORNAMENTS = str.maketrans("\u2212", "-", "$€£¥ '\u2019\u00a0\u202f")
 _STYLES = {
@@ -33,9 +35,11 @@ class Row(NamedTuple):
 
 
 def read_rows(path: Path) -> list[Row]:
-    """Without empty rows or the empty columns at either side. Cells are stripped, and rows equally long."""
+    """Without empty rows, a row of totals or empty columns at the sides. Cells are stripped; rows are equally long."""
     rows = _workbook_rows(path) if path.suffix.lower() in WORKBOOKS else _text_rows(path)
     rows = [Row(line, stripped) for line, cells in rows if any(stripped := [cell.strip() for cell in cells])]
+    if rows and next(filter(None, rows[-1].cells)).casefold().rstrip(":") in _TOTALS:
+        rows.pop()
     if not rows:
         raise LabError(f"{path.name} is empty.")
     first = min(next(index for index, cell in enumerate(row.cells) if cell) for row in rows)
@@ -48,7 +52,7 @@ def read_rows(path: Path) -> list[Row]:
 def _text_rows(path: Path) -> list[Row]:
     import clevercsv
 
-    text = read_text(path, MAX_BYTES)
+    text = normalize("NFC", read_text(path, MAX_BYTES))
     # Titles and notes stand at the top, so the end shows the table's own dialect.
     sample = "\n".join(text[-_SNIFFED_CHARACTERS:].strip("\r\n").splitlines()[-_SNIFFED_LINES:])
     dialect = clevercsv.Sniffer().detect(sample, delimiters=[",", ";", "\t", "|", " "])
