@@ -3,6 +3,7 @@
 from lab.engines.contract import Adjust
 from lab.engines.flock.engine import DrawWall, EraseWalls, Point
 from lab.engines.foraging.ground import Paint as Brush
+from lab.engines.life.actions import Clear, Draw, Fill, Move, Stamp, Transform
 from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, Paint, Pick, Pin, Revive, SetRule, Surprise
 from lab.engines.tsp.actions import AddCity, DeleteCity, MoveCity, StartFrom, TakeBack, Visit
 
@@ -32,6 +33,28 @@ CASES = {
             DeleteCity(city=3),
             TakeBack(keep=1),
             StartFrom(tour=range(1, 151)),
+        ],
+    ),
+    "life": (
+        {"soup": 300},
+        [
+            Draw(x=-200, y=9, run=400, rise=77, pen=3),
+            Adjust(changes={"rule": "B36/S23"}),
+            Stamp(pattern="bo$2bo$3o!", x=900, y=-900),
+            Clear(left=0, top=0, width=50, height=70),
+            Fill(left=140, top=0, width=90, height=33, density=0.3),
+            Move(left=-99, top=-99, width=40, height=50, run=7, rise=-300),
+            Transform(left=-20, top=-60, width=45, height=30, turn="clockwise"),
+            Adjust(changes={"rule": "345/2/4:T2000,2000"}),
+        ],
+    ),
+    "elementary": (
+        {"start": "random", "width": 1000, "rows": 5, "flip": True},
+        [
+            Adjust(changes={"endless": True}),
+            Adjust(changes={"endless": False}),
+            Adjust(changes={"endless": True}),
+            Adjust(changes={"endless": False}),
         ],
     ),
     "multiverse": (

@@ -239,3 +239,13 @@ def prefetch(_: Any, array: Any, position: Any) -> Any:
         builder.call(function, [address, for_reading, keep_close, is_data])
 
     return types.none(array, types.intp), generate
+
+
+@operation
+def bit_count(_: Any, number: Any) -> Any:
+    """The 1s in one integer."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.ctpop(values[0])
+
+    return types.int64(types.int64), generate

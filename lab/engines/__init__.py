@@ -12,6 +12,8 @@ ENGINES = {
     "flock": "lab.engines.flock.engine:Flock",
     "foraging": "lab.engines.foraging.engine:Foraging",
     "tsp": "lab.engines.tsp.engine:Routes",
+    "life": "lab.engines.life.engine:Life",
+    "elementary": "lab.engines.elementary.engine:Elementary",
     "multiverse": "lab.engines.merge.multiverse:Multiverse",
     "universe": "lab.engines.merge.universe:Universe",
     "rules": "lab.engines.merge.evolution:Evolution",

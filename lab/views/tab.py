@@ -111,6 +111,7 @@ class Tab(QWidget):
         canvas.noted.connect(self.banner.note)
         canvas.input_chosen.connect(self._use_input)
         canvas.restarted.connect(self._restart)
+        canvas.rest_wanted.connect(self.rest)
         canvas.begun.connect(self.begin)
         canvas.step_wanted.connect(self.go_to)
         canvas.pause_wanted.connect(lambda: self.set_playing(False))

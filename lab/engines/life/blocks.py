@@ -160,11 +160,3 @@ def store_middle(_: Any, tiles: Any, position: Any, block: Any) -> Any:
         builder.store(rows, _pointer(context, builder, tiles, values[0], values[1], tile), align=4)
 
     return types.none(tiles, types.intp, _BLOCK), generate
-
-
-@operation
-def bit_count(_: Any, number: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.ctpop(values[0])
-
-    return types.int64(types.int64), generate

@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from lab.core.arrays import Image
 from lab.core.errors import LabError
 from lab.core.state import Arrays, as_arrays, digest
 from lab.core.streams import generator
@@ -19,15 +18,15 @@ from lab.engines.life.library import classics
 from lab.engines.life.painting import Aim, LifeViewport, Painter
 from lab.engines.life.settings import OWN_RULE, SOUP, LifeSettings
 from lab.engines.life.tree import Tree
-from lab.engines.life.world import World, check_fit
-from lab.engines.viewport import Camera
+from lab.engines.life.world import EVERYWHERE, World, check_fit
+from lab.engines.viewport import Bounds, Scene
 from lab.formats.files import replacing
 from lab.formats.life.cells import Box, Quadtree, Tiling, in_states_from
 from lab.formats.life.macrocell import format_macrocell
 from lab.formats.life.pattern import Pattern
 from lab.formats.life.reading import read_pattern
 from lab.formats.life.rle import format_rle
-from lab.formats.life.rules import Grid, Rule, read_rule
+from lab.formats.life.rules import RING, Grid, Rule, read_rule
 
 CONWAY = read_rule("Life")
 _NO_TREE = Quadtree(np.zeros((0, 1, 32), np.uint32), np.zeros((0, 5), np.int32))
@@ -44,9 +43,18 @@ class LifeState:
 
 
 @dataclass(frozen=True)
-class LifeFrame:
-    image: Image
-    camera: Camera
+class Probe:
+    """A cell, how many live neighbours it has, and its state a generation on."""
+
+    x: int
+    y: int
+    state: int
+    neighbours: int
+    next: int
+
+
+@dataclass(frozen=True)
+class LifeFrame(Scene):
     aim: Aim
     box: Box
     rule: Rule
@@ -54,6 +62,7 @@ class LifeFrame:
     stride: int
     population: int
     is_hashed: bool
+    probe: Probe | None
 
 
 def as_input(name: str, pattern: Pattern) -> Input:
@@ -221,11 +230,35 @@ class Life(Engine[LifeSettings, LifeViewport]):
         with replacing(path) as file:
             file.write(gzip.compress(text.encode(), 6) if path.suffix.lower() == ".gz" else text.encode())
 
+    def _probe(self, x: int, y: int) -> Probe | None:
+        rule, grid = self.world.rule, grid_box(self.world.rule.grid)
+        if not (grid.holds(Box(x, y, 1, 1)) and EVERYWHERE.holds(Box(x, y, 1, 1))):
+            return None
+        around = [(x + dx, y + dy) for dx, dy in RING]
+        if rule.grid.wraps:
+            around = [
+                (grid.left + (x - grid.left) % grid.width, grid.top + (y - grid.top) % grid.height) for x, y in around
+            ]
+        ring = sum((self.world.state_at(*place) == 1) << bit for bit, place in enumerate(around))
+        state = self.world.state_at(x, y)
+        lives = state < 2 and ring in (rule.birth, rule.survival)[state]
+        return Probe(x, y, state, ring.bit_count(), 1 if lives else state and (state + 1) % rule.states)
+
     def frame(self, viewport: LifeViewport) -> LifeFrame:
         world, aim = self.world, self._painter.aim(self.world, viewport)
         camera = aim.camera(viewport)
         image = self._painter.paint(world, self.steps, viewport, camera)
         is_hashed = isinstance(world.holder, Tree) and not world.rule.grid.bounded
         return LifeFrame(
-            image, camera, aim, world.box(), world.rule, self.steps, self.stride, world.population(), is_hashed
+            image=image,
+            bounds=Bounds(*map(float, world.box())),
+            camera=camera,
+            aim=aim,
+            box=world.box(),
+            rule=world.rule,
+            generation=self.steps,
+            stride=self.settings.stride,
+            population=world.population(),
+            is_hashed=is_hashed,
+            probe=self._probe(*viewport.probe) if viewport.probe else None,
         )

@@ -11,9 +11,9 @@ import numpy as np
 
 from lab.core.arrays import Bytes, Indices, Indices2, Ints, Ints2
 from lab.core.kernels import kernel, lean, subroutine
-from lab.core.lanes import aligned_zeros
+from lab.core.lanes import aligned_zeros, bit_count
 from lab.core.threads import sliced, thread_count
-from lab.engines.life.blocks import HALF_TILE, ROWS, bit_count, stacked, store
+from lab.engines.life.blocks import HALF_TILE, ROWS, stacked, store
 from lab.engines.life.stepping import INSIDE, LONGEST_STRIDE, PLANES, block_cost, evolve, new_bench
 from lab.formats.life.cells import LEAF_LEVEL, SIDE, Box, Tiles, Tiling
 from lab.formats.life.rules import Grid, Rule

@@ -11,18 +11,20 @@ from numpy.typing import NDArray
 from lab.core.arrays import Image, Ints, Ints2
 from lab.core.colours import Palette
 from lab.core.kernels import kernel, lean
-from lab.engines.life.blocks import bit_count
+from lab.core.lanes import bit_count
 from lab.engines.life.field import Field, grid_box
 from lab.engines.life.world import World
 from lab.engines.raster import mix
+from lab.engines.squares import blend, rule_lines
 from lab.engines.viewport import OPAQUE, Camera, Viewport
 from lab.formats.life.cells import LEAF_LEVEL, MAX_LEVEL, SIDE, Box, Tiles
+from lab.formats.life.rules import Rule
 
 Shares = Annotated[NDArray[np.float32], "float32", 2]
 Ages = Annotated[NDArray[np.uint8], "uint8", 2]
 
 # In points a cell.
-LEAST_ZOOM, MOST_ZOOM, _CLOSEST_FIT, _GRID_ZOOM = 2.0**-MAX_LEVEL, 64.0, 20.0, 5.0
+LEAST_ZOOM, MOST_ZOOM, _CLOSEST_FIT, _GRID_ZOOM = 2.0**-MAX_LEVEL, 64.0, 16.0, 5.0
 OLD_AGE = 48
 _MARGIN, _EASING, _FARTHEST = 1.12, 0.12, 2**55
 
@@ -32,6 +34,7 @@ class LifeViewport(Viewport):
     """`zoom` is in points a cell. With no `centre`, the picture follows the pattern and `zoom` is unused."""
 
     ages: bool = True
+    probe: tuple[int, int] | None = None
 
     @property
     def memory(self) -> int:
@@ -58,6 +61,11 @@ class Aim(NamedTuple):
         camera = self.camera(viewport)
         right, bottom = camera.to_world(viewport.width, viewport.height)
         return camera.left <= box.left and camera.top <= box.top and box.right <= right and box.bottom <= bottom
+
+
+def whole_grid(rule: Rule) -> Box | None:
+    """The rule's grid, if that is small enough to be what a picture should show."""
+    return grid_box(rule.grid) if 0 < min(sides := (rule.grid.width, rule.grid.height)) <= max(sides) <= 2**14 else None
 
 
 @kernel
@@ -130,7 +138,7 @@ def _colour_squares(
 
 
 @kernel
-def spread_squares(colours: Image, rows: Ints, columns: Ints, image: Image) -> None:
+def _spread_squares(colours: Image, rows: Ints, columns: Ints, image: Image) -> None:
     for y in range(image.shape[0]):
         if y and rows[y] == rows[y - 1]:
             for x in range(image.shape[1]):
@@ -138,14 +146,6 @@ def spread_squares(colours: Image, rows: Ints, columns: Ints, image: Image) -> N
         else:
             for x in range(image.shape[1]):
                 image[y, x] = colours[np.uintp(rows[y]), np.uintp(columns[x])]
-
-
-def blend(colours: list[int], along: NDArray[np.float64]) -> Ints:
-    """Points from 0 to 1 on the way through some colours."""
-    stops = np.linspace(0, 1, len(colours))
-    channels = (np.interp(along, stops, [colour >> shift & 0xFF for colour in colours]) for shift in (16, 8, 0))
-    red, green, blue = (channel.round().astype(np.int64) for channel in channels)
-    return OPAQUE | red << 16 | green << 8 | blue
 
 
 @cache
@@ -156,14 +156,6 @@ def inks(palette: Palette, states: int, by_age: bool) -> Ints2:
     by_ages = blend(ageing if by_age else [palette.text] * 2, np.log1p(np.arange(256)) / np.log1p(OLD_AGE))
     dying = blend([palette.pink, palette.violet, palette.field], np.arange(254) / max(states - 2, 1) * 0.9)
     return np.array([[OPAQUE | palette.field, by_ages[0], *dying], by_ages])
-
-
-def rule_lines(image: Image, rows: Ints, columns: Ints, palette: Palette) -> None:
-    """Lines where the cell changes from one pixel to the next, with every tenth stronger."""
-    fine, strong = blend([palette.field, palette.line], np.array([0.4, 0.9]))
-    for every, ink in ((1, fine), (10, strong)):
-        for cells, pixels in ((rows, image), (columns, image.T)):
-            pixels[1:][(np.diff(cells) != 0) & (cells[1:] % every == 0)] = ink
 
 
 class _Sight(NamedTuple):
@@ -197,12 +189,8 @@ class Painter:
         if viewport.centre:
             self._aim = self._target = Aim(*viewport.centre, min(max(viewport.zoom, LEAST_ZOOM), MOST_ZOOM))
             return self._aim
-        if (
-            world.rule.grid.width
-            and world.rule.grid.height
-            and max(world.rule.grid.width, world.rule.grid.height) <= 2**14
-        ):
-            return Aim.at(grid_box(world.rule.grid), viewport, 1.02)
+        if home := whole_grid(world.rule):
+            return Aim.at(home, viewport, 1.02)
         return self._follow(world.box(), viewport)
 
     @staticmethod
@@ -249,7 +237,7 @@ class Painter:
         colours, image = np.empty(shares.shape, np.uint32), np.empty((viewport.height, viewport.width), np.uint32)
         _colour_squares(shares, before, ages, elapsed, level, inks(palette, world.rule.states, viewport.ages), colours)
         self._sight = _Sight(level, box, generation, shares, ages)
-        spread_squares(colours, rows, columns, image)
+        _spread_squares(colours, rows, columns, image)
         if camera.scale >= _GRID_ZOOM * viewport.density:
             rule_lines(image, rows + box.top, columns + box.left, palette)
         if world.rule.grid.bounded:

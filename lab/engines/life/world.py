@@ -12,7 +12,7 @@ from lab.core.errors import LabError
 from lab.engines.life.field import Field, grid_box
 from lab.engines.life.stepping import LONGEST_STRIDE, block_cost
 from lab.engines.life.tree import OutOfMemoryError, Tree
-from lab.formats.life.cells import REACH, Box, Quadtree, Tiling
+from lab.formats.life.cells import REACH, SIDE, Box, Quadtree, Tiling
 from lab.formats.life.rules import Rule
 
 EVERYWHERE = Box(-REACH, -REACH, 2 * REACH, 2 * REACH)
@@ -61,6 +61,11 @@ class World:
             )
         box, holder = box or EVERYWHERE, self.holder
         return (holder.tiling(box) if isinstance(holder, Tree) else holder.view()).clipped(box)
+
+    def state_at(self, x: int, y: int) -> int:
+        cells = self.holder.tiling(Box(x, y, 1, 1)) if isinstance(self.holder, Tree) else self.holder.view()
+        rows = cells.tiles[(cells.places[:, 0] == x // SIDE) & (cells.places[:, 1] == y // SIDE), :, y % SIDE]
+        return sum((row >> x % SIDE & 1) << plane for plane, row in enumerate(rows.ravel().tolist()))
 
     def edit(self, erased: Tiling, put: Tiling) -> None:
         check_fit(put.box(), self.rule)

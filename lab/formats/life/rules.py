@@ -125,6 +125,12 @@ def _squeezed(name: str) -> str:
     return re.sub(r"\W|_|and", "", name.lower())
 
 
+def looks_like_rule(text: str) -> bool:
+    """As against a pattern."""
+    is_code = re.fullmatch(r"(?:[^\s=$!#.*]*/|[bB]\d+[sS])[^\s=$!#.*]*", text.strip()[:500])
+    return bool(is_code) or _squeezed(text[:500]) in map(_squeezed, NAMED)
+
+
 def _unbounded(text: str) -> Rule:
     text = next((code for name, code in NAMED.items() if _squeezed(name) == _squeezed(text)), text)
     if re.search(r"S[\d]*C\d+$", text):

@@ -29,6 +29,14 @@ VIEWS = {
         "Maps and tours",
         (".tsp", ".atsp", ".tour", ".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods"),
     ),
+    "life": View(
+        "Game of Life",
+        "lab.views.tabs.life.canvas:LifeCanvas",
+        "Life patterns",
+        (".rle", ".cells", ".lif", ".life", ".mc", ".gz"),
+        takes_text=True,
+    ),
+    "elementary": View("Elementary CA", "lab.views.tabs.elementary.canvas:ElementaryCanvas"),
     "multiverse": View(
         "Multiverse",
         "lab.views.tabs.merge.multiverse:MultiverseCanvas",

@@ -64,6 +64,8 @@ class Canvas(QWidget, Generic[F]):
     begun = Signal(object)
     step_wanted = Signal(object)
     pause_wanted = Signal()
+    # A pause that the next new run ends.
+    rest_wanted = Signal()
     spun_off = Signal(Setup)
     # An engine whose tab is to come forward, and text to paste there.
     sent = Signal(str, str)
@@ -171,8 +173,8 @@ class Canvas(QWidget, Generic[F]):
                 painter.setPen(pen(strokes.colour, width, opacity))
                 painter.drawLine(QPointF(x, y), QPointF(to_x, to_y))
 
-    def draw_card(self, painter: QPainter, lines: list[tuple[str, int]], corner: QPointF | None = None) -> None:
-        """Lines of coloured text, the first in bold, at the bottom left unless a corner is given."""
+    def draw_card(self, painter: QPainter, lines: list[tuple[str, int]], corner: QPointF | None = None) -> QRectF:
+        """Lines of coloured text, the first in bold, at the bottom left unless a corner is given. Returns its place."""
         font, spacing = self.font(), self.fontMetrics().lineSpacing() + 2
         width = max(
             self.fontMetrics().horizontalAdvance(text) * (1 if row else 1.15) for row, (text, _) in enumerate(lines)
@@ -196,6 +198,7 @@ class Canvas(QWidget, Generic[F]):
                 text,
             )
         painter.setFont(self.font())
+        return box
 
 
 class SceneCanvas(Canvas[SceneType]):

@@ -1,0 +1,1 @@
+"""Wolfram's 256 automata on a row of bits."""

@@ -1,0 +1,1 @@
+"""The Elementary CA tab."""

@@ -1,0 +1,304 @@
+"""Working on Life: the tools, the selection, stamps and the clipboard."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from typing import Any, cast, get_args
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtWidgets import QApplication, QButtonGroup, QWidget
+
+from lab.core.counts import short_count
+from lab.core.errors import LabError
+from lab.engines.contract import Adjust, Input
+from lab.engines.life.actions import LONGEST_STROKE, WIDEST_PEN, Clear, Draw, Fill, Move, Stamp, Transform, loose_cells
+from lab.engines.life.engine import LifeFrame, as_input
+from lab.engines.life.settings import OWN_RULE
+from lab.engines.life.world import EVERYWHERE
+from lab.formats.life.cells import Box, Tiling, Turn
+from lab.formats.life.pattern import Pattern
+from lab.formats.life.reading import parse_pattern
+from lab.formats.life.rle import format_rle
+from lab.formats.life.rules import Grid, Rule, looks_like_rule, read_rule
+from lab.runs.setup import Setup
+from lab.views.tabs.life.bar import EditBar
+from lab.views.tabs.life.library import LibraryDialog
+from lab.views.tabs.life.panel import LifePanel, life_of
+from lab.views.tabs.life.view import CLOSE_ZOOM, LifeView
+from lab.views.theme import colour, theme
+from lab.views.widgets.canvas import ARROWS, as_picture, pen
+from lab.views.widgets.controls import toggle
+
+_TOOLS = {
+    "pan": ("cursor-default-outline", "Pan", "Drag to move the view (P). The right button does so with any tool."),
+    "draw": ("pencil-outline", "Draw", "Click or drag to make cells live (D)"),
+    "erase": ("eraser", "Erase", "Drag over cells to remove them (E)"),
+    "select": ("selection-drag", "Select", "Drag out a box; then drag it, turn it, fill it or copy it (S)"),
+}
+_ERASER_POINTS, _GHOST_RUNS = 14, 4000
+_LEFT, _SHIFT, _CTRL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
+
+
+@dataclass(frozen=True)
+class _Stamp:
+    """`cells` have the corner of their box at the origin."""
+
+    cells: Tiling
+    rule: Rule
+
+    @cached_property
+    def box(self) -> Box:
+        return self.cells.box()
+
+    @cached_property
+    def text(self) -> str:
+        return format_rle(self.cells, self.rule)
+
+    @cached_property
+    def ghost(self) -> list[Box]:
+        """Enough of its runs to know it by."""
+        rows = (zip(*(each.tolist() for each in runs[:3]), strict=True) for runs in islice(self.cells.runs(), 1))
+        return [Box(x, y, length, 1) for runs in rows for x, y, length in islice(runs, _GHOST_RUNS)]
+
+
+class LifeCanvas(LifeView):
+    def __init__(self) -> None:
+        super().__init__()
+        self.selection: Box | None = None
+        self.stamp: _Stamp | None = None
+        self._tool, self._ink = "pan", 1
+        # While the left button is down: where the drag began or the pen last was, and whether it carries the selection.
+        self._anchor: tuple[int, int] | None = None
+        self._carrying = False
+        self.tool_buttons = {
+            name: toggle(*texts, self._change_tool, on=name == "pan") for name, texts in _TOOLS.items()
+        }
+        group = QButtonGroup(self)
+        for button in self.tool_buttons.values():
+            group.addButton(button)
+        self.bar = EditBar(self, lambda name: self.attempt(lambda: self._act(name)))
+        self.controls = LifePanel(self)
+        self.controls.library.clicked.connect(self._show_library)
+        self.controls.new.clicked.connect(self._start_empty)
+        self.controls.identify.clicked.connect(lambda: self.controls.start_identifying(self.selection))
+
+    def tools(self) -> list[QWidget | None]:
+        return [*self.tool_buttons.values(), None, self.ages, self.follow, self.fit_button()]
+
+    def panel(self) -> QWidget:
+        return self.controls
+
+    def explains(self) -> bool:
+        return super().explains() and self._tool in ("pan", "draw") and not self.stamp
+
+    def begin(self, setup: Setup) -> None:
+        super().begin(setup)
+        self._select(None)
+        self.controls.forget()
+
+    def _start(self, source: Input | None, **changes: Any) -> None:
+        changes = {"rule": OWN_RULE, "stride": 0, **changes}
+        self.begun.emit(lambda setup: replace(setup, source=source, settings=setup.settings.changed(changes)))
+
+    def _start_empty(self) -> None:
+        if self.frame:
+            self.pause_wanted.emit()
+            self._start(as_input("drawing", Pattern(Tiling.empty(), replace(self.frame.rule, grid=Grid()))))
+            self.tool_buttons["draw"].setChecked(True)
+
+    def _show_library(self) -> None:
+        dialog = LibraryDialog(self)
+        dialog.opened.connect(lambda name: self._start(None, pattern=name))
+        dialog.stamped.connect(lambda text: self.attempt(lambda: self.paste(text)))
+        dialog.finished.connect(lambda: self.setFocus())
+        dialog.open()
+
+    def _change_tool(self) -> None:
+        self._tool = next((name for name, button in self.tool_buttons.items() if button.isChecked()), self._tool)
+        self.stamp = None
+        self._select(self.selection if self._tool in ("select", "pan") else None)
+        self.setCursor(Qt.CursorShape.ArrowCursor if self._tool == "pan" else Qt.CursorShape.CrossCursor)
+
+    def _select(self, box: Box | None) -> None:
+        self.selection = box
+        if self.stamp:
+            self.bar.offer("Click to stamp", for_stamp=True)
+        elif box:
+            self.bar.offer(f"{short_count(box.width)} x {short_count(box.height)}", for_stamp=False)
+        else:
+            self.bar.hide()
+        self.viewport_changed.emit()
+
+    def copy(self) -> None:
+        box = self.selection
+
+        def take(text: str) -> None:
+            QApplication.clipboard().setText(text)
+            self.noted.emit(f"Copied the {'selection' if box else 'pattern'} as RLE.")
+
+        self.asked.emit(lambda run: format_rle(life_of(run).world.tiling(box), life_of(run).world.rule, box), take)
+
+    def paste(self, text: str) -> None:
+        """A rule takes effect. A pattern becomes the stamp or, on an empty plane, the new run."""
+        if looks_like_rule(text):
+            self.intervened.emit(Adjust(changes={"rule": str(read_rule(text))}))
+            return
+        try:
+            pattern = parse_pattern(text)
+        except LabError as error:
+            raise LabError(f"The clipboard's text cannot be pasted: {error}") from None
+        present = self.frame.rule if self.frame else read_rule("Life")
+        rule = pattern.rule or present
+        if not self.frame or (not self.frame.population and rule.spelling != present.spelling):
+            self._start(as_input("pasted", replace(pattern, rule=rule)))
+            return
+        if not (cells := loose_cells(pattern)).population():
+            raise LabError("The pattern on the clipboard has no live cells.")
+        if rule.spelling != present.spelling:
+            self.noted.emit(
+                f"This pattern is made for {rule}, and here the rule is {present}. It can also run by itself."
+            )
+        self.stamp = _Stamp(cells, rule)
+        self._select(None)
+
+    def _act(self, name: str) -> None:
+        """One of the bar's actions."""
+        box, stamp = self.selection, self.stamp
+        if name == "done":
+            self.stamp, box = None, None
+        elif stamp and name == "alone":
+            cells, self.stamp = stamp.cells.shifted(-(stamp.box.width // 2), -(stamp.box.height // 2)), None
+            self._start(as_input("pasted", Pattern(cells, stamp.rule)))
+        elif stamp and name in get_args(Turn):
+            turned = stamp.cells.turned(stamp.box, cast(Turn, name))
+            self.stamp = _Stamp(loose_cells(Pattern(turned, None)), stamp.rule)
+        elif box and name in get_args(Turn):
+            self.intervened.emit(Transform(**box._asdict(), turn=cast(Turn, name)))
+            box = box.turned(cast(Turn, name))
+        elif box and name == "fill":
+            self.intervened.emit(Fill(**box._asdict()))
+        if box and name in ("copy", "cut"):
+            self.copy()
+        if box and name in ("cut", "clear"):
+            self.intervened.emit(Clear(**box._asdict()))
+        self._select(box)
+
+    def _move_selection(self, run: int, rise: int) -> None:
+        if (box := self.selection) and (run or rise):
+            self.intervened.emit(Move(**box._asdict(), run=run, rise=rise))
+            self._select(box._replace(left=box.left + run, top=box.top + rise))
+
+    def _pen(self) -> int:
+        return min(max(round(_ERASER_POINTS / self.zoom), 1), WIDEST_PEN) if self._tool == "erase" else 1
+
+    def _stamp_corner(self, stamp: _Stamp, position: QPointF) -> tuple[int, int]:
+        x, y = self.cell(position)
+        return x - stamp.box.width // 2, y - stamp.box.height // 2
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() != _LEFT or not self.frame or (self._tool == "pan" and not self.stamp):
+            super().mousePressEvent(event)
+            return
+        self.follow.setChecked(False)
+        x, y = self.cell(event.position())
+        if self.stamp:
+            x, y = self._stamp_corner(self.stamp, event.position())
+            self.intervened.emit(Stamp(pattern=self.stamp.text, x=x, y=y))
+        elif self._tool == "select":
+            self._anchor, self._carrying = (x, y), bool(self.selection and self.selection.holds(Box(x, y, 1, 1)))
+            self._select(self.selection if self._carrying else None)
+        elif self.zoom * WIDEST_PEN < 1:
+            self.noted.emit("Zoom in to draw or erase. From this far out, select cells and clear them.")
+        else:
+            # As with a pencil in Golly, a stroke that starts on a live cell rubs out.
+            probe = self.frame.probe
+            is_on_cell = probe is not None and (probe.x, probe.y, probe.state) == (x, y, 1)
+            self._anchor, self._ink = (x, y), int(self._tool == "draw" and not is_on_cell)
+            self.intervened.emit(Draw(x=x, y=y, state=self._ink, pen=self._pen()))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        if self._anchor and not self._carrying:
+            (from_x, from_y), (x, y) = self._anchor, self.cell(event.position())
+            run, rise = x - from_x, y - from_y
+            if self._tool == "select":
+                self._select(Box(min(x, from_x), min(y, from_y), abs(run) + 1, abs(rise) + 1))
+            elif 0 < max(abs(run), abs(rise)) <= LONGEST_STROKE:
+                self.intervened.emit(Draw(x=from_x, y=from_y, run=run, rise=rise, state=self._ink, pen=self._pen()))
+                self._anchor = x, y
+        if self.stamp or self._tool != "pan":
+            self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._anchor and self._carrying:
+            x, y = self.cell(event.position())
+            self._move_selection(x - self._anchor[0], y - self._anchor[1])
+        self._anchor, self._carrying = None, False
+        super().mouseReleaseEvent(event)
+
+    def _select_all(self) -> None:
+        if self.frame and self.frame.population and EVERYWHERE.holds(self.frame.box):
+            self.tool_buttons["select"].setChecked(True)
+            self._select(self.frame.box)
+
+    def _change_stride(self, change: int) -> None:
+        if self.frame and 0 <= (stride := self.frame.stride + change) <= 64:
+            self.intervened.emit(Adjust(changes={"stride": stride}))
+
+    def _escape(self) -> None:
+        if not self.playing:
+            self.pause_wanted.emit()  # which ends a journey to a far generation
+        self._act("done")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, has_shift = Qt.Key, bool(event.modifiers() & _SHIFT)
+        actions = {key.Key_R: "anticlockwise" if has_shift else "clockwise", key.Key_X: "left-right"}
+        actions |= {key.Key_Y: "top-bottom", key.Key_N: "fill", key.Key_Delete: "clear", key.Key_Backspace: "clear"}
+        commands: dict[int, Any] = {code: lambda name=name: self._act(name) for code, name in actions.items()}
+        commands |= {ord(name[0].upper()): button.click for name, button in self.tool_buttons.items()}
+        commands |= {key.Key_L: self._show_library, key.Key_I: self.controls.identify.click}
+        commands |= {key.Key_G: self.controls.generation.setFocus, key.Key_Escape: self._escape}
+        commands |= {key.Key_Comma: lambda: self._change_stride(-1), key.Key_Period: lambda: self._change_stride(1)}
+        if has_shift and self.selection:
+            commands |= {code: lambda way=way: self._move_selection(*way) for code, way in ARROWS.items()}
+        if event.modifiers() & _CTRL:
+            commands = {key.Key_A: self._select_all, key.Key_X: lambda: self._act("cut")}
+        if event.key() in commands:
+            self.attempt(commands[event.key()])
+            event.setAccepted(event.key() != key.Key_Escape)
+        else:
+            super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.bar.place()
+
+    def _outline(self, painter: QPainter, rectangle: QRectF, ink: int) -> None:
+        painter.setPen(pen(ink, 1.5))
+        painter.setBrush(colour(ink, 0.13))
+        painter.drawRect(rectangle)
+
+    def draw(self, painter: QPainter, frame: LifeFrame) -> None:
+        super().draw(painter, frame)
+        palette, mouse = theme.palette, self.mouse
+        if box := self.selection:
+            self._outline(painter, source := self.on_screen(box), palette.violet)
+            if self._carrying and self._anchor and mouse is not None:
+                (x, y), scale = self.cell(mouse), frame.camera.scale / self.density
+                target = source.translated(QPointF(x - self._anchor[0], y - self._anchor[1]) * scale)
+                painter.setOpacity(0.75)
+                pixels = QRectF(source.topLeft() * self.density, source.size() * self.density)
+                painter.drawImage(target, as_picture(frame.image), pixels)
+                painter.setOpacity(1)
+                self._outline(painter, target, palette.violet)
+        if mouse is None:
+            return
+        if stamp := self.stamp:
+            x, y = self._stamp_corner(stamp, mouse)
+            self._outline(painter, self.on_screen(stamp.box._replace(left=x, top=y)), palette.pink)
+            for run in stamp.ghost:
+                painter.fillRect(self.on_screen(run._replace(left=run.left + x, top=run.top + y)), colour(palette.pink))
+        elif self._tool == "erase" or (self._tool == "draw" and self.zoom >= CLOSE_ZOOM):
+            (x, y), side = self.cell(mouse), self._pen()
+            self._outline(painter, self.on_screen(Box(x - side // 2, y - side // 2, side, side)), palette.text)

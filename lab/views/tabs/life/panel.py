@@ -1,0 +1,125 @@
+"""The Life tab's part of the sidebar: where patterns come from and go, going to a generation, and Identify."""
+
+from collections.abc import Generator
+from functools import partial
+from time import perf_counter
+from typing import cast
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QSizePolicy, QVBoxLayout, QWidget
+
+from lab.core.counts import read_count
+from lab.core.errors import LabError
+from lab.engines.contract import MAX_STEPS
+from lab.engines.life.engine import Life, LifeFrame
+from lab.engines.life.identify import Verdict, identify
+from lab.formats.life.cells import Box, Tiling
+from lab.formats.life.rules import Rule
+from lab.runs.run import Run
+from lab.views.dialogs import choose_new_file
+from lab.views.widgets.canvas import Canvas
+from lab.views.widgets.controls import Button, describe, fill, label
+
+_SLICE_SECONDS = 0.008
+
+
+def life_of(run: Run) -> Life:
+    return cast(Life, run.engine)
+
+
+class LifePanel(QWidget):
+    """The canvas connects `library`, `new` and `identify`."""
+
+    def __init__(self, canvas: Canvas[LifeFrame]) -> None:
+        super().__init__()
+        self._canvas = canvas
+        self._watching: Generator[float, None, Verdict] | None = None
+        self._subject, self._from = "", 0
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(lambda: canvas.attempt(self._watch))
+        self.library = Button("bookshelf", "Classic patterns to run or stamp (L)", text="Library")
+        self.new = Button("file-outline", "Start from an empty plane, to draw on", text="New")
+        self.open = Button(
+            "folder-open-outline", "Open a pattern file (Ctrl+O)", canvas.open_requested.emit, text="Open"
+        )
+        self.save = Button("content-save-outline", "Save this generation as a file that Golly reads", text="Save")
+        menu = QMenu(self.save)
+        for text, suffix in (("As RLE…", ".rle"), ("As macrocell, for huge patterns…", ".mc")):
+            menu.addAction(text).triggered.connect(partial(self._save_attempt, suffix))
+        self.save.setMenu(menu)
+        self.save.setPopupMode(Button.ToolButtonPopupMode.InstantPopup)
+        self.generation = QLineEdit(placeholderText="Go to generation")
+        describe(self.generation, "A generation, earlier or later, such as 23,314 or 2^20 or 1e9 (G). Esc stops.")
+        self.go = Button("arrow-right", "Go to that generation", lambda: canvas.attempt(self._go))
+        self.generation.returnPressed.connect(self.go.click)
+        self.identify = Button("magnify", "Find what the selection is, or else the whole pattern (I)", text="Identify")
+        self.verdict = label(wrap=True)
+        self.verdict.hide()
+        files = fill(QHBoxLayout(), self.library, self.new, self.open, self.save, gap=0)
+        for button in (self.library, self.new, self.open, self.save):
+            button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            files.setStretchFactor(button, button.sizeHint().width())
+        asking = fill(QHBoxLayout(), self.generation, self.go, self.identify, gap=2)
+        fill(QVBoxLayout(self), files, asking, self.verdict, margins=(0, 8, 0, 0), gap=6)
+
+    def _save_attempt(self, suffix: str, *_: object) -> None:
+        self._canvas.attempt(lambda: self._save(suffix))
+
+    def _save(self, suffix: str) -> None:
+        if path := choose_new_file(self, "Save the pattern", f"pattern{suffix}", f"Patterns (*{suffix})"):
+            self._canvas.asked.emit(
+                lambda run: run.engine.write("pattern-out", path),
+                lambda _: self._canvas.noted.emit(f"Saved {path.name}."),
+            )
+
+    def _go(self) -> None:
+        if (generation := read_count(self.generation.text())) > MAX_STEPS:
+            raise LabError(f"The last generation is {MAX_STEPS:.0e}.")
+        self._canvas.step_wanted.emit(generation)
+
+    def start_identifying(self, box: Box | None) -> None:
+        """Or stop, if that is under way."""
+
+        def begin(found: tuple[Tiling, Rule, int]) -> None:
+            self._watching, self._from = identify(*found[:2]), found[2]
+            self._subject = f"{'The selection' if box else 'The pattern'} at generation {self._from:,}"
+            self.identify.setText("Stop")
+            self._timer.start()
+
+        if self._watching:
+            self.forget()
+        else:
+            self._canvas.asked.emit(
+                lambda run: (life_of(run).world.tiling(box), life_of(run).world.rule, run.steps), begin
+            )
+
+    def _stop(self) -> None:
+        self._watching = None
+        self._timer.stop()
+        self.identify.setText("Identify")
+
+    def forget(self) -> None:
+        self._stop()
+        self.verdict.hide()
+
+    def _watch(self) -> None:
+        assert self._watching
+        until = perf_counter() + _SLICE_SECONDS
+        try:
+            while (patience := next(self._watching)) >= 0 and perf_counter() < until:
+                pass
+            self.verdict.setText(f"{self._subject}:\nWatching a copy… {patience:.0%} of the limit")
+        except StopIteration as end:
+            self._stop()
+            self.verdict.setText(f"{self._subject}:\n{end.value}")
+            if end.value.since and end.value.kind != "unknown":
+                self.generation.setText(f"{self._from + end.value.since:,}")
+        except LabError:
+            self.forget()
+            raise
+        self.verdict.show()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._watching:
+            self.forget()
