@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from lab.core.arrays import Bytes, Ints, Ints2
+from lab.core.colours import Palette
 from lab.core.streams import generator
 from lab.engines.contract import Engine, Input, Slices
 from lab.engines.elementary.rows import advance, grown, packed, shade, unpacked
@@ -74,6 +75,11 @@ def first_row(settings: ElementarySettings, seed: int) -> Bytes:
     left = settings.width // 2 - len(digits) // 2
     row[left : left + len(digits)] = np.frombuffer(digits.encode(), np.uint8) - ord("0")
     return row
+
+
+def ink_of_ones(palette: Palette) -> int:
+    """Black on white, as in the book. White on black would dazzle."""
+    return palette.blue if palette.dark else palette.text
 
 
 def flipped_column(settings: ElementarySettings) -> int:
@@ -159,7 +165,7 @@ class Elementary(Engine[ElementarySettings, ElementaryViewport]):
             for start, pixels in ((camera.top, viewport.height), (camera.left, viewport.width))
         )
         faded = int(blend([palette.field, palette.red], np.array([0.55]))[0])
-        inks = np.array([palette.field, palette.wall if other else palette.text, palette.red, faded])
+        inks = np.array([palette.field, palette.line if other else ink_of_ones(palette), palette.red, faded])
         down, across = _inside(tops, settings.rows), _inside(lefts, settings.width)
         tops, lefts = (
             tops[down.start : down.stop + 1].clip(0, settings.rows),

@@ -89,7 +89,7 @@ class Life(Engine[LifeSettings, LifeViewport]):
     viewport_type = LifeViewport
     interventions = (Draw, Stamp, Clear, Fill, Move, Transform)
     input_help = "an RLE, plaintext, Life 1.05, Life 1.06 or macrocell file, gzipped or not (default: see --pattern)"
-    replaced_by_input = ("pattern", "soup", "density", "torus")
+    replaced_by_input = ("pattern", "soup", "soup_rows", "density", "torus")
     tied_to_input = ("rule", "stride")
     presets_replace_input = True
     outputs: ClassVar = {
@@ -118,8 +118,8 @@ class Life(Engine[LifeSettings, LifeViewport]):
         rule = self._rule_under(settings)
         if not (source or classic):
             grid = rule.grid
-            width, height = (min(settings.soup, side or settings.soup) for side in (grid.width, grid.height))
-            box = grid_box(Grid(width, height))
+            width, height = settings.soup_shape
+            box = grid_box(Grid(min(width, grid.width or width), min(height, grid.height or height)))
             cells = (random_cells(box, settings.density, generator(seed)) if settings.soup else Tiling.empty()).tree()
         else:
             cells = _tree_in(source.arrays) if source else classics()[settings.pattern].pattern().tree()
@@ -133,7 +133,7 @@ class Life(Engine[LifeSettings, LifeViewport]):
     def _rule_under(self, settings: LifeSettings) -> Rule:
         rule = self._own_rule if settings.rule == OWN_RULE else read_rule(settings.rule)
         wraps = settings.torus and settings.pattern == SOUP and not (self.source or rule.grid.bounded)
-        return replace(rule, grid=Grid(settings.soup, settings.soup, True)) if wraps and settings.soup else rule
+        return replace(rule, grid=Grid(*settings.soup_shape, True)) if wraps and settings.soup else rule
 
     def _adopt(self, cells: Quadtree) -> None:
         settings = self.settings
@@ -170,6 +170,10 @@ class Life(Engine[LifeSettings, LifeViewport]):
         self._edits += 1
         if self.steps == 0:
             self._drawn = self.world.tree().quadtree()
+
+    def settings_after(self, name: str, value: object) -> LifeSettings:
+        """A pattern of the library comes with its own rule."""
+        return self.settings.changed({name: value} | ({"rule": OWN_RULE} if name == "pattern" else {}))
 
     def source_to_keep(self) -> Input | None:
         """What was drawn before the first step is what Reset comes back to."""

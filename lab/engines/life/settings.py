@@ -30,7 +30,18 @@ class LifeSettings(Settings):
         live=True,
     )
     soup: int = setting(
-        256, "Soup size", help="The side of the random square", low=0, high=16384, unit="cells", shown_if=_OF_SOUPS
+        256, "Soup size", help="The width of the random square", low=0, high=16384, unit="cells", shown_if=_OF_SOUPS
+    )
+    soup_rows: int = setting(
+        0,
+        "Soup height",
+        help="For a soup that is not square",
+        low=0,
+        high=16384,
+        unit="cells",
+        zero_means="square",
+        folded=True,
+        shown_if=_OF_SOUPS,
     )
     density: float = setting(
         0.5, "Density", help="The share of cells alive in a soup", low=0, high=1, folded=True, shown_if=_OF_SOUPS
@@ -54,6 +65,10 @@ class LifeSettings(Settings):
         live=True,
         folded=True,
     )
+
+    @property
+    def soup_shape(self) -> tuple[int, int]:
+        return self.soup, self.soup_rows or self.soup
 
     @field_validator("rule")
     @classmethod

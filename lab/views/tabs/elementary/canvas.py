@@ -8,7 +8,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import QWidget
 
 from lab.core.arrays import Bytes
-from lab.engines.elementary.engine import ElementaryFrame, ElementaryViewport, Probe, flipped_column
+from lab.engines.elementary.engine import ElementaryFrame, ElementaryViewport, Probe, flipped_column, ink_of_ones
 from lab.engines.elementary.settings import ElementarySettings
 from lab.engines.viewport import Camera
 from lab.runs.setup import Setup
@@ -18,7 +18,7 @@ from lab.views.widgets.canvas import SceneCanvas, pen
 from lab.views.widgets.controls import Button, label, toggle
 from lab.views.widgets.plot import Chart, Line
 
-_PLAIN = Chart("cells", (Line("population", "1s in the row", "accent"),), height=115)
+_PLAIN = Chart("cells", (Line("population", "1s in the row", "accent"),), {"step": "generation"}, height=115)
 _FLIPPED = replace(
     _PLAIN, lines=(*_PLAIN.lines, Line("difference", "Cells that differ", "red"), Line("spread", "Spread", "red", True))
 )
@@ -28,7 +28,7 @@ def draw_case(painter: QPainter, top_middle: QPointF, side: float, parents: tupl
     """Three cells over the one that they give."""
     painter.setPen(pen(theme.palette.wall))
     for cell, column, row in (*zip(parents, (-1, 0, 1), (0, 0, 0), strict=True), (value, 0, 1.25)):
-        painter.setBrush(colour(theme.palette.text if cell else theme.palette.field))
+        painter.setBrush(colour(ink_of_ones(theme.palette) if cell else theme.palette.field))
         painter.drawRect(QRectF(top_middle + QPointF(column - 0.5, row) * side, QSize(int(side), int(side))))
 
 
@@ -63,7 +63,7 @@ class ElementaryCanvas(SceneCanvas[ElementaryFrame]):
         self.tiles = [_Tile(case) for case in range(8)]
         for case, tile in enumerate(self.tiles):
             tile.clicked.connect(lambda _=False, case=case: self._toggle_bit(case))
-        self.gallery = Button("view-grid-outline", "See all 256 rules", self._show_gallery, text="All")
+        self.gallery = Button("view-grid-outline", "See all 256 rules", self._show_gallery, text="Gallery")
         self.pencil = toggle(
             "pencil-outline", "Draw", "Click or drag anywhere to change the first row", self._take_pencil
         )
@@ -75,7 +75,9 @@ class ElementaryCanvas(SceneCanvas[ElementaryFrame]):
         )
 
     def tools(self) -> list[QWidget | None]:
-        return [self.title, *reversed(self.tiles), self.gallery, None, self.pencil, self.flipper, self.fit_button()]
+        fit = self.fit_button()
+        fit.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
+        return [self.title, *reversed(self.tiles), self.gallery, None, self.pencil, self.flipper, fit]
 
     def viewport(self) -> ElementaryViewport:
         return ElementaryViewport(**self.surface(), probe=self._cell(self._mouse) if self._mouse is not None else None)

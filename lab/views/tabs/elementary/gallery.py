@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QBrush
 from PySide6.QtWidgets import QCheckBox, QDialog, QHBoxLayout, QVBoxLayout, QWidget
 
-from lab.engines.elementary.engine import first_row
+from lab.engines.elementary.engine import first_row, ink_of_ones
 from lab.engines.elementary.rows import equivalents, grown, unpacked
 from lab.engines.elementary.settings import ElementarySettings
 from lab.engines.viewport import OPAQUE
@@ -30,7 +30,7 @@ class RuleGallery(QDialog):
         is_random, palette = settings.start == "random", theme.palette
         first = first_row(ElementarySettings(width=_WIDTH, start="random" if is_random else "one"), 1)
         inks, scale = (
-            np.array([OPAQUE | palette.field, OPAQUE | palette.text], np.uint32),
+            np.array([OPAQUE | palette.field, OPAQUE | ink_of_ones(palette)], np.uint32),
             round(_CELL * self.devicePixelRatioF()),
         )
         for rule in range(256):
