@@ -6,10 +6,11 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from benchmarks import breeding, engines, history, quality, routes, window
+from benchmarks import automata, breeding, engines, history, quality, routes, window
 
 SECTIONS = {
     "peers": engines.beside_peers,
+    "life": automata.beside_golly,
     "threads": engines.two_threads,
     "crowding": engines.crowding,
     "ways": window.three_routes,

@@ -228,7 +228,7 @@ class Life(Engine[LifeSettings, LifeViewport]):
 
     def write(self, output: str, path: Path) -> None:
         if output == "identity-out":
-            text = f"{finish(identify(self.world.tiling(), self.world.rule))}\n"
+            text = finish(identify(self.world.tiling(), self.world.rule)).describe(self.steps) + "\n"
         else:
             text = self.pattern_text(path.name)
         with replacing(path) as file:

@@ -43,29 +43,27 @@ class Verdict:
     @property
     def speed(self) -> str:
         far, near = sorted(map(abs, self.shift), reverse=True)
+        if not far:
+            return "0"
         if near not in (0, far):
             return f"({far},{near})c/{self.period} oblique"
         cells, generations = Fraction(far, self.period).as_integer_ratio()
         pace = f"{cells if cells > 1 else ''}c" + f"/{generations}" * (generations > 1)
         return f"{pace} {'diagonal' if near else 'orthogonal'}"
 
-    def __str__(self) -> str:
-        cells, after = f"{self.population:,} cell{'s' * (self.population != 1)}", f"{self.since:,} generations"
-        after = after.removesuffix("s") if self.since == 1 else after
-        if self.kind == "empty":
-            return f"It dies out after {after}." if self.since else "There are no cells."
-        if self.kind == "settles":
-            return f"It settles after {after}, with {cells}. It was watched for {self.watched:,}."
-        if self.kind == "grows":
-            start = f"After {after} it" if self.since else "It"
-            return f"{start} grows by {self.gain:,} cells every {self.period:,} generations, as guns and puffers do."
-        if self.kind == "unknown":
-            return f"It neither repeats nor settles within {after}."
-        thing = {
-            "still life": f"a still life of {cells}",
-            "oscillator": f"an oscillator of period {self.period:,}",
-        }.get(self.kind) or f"a spaceship of period {self.period:,} and speed {self.speed}"
-        return f"After {after} it is {thing}." if self.since else f"It is {thing}."
+    def describe(self, start: int = 0) -> str:
+        """For a pattern that was at generation `start`."""
+        cells, when = f"{self.population:,} cell{'s' * (self.population != 1)}", f"generation {start + self.since:,}"
+        opening = f"From {when} it" if self.since else "It"
+        return {
+            "empty": f"It dies out at {when}." if self.since else "There are no cells.",
+            "still life": f"{opening} is a still life of {cells}.",
+            "oscillator": f"{opening} is an oscillator of period {self.period:,}.",
+            "spaceship": f"{opening} is a spaceship of period {self.period:,} and speed {self.speed}.",
+            "settles": f"It settles at {when} with {cells}, and stays so until {start + self.watched:,} at least.",
+            "grows": f"{opening} gains {self.gain:,} cells every {self.period:,} generations, as guns and puffers do.",
+            "unknown": f"It neither repeats nor settles by {when}.",
+        }[self.kind]
 
 
 @kernel
@@ -116,7 +114,9 @@ def _long_run(history: Ints2) -> Verdict | None:
         if gain >= 0 and (gains == gain).all() and not _calm_since(tail, period, grows=gain > 0):
             since = _calm_since(history, period, grows=gain > 0)
             population = int(history[since, _POPULATION])
-            return Verdict("grows" if gain else "settles", since, population, period, gain=gain, watched=len(history))
+            return Verdict(
+                "grows" if gain else "settles", since, population, period, gain=gain, watched=len(history) - 1
+            )
     return None
 
 

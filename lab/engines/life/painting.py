@@ -115,16 +115,21 @@ def _colour_squares(
     shares: Shares, before: Shares, ages: Ages, elapsed: int, level: int, inks: Ints2, colours: Image
 ) -> None:
     """`inks` has a row for states and a row for ages. A lone square glows, or a far glider would be one dim pixel."""
-    paper = inks[0, 0]
+    paper, total, count = inks[0, 0], 0.0, 0
+    for y in range(0, shares.shape[0] if level else 0, 3):
+        for x in range(shares.shape[1]):
+            total, count = total + shares[y, x], count + (shares[y, x] > 0)
+    # Shades are relative to the picture's usual density, which may be a half or a billionth.
+    gain = np.float32(80 * count / total if total else 0)
     for y in range(shares.shape[0]):
         for x in range(shares.shape[1]):
             share = shares[y, x]
-            age = min(ages[y, x] + elapsed, OLD_AGE) if share == before[y, x] else 0
+            age = min(ages[y, x] + elapsed, OLD_AGE) if share and share == before[y, x] else 0
             ages[y, x] = age
             if level == 0:
                 colours[y, x] = inks[1, np.uintp(age)] if share == 1 else inks[0, np.uint8(share)]
             else:
-                strength = int(min(np.float32(110) + np.float32(420) * share, np.float32(256)))
+                strength = int(min(np.float32(105) + gain * share, np.float32(256)))
                 colours[y, x] = mix(paper, inks[1, np.uintp(age)], strength if share else 0)
     for y in range(1, shares.shape[0] - 1 if level else 0):
         for x in range(1, shares.shape[1] - 1):
@@ -233,7 +238,8 @@ class Painter:
         box = Box(math.floor(left), math.floor(top), int(columns[-1]) + 1, int(rows[-1]) + 1)
         shares = self._shares(world, level, box)
         before, ages = self._recall(level, box, shares)
-        elapsed = min(abs(generation - self._sight.generation), OLD_AGE) if self._sight else 0
+        last = self._sight
+        elapsed = min(abs(generation - last.generation), OLD_AGE) if last and last.level == level else 0
         colours, image = np.empty(shares.shape, np.uint32), np.empty((viewport.height, viewport.width), np.uint32)
         _colour_squares(shares, before, ages, elapsed, level, inks(palette, world.rule.states, viewport.ages), colours)
         self._sight = _Sight(level, box, generation, shares, ages)

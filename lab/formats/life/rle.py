@@ -16,7 +16,7 @@ _WHOLE_HEADER = re.compile(r"x\s*=\s*(\d{1,18})[\s,;]*y\s*=\s*(\d{1,18})[\s,;]*(
 _POSITION = re.compile(r"#CXRLE.*Pos\s*=\s*(-?\d{1,400})\s*,\s*(-?\d{1,400})", re.IGNORECASE)
 _OLD_RULE = re.compile(r"#[rR]\s+(\S*/\S*)")
 _DATA = re.compile(r"[\dbo.A-X]*\$[\dbo.A-X$!]*")
-_CHUNK = re.compile(r".{1,1000000}[^bo.$A-X]*.?")
+_CHUNK = 2**20
 _LINE = re.compile(r".{0,69}[^\dp-y]")
 _ROW_END, _STRAY, _LETTERS, _MOST_DIGITS = -1, -2, 24, 16
 _MEANINGS = np.full(256, _STRAY)
@@ -32,7 +32,7 @@ class _Body:
         self._line_ends, self._first_line = np.cumsum([len(line) for line in lines]), first_line
         self._text, mark, _ = "".join(lines).partition("!")
         self.is_closed, self._states = bool(mark), states
-        if states == 2 and "O" in self._text and not re.search("[^0-9BO$]", self._text):
+        if states in (2, MAX_STATES) and "O" in self._text and not re.search("[^0-9BO$]", self._text):
             self._text = self._text.lower()
         self.x = self.y = self.offset = 0
 
@@ -40,7 +40,7 @@ class _Body:
         return self._first_line + int(self._line_ends.searchsorted(min(offset, len(self._text) - 1), "right"))
 
     def runs(self) -> Iterator[Runs]:
-        for chunk in _CHUNK.finditer(self._text):
+        for chunk in re.finditer(f".{{1,{_CHUNK}}}[^bo.$A-X]*.?", self._text):
             self.offset = chunk.start()
             yield self._decode(chunk[0])
 

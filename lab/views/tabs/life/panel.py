@@ -83,7 +83,7 @@ class LifePanel(QWidget):
 
         def begin(found: tuple[Tiling, Rule, int]) -> None:
             self._watching, self._from = identify(*found[:2]), found[2]
-            self._subject = f"{'The selection' if box else 'The pattern'} at generation {self._from:,}"
+            self._subject = "The selection, by itself" if box else "The whole pattern"
             self.identify.setText("Stop")
             self._timer.start()
 
@@ -112,7 +112,7 @@ class LifePanel(QWidget):
             self.verdict.setText(f"{self._subject}:\nWatching a copy… {patience:.0%} of the limit")
         except StopIteration as end:
             self._stop()
-            self.verdict.setText(f"{self._subject}:\n{end.value}")
+            self.verdict.setText(f"{self._subject}:\n{end.value.describe(self._from)}")
             if end.value.since and end.value.kind != "unknown":
                 self.generation.setText(f"{self._from + end.value.since:,}")
         except LabError:

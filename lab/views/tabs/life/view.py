@@ -149,7 +149,7 @@ class LifeView(SceneCanvas[LifeFrame]):
         zoom, rule = frame.aim.zoom, str(frame.rule)
         parts = [
             f"Generation {short_count(frame.generation, 16)}",
-            f"{short_count(frame.population, 25)} cell{'s' * (frame.population != 1)}",
+            f"{short_count(frame.population, 32)} cell{'s' * (frame.population != 1)}",
             rule if len(rule) < 40 else f"{rule[:38]}…",
             f"1 pixel = {short_count(round(1 / zoom))} cells" if zoom < 0.67 else "",
             "HashLife" * (frame.is_hashed and frame.stride > 3),
