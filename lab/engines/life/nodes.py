@@ -24,7 +24,7 @@ FRAME_WIDTH, MAX_DEPTH = 14, MAX_LEVEL + 8
 # A stage is the place in a frame whose future comes next. It is negated while that round's squares are yet to be made.
 FIRST_STAGE, _SECOND_ROUND = -1, 10
 SPARE = 16
-_LOOKUP_COST = 40
+_LOOKUP_COST = 45
 
 
 class Store(NamedTuple):
@@ -196,7 +196,7 @@ def _leap(
                 frame[stage] = nodes[half, FUTURE]
             elif level == LEAF_LEVEL + 1:
                 frame[stage] = _middle_leaf(store, half, bench, 0 if waits else 1 << tag - 1)
-                counts[SPENT] += 3 * _LOOKUP_COST
+                counts[SPENT] += 4 * _LOOKUP_COST
                 if not waits:
                     nodes[half, FUTURE], nodes[half, TAG], counts[SPENT] = frame[stage], tag, counts[SPENT] + cost
             elif waits:

@@ -64,6 +64,11 @@ class Tree:
         return int(self._store.counts[SPENT])
 
     @property
+    def leaf_count(self) -> int:
+        """The different tiles that it has met."""
+        return int(self._store.counts[LEAVES_USED]) - 1
+
+    @property
     def nbytes(self) -> int:
         return sum(array.nbytes for array in self._store)
 

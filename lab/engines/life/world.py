@@ -16,9 +16,11 @@ from lab.formats.life.cells import REACH, SIDE, Box, Quadtree, Tiling
 from lab.formats.life.rules import Rule
 
 EVERYWHERE = Box(-REACH, -REACH, 2 * REACH, 2 * REACH)
+# Tiles beside an occupied one are visited too.
+_AWAKE_PER_TILE = 1.5
 # Work is counted in rough nanoseconds.
 _FIRST_PURSE, _FIRST_STAKE, _LEAP_COST, _MOVING_COST = 3e6, 2e7, 5e4, 500
-_SHARE_PUT_BY, _LEAST_WORTH_HASHING = 1 / 12, 64
+_SHARE_PUT_BY, _LEAST_WORTH_HASHING, _FEW_TILES = 1 / 12, 64, 200
 
 
 def check_fit(box: Box, rule: Rule) -> None:
@@ -40,6 +42,9 @@ class World:
     def _start_afresh(self) -> None:
         self._purse, self._stake, self._due, self._reach = _FIRST_PURSE, _FIRST_STAKE, 0.0, LONGEST_STRIDE
         self._box: Box | None = None
+        assert isinstance(self.holder, Tree)
+        if self.holder.leaf_count > max(_FEW_TILES, self.holder.tile_count() / 2):  # a soup: nothing repeats yet
+            self._purse = -math.inf
 
     def tree(self) -> Tree:
         """The holder or, for tiles, a copy."""
@@ -116,8 +121,9 @@ class World:
         """Returns 0 if it gives up. Leaps double, so that giving up one loses no more than was gained before it."""
         tree.budget, must = self.budget, must or not self._tiles_can_hold(tree)
         exponent = min(most, max(self._reach, most >> 10)).bit_length() - 1
-        earned = math.inf if must else self._tile_cost(tree.tile_count(), 2**exponent)
-        last = tree.spent + self._purse + earned - _LEAP_COST
+        earned = 0 if must else self._tile_cost(_AWAKE_PER_TILE * tree.tile_count(), 2**exponent)
+        if (last := math.inf if must else tree.spent + self._purse + earned - _LEAP_COST) < tree.spent:
+            return 0
         try:
             for _ in tree.leap(exponent):
                 if tree.spent > last:
