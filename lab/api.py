@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lab.core.errors import LabError
+from lab.core.errors import LabError, unknown
 from lab.core.threads import check_threads, using_threads
 from lab.engines.contract import Adjust
 from lab.runs.interruption import deferred_interrupt
@@ -152,6 +152,13 @@ class Experiment:
         if _path(path).suffix.lower() != ".lab":
             raise LabError(f"A saved run's name ends in .lab; {_path(path).name} does not.")
         write_lab(_path(path), self._session.capture())
+
+    def write(self, output: str, path: File) -> None:
+        """Write one of the engine's own files, named as on the command line: `write("pattern-out", "end.rle")`."""
+        engine = self._session.run.engine
+        if output not in engine.outputs:
+            raise unknown(f"{engine.name} output", output, engine.outputs)
+        engine.write(output, _path(path))
 
     def save_curves(self, path: File) -> None:
         """Write `curves` as CSV."""

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QInputDialog, QLabel, QScroll
 from lab.core.errors import LabError
 from lab.core.resources import resource_text
 from lab.core.settings import Settings
+from lab.engines import engine_class
 from lab.engines.presets import built_in_presets, delete_preset, presets, save_preset
 from lab.runs.setup import Setup
 from lab.views.widgets.controls import Button, Choice, fill, label
@@ -39,7 +40,6 @@ class Sidebar(QFrame):
             "bookmark-plus-outline", "Keep these settings as a preset", lambda: self.attempted.emit(self._keep)
         )
         self.delete = Button("delete-outline", "Delete this preset", lambda: self.attempted.emit(self._delete))
-        self.preset.setPlaceholderText("Your own settings")
         self.preset.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.preset.activated.connect(lambda: self.preset_chosen.emit(self.preset.currentData()))
         self.note = label(role="faint", wrap=True)
@@ -87,10 +87,15 @@ class Sidebar(QFrame):
         name = next(
             (name for name, settings in reversed(self._settings.items()) if settings == self._setup.settings), None
         )
+        source = self._setup.source if engine_class(self._setup.engine).presets_replace_input else None
+        name = None if source else name
+        self.preset.setPlaceholderText(source.name if source else "Your own settings")
         self.preset.choose(name)
         self.delete.setVisible(name is not None and name not in built_in_presets(self._setup.engine))
         if name:
             self.note.setText(self._presets[name].note or "A preset of your own.")
+        elif source:
+            self.note.setText("Reset comes back to this. A preset takes its place.")
         else:
             self.note.setText("The bookmark keeps these settings as a preset.")
 

@@ -7,7 +7,7 @@ from typing import Any, cast, get_args
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QResizeEvent
-from PySide6.QtWidgets import QApplication, QButtonGroup, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from lab.core.counts import short_count
 from lab.core.errors import LabError
@@ -28,7 +28,7 @@ from lab.views.tabs.life.panel import LifePanel, life_of
 from lab.views.tabs.life.view import CLOSE_ZOOM, LifeView
 from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import ARROWS, as_picture, pen
-from lab.views.widgets.controls import toggle
+from lab.views.widgets.controls import ToolSet
 
 _TOOLS = {
     "pan": ("cursor-default-outline", "Pan", "Drag to move the view (P). The right button does so with any tool."),
@@ -71,12 +71,8 @@ class LifeCanvas(LifeView):
         # While the left button is down: where the drag began or the pen last was, and whether it carries the selection.
         self._anchor: tuple[int, int] | None = None
         self._carrying = False
-        self.tool_buttons = {
-            name: toggle(*texts, self._change_tool, on=name == "pan") for name, texts in _TOOLS.items()
-        }
-        group = QButtonGroup(self)
-        for button in self.tool_buttons.values():
-            group.addButton(button)
+        self._tools = ToolSet(self, _TOOLS, self._change_tool)
+        self.tool_buttons = self._tools.buttons
         self.bar = EditBar(self, lambda name: self.attempt(lambda: self._act(name)))
         self.controls = LifePanel(self)
         self.controls.library.clicked.connect(self._show_library)
@@ -115,7 +111,7 @@ class LifeCanvas(LifeView):
         dialog.open()
 
     def _change_tool(self) -> None:
-        self._tool = next((name for name, button in self.tool_buttons.items() if button.isChecked()), self._tool)
+        self._tool = self._tools.name
         self.stamp = None
         self._select(self.selection if self._tool in ("select", "pan") else None)
         self.setCursor(Qt.CursorShape.ArrowCursor if self._tool == "pan" else Qt.CursorShape.CrossCursor)

@@ -19,7 +19,7 @@ from lab.formats.life.rules import Rule
 from lab.runs.run import Run
 from lab.views.dialogs import choose_new_file
 from lab.views.widgets.canvas import Canvas
-from lab.views.widgets.controls import Button, describe, fill, label
+from lab.views.widgets.controls import Button, describe, fill, label, menu_button
 
 _SLICE_SECONDS = 0.008
 
@@ -43,12 +43,9 @@ class LifePanel(QWidget):
         self.open = Button(
             "folder-open-outline", "Open a pattern file (Ctrl+O)", canvas.open_requested.emit, text="Open"
         )
-        self.save = Button("content-save-outline", "Save this generation as a file that Golly reads", text="Save")
-        menu = QMenu(self.save)
-        for text, suffix in (("As RLE…", ".rle"), ("As macrocell, for huge patterns…", ".mc")):
-            menu.addAction(text).triggered.connect(partial(self._save_attempt, suffix))
-        self.save.setMenu(menu)
-        self.save.setPopupMode(Button.ToolButtonPopupMode.InstantPopup)
+        self.save = menu_button(
+            "content-save-outline", "Save", "Save this generation as a file that Golly reads", self._list_formats
+        )
         self.generation = QLineEdit(placeholderText="Go to generation")
         describe(self.generation, "A generation, earlier or later, such as 23,314 or 2^20 or 1e9 (G). Esc stops.")
         self.go = Button("arrow-right", "Go to that generation", lambda: canvas.attempt(self._go))
@@ -63,8 +60,11 @@ class LifePanel(QWidget):
         asking = fill(QHBoxLayout(), self.generation, self.go, self.identify, gap=2)
         fill(QVBoxLayout(self), files, asking, self.verdict, margins=(0, 8, 0, 0), gap=6)
 
-    def _save_attempt(self, suffix: str, *_: object) -> None:
-        self._canvas.attempt(lambda: self._save(suffix))
+    def _list_formats(self, menu: QMenu) -> None:
+        for text, suffix in (("As RLE…", ".rle"), ("As macrocell, for huge patterns…", ".mc")):
+            menu.addAction(text).triggered.connect(
+                lambda _=False, suffix=suffix: self._canvas.attempt(partial(self._save, suffix))
+            )
 
     def _save(self, suffix: str) -> None:
         if path := choose_new_file(self, "Save the pattern", f"pattern{suffix}", f"Patterns (*{suffix})"):

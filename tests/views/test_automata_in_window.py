@@ -1,0 +1,138 @@
+import pytest
+from plain_life import cells_of
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QApplication
+from user import CTRL
+
+from lab.formats.life.cells import Box
+from lab.views.tabs.elementary.gallery import RuleGallery
+from lab.views.tabs.life.library import LibraryDialog
+
+
+def cells(user):
+    return set(user.ask(lambda run: cells_of(run.engine)))
+
+
+def at(canvas, x, y):
+    point = canvas.on_screen(Box(x, y, 1, 1)).center().toPoint()
+    return point.x(), point.y()
+
+
+@pytest.fixture
+def life(user):
+    return user.paused_on("life", soup=0).canvas
+
+
+def test_draw_select_turn_move_copy_undo_and_reset(user, life):
+    user.press("d")
+    user.drag(life, at(life, 0, 0), at(life, 1, 0), at(life, 4, 0))
+    user.click(life.tool_buttons["erase"])
+    user.click(life, QPointF(*at(life, 1, 0)))
+    assert cells(user) == {(0, 0), (2, 0), (3, 0), (4, 0)}
+    user.press("s")
+    user.drag(life, at(life, 0, 0), at(life, 4, 0))
+    user.click(life.bar.buttons["clockwise"])
+    user.drag(life, at(life, 2, 0), at(life, 5, 1))
+    drawn = {(5, -1), (5, 1), (5, 2), (5, 3)}
+    assert cells(user) == drawn
+    user.press("x", CTRL)
+    user.told("Copied")
+    assert QApplication.clipboard().text() == "x = 1, y = 5, rule = B3/S23\no2$o$o$o!\n" and not cells(user)
+    user.press("z", CTRL)
+    user.press(Qt.Key.Key_Space, times=3)
+    assert cells(user) != drawn
+    user.press("r", CTRL)
+    assert cells(user) == drawn
+
+
+def test_the_clipboard_gives_stamps_rules_and_errors(user, life):
+    def paste(text):
+        QApplication.clipboard().setText(text)
+        user.press("v", CTRL)
+
+    paste("x = 3, y = 2\n3o$o!")
+    user.press("y")
+    user.click(life, QPointF(*at(life, 1, 1)))
+    assert cells(user) == {(0, 0), (0, 1), (1, 1), (2, 1)}
+    user.settle()
+    paste("x = 2, y = 4, rule = Seeds\nbo$o$o$bo!")
+    user.told("made for B2/S")
+    user.click(life.bar.buttons["alone"])
+    user.until(lambda: str(life.frame.rule) == "B2/S" and life.frame.population == 4)
+    paste("highlife")
+    user.until(lambda: str(life.frame.rule) == "B36/S23")
+    paste("x = 1, y = 1, rule = WireWorld\nA!")
+    user.told("line 1: The rule 'WireWorld' cannot be run")
+
+
+def test_the_library_identify_and_going_to_a_generation(user, life):
+    user.click(life.controls.library)
+    dialog = life.findChild(LibraryDialog)
+    user.qtbot.keyClicks(dialog.search, "r-pent")
+    user.click(dialog.run)
+    user.until(lambda: life.frame.population == 5)
+    user.click(life.controls.identify)
+    user.until(lambda: "settles at generation 1,103 with 116 cells" in life.controls.verdict.text())
+    user.click(life.controls.go)
+    user.until(lambda: (life.frame.generation, life.frame.population) == (1103, 116))
+    user.window.activateWindow()
+    user.until(user.window.isActiveWindow)
+    user.type(life.controls.generation, "2^70")
+    user.until(lambda: life.frame.generation == 2**70)
+    user.type(life.controls.generation, "100")
+    user.until(lambda: (life.frame.generation, life.frame.population) == (100, 121))
+
+
+def test_escape_ends_a_long_journey_and_strides_go_both_ways(user):
+    life = user.paused_on("life", soup=200, rule="/2/3", torus=True, stride=3).canvas
+    user.type(life.controls.generation, "1e15")
+    user.until(lambda: life.frame.generation)
+    user.press(Qt.Key.Key_Escape)
+    reached = user.ask(lambda run: run.steps)
+    user.press(Qt.Key.Key_Space, times=2)
+    assert user.ask(lambda run: run.steps) == reached + 16
+    user.press("b")
+    assert user.ask(lambda run: run.steps) == reached + 8
+
+
+def test_a_dropped_pattern_opens_saves_and_gives_way_to_a_preset(user, life, tmp_path):
+    (tmp_path / "row.cells").write_text("OOO")
+    user.drop(tmp_path / "row.cells")
+    user.until(lambda: life.frame.population == 3)
+    user.will_choose_file(tmp_path / "out.rle")
+    life.controls.save.menu().popup(life.mapToGlobal(life.rect().center()))
+    user.pick_from_menu(life.controls.save.menu(), "As RLE")
+    user.told("Saved out.rle")
+    assert (tmp_path / "out.rle").read_text().endswith("rule = B3/S23\n3o!\n")
+    user.choose(user.tab.sidebar.preset, "blom")
+    user.until(lambda: life.frame.population == 13)
+
+
+def test_tiles_gallery_pencil_flip_and_parents(user):
+    tab = user.paused_on("elementary", width=21, rows=10)
+    canvas = tab.canvas
+
+    def cell(row, column):
+        camera = canvas.camera()
+        return QPointF(column + 0.5 - camera.left, row + 0.5 - camera.top) * camera.scale
+
+    user.qtbot.mouseMove(canvas, cell(1, 9).toPoint())
+    user.until(lambda: [tile.explains for tile in canvas.tiles] == [case == 0b001 for case in range(8)])
+    user.click(canvas.tiles[6])
+    user.until(lambda: tab.setup.settings.rule == 94)
+    user.click(canvas.pencil)
+    user.drag(canvas, *(cell(4, column).toPoint().toTuple() for column in (2, 4)))
+    user.until(lambda: canvas.frame.first.nonzero()[0].tolist() == [2, 3, 4, 10])
+    user.click(canvas.flipper)
+    user.click(canvas, cell(3, 17))
+    user.until(lambda: (tab.setup.settings.flip, tab.setup.settings.flip_at) == (True, 7))
+    user.click(canvas.gallery)
+    gallery = canvas.findChild(RuleGallery)
+    gallery.list.scrollToItem(item := gallery.list.item(110))
+    user.click(gallery.list.viewport(), gallery.list.visualItemRect(item).center())
+    assert gallery.message.text() == "Rule 110 is 124 mirrored, 137 with 0 and 1 swapped, 193 with both."
+    user.click(gallery.use)
+    user.until(lambda: tab.setup.settings.rule == 110)
+    user.click(tab.transport.play)
+    user.until(lambda: not tab.playing)
+    assert user.ask(lambda run: run.steps) >= 9
