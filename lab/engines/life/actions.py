@@ -15,7 +15,7 @@ from lab.formats.life.pattern import Pattern
 from lab.formats.life.reading import parse_pattern
 from lab.formats.life.rules import Rule, read_rule
 
-Place = Annotated[int, Field(ge=-REACH, le=REACH)]
+Place = Annotated[int, Field(ge=-4 * REACH, le=4 * REACH)]
 Length = Annotated[int, Field(ge=1, le=2 * REACH)]
 LONGEST_STROKE, WIDEST_PEN = 2**17, 256
 NOTHING = Tiling.empty()

@@ -4,6 +4,7 @@ Compiling a kernel for each rule would take seconds, and interpreting the table 
 rule. So the table becomes a decision diagram, which LLVM assembles in milliseconds, and kernels call that by address.
 """
 
+import threading
 from functools import cache
 from typing import Any
 
@@ -17,6 +18,8 @@ _WORD = ir.IntType(64)
 _REGISTER = ir.VectorType(_WORD, LANES)
 _SIGNATURE = ir.FunctionType(ir.VoidType(), [_REGISTER.as_pointer()])
 _REGISTERS = ROWS // LANES
+# Of two threads that assembled one table, the slower would free the other's code.
+_assembling = threading.Lock()
 
 
 def _module(table: tuple[bool, ...]) -> Any:
@@ -67,7 +70,8 @@ def _assembled(table: tuple[bool, ...]) -> Any:
 def circuit(table: tuple[bool, ...]) -> int:
     """The address of code that takes a block for each bit of the table's index, highest first, and overwrites the
     first of them with the table's value."""
-    return int(_assembled(table).get_function_address("circuit"))
+    with _assembling:
+        return int(_assembled(table).get_function_address("circuit"))
 
 
 @operation

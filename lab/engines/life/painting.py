@@ -26,7 +26,7 @@ Ages = Annotated[NDArray[np.uint8], "uint8", 2]
 # In points a cell.
 LEAST_ZOOM, MOST_ZOOM, _CLOSEST_FIT, _GRID_ZOOM = 2.0**-MAX_LEVEL, 64.0, 16.0, 5.0
 OLD_AGE = 48
-_MARGIN, _EASING, _FARTHEST = 1.12, 0.12, 2**55
+_MARGIN, _EASING, _FARTHEST = 1.12, 0.12, 2**50
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,12 @@ class Aim(NamedTuple):
     @classmethod
     def at(cls, box: Box, viewport: Viewport, margin: float = _MARGIN) -> "Aim":
         zoom = min(viewport.width / (box.width + 1), viewport.height / (box.height + 1)) / viewport.density / margin
-        return cls((box.left + box.right) / 2, (box.top + box.bottom) / 2, min(zoom, _CLOSEST_FIT))
+        return cls((box.left + box.right) / 2, (box.top + box.bottom) / 2, min(zoom, _CLOSEST_FIT)).possible()
+
+    def possible(self) -> "Aim":
+        """Far from the origin, floats cannot tell neighbouring cells apart, so the zoom is limited."""
+        closest = min(MOST_ZOOM, _FARTHEST / max(abs(self.x), abs(self.y), 1))
+        return self._replace(zoom=max(min(self.zoom, closest), LEAST_ZOOM))
 
     def camera(self, viewport: Viewport) -> Camera:
         scale = self.zoom * viewport.density
@@ -131,11 +136,11 @@ def _colour_squares(
             else:
                 strength = int(min(np.float32(105) + gain * share, np.float32(256)))
                 colours[y, x] = mix(paper, inks[1, np.uintp(age)], strength if share else 0)
-    for y in range(1, shares.shape[0] - 1 if level else 0):
+    for y in range(1, shares.shape[0] - 1 if level > 2 else 0):
         for x in range(1, shares.shape[1] - 1):
             if shares[y, x] and _is_lone(shares, y, x):
                 ink = inks[1, ages[y, x]]
-                for row in range(y - 1, y + 2 if level > 2 else 0):
+                for row in range(y - 1, y + 2):
                     for column in range(x - 1, x + 2):
                         if not shares[row, column]:
                             colours[row, column] = mix(paper, ink, 150 if row == y or column == x else 70)
@@ -192,7 +197,7 @@ class Painter:
 
     def aim(self, world: World, viewport: LifeViewport) -> Aim:
         if viewport.centre:
-            self._aim = self._target = Aim(*viewport.centre, min(max(viewport.zoom, LEAST_ZOOM), MOST_ZOOM))
+            self._aim = self._target = Aim(*viewport.centre, viewport.zoom).possible()
             return self._aim
         if home := whole_grid(world.rule):
             return Aim.at(home, viewport, 1.02)
@@ -229,7 +234,7 @@ class Painter:
     def paint(self, world: World, generation: int, viewport: LifeViewport, camera: Camera) -> Image:
         palette, level = viewport.palette, max(0, math.ceil(-math.log2(camera.scale) - 1e-9))
         left, top, step = camera.left / 2**level, camera.top / 2**level, 1 / (camera.scale * 2**level)
-        if max(abs(left), abs(top)) > _FARTHEST:
+        if max(abs(left), abs(top)) > 4 * _FARTHEST:
             return viewport.blank(palette.field)
         columns, rows = (
             (start % 1 + np.arange(0.5, count) * step).astype(np.int64)

@@ -136,7 +136,7 @@ class LifeCanvas(LifeView):
         self.asked.emit(lambda run: format_rle(life_of(run).world.tiling(box), life_of(run).world.rule, box), take)
 
     def paste(self, text: str) -> None:
-        """A rule takes effect. A pattern becomes the stamp or, on an empty plane, the new run."""
+        """A rule takes effect. A pattern becomes the stamp, unless it brings another rule to an empty plane."""
         if looks_like_rule(text):
             self.intervened.emit(Adjust(changes={"rule": str(read_rule(text))}))
             return
@@ -146,12 +146,13 @@ class LifeCanvas(LifeView):
             raise LabError(f"The clipboard's text cannot be pasted: {error}") from None
         present = self.frame.rule if self.frame else read_rule("Life")
         rule = pattern.rule or present
-        if not self.frame or (not self.frame.population and rule.spelling != present.spelling):
+        is_foreign = rule not in (present, replace(present, grid=Grid()))
+        if not self.frame or (is_foreign and not self.frame.population):
             self._start(as_input("pasted", replace(pattern, rule=rule)))
             return
         if not (cells := loose_cells(pattern)).population():
             raise LabError("The pattern on the clipboard has no live cells.")
-        if rule.spelling != present.spelling:
+        if is_foreign:
             self.noted.emit(
                 f"This pattern is made for {rule}, and here the rule is {present}. It can also run by itself."
             )

@@ -102,7 +102,7 @@ class LifeView(SceneCanvas[LifeFrame]):
         self.viewport_changed.emit()
 
     def _look(self, aim: Aim) -> None:
-        self.centre, self.zoom = (aim.x, aim.y), aim.zoom
+        self.centre, self.zoom = (aim.x, aim.y), aim.possible().zoom
         self.follow.setChecked(False)
         self.viewport_changed.emit()
 
