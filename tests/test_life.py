@@ -103,6 +103,7 @@ def test_a_run_goes_past_64_bits_exactly_and_can_be_saved_there(tmp_path):
     gun.step(15).step(15).save(tmp_path / "far.lab")
     opened = lab.load(tmp_path / "far.lab")
     assert opened.digest == gun.digest and opened.step(30).result()["population"] == 46 + 5 * periods
+    assert opened.until(seconds=0.001).steps > gun.steps + 30
     assert opened.seek(60).result()["population"] == 46
     with pytest.raises(lab.LabError, match="up to 1e"):
         gun.step(10**100)
@@ -119,6 +120,21 @@ def test_hashlife_collects_to_stay_under_its_budget_and_says_when_it_cannot():
     with pytest.raises(lab.LabError, match="memory setting"):
         finish(world.advance(64))
     assert world.population() == before
+
+
+def test_a_pattern_that_outgrows_its_tiles_goes_on_in_hashlife_unless_it_is_bounded():
+    def grown(rule, budget):
+        world, left = World(engine("life", soup=2, density=1).world.tree().quadtree(), read_rule(rule), "tiles"), 1023
+        left -= finish(world.advance(3))
+        world.configure("auto", budget)
+        while left:
+            left -= finish(world.advance(min(left, 60)))
+        return world
+
+    tight = grown("B1357/S1357", 2**20)
+    assert isinstance(tight.holder, Tree) and tight.population() == grown("B1357/S1357", 2**29).population()
+    with pytest.raises(lab.LabError, match="memory setting"):
+        grown("B1357/S1357:T9999,9999", 2**20)
 
 
 def test_busy_patterns_get_tiles_and_regular_ones_hashlife():

@@ -92,6 +92,9 @@ def _check_files(engine: str, arguments: Namespace) -> Camera | None:
     for name, suffix in (("save", ".lab"), ("curves", ".csv")):
         if (path := getattr(arguments, name)) and path.suffix.lower() != suffix:
             raise LabError(f"--{name} takes a file that ends in {suffix}, not {path.name}.")
+    for output in engine_class(engine).outputs:
+        if path := getattr(arguments, output):
+            engine_class(engine).check_output(output, path)
     if arguments.record:
         check_film(arguments.record, arguments.pixels, arguments.fps)
     camera = Camera(engine, arguments.pixels) if arguments.image or arguments.record else None

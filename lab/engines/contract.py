@@ -138,6 +138,11 @@ class Engine(ABC, Generic[S, V]):
         return False
 
     @classmethod
+    def check_output(cls, output: str, path: Path) -> None:
+        """Refuse a name that `write` would, before the run and not after it."""
+        return
+
+    @classmethod
     def intervention(cls, kind: str, details: Mapping[str, object]) -> Intervention:
         kinds = {Adjust.kind(): Adjust} | {each.kind(): each for each in cls.interventions}
         if kind not in kinds:

@@ -23,7 +23,7 @@ _CHECKPOINT_SECONDS_PER_BYTE = 6e-9
 # Copying more than this drops a frame, so it is done far more rarely.
 _UNNOTICED_COPY_BYTES = 16 * 2**20
 # An engine that can leap still takes so few steps one by one, which gives its curves a row for each.
-_FEW_STEPS = 100
+_FEW_STEPS = 16
 # Against the clock, leaps double for as long as they are this quick.
 _QUICK_LEAP_SECONDS, _LONGEST_TIMED_LEAP = 0.02, 2**20
 
@@ -92,10 +92,10 @@ class Run:
             began = perf_counter()
         clocks["seconds"] += perf_counter() - began
         self._unkept_seconds += self.seconds - before
-        self.timeline.end = max(self.timeline.end, self.steps)
+        is_replay, self.timeline.end = self.steps <= self.timeline.end, max(self.timeline.end, self.steps)
         if float(self.steps) > self.curves.last_step:
             self.curves.add(self.row())
-        else:
+        elif is_replay:  # otherwise the step is too large for floats to tell from the last
             self._keep_recorded_time()
         rarity = max(1.0, self._size / _UNNOTICED_COPY_BYTES) ** 2
         if self._unkept_seconds > max(_LEAST_CHECKPOINT_SECONDS, self._size * _CHECKPOINT_SECONDS_PER_BYTE * rarity):

@@ -77,6 +77,12 @@ def _input(name: str, tree: Quadtree, rule: Rule) -> Input:
     return Input(name, {"leaves": tree.leaves, "nodes": tree.nodes, "rule": np.asarray(str(rule))})
 
 
+def _format_of(name: str) -> str:
+    if (suffix := Path(name.lower().removesuffix(".gz")).suffix) not in (".rle", ".mc"):
+        raise LabError(f"A pattern is saved as .rle or .mc, with or without .gz; not as {name}.")
+    return suffix
+
+
 def _tree_in(arrays: Arrays, prefix: str = "") -> Quadtree:
     return Quadtree(arrays[f"{prefix}leaves"], arrays[f"{prefix}nodes"])
 
@@ -109,6 +115,11 @@ class Life(Engine[LifeSettings, LifeViewport]):
     def accepts(cls, source: Input) -> bool:
         arrays = source.arrays
         return arrays.keys() == {"leaves", "nodes", "rule"} and _tree_in(arrays).is_sound()
+
+    @classmethod
+    def check_output(cls, output: str, path: Path) -> None:
+        if output == "pattern-out":
+            _format_of(path.name)
 
     def __init__(self, settings: LifeSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
@@ -159,7 +170,7 @@ class Life(Engine[LifeSettings, LifeViewport]):
         """Under a rule with fewer states, the cells that are further along in dying are gone."""
         world, rule = self.world, self._rule_under(self.settings)
         if rule == world.rule:
-            world.algorithm, world.budget = self.settings.algorithm, self.settings.memory * 2**20
+            world.configure(self.settings.algorithm, self.settings.memory * 2**20)
         else:
             cells = world.tree().quadtree()
             self._adopt(replace(cells, leaves=cells.leaves & ~in_states_from(cells.leaves, rule.states)[:, None]))
@@ -218,11 +229,9 @@ class Life(Engine[LifeSettings, LifeViewport]):
 
     def pattern_text(self, name: str) -> str:
         """In the format that a file's name asks for."""
-        world, suffix = self.world, Path(name.lower().removesuffix(".gz")).suffix
-        if suffix == ".rle":
+        world = self.world
+        if _format_of(name) == ".rle":
             return format_rle(world.tiling(), world.rule, placed=True)
-        if suffix != ".mc":
-            raise LabError(f"A pattern is saved as .rle or .mc, with or without .gz; not as {name}.")
         tree = Tree(world.tiling().shifted(0, -1).tree(), world.rule) if world.rule.grid.bounded else world.tree()
         return format_macrocell(tree.quadtree(), world.rule)
 

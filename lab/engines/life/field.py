@@ -315,6 +315,10 @@ class Field:
         return self.view().trimmed().box()
 
     @property
+    def nbytes(self) -> int:
+        return self._arrays.cells.nbytes * 2 + 80 * len(self._arrays.places)
+
+    @property
     def awake(self) -> int:
         return int(self._arrays.counts[_AWAKE])
 

@@ -26,7 +26,7 @@ Ages = Annotated[NDArray[np.uint8], "uint8", 2]
 # In points a cell.
 LEAST_ZOOM, MOST_ZOOM, _CLOSEST_FIT, _GRID_ZOOM = 2.0**-MAX_LEVEL, 64.0, 16.0, 5.0
 OLD_AGE = 48
-_MARGIN, _EASING, _FARTHEST = 1.12, 0.12, 2**50
+_MARGIN, _EASING, _FARTHEST = 1.18, 0.12, 2**50
 
 
 @dataclass(frozen=True)

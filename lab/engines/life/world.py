@@ -33,11 +33,16 @@ def check_fit(box: Box, rule: Rule) -> None:
 
 class World:
     def __init__(self, cells: Quadtree, rule: Rule, algorithm: str = "auto", budget: float = 2.0**29) -> None:
-        self.rule, self.algorithm, self.budget = rule, algorithm, budget
+        self.rule = rule
+        self.configure(algorithm, budget)
         self.holder: Tree | Field = Tree(cells, rule, budget)
         self._start_afresh()
         if rule.grid.bounded:
             check_fit(self.box(), rule)
+
+    def configure(self, algorithm: str, budget: float) -> None:
+        """`budget` is in bytes."""
+        self.algorithm, self.budget, self._outgrown_at = algorithm, budget, math.inf
 
     def _start_afresh(self) -> None:
         self._purse, self._stake, self._due, self._reach = _FIRST_PURSE, _FIRST_STAKE, 0.0, LONGEST_STRIDE
@@ -80,7 +85,8 @@ class World:
         self._start_afresh()
 
     def _tiles_can_hold(self, tree: Tree) -> bool:
-        return tree.level <= REACH.bit_length() and Field.bytes_for(tree.tile_count(), self.rule) <= self.budget
+        fits = Field.bytes_for(tiles := tree.tile_count(), self.rule) <= self.budget and tiles < self._outgrown_at / 2
+        return fits and tree.level <= REACH.bit_length()
 
     def _tile_cost(self, tiles: float, generations: int) -> float:
         stride = min(generations, LONGEST_STRIDE)
@@ -90,9 +96,10 @@ class World:
         """From 1 to `most` generations; returns how many. The cells change only at the end."""
         choice = "tiles" if self.rule.grid.bounded else self.algorithm
         if isinstance(field := self.holder, Field):
-            is_too_large = Field.bytes_for(len(field.view().places) / 2, self.rule) > self.budget
-            if is_too_large and choice == "tiles":
-                raise OutOfMemoryError(self.budget)
+            if is_too_large := field.nbytes > self.budget:
+                if choice == "tiles":
+                    raise OutOfMemoryError(self.budget)
+                self._outgrown_at = len(field.view().trimmed().places)
             if is_too_large or choice == "hashlife" or (choice == "auto" and self._deserves_a_try(field, most)):
                 self.holder = self.tree()
         if isinstance(tree := self.holder, Tree):

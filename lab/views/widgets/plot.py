@@ -23,12 +23,16 @@ _EARLIER_RUNS = 6
 
 @dataclass(frozen=True)
 class Line:
-    """A metric to draw. `ink` names a colour of the palette; a `minor` line is thin and dashed."""
+    """A metric to draw. `ink` names a colour of the palette; a `minor` line is thin and dashed.
+
+    One that `counts` has whole numbers.
+    """
 
     metric: str
     title: str
     ink: str
     minor: bool = False
+    counts: bool = False
 
 
 @dataclass(frozen=True)
@@ -195,7 +199,8 @@ class LivePlot(QWidget):
 
     def _legend_entry(self, line: Line, value: float, *, original: bool) -> str:
         ink = self._ink(line, original=original).name(QColor.NameFormat.HexArgb)
-        number = "" if math.isnan(value) else f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:#.3g}"
+        is_whole = (line.counts or abs(value) >= 1000) and abs(value) < 1e12
+        number = "" if math.isnan(value) else f"{value:,.0f}" if is_whole else f"{value:#.3g}"
         mark, title = "&#9476;" if line.minor else "&#9679;", line.title
         if original:
             title = "original" if line.metric in self._sheet.past else f"{title}, original"

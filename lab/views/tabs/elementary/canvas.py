@@ -18,9 +18,16 @@ from lab.views.widgets.canvas import SceneCanvas, pen
 from lab.views.widgets.controls import Button, label, toggle
 from lab.views.widgets.plot import Chart, Line
 
-_PLAIN = Chart("cells", (Line("population", "1s in the row", "accent"),), {"step": "generation"}, height=115)
+_PLAIN = Chart(
+    "cells", (Line("population", "1s in the row", "accent", counts=True),), {"step": "generation"}, height=115
+)
 _FLIPPED = replace(
-    _PLAIN, lines=(*_PLAIN.lines, Line("difference", "Cells that differ", "red"), Line("spread", "Spread", "red", True))
+    _PLAIN,
+    lines=(
+        *_PLAIN.lines,
+        Line("difference", "Cells that differ", "red", counts=True),
+        Line("spread", "Spread", "red", minor=True, counts=True),
+    ),
 )
 
 

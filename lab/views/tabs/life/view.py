@@ -35,7 +35,9 @@ class LifeView(SceneCanvas[LifeFrame]):
     """`zoom` is in points a cell. While `centre` is None, the engine follows the pattern."""
 
     rate = 15
-    chart = Chart("cells", (Line("population", "Population", "accent"),), {"step": "generation"}, height=115)
+    chart = Chart(
+        "cells", (Line("population", "Population", "accent", counts=True),), {"step": "generation"}, height=115
+    )
 
     def __init__(self) -> None:
         super().__init__()
