@@ -20,7 +20,7 @@ _NO_ROAD = {"", "-", "--", "\u2013", "\u2014", "x", "na", "n/a", "nan", "none", 
 _TITLE_ROWS = 30
 _PART = r"\d{1,3}(?:[.,]\d*)?"
 _ANGLE = re.compile(
-    rf"([NSEW+-]?) *({_PART}(?:E-\d+)?) *(?:[°º] *(?:({_PART}) *['\u2032\u2019] *(?:({_PART}) *[\"\u2033\u201d']*)?)?)?"
+    rf"([NSEW+-]?) *({_PART}(?:E[+-]?\d\d?)?) *(?:[°º] *(?:({_PART}) *['\u2032\u2019] *(?:({_PART}) *[\"\u2033\u201d']*)?)?)?"
     r" *([NSEW]?)"
 )
 _HOW = "Head two columns latitude and longitude, or x and y."

@@ -52,7 +52,7 @@ def read_rows(path: Path) -> list[Row]:
 def _text_rows(path: Path) -> list[Row]:
     import clevercsv
 
-    text = normalize("NFC", read_text(path, MAX_BYTES))
+    text = normalize("NFC", read_text(path, MAX_BYTES)).replace("\0", "")
     # Titles and notes stand at the top, so the end shows the table's own dialect.
     sample = "\n".join(text[-_SNIFFED_CHARACTERS:].strip("\r\n").splitlines()[-_SNIFFED_LINES:])
     dialect = clevercsv.Sniffer().detect(sample, delimiters=[",", ";", "\t", "|", " "])
