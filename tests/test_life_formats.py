@@ -2,6 +2,7 @@ import gzip
 import shutil
 import subprocess
 import tracemalloc
+from contextlib import suppress
 
 import pytest
 from helpers import engine
@@ -110,6 +111,24 @@ def test_every_format_gives_the_glider(text, packing, tmp_path):
 def test_a_broken_file_is_refused_with_its_line(text, complaint):
     with pytest.raises(LabError, match=complaint):
         parse_pattern(text)
+
+
+@given(
+    st.sampled_from(
+        [
+            "#CXRLE Pos=1,-2\nx = 3, y = 2, rule = /2/40:T9,9\n2pA.$3B!",
+            "[M2]\n#R 23/3\n.*$*$\n4 1 0 0 1",
+            "#P 1 2\n.*",
+            "1 2",
+        ]
+    ),
+    st.lists(st.tuples(st.integers(0, 60), st.sampled_from([*"019$!#pA.*o=,- \n\u0663é", ""])), max_size=4),
+)
+def test_a_mangled_pattern_is_read_soundly_or_refused(text, changes):
+    for at, letter in changes:
+        text = text[: at % len(text or " ")] + letter + text[at % len(text or " ") + 1 :]
+    with suppress(LabError):
+        assert parse_pattern(text).tree().is_sound()
 
 
 @pytest.mark.parametrize("body", ["2000000000o!", "9000000o$" * 2000 + "!", "999999999999999o$" * 20_000 + "!"])

@@ -22,6 +22,8 @@ _PLOT_SECONDS = 0.12
 _FORGIVEN_LAG = 0.1
 # A replay that takes longer than this is shown as it goes.
 _UNSEEN_REPLAY_SECONDS = 0.3
+# An intervention waits this long for the end of a stride of many steps, and then cuts it short.
+_PATIENCE_SECONDS = 0.05
 
 Command = Callable[[Session], object]
 
@@ -55,6 +57,8 @@ class Worker(QThread):
         self._newest: Update | None = None
         self._playing = self._closing = self._stale = self._step_owed = False
         self._destination: int | None = None
+        self._is_striding = False
+        self._impatient_at = math.inf
         self._rate = 1.0
         self._step_due = self._frame_due = self._plot_due = self._settled_at = self._published_at = 0.0
         self._answered.connect(self._deliver)
@@ -78,6 +82,7 @@ class Worker(QThread):
 
     def toil(self, command: Callable[[Session], Iterator[None]]) -> None:
         """`do`, for a change that may take a moment. The run waits, while frames and closing are still answered."""
+        self._impatient_at = min(self._impatient_at, perf_counter() + _PATIENCE_SECONDS)
         self.ask(lambda session: self._take_on(command(session)))
 
     def _take_on(self, task: Iterator[None]) -> None:
@@ -175,8 +180,11 @@ class Worker(QThread):
             if self._task:
                 return
             busy = self._step or self._step_owed or (self._session and not self._session.settled)
-            if busy and not any(urgent for _, urgent in self._commands.copy()):
+            is_overdue = self._step and self._is_striding and perf_counter() > self._impatient_at
+            if busy and not is_overdue and not any(urgent for _, urgent in self._commands.copy()):
                 return
+            if len(self._commands) == 1:
+                self._impatient_at = math.inf
             if self._destination:
                 self._step_owed, self._destination = False, None
             self._step, command = None, self._commands.popleft()[0]
@@ -202,6 +210,7 @@ class Worker(QThread):
                 self._step_due = max(self._step_due, began - _FORGIVEN_LAG) + 1 / self._rate
                 until, self._destination = self._destination, None
                 self._step_owed, self._settled_at = False, began
+            self._is_striding = session.settled and (until is not None or session.run.engine.stride > 1)
             self._step = session.slices(until)
         goal = session.goal
         with using_threads(1 if hidden else None):

@@ -93,6 +93,12 @@ def test_escape_ends_a_long_journey_and_strides_go_both_ways(user):
     assert user.ask(lambda run: run.steps) == reached + 16
     user.press("b")
     assert user.ask(lambda run: run.steps) == reached + 8
+    stride = user.tab.sidebar.form.editors["stride"].box
+    user.type(stride, "60")
+    user.press(Qt.Key.Key_Return)
+    user.until(lambda: life.frame.generation > reached + 100)
+    user.type(stride, "1")
+    user.until(lambda: life.frame.stride == 1)
 
 
 def test_a_dropped_pattern_opens_saves_and_gives_way_to_a_preset(user, life, tmp_path):

@@ -25,7 +25,7 @@ Ages = Annotated[NDArray[np.uint8], "uint8", 2]
 
 # In points a cell.
 LEAST_ZOOM, MOST_ZOOM, _CLOSEST_FIT, _GRID_ZOOM = 2.0**-MAX_LEVEL, 64.0, 16.0, 5.0
-OLD_AGE = 48
+OLD_AGE, _MOST_EASINGS = 48, 20
 _MARGIN, _EASING, _FARTHEST = 1.18, 0.12, 2**50
 
 
@@ -164,7 +164,7 @@ def inks(palette: Palette, states: int, by_age: bool) -> Ints2:
         [palette.olive, palette.accent, palette.blue] if palette.dark else [palette.orange, palette.green, palette.blue]
     )
     by_ages = blend(ageing if by_age else [palette.text] * 2, np.log1p(np.arange(256)) / np.log1p(OLD_AGE))
-    dying = blend([palette.pink, palette.violet, palette.field], np.arange(254) / max(states - 2, 1) * 0.9)
+    dying = blend([palette.violet, palette.field], np.arange(254) / max(states - 2, 1) * 0.9)
     return np.array([[OPAQUE | palette.field, by_ages[0], *dying], by_ages])
 
 
@@ -187,13 +187,16 @@ class Painter:
         self._target: Aim | None = None
 
     def _follow(self, box: Box, viewport: Viewport) -> Aim:
-        """The target moves only when it must, and the picture glides after it."""
+        """The target moves only when it must. The picture glides after it, but never loses sight of a cell."""
         snug, target = Aim.at(box, viewport), self._target
         if target is None or not target.shows(box, viewport) or target.zoom < 0.6 * snug.zoom:
             self._target = target = Aim.at(box, viewport, 1.35) if target else snug
         aim = self._aim if self._aim and viewport.moving and 0.5 < self._aim.zoom / target.zoom < 1.6 else target
-        self._aim = Aim(*(now + _EASING * (wanted - now) for now, wanted in zip(aim, target, strict=True)))
-        return self._aim
+        for _ in range(_MOST_EASINGS):
+            self._aim = aim = Aim(*(now + _EASING * (wanted - now) for now, wanted in zip(aim, target, strict=True)))
+            if aim.shows(box, viewport):
+                break
+        return aim
 
     def aim(self, world: World, viewport: LifeViewport) -> Aim:
         if viewport.centre:
