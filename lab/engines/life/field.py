@@ -5,6 +5,7 @@ that covers still lifes and the common oscillators.
 """
 
 from collections.abc import Generator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -250,9 +251,9 @@ def _rouse(field: _Arrays, places: Ints2) -> bool:
 
 
 @kernel
-def _census(tiles: Tiles) -> int:
-    count = 0
+def _census(tiles: Tiles, counts: Ints) -> None:
     for tile in range(len(tiles)):
+        count = 0
         if tiles.shape[1] == 1:
             for row in range(SIDE):
                 count += bit_count(tiles[tile, 0, row])
@@ -262,7 +263,7 @@ def _census(tiles: Tiles) -> int:
                 for plane in range(tiles.shape[1]):
                     bits |= tiles[tile, plane, row]
                 count += bit_count(bits)
-    return count
+        counts[tile] = count
 
 
 def _aligned_tiles(count: int, planes: int) -> Tiles:
@@ -308,11 +309,23 @@ class Field:
         used = self._arrays.counts[_USED]
         return Tiling(self._arrays.places[1:used], self._arrays.cells[1:used])
 
+    @cached_property
+    def _populations(self) -> Ints:
+        _census(tiles := self.view().tiles, counts := np.empty(len(tiles), np.int64))
+        return counts
+
+    def _forget_populations(self) -> None:
+        vars(self).pop("_populations", None)
+
     def population(self) -> int:
-        return _census(self.view().tiles)
+        return int(self._populations.sum())
 
     def box(self) -> Box:
-        return self.view().trimmed().box()
+        cells, occupied = self.view(), np.flatnonzero(self._populations)
+        is_outermost = np.zeros(len(occupied), bool)
+        for places in cells.places.take(occupied, axis=0).T if len(occupied) else ():
+            is_outermost |= (places == places.min()) | (places == places.max())
+        return Tiling(cells.places[occupied[is_outermost]], cells.tiles[occupied[is_outermost]]).box()
 
     @property
     def nbytes(self) -> int:
@@ -328,8 +341,10 @@ class Field:
 
     def _use_stride(self, stride: int) -> None:
         """What repeats over one stride need not repeat over another."""
-        if self._stride not in (0, stride) and not _rouse(self._arrays, np.empty((0, 2), np.int64)):
-            self._make_room()
+        if self._stride not in (0, stride):
+            if not _rouse(self._arrays, np.empty((0, 2), np.int64)):
+                self._make_room()
+            self._forget_populations()
         self._stride = stride
 
     def advance(self, most: int) -> Generator[None, None, int]:
@@ -349,4 +364,5 @@ class Field:
         self.spent += int(arrays.counts[_VISITS] - before) * cost
         if done < 0:
             self._make_room()
+        self._forget_populations()
         return abs(done) * stride
