@@ -7,7 +7,7 @@ run: system .venv/.ready
 	$(BIN)/nature-lab
 
 test: system .venv/.ready-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 
 check: system .venv/.ready-dev
 	$(BIN)/ruff check .

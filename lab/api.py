@@ -38,7 +38,7 @@ def _path(file: File) -> Path:
 
 def start(
     engine: str,
-    source: File | None = None,
+    source: File | Callable[..., Any] | None = None,
     *,
     seed: int = 0,
     preset: str | None = None,
@@ -48,16 +48,18 @@ def start(
     """A new experiment at step 0. `source` is the command line's INPUT; `settings` override the preset's."""
     return Experiment(
         Session(
-            Setup.checked(engine, None if source is None else _path(source), seed, preset, _plain(settings)),
+            Setup.checked(
+                engine, source if source is None or callable(source) else _path(source), seed, preset, _plain(settings)
+            ),
             rewindable=False,
         ),
         threads,
     )
 
 
-def load(path: File, *, threads: int | None = None) -> "Experiment":
-    """The experiment in a `.lab` file, at the step where it was saved."""
-    session = Session(read_lab(_path(path)), rewindable=False)
+def load(path: File, *, function: str | Callable[..., Any] | None = None, threads: int | None = None) -> "Experiment":
+    """The experiment in a `.lab` file, at the step where it was saved. A file never holds your `function`."""
+    session = Session(read_lab(_path(path)).given(function), rewindable=False)
     session.keep(left=False)
     return Experiment(session, threads)
 
@@ -103,7 +105,7 @@ class Experiment:
         return self._session.run.result()
 
     def step(self, count: int = 1) -> Self:
-        return self.until(steps=count)
+        return self._drive(lambda carry_on: self._session.run.advance(Limits(count), carry_on))
 
     def until(
         self,
@@ -114,7 +116,7 @@ class Experiment:
         stop_at: float | None = None,
     ) -> Self:
         """Run on until the first of these limits, counted from here. With none, the engine's own apply."""
-        limits = Limits(steps, seconds, evaluations, stop_at)
+        limits = Limits(steps, seconds, evaluations, stop_at, endings=True)
         return self._drive(lambda carry_on: self._session.run.advance(limits, carry_on))
 
     def _drive(self, work: Callable[[CarryOn], None]) -> Self:
@@ -146,6 +148,10 @@ class Experiment:
     def fork(self) -> "Experiment":
         """An independent copy at this step, with the same past."""
         return Experiment(Session(self._session.run.forked(), rewindable=False), self._threads)
+
+    def predict(self, table: File) -> list[str] | list[float]:
+        """What a trained model says of each row of a table."""
+        return self._session.run.engine.predict(_path(table)).values
 
     def save(self, path: File) -> None:
         """Write a `.lab` file, which the window, `nature-lab resume` and `load` open."""

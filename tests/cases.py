@@ -80,4 +80,9 @@ CASES = {
     ),
     "rules": ({"population": 10}, [Adjust(changes={"crossover": 1.0}), Adjust(changes={"shortcut": False})]),
     "train": ({"optimizer": "race"}, [Adjust(changes={"inertia": 0.7, "mutation": 0.3, "spread": 0.5})]),
+    "optimize": (
+        {"optimizer": "race", "dimensions": 40, "islands": 2, "migration": 2, "population": 400},
+        [Adjust(changes={"species": "kmedoids", "species_count": 3}), Adjust(changes={"steady": True})],
+    ),
+    "lesson": ({"topic": "elitism"}, [Adjust(changes={"mutation": 0.5})]),
 }

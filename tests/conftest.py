@@ -15,8 +15,11 @@ settings.register_profile("quick", max_examples=60, deadline=None, derandomize=T
 settings.load_profile("quick")
 
 
-@pytest.fixture(scope="session", autouse=True)
-def compiled_kernels():
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session):
+    """Kernels are compiled once, before the tests are shared out among processes."""
+    if hasattr(session.config, "workerinput"):
+        return
     with closing(Compiler()) as compiler:
         for name in ENGINES:
             compiler.request(kernel_modules(engine_class(name).__module__))

@@ -154,20 +154,21 @@ def test_every_preset_runs_and_gives_a_json_result(name):
 
 
 def test_every_number_works_at_both_ends_of_its_range(name):
-    huge = {"boids", "cities", "size", "rows", "population"}
+    huge = {"boids", "cities", "size", "rows", "population", "dimensions", "units"}
     small = (
         {"population": 10}
         if name == "rules"
         else {"size": 20}
         if "verse" in name
         else {"optimizer": "race"}
-        if name == "train"
+        if name in ("train", "optimize")
         else {}
     )
     for setting in engine_class(name).settings_type.declared().values():
         if setting.low is not None:
             for value in {setting.low, setting.low if setting.name in huge else setting.high}:
-                subject = step(engine(name, **small | {setting.name: value}), 3)
+                # Folds are trained by one trainer.
+                subject = step(engine(name, **({} if setting.name == "folds" else small) | {setting.name: value}), 3)
                 # No ant has made a trip yet.
                 metrics = [number for metric, number in subject.metrics().items() if metric != "trip"]
                 assert np.isfinite(metrics).all(), (setting.name, value)

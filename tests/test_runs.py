@@ -9,6 +9,7 @@ from lab.runs.setup import Setup
 
 
 def finished(name, limits, **settings):
+    settings = {"optimizer": "pso"} | settings if name == "train" else settings
     run = Run(Setup.checked(name, settings=settings))
     run.advance(limits)
     return run

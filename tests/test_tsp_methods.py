@@ -17,8 +17,9 @@ from lab.engines.tsp.reversal import reverse_best
 from lab.engines.tsp.terrain import Terrain
 from lab.formats.problems import Metric
 from lab.formats.tsplib import read_tsplib
-from lab.search.permutations import Recipe, breed_orders
-from lab.search.selection import spin_couples
+from lab.search.generations import Breeding, plan
+from lab.search.permutations import Recipe, unshared_links, vary_orders
+from lab.search.selection import Mating, Selection
 
 PARENTS = np.array([[0, 1, 2, 3, 4, 5], [0, 2, 1, 4, 3, 5]], np.int32)
 SEEDS = st.integers(0, 2**31)
@@ -178,17 +179,16 @@ def test_edge_assembly_gives_tours_of_the_length_that_it_claims(seed):
     assert lengths.sum() < first.sum() or np.ptp(first) == 0
 
 
+def children_of(members, recipe, crossover, seed, count):
+    births = plan(np.zeros(len(members)), count, Breeding(Selection(), Mating(crossover, redraws=50), 0), seed)
+    children, picks = np.empty((count, members.shape[1]), np.int32), np.empty((count, 2), np.int64)
+    vary_orders(members, births, recipe, seed, children, picks)
+    return children, births, picks
+
+
 def children_by_pick(parents, ordered):
-    parents, children, notes = (
-        np.array(parents, np.int32) - 1,
-        np.empty((999, len(parents[0])), np.int32),
-        np.empty((999, 4), np.int64),
-    )
-    breed_orders(parents, np.tile([0, 1], (999, 1)), Recipe(ordered, 1.0, 0.0, False, 0), 1, children, notes)
-    return {
-        (parent, first, last): (child + 1).tolist()
-        for (parent, _, first, last), child in zip(notes.tolist(), children, strict=True)
-    }
+    children, births, picks = children_of(np.array(parents, np.int32) - 1, Recipe(ordered, 0.0, False, 0), 1.0, 1, 999)
+    return {(birth[1], *pick): child for birth, pick, child in zip(births, picks, (children + 1).tolist(), strict=True)}
 
 
 def test_order_crossover_follows_the_worked_examples():
@@ -210,16 +210,15 @@ def test_children_are_orders_that_keep_their_anchors(seed, size, ordered, revers
     members = np.hstack(
         [np.tile(np.arange(anchored, dtype=np.int32), (4, 1)), shuffled(seed, 4, size - anchored) + anchored]
     )
-    children, notes, couples = np.empty((21, size), np.int32), np.empty((21, 4), np.int64), np.tile([0, 3], (21, 1))
-    breed_orders(members, couples, Recipe(ordered, 0.5, 1.0, reversal, anchored), seed, children, notes)
+    children, births, _ = children_of(members, Recipe(ordered, 1.0, reversal, anchored), 0.5, seed, 21)
     assert (np.sort(children) == np.arange(size)).all() and (children[:, :anchored] == np.arange(anchored)).all()
-    changed = (children != members[notes[:, 0]]).sum(axis=1)[notes[:, 1] < 0]
+    changed = (children != members[births[:, 1]]).sum(axis=1)[births[:, 2] < 0]
     assert size - anchored < 2 or (changed >= 2 if reversal else changed == 2).all()
 
 
-def test_roulette_weighs_tours_by_how_far_they_beat_the_worst():
-    spin_couples(np.array([100.0, 175, 200]), 1, couples := np.empty((50_000, 2), np.int64))
-    assert np.bincount(couples.ravel()) / 100_000 == pytest.approx(np.array([101, 26, 1]) / 128, abs=0.004)
+def test_tours_are_as_far_apart_as_the_share_of_legs_that_differ():
+    tours = shuffled(0, 6, 7)
+    assert unshared_links(tours).tolist() == [[len(edges(a) - edges(b)) / 7 for b in tours] for a in tours]
 
 
 def test_odds_follow_the_worked_example():

@@ -9,15 +9,21 @@ from lab.cli.arguments import USAGE, Parser, add_run_options, engine_parser, set
 from lab.cli.headless import BAD_INPUT, run_headless
 from lab.core.errors import LabError, unknown
 from lab.engines import ENGINES, engine_class
+from lab.formats.files import write_text
 from lab.runs.lab_file import engine_of, read_lab
+from lab.runs.session import Session
 from lab.views.launch import launch
 
 
 def dispatch(words: list[str]) -> int:
     warnings.formatwarning = lambda message, *_, **__: f"nature-lab: {message}\n"
-    commands = {"run": run, "show": show, "resume": resume}
+    commands = {"run": run, "show": show, "resume": resume, "predict": predict}
     try:
-        if words and words[0] in commands and (words[0] == "resume" or words[1:2] not in (["-h"], ["--help"])):
+        if (
+            words
+            and words[0] in commands
+            and (words[0] in ("resume", "predict") or words[1:2] not in (["-h"], ["--help"]))
+        ):
             return commands[words[0]](words[1:])
         if {"-h", "--help"} & set(words):
             print(USAGE)
@@ -62,6 +68,7 @@ def run(words: list[str]) -> int:
 def resume(words: list[str]) -> int:
     parser = Parser("resume", "Go on with a saved run. Limits count from where it stands.", "FILE.lab [options]")
     parser.add_argument("file", type=Path, metavar="FILE.lab", help="it changes only if --save names it")
+    parser.add_argument("--function", metavar="FILE.py:FUNCTION", help="your function, if the run was made with one")
     outputs = {name: text for engine in ENGINES for name, text in engine_class(engine).outputs.items()}
     add_run_options(parser, outputs)
     arguments = parser.read(words)
@@ -69,4 +76,20 @@ def resume(words: list[str]) -> int:
     for name in outputs.keys() - engine_class(engine).outputs:
         if getattr(arguments, name):
             raise LabError(f"--{name} does not apply to {engine}, which {arguments.file.name} holds.")
-    return run_headless(engine, lambda: read_lab(arguments.file), arguments)
+    return run_headless(engine, lambda: read_lab(arguments.file).given(arguments.function), arguments)
+
+
+def predict(words: list[str]) -> int:
+    parser = Parser("predict", "A trained model's predictions, as CSV.", "FILE.lab TABLE [--out FILE.csv]")
+    parser.add_argument("file", type=Path, metavar="FILE.lab", help="a saved training run")
+    parser.add_argument("table", type=Path, metavar="TABLE", help="rows with the columns that it was trained on")
+    parser.add_argument("--out", type=Path, metavar="FILE.csv", help="where to write them (default: standard output)")
+    arguments = parser.read(words)
+    if arguments.out and arguments.out.resolve() in (arguments.file.resolve(), arguments.table.resolve()):
+        raise LabError(f"--out would overwrite {arguments.out.name}.")
+    text = Session(read_lab(arguments.file), rewindable=False).run.engine.predict(arguments.table).as_csv()
+    if arguments.out:
+        write_text(arguments.out, text)
+    else:
+        sys.stdout.buffer.write(text.encode())
+    return 0

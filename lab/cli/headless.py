@@ -32,7 +32,7 @@ _ITEMS_SHOWN = 8
 
 
 def run_headless(engine: str, start: Callable[[], Setup | Saved], arguments: Namespace) -> int:
-    limits = Limits(arguments.steps, arguments.seconds, arguments.evaluations, arguments.stop_at)
+    limits = Limits(arguments.steps, arguments.seconds, arguments.evaluations, arguments.stop_at, endings=True)
     limits.for_engine(engine_class(engine))
     check_threads(arguments.threads)
     camera = _check_files(engine, arguments)
@@ -120,6 +120,6 @@ def _report(result: dict[str, Any], *, as_json: bool) -> None:
         print(json.dumps(result, allow_nan=False))
         return
     for name, value in result.items():
-        if isinstance(value, list) and len(value) > _ITEMS_SHOWN:
+        if isinstance(value, list) and len(value) > _ITEMS_SHOWN and not isinstance(value[0], str):
             value = f"{len(value)} items; --json prints them"
-        print(f"{name:<12}{value:.7g}" if isinstance(value, float) else f"{name:<12}{value}")
+        print(f"{name:<11} {value:.7g}" if isinstance(value, float) else f"{name:<11} {value}")

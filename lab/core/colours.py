@@ -26,6 +26,16 @@ class Palette:
     def series(self) -> tuple[int, ...]:
         return self.blue, self.orange, self.green, self.pink
 
+    @property
+    def classes(self) -> tuple[int, ...]:
+        return *self.series, self.violet, self.olive, self.red, self.faint
+
+
+def blend(below: int, above: int, share: float) -> int:
+    return sum(
+        round((below >> shift & 255) * (1 - share) + (above >> shift & 255) * share) << shift for shift in (0, 8, 16)
+    )
+
 
 DARK = Palette(
     dark=True,

@@ -18,6 +18,8 @@ ENGINES = {
     "universe": "lab.engines.merge.universe:Universe",
     "rules": "lab.engines.merge.evolution:Evolution",
     "train": "lab.engines.train.engine:Training",
+    "optimize": "lab.engines.optimize.engine:Optimization",
+    "lesson": "lab.engines.lesson.engine:Lesson",
 }
 
 

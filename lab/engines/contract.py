@@ -1,7 +1,7 @@
 """What every engine offers. `tests/test_contract.py` holds each one to it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -16,14 +16,30 @@ from lab.core.settings import Settings
 from lab.core.state import Arrays, as_arrays, digest, overwrite
 from lab.core.threads import finish
 from lab.engines.viewport import Viewport
+from lab.formats.predictions import Predictions
 
 S = TypeVar("S", bound=Settings)
+T = TypeVar("T")
 V = TypeVar("V", bound=Viewport)
 
 # A step pauses at each item. A name says who did the work since the last pause, so that racers are timed apart.
 Slices = Iterator[str | None]
 # Only an engine that leaps gets anywhere near this.
 MAX_STEPS = 10**100
+
+
+def as_racer(name: str, work: Generator[None, None, T]) -> Generator[str, None, T]:
+    """Put sliced work on a racer's clock."""
+    try:
+        while True:
+            next(work)
+            yield name
+    except StopIteration as end:
+        result: T = end.value
+    finally:
+        work.close()
+    yield name
+    return result
 
 
 class Intervention(BaseModel):
@@ -54,12 +70,13 @@ class Adjust(Intervention):
 
 @dataclass(frozen=True, eq=False)
 class Input:
-    """The data that an engine works on. `path` is where it was read from, which is never saved."""
+    """The data that an engine works on. Neither `path`, where it was read from, nor the code `supplied` is saved."""
 
     name: str
     arrays: Arrays = field(repr=False)
     built_in: bool = False
     path: Path | None = None
+    supplied: dict[str, Any] = field(default_factory=dict, repr=False)
 
     @cached_property
     def _content(self) -> str:
@@ -110,10 +127,10 @@ class Engine(ABC, Generic[S, V]):
     outputs: ClassVar[Mapping[str, str]] = {}
 
     is_search: ClassVar[bool] = False
-    maximises: ClassVar[bool] = False
+    maximises: bool = False
     # When a run with no limits of its own ends: after so many steps, at a score, or when it `has_converged`.
     default_steps: ClassVar[int] = 1000
-    default_target: ClassVar[float | None] = None
+    default_target: float | None = None
 
     state: Any
     # How the names start of those arrays of the state whose number of rows can change.
@@ -131,6 +148,10 @@ class Engine(ABC, Generic[S, V]):
     def read(cls, name: str) -> Input:
         """Load a file, or built-in data by its name."""
         raise LabError(f"{cls.name} takes no input file.")
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any]) -> Input:
+        raise LabError(f"{cls.name} takes no function.")
 
     @classmethod
     def accepts(cls, source: Input) -> bool:
@@ -188,6 +209,14 @@ class Engine(ABC, Generic[S, V]):
     def standing(self) -> Standing | None:
         """None unless this is a search."""
         return None
+
+    def ending(self) -> str:
+        """Why the run is over whatever its limits, such as a stop rule that the user has set; or nothing."""
+        return ""
+
+    def predict(self, path: Path) -> Predictions:
+        """What a trained model says of each row of a table."""
+        raise LabError(f"{self.name} trains no model, so it cannot predict.")
 
     def has_converged(self) -> bool:
         """Whether a run with no limits of its own should end here, by a rule of the method's."""

@@ -62,6 +62,12 @@ class Viewport:
         return np.full((self.height, self.width), OPAQUE | colour, np.uint32)
 
 
+def best_grid(count: int, width: float, height: float, aspect: float) -> tuple[int, int]:
+    """The columns and rows that show so many pictures largest."""
+    grids = ((columns, -(-count // columns)) for columns in range(1, count + 1))
+    return max(grids, key=lambda grid: min(width / grid[0] / aspect, height / grid[1]))
+
+
 @dataclass(frozen=True)
 class Scene:
     """A frame that the user can zoom and pan."""

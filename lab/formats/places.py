@@ -19,10 +19,8 @@ _NAMES = ("name", "city", "town", "place", "stop", "label", "location", "address
 _NO_ROAD = {"", "-", "--", "\u2013", "\u2014", "x", "na", "n/a", "nan", "none", "inf", "infinity", "∞"}
 _TITLE_ROWS = 30
 _PART = r"\d{1,3}(?:[.,]\d*)?"
-_ANGLE = re.compile(
-    rf"([NSEW+-]?) *({_PART}(?:E[+-]?\d\d?)?) *(?:[°º] *(?:({_PART}) *['\u2032\u2019] *(?:({_PART}) *[\"\u2033\u201d']*)?)?)?"
-    r" *([NSEW]?)"
-)
+_MINUTES = rf"(?:({_PART}) *['\u2032\u2019] *(?:({_PART}) *[\"\u2033\u201d']*)?)?"
+_ANGLE = re.compile(rf"([NSEW+-]?) *({_PART}(?:E[+-]?\d\d?)?) *(?:[°º] *{_MINUTES})? *([NSEW]?)")
 _HOW = "Head two columns latitude and longitude, or x and y."
 
 

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import math
 import re
 import subprocess
 import sys
@@ -36,23 +35,35 @@ class Row(NamedTuple):
 
 def read_rows(path: Path) -> list[Row]:
     """Without empty rows, a row of totals or empty columns at the sides. Cells are stripped; rows are equally long."""
-    rows = _workbook_rows(path) if path.suffix.lower() in WORKBOOKS else _text_rows(path)
+    is_workbook = path.suffix.lower() in WORKBOOKS
+    return _tidied(
+        _workbook_rows(path) if is_workbook else _text_rows(read_text(path, MAX_BYTES), path.name), path.name
+    )
+
+
+def pasted_rows(text: str) -> list[Row]:
+    if len(text) > MAX_BYTES:
+        raise LabError(f"A pasted table can have up to {MAX_BYTES // 2**20} MB.")
+    return _tidied(_text_rows(text, "The pasted table"), "The pasted table")
+
+
+def _tidied(rows: list[Row], name: str) -> list[Row]:
     rows = [Row(line, stripped) for line, cells in rows if any(stripped := [cell.strip() for cell in cells])]
     if rows and next(filter(None, rows[-1].cells)).casefold().rstrip(":") in _TOTALS:
         rows.pop()
     if not rows:
-        raise LabError(f"{path.name} is empty.")
+        raise LabError(f"{name} is empty.")
     first = min(next(index for index, cell in enumerate(row.cells) if cell) for row in rows)
     width = max(len(row.cells) - next(index for index, cell in enumerate(row.cells[::-1]) if cell) for row in rows)
     if len(rows) * (width - first) > MAX_BYTES // 2:
-        raise LabError(f"{path.name} is too large: the limit is {MAX_BYTES // 2:,} cells.")
+        raise LabError(f"{name} is too large: the limit is {MAX_BYTES // 2:,} cells.")
     return [Row(line, (cells + [""] * (width - len(cells)))[first:width]) for line, cells in rows]
 
 
-def _text_rows(path: Path) -> list[Row]:
+def _text_rows(text: str, name: str) -> list[Row]:
     import clevercsv
 
-    text = normalize("NFC", read_text(path, MAX_BYTES)).replace("\0", "")
+    text = normalize("NFC", text).replace("\0", "")
     # Titles and notes stand at the top, so the end shows the table's own dialect.
     sample = "\n".join(text[-_SNIFFED_CHARACTERS:].strip("\r\n").splitlines()[-_SNIFFED_LINES:])
     dialect = clevercsv.Sniffer().detect(sample, delimiters=[",", ";", "\t", "|", " "])
@@ -61,7 +72,7 @@ def _text_rows(path: Path) -> list[Row]:
     try:
         return [Row(reader.line_num, cells) for cells in reader]
     except csv.Error as error:
-        raise LabError(f"{path.name}: line {reader.line_num} cannot be read ({error}).") from None
+        raise LabError(f"{name}: line {reader.line_num} cannot be read ({error}).") from None
 
 
 def _workbook_rows(path: Path) -> list[Row]:
@@ -90,7 +101,7 @@ class Numbers:
                 self._mark = marks[0]
                 break
 
-    def read(self, cell: str, line: int, what: str) -> float:
+    def read(self, cell: str, line: int, what: str, limit: float = sys.float_info.max) -> float:
         text, mark = cell.translate(_ORNAMENTS), self._mark or "."
         if self._mark is None and is_ambiguous(text):
             raise LabError(
@@ -98,7 +109,7 @@ class Numbers:
             )
         if _STYLES[mark].fullmatch(text):
             value = float(text.replace(",", "") if mark == "." else text.replace(".", "").replace(",", "."))
-            if math.isfinite(value):
+            if abs(value) <= limit:
                 return value
         if is_number(text) and not _STYLES[mark].fullmatch(text):
             raise LabError(f"on line {line}, {excerpt(cell)} does not mark its decimals as the other numbers do.")

@@ -3,16 +3,18 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from lab.formats.files import replacing
 
 
-def _cell(value: float | str) -> float | str:
+def safe_cell(value: float | str) -> float | str:
     if isinstance(value, str):
         # A spreadsheet would run text that starts like a formula.
-        return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+        is_formula = value.startswith(("=", "+", "-", "@", "\t", "\r")) and not re.fullmatch(r"-[0-9.]+", value)
+        return f"'{value}" if is_formula else value
     return "" if math.isnan(value) else int(value) if value % 1 == 0 and abs(value) < 1e15 else value
 
 
@@ -22,5 +24,5 @@ def write_csv(path: Path, names: list[str], rows: Iterable[Mapping[str, float | 
         text = io.TextIOWrapper(file, "utf-8", newline="")
         writer = csv.writer(text)
         writer.writerow(names)
-        writer.writerows([_cell(row.get(name, "")) for name in names] for row in rows)
+        writer.writerows([safe_cell(row.get(name, "")) for name in names] for row in rows)
         text.detach()

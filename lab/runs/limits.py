@@ -17,6 +17,8 @@ class Limits:
     evaluations: int | None = None
     stop_at: float | None = None
     convergence: bool = False
+    # Whether the engine's own `ending` counts. It must not cut a replay short.
+    endings: bool = False
 
     def __post_init__(self) -> None:
         for name, kind in (("steps", Integral), ("seconds", Real), ("evaluations", Integral)):
@@ -28,21 +30,21 @@ class Limits:
         if self.stop_at is not None and not (isinstance(self.stop_at, Real) and math.isfinite(self.stop_at)):
             raise LabError(f"The score to stop at must be a finite number, not {self.stop_at!r}.")
 
-    def for_engine(self, engine: type[AnyEngine]) -> "Limits":
+    def for_engine(self, engine: type[AnyEngine] | AnyEngine) -> "Limits":
         """These limits or, if none of them is sure to end the run, the engine's own as well."""
         if not engine.is_search and (self.evaluations is not None or self.stop_at is not None):
             raise LabError(f"{engine.name} is not a search, so it has no score or evaluations. Limit steps or seconds.")
         if (self.steps, self.seconds, self.evaluations) != (None, None, None):
             return self
         target = engine.default_target if self.stop_at is None else self.stop_at
-        return replace(self, steps=engine.default_steps, stop_at=target, convergence=True)
+        return replace(self, steps=engine.default_steps, stop_at=target, convergence=True, endings=True)
 
 
 class Finish:
     """Watches one run approach its limits."""
 
     def __init__(self, limits: Limits, engine: AnyEngine, seconds: float) -> None:
-        self._limits = limits.for_engine(type(engine))
+        self._limits = limits.for_engine(engine)
         standing = engine.standing()
         self._steps, self._seconds, self._evaluations = 0, 0.0, 0
         if engine.steps:  # otherwise the set-up, which scores the first population, counts too
@@ -56,7 +58,9 @@ class Finish:
         """From 0 to 1, which means stop."""
         limits, standing = self._limits, engine.standing()
         spent = [(engine.steps - self._steps, limits.steps), (seconds - self._seconds, limits.seconds)]
-        if limits.convergence and engine.steps > self._steps and engine.has_converged():
+        if engine.steps > self._steps and (
+            (limits.convergence and engine.has_converged()) or (limits.endings and engine.ending())
+        ):
             return 1.0
         if standing:
             if limits.stop_at is not None and (limits.stop_at - standing.score) * (-1 if engine.maximises else 1) >= 0:

@@ -1,5 +1,6 @@
 """An engine at some step of a timeline. The window, the command line and Python all drive engines through this."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from time import perf_counter
@@ -203,12 +204,13 @@ class Run:
 
     def result(self) -> dict[str, Any]:
         engine, standing = self.engine, self.engine.standing()
+        score = standing.score if standing and math.isfinite(standing.score) else None
         return {
             "engine": engine.name,
             "seed": engine.seed,
             "steps": engine.steps,
             "seconds": self.seconds,
             "digest": engine.digest(),
-            **({"score": standing.score, "evaluations": standing.evaluations} if standing else {}),
+            **({"score": score, "evaluations": standing.evaluations} if standing else {}),
             **engine.result(),
         }

@@ -1,15 +1,16 @@
 """All that one tab holds: the run, perhaps another beside it, the forks, and undo."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from time import monotonic
+from typing import Any
 
 from lab.core.errors import LabError
 from lab.engines.contract import Intervention
 from lab.runs.budget import budget
 from lab.runs.run import Run
-from lab.runs.setup import Setup
+from lab.runs.setup import Setup, read_input
 from lab.runs.timeline import Timeline
 
 MAX_FORKS, MAX_UNDO = 50, 200
@@ -23,6 +24,21 @@ class Saved:
 
     timelines: list[Timeline]
     token: str = ""
+
+    def given(self, function: str | Callable[..., Any] | None) -> "Saved":
+        """A file only names the user's function. This lets it run, once the user has named it too."""
+        setup = self.timelines[0].setup
+        if function is not None:
+            if (
+                setup.source is None
+                or setup.source.built_in
+                or not (code := read_input(setup.engine, function).supplied)
+            ):
+                raise LabError("This run was not made with a function of yours, or that is not one.")
+            for source in (timeline.setup.source for timeline in self.timelines):
+                if source and source == setup.source:
+                    source.supplied.update(code)
+        return self
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """Everything that decides how a run starts."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
 from os import PathLike, fspath
+from typing import Any
 
 from lab.core.errors import LabError, LabWarning
 from lab.core.settings import Settings
@@ -13,6 +14,11 @@ from lab.engines.contract import AnyEngine, Input
 from lab.engines.presets import preset_settings
 
 MAX_SEED = 2**31 - 1
+
+
+def read_input(engine: str, source: str | PathLike[str] | Callable[..., Any]) -> Input:
+    kind = engine_class(engine)
+    return kind.from_function(source) if callable(source) else kind.read(fspath(source))
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,7 @@ class Setup:
     def checked(
         cls,
         engine: str,
-        source: str | PathLike[str] | None = None,
+        source: str | PathLike[str] | Callable[..., Any] | None = None,
         seed: int = 0,
         preset: str | None = None,
         settings: Mapping[str, object] | None = None,
@@ -41,7 +47,7 @@ class Setup:
         for name in kind.replaced_by_input if source is not None else ():
             if name in (settings or {}):
                 warnings.warn(f"{name} has no effect, because the input decides that.", LabWarning, stacklevel=3)
-        return cls(engine, chosen, seed, None if source is None else kind.read(fspath(source)))
+        return cls(engine, chosen, seed, None if source is None else read_input(engine, source))
 
     def build(self) -> AnyEngine:
         return engine_class(self.engine)(self.settings, int(self.seed), self.source)

@@ -1,14 +1,17 @@
 """Continuous ant colony optimisation. The members are an archive, sorted best first."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2
-from lab.core.kernels import inlined, kernel
-from lab.core.streams import derive, normal, uniform
+from lab.core.kernels import kernel, lean
+from lab.core.streams import derive, uniform
 from lab.core.threads import sliced
-from lab.search.optimizer import Optimizer, Proposal
+from lab.search.optimizer import Changes, Optimizer, Population, Tally
 from lab.search.selection import roulette
 from lab.search.settings import SearchSettings
+from lab.search.space import fill_normal
 
 _COLLAPSED, _REVIVED = 1e-7, 0.1
 
@@ -17,9 +20,10 @@ def rank_weights(size: int, locality: float) -> Floats:
     return np.exp(-0.5 * (np.arange(size) / (locality * size)) ** 2)
 
 
-@inlined
-def deviations(archive: Floats2, model: int, spread: float, sigma: Floats) -> None:
-    sigma[:] = 0.0
+@lean
+def _deviations(archive: Floats2, model: int, spread: float, sigma: Floats) -> None:
+    for axis in range(len(sigma)):
+        sigma[axis] = 0.0
     for member in range(len(archive)):
         for axis in range(len(sigma)):
             sigma[axis] += abs(archive[member, axis] - archive[model, axis])
@@ -29,45 +33,51 @@ def deviations(archive: Floats2, model: int, spread: float, sigma: Floats) -> No
 
 
 @kernel
+def deviations(archive: Floats2, spread: float, sigmas: Floats2) -> None:
+    """Those of the first few models."""
+    for model in range(len(sigmas)):
+        _deviations(archive, model, spread, sigmas[model])
+
+
+@kernel
 def _sample(
-    start: int,
-    stop: int,
-    archive: Floats2,
-    running_sums: Floats,
-    spread: float,
-    seed: int,
-    iteration: int,
-    ants: Floats2,
+    start: int, stop: int, archive: Floats2, running_sums: Floats, spread: float, key: int, ants: Floats2
 ) -> None:
-    sigma = np.empty(archive.shape[1])
+    sigmas, known = np.empty_like(archive), np.zeros(len(archive), np.bool_)
     for ant in range(start, stop):
-        key = derive(derive(seed, iteration), ant)
-        model = roulette(running_sums, uniform(key, 0))
-        deviations(archive, model, spread, sigma)
-        for axis in range(len(sigma)):
-            ants[ant, axis] = archive[model, axis] + sigma[axis] * normal(key, axis + 1)
+        own = derive(key, ant)
+        model = roulette(running_sums, uniform(own, -1))
+        if not known[model]:
+            _deviations(archive, model, spread, sigmas[model])
+            known[model] = True
+        fill_normal(own, ants[ant])
+        for axis in range(archive.shape[1]):
+            ants[ant, axis] = archive[model, axis] + sigmas[model, axis] * ants[ant, axis]
 
 
-class AntColony(Optimizer):
-    usual_population = 30
+class AntColony(Optimizer[Population]):
+    def blank(self, settings: SearchSettings) -> Population:
+        return Population(**self.unscored())
 
-    def __init__(self, dimensions: int, settings: SearchSettings, rng: np.random.Generator) -> None:
-        super().__init__(dimensions, settings, rng)
-        self._rivals = rng.uniform(-1, 1, self.state.members.shape)
+    def _archive(self, members: Floats2, scores: Floats) -> dict[str, Floats]:
+        kept = scores.argsort(kind="stable")[: self.size]
+        return {"members": members.take(kept, axis=0), "scores": scores[kept]}
 
-    def _start(self) -> Floats2:
-        return np.concatenate([self.state.members, self._rivals])
+    def begin(self, state: Population, settings: SearchSettings, tally: Tally, key: int) -> Changes:
+        members = np.concatenate([state.members, self.scattered(0)])
+        return self._archive(members, (yield from tally.score(members)))
 
-    def _propose(self, settings: SearchSettings) -> Proposal:
-        archive, iteration = self.state.members, self.state.iterations
-        running_sums, ants = rank_weights(len(archive), settings.locality).cumsum(), np.empty_like(archive)
-        cost = archive.size / 2 + 25 * archive.shape[1]
-        yield from sliced(_sample, len(ants), cost, archive, running_sums, settings.spread, self._key, iteration, ants)
-        return ants
+    def iterate(self, state: Population, settings: SearchSettings, tally: Tally, key: int) -> Changes:
+        archive, ants = state.members, np.empty_like(state.members)
+        running_sums, cost = (
+            rank_weights(self.size, settings.locality).cumsum(),
+            archive.size / 6 + 12 * archive.shape[1],
+        )
+        yield from sliced(_sample, self.size, cost, archive, running_sums, settings.spread, key, ants)
+        scores = yield from tally.score(ants)
+        return self._archive(np.concatenate([archive, ants]), np.concatenate([state.scores, scores]))
 
-    def _accept(self, candidates: Floats2, scores: Floats) -> None:
-        state = self.state
-        if state.evaluations:
-            candidates, scores = np.concatenate([state.members, candidates]), np.concatenate([state.scores, scores])
-        kept = scores.argsort(kind="stable")[: len(state.members)]
-        state.members, state.scores = candidates[kept], scores[kept]
+    def welcome(self, state: Population, neighbour: Population) -> Population:
+        state = super().welcome(state, neighbour)
+        archive = self._archive(state.members, state.scores)
+        return replace(state, members=archive["members"], scores=archive["scores"])

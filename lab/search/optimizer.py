@@ -1,67 +1,158 @@
-"""What the optimisers of real vectors share. All minimise."""
+"""What the optimisers of vectors share. All minimise."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from lab.core.arrays import Floats, Floats2
+from lab.core.arrays import Floats, Floats2, Ints
+from lab.core.kernels import kernel
+from lab.core.state import as_arrays, within
+from lab.core.streams import generator, subkey
+from lab.search.generations import Scorer, exchange
 from lab.search.settings import SearchSettings
+from lab.search.space import Space, confine
 
-# Work in slices that ends with the vectors to score.
-Proposal = Generator[None, None, Floats2]
+# Work in slices that ends with the fields of the state that change.
+Changes = Generator[None, None, dict[str, Any]]
 
 
 @dataclass
 class Population:
+    """A failed evaluation has an infinite score. `mean` is of the others."""
+
     members: Floats2
     scores: Floats
     best: Floats
-    best_score: float
-    evaluations: int
-    iterations: int
-    improved_at: int
+    best_score: float = np.inf
+    mean: float = np.inf
+    is_still: bool = False
+    evaluations: int = 0
+    iterations: int = 0
+    improved_at: int = 0
 
 
-class Optimizer(ABC):
-    """Alternate `ask` and `tell`. The first round scores the random start, and is not counted as an iteration.
+P = TypeVar("P", bound=Population)
 
-    `ask` leaves the state alone, so a round can be dropped half way and asked for again.
+
+@kernel
+def _rank_failures_last(scores: Floats) -> int:
+    """Returns the winner."""
+    for member in range(len(scores)):
+        scores[member] = scores[member] if np.isfinite(scores[member]) else np.inf
+    return int(scores.argmin())
+
+
+@kernel
+def finite_mean(scores: Floats) -> float:
+    total, count = 0.0, 0
+    for score in scores:
+        total, count = (total + score / len(scores), count + 1) if score < np.inf else (total, count)
+    return total * (len(scores) / count) if count else np.inf
+
+
+class Tally:
+    """Scores vectors, after bringing them within their space, and notes the best."""
+
+    def __init__(self, space: Space, score: Scorer, state: Population) -> None:
+        self._space, self.unchecked = space, score
+        self.best, self.best_score, self.evaluations = state.best, state.best_score, state.evaluations
+
+    def score(self, vectors: Floats2) -> Generator[None, None, Floats]:
+        confine(vectors, self._space.edge, self._space.levels)
+        scores = yield from self.unchecked(vectors)
+        winner = _rank_failures_last(scores)
+        self.evaluations += len(scores)
+        if scores[winner] < self.best_score:
+            self.best, self.best_score = vectors[winner].copy(), float(scores[winner])
+        return scores
+
+
+class Optimizer(ABC, Generic[P]):
+    """It holds no state: `advance` makes a new one from the old, so a round can be dropped half way.
+
+    The first round scores the random start, and is not counted as an iteration.
     """
 
-    usual_population: int
-    state: Population
+    def __init__(self, space: Space, size: int, key: int) -> None:
+        self.space, self.size, self.key = space, size, key
 
-    def __init__(self, dimensions: int, settings: SearchSettings, rng: np.random.Generator) -> None:
-        self._key = int(rng.integers(2**63))
-        members = rng.uniform(-1, 1, (settings.population or self.usual_population, dimensions))
-        self.state = Population(members, np.full(len(members), np.inf), members[0].copy(), np.inf, 0, 0, 0)
+    @staticmethod
+    def usual_population(space: Space) -> int:
+        return 30
 
-    def ask(self, settings: SearchSettings) -> Proposal:
-        return (yield from self._propose(settings)) if self.state.evaluations else self._start()
+    def rng(self, *path: int) -> np.random.Generator:
+        return generator(self.key % 2**64, *path)
 
-    def tell(self, candidates: Floats2, scores: Floats) -> None:
-        state = self.state
-        # A failed evaluation ranks last: argmin would crown a NaN.
-        scores = np.where(np.isfinite(scores), scores, np.inf)
-        self._accept(candidates, scores)
-        state.iterations += state.evaluations > 0
-        state.evaluations += len(scores)
-        winner = scores.argmin()
-        if scores[winner] < state.best_score:
-            state.best, state.best_score = candidates[winner].copy(), float(scores[winner])
-            state.improved_at = state.iterations
+    def scattered(self, *path: int) -> Floats2:
+        return self.rng(*path).uniform(-1, 1, (self.size, self.space.dimensions))
 
-    def mean_score(self) -> float:
-        finite = self.state.scores[np.isfinite(self.state.scores)]
-        return float(finite.sum() / len(finite)) if len(finite) else np.nan
-
-    def _start(self) -> Floats2:
-        return self.state.members
+    def unscored(self) -> dict[str, Any]:
+        members = self.scattered()
+        return {"members": members, "scores": np.full(self.size, np.inf), "best": members[0].copy()}
 
     @abstractmethod
-    def _propose(self, settings: SearchSettings) -> Proposal: ...
+    def blank(self, settings: SearchSettings) -> P:
+        """The state before the first round."""
+
+    def advance(self, state: P, settings: SearchSettings, score: Scorer) -> Generator[None, None, P]:
+        tally, has_begun = Tally(self.space, score, state), state.evaluations > 0
+        key = subkey(self.key, state.iterations)
+        changes = yield from (self.iterate if has_begun else self.begin)(state, settings, tally, key)
+        new = type(state)(**{**vars(state), **changes})
+        new.best, new.best_score, new.evaluations = tally.best, tally.best_score, tally.evaluations
+        new.iterations, new.mean = state.iterations + has_begun, self.mean(new)
+        new.is_still = has_begun and new.mean == state.mean
+        if new.best_score < state.best_score:
+            new.improved_at = new.iterations
+        return new
+
+    def mean(self, state: P) -> float:
+        return finite_mean(state.scores)
+
+    def begin(self, state: P, settings: SearchSettings, tally: Tally, key: int) -> Changes:
+        return {"members": (members := state.members.copy()), "scores": (yield from tally.score(members))}
 
     @abstractmethod
-    def _accept(self, candidates: Floats2, scores: Floats) -> None: ...
+    def iterate(self, state: P, settings: SearchSettings, tally: Tally, key: int) -> Changes: ...
+
+    def welcome(self, state: P, neighbour: P) -> P:
+        """The best of another island take the places of this one's worst."""
+        places, migrants = exchange(state.scores, neighbour.scores)
+        state = replace(state, members=state.members.copy(), scores=state.scores.copy())
+        state.members[places], state.scores[places] = neighbour.members[migrants], neighbour.scores[migrants]
+        return state
+
+    def parts(self, state: P) -> list[tuple["Optimizer[Any]", Population]]:
+        """Its islands, or itself."""
+        return [(self, state)]
+
+    def groups(self, state: P) -> Ints:
+        """Each member's species."""
+        return np.zeros(len(state.members), np.int64)
+
+    def is_sound(self, state: P) -> bool:
+        return all(
+            within(array, -1e308, np.inf)
+            if name.endswith(("score", "scores", "mean"))
+            else within(array, -1e200, 1e200)
+            for name, array in as_arrays(state).items()
+        )
+
+
+def reason_to_end(state: Population, settings: SearchSettings) -> str:
+    if settings.patience and state.iterations - state.improved_at >= settings.patience:
+        return f"The best score has not improved in {settings.patience:,} steps."
+    return "The mean score has stopped changing." if settings.until_still and state.is_still else ""
+
+
+class RandomSearch(Optimizer[Population]):
+    """The baseline that any method should beat."""
+
+    def blank(self, settings: SearchSettings) -> Population:
+        return Population(**self.unscored())
+
+    def iterate(self, state: Population, settings: SearchSettings, tally: Tally, key: int) -> Changes:
+        return {"members": (members := self.scattered(state.iterations)), "scores": (yield from tally.score(members))}

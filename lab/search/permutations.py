@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lab.core.arrays import Bytes, Indices, Indices2, Ints2
+from lab.core.arrays import Bytes, Floats, Floats2, Indices, Indices2, Ints2
 from lab.core.kernels import kernel, lean
 from lab.core.streams import below, derive, uniform
 
@@ -12,12 +12,11 @@ from lab.core.streams import below, derive, uniform
 class Recipe(NamedTuple):
     """The first `anchored` genes are the same in every member, and are left alone.
 
-    With `ordered`, a couple's children come from order crossover and may then mutate. Otherwise they come from the
-    no-repeat splice, and a couple that is not crossed gives one mutant.
+    With `ordered`, children come from order crossover and may then mutate. Otherwise they come from the no-repeat
+    splice, and only those with one parent mutate.
     """
 
     ordered: bool
-    crossover: float
     mutation: float
     reversal: bool
     anchored: int
@@ -48,7 +47,7 @@ def cross(
 
 
 @lean
-def mutate(genes: Indices, reversal: bool, key: int) -> None:
+def mutate(genes: Indices | Floats, reversal: bool, key: int) -> None:
     """Swap two different genes, or reverse the stretch from one to the other."""
     if len(genes) > 1:
         one = below(key, 0, len(genes))
@@ -59,37 +58,42 @@ def mutate(genes: Indices, reversal: bool, key: int) -> None:
 
 
 @kernel
-def breed_orders(
-    members: Indices2, couples: Ints2, recipe: Recipe, seed: int, children: Indices2, notes: Ints2
-) -> None:
-    """Each child's row of `notes` gets its parent, the other or -1, and the first and last gene of the pick."""
-    skip, born = recipe.anchored, 0
+def vary_orders(members: Indices2, births: Ints2, recipe: Recipe, seed: int, children: Indices2, picks: Ints2) -> None:
+    """`births` are rows of `plan_births`. `picks` gets the first and last gene that a child keeps from its own side."""
+    skip = recipe.anchored
     genes, taken = members.shape[1] - skip, np.zeros(members.shape[1], np.uint8)
-    for row in range(len(couples)):
-        key = derive(seed, row)
-        crossed = genes > 1 and uniform(key, 0) < recipe.crossover
+    for row in range(len(births)):
+        twin, parent, mate = births[row, 0], members[births[row, 1]], members[births[row, 2]]
+        key, child, crossed = derive(seed, row - twin), children[row], genes > 1 and births[row, 2] >= 0
         if recipe.ordered:
             one, other = below(key, 1, genes), below(key, 2, genes)
             first, last = min(one, other), max(one, other)
         else:
             first = below(key, 1, genes - max(1, genes // 3) + 1)
             last = first + max(1, genes // 3) - 1
-        for side in range(min(1 + (crossed or recipe.ordered), len(children) - born)):
-            child, parent, mate = children[born], couples[row, side], couples[row, 1 - side]
-            for gene in range(skip if crossed else len(child)):
-                child[gene] = members[parent, gene]
-            if crossed:
-                cross(
-                    members[parent, skip:],
-                    members[mate, skip:],
-                    first,
-                    last,
-                    first * recipe.ordered,
-                    taken,
-                    child[skip:],
-                )
-            if uniform(key, 3 + side) < recipe.mutation if recipe.ordered else not crossed:
-                mutate(child[skip:], recipe.reversal, derive(key, 5 + side))
-            notes[born, 0], notes[born, 1] = parent, mate if crossed else -1
-            notes[born, 2], notes[born, 3] = skip + first, skip + last
-            born += 1
+        for gene in range(skip if crossed else len(child)):
+            child[gene] = parent[gene]
+        if crossed:
+            cross(parent[skip:], mate[skip:], first, last, first * recipe.ordered, taken, child[skip:])
+        if uniform(key, 3 + twin) < recipe.mutation if recipe.ordered else not crossed:
+            mutate(child[skip:], recipe.reversal, derive(key, 5 + twin))
+        picks[row, 0], picks[row, 1] = skip + first, skip + last
+
+
+@kernel
+def unshared_links(members: Indices2) -> Floats2:
+    """For each two orders, the share of one's neighbouring pairs that the other lacks."""
+    count, size = members.shape
+    onward, back = np.empty((count, size), np.int32), np.empty((count, size), np.int32)
+    for member in range(count):
+        for position in range(size):
+            earlier, later = members[member, position - 1], members[member, position]
+            onward[member, earlier], back[member, later] = later, earlier
+    apart = np.zeros((count, count))
+    for one in range(count):
+        for other in range(one):
+            unshared = 0
+            for gene in range(size):
+                unshared += (onward[one, gene] != onward[other, gene]) & (onward[one, gene] != back[other, gene])
+            apart[one, other] = apart[other, one] = unshared / size
+    return apart

@@ -1,55 +1,185 @@
-from typing import Any
+from typing import Any, Self
 
-from pydantic import field_validator
+from pydantic import model_validator
 
 from lab.core.settings import Settings, setting
+from lab.search import selection, species, variation
+
+OPTIMIZERS = {
+    "ga": "Genetic algorithm",
+    "pso": "Particle swarm",
+    "aco": "Ant colony",
+    "cma": "CMA-ES",
+    "random": "Random search",
+}
+SEARCHING = {"optimizer": (*OPTIMIZERS, "race")}
 
 
-def _tuning(method: str, default: float, label: str, low: float, high: float, help: str, folded: bool = True) -> Any:
-    shown_if = {"optimizer": (method, "race")}
-    return setting(default, label, low=low, high=high, help=help, live=True, folded=folded, shown_if=shown_if)
+def _tuning(method: str, default: Any, label: str, help: str, when: Any = None, **details: Any) -> Any:
+    shown_if = {"optimizer": (method, "race"), **(when or {})}
+    details = {"live": True, "folded": True} | details
+    return setting(default, label, help=help, shown_if=shown_if, **details)
+
+
+def _ga(default: Any, label: str, help: str, when: Any = None, **details: Any) -> Any:
+    return _tuning("ga", default, label, help, when, **details)
+
+
+_WITH_SPECIES = {"species": ("threshold", "kmeans", "kmedoids"), "steady": (False,)}
 
 
 class SearchSettings(Settings):
-    optimizer: str = setting(
-        "pso",
-        "Trainer",
-        choices={"ga": "genetic algorithm", "pso": "particle swarm", "aco": "ant colony", "race": "all three racing"},
-        help="The search method",
-    )
+    optimizer: str = setting("pso", "Optimiser", choices=OPTIMIZERS | {"race": "All racing"}, help="The search method")
     population: int = setting(
         0,
         "Population",
         low=0,
         high=20_000,
         zero_means="usual",
-        help="Genomes, particles or ants, at least 2; 0 gives the usual 1,000 for the GA and 30 for the others",
+        shown_if=SEARCHING,
+        help="At least 2. With 0: 30, or for the GA 1,000 (100 within bounds), or for CMA-ES what suits the dimensions",
     )
 
-    mutation: float = _tuning(
-        "ga", 0.1, "GA mutation size", 0, 2, "A mutation scales each gene by up to this share", folded=False
+    selection: str = _ga("tournament", "GA selection", "How parents are chosen", choices=selection.METHODS)
+    rounds: int = _ga(5, "GA rounds", "Challengers in each tournament", {"selection": ("tournament",)}, low=0, high=20)
+    truncation: float = _ga(
+        1 / 3,
+        "GA survivors",
+        "The share of the best that may be parents",
+        {"selection": ("truncation",)},
+        low=0,
+        high=1,
     )
-    crossover: float = _tuning("ga", 0.8, "GA crossover", 0, 1, "The chance of crossing parents, not mutating one")
-    rounds: int = _tuning("ga", 5, "GA rounds", 0, 20, "Challengers in each tournament for parenthood")
-    elitism: int = _tuning("ga", 3, "GA elites", 0, 50, "How many of the best pass on unchanged")
+    epsilon: float = _ga(0.0, "GA exploration (ε)", "The chance that a parent is picked blindly", low=0, high=1)
+    steady: bool = _ga(False, "GA steady state", "Children replace the losers of reverse tournaments, a few at a time")
+    elitism: int = _ga(3, "GA elites", "How many of the best pass on unchanged", {"steady": (False,)}, low=0, high=50)
+    blind_mate: bool = _ga(False, "GA blind mate", "The second parent is any member at all")
+    crossover: float = _ga(0.8, "GA crossover", "The chance of crossing parents, not mutating one", low=0, high=1)
+    crossing: str = _ga("splice", "GA crosses by", "How parents' genes are combined", choices=variation.CROSSINGS)
+    cut: int = _ga(
+        0,
+        "GA cut",
+        "The genes that a splice exchanges",
+        {"crossing": ("splice",)},
+        low=0,
+        high=1000,
+        zero_means="a third",
+    )
+    parents: int = _ga(3, "GA parents", "How many parents a child has", {"crossing": ("many",)}, low=3, high=10)
+    mutant: str = _ga(
+        "usual",
+        "GA mutates by",
+        "Usually every gene is scaled, as in the book, but within bounds one is nudged",
+        choices={"usual": "The usual"} | variation.MUTATIONS,
+    )
+    mutation: float = _ga(
+        0.1, "GA mutation size", "How far a mutation scales or moves a gene", low=0, high=2, folded=False
+    )
+    chance: float = _ga(
+        0.1, "GA gene odds", "The chance that a gene is among those scaled, or a category flips", low=0, high=1
+    )
+    flips: int = _ga(
+        1, "GA flips", "Swaps or reversals in a mutation", {"mutant": ("shuffle", "reversal")}, low=1, high=20
+    )
+    species: str = _ga(
+        "none", "GA species", "Parents mate only within their species", {"steady": (False,)}, choices=species.METHODS
+    )
+    species_count: int = _ga(
+        30, "GA species wanted", "How many species there should be", _WITH_SPECIES, low=1, high=100
+    )
+    shares_by_sum: bool = _ga(
+        False, "GA shares by sum", "A species' share of children follows its summed merit, not its mean", _WITH_SPECIES
+    )
 
     inertia: float = _tuning(
-        "pso", 0.4, "PSO inertia", 0, 1, "The share of its velocity that a particle keeps", folded=False
+        "pso", 0.4, "PSO inertia", "The share of its velocity that a particle keeps", low=0, high=1, folded=False
     )
-    own_pull: float = _tuning("pso", 2.0, "PSO own pull", 0, 4, "Attraction to a particle's own best place (c1)")
-    swarm_pull: float = _tuning("pso", 2.0, "PSO swarm pull", 0, 4, "Attraction to the swarm's best place (c2)")
+    own_pull: float = _tuning(
+        "pso", 2.0, "PSO own pull", "Attraction to a particle's own best place (c1)", low=0, high=4
+    )
+    swarm_pull: float = _tuning(
+        "pso", 2.0, "PSO swarm pull", "Attraction to the swarm's best place (c2)", low=0, high=4
+    )
     speed_limit: float = _tuning(
-        "pso", 2.0, "PSO speed limit", 0, 10, "The largest move along one axis; 0 for no limit"
+        "pso", 2.0, "PSO speed limit", "The largest move along one axis", low=0, high=10, zero_means="none"
+    )
+    position_limit: float = _tuning(
+        "pso",
+        0.0,
+        "PSO place limit",
+        "How far from 0 a particle may go along one axis",
+        low=0,
+        high=100,
+        zero_means="none",
+    )
+    printed_start: bool = _tuning(
+        "pso", False, "PSO printed start", "Places and velocities start from 0 to 1, as the book prints it", live=False
     )
 
     spread: float = _tuning(
-        "aco", 0.75, "ACO spread (ξ)", 0, 1, "How widely ants sample around a model; more is slower", folded=False
+        "aco",
+        0.75,
+        "ACO spread (ξ)",
+        "How widely ants sample around a model; more is slower",
+        low=0,
+        high=1,
+        folded=False,
     )
-    locality: float = _tuning("aco", 0.08, "ACO ranks (q)", 0.001, 1, "Smaller values favour the top of the archive")
+    locality: float = _tuning(
+        "aco", 0.08, "ACO ranks (q)", "Smaller values favour the top of the archive", low=0.001, high=1
+    )
+    sigma: float = _tuning(
+        "cma", 0.5, "CMA first step (σ)", "The first spread, where 1 is half the range", low=0.001, high=2, live=False
+    )
 
-    @field_validator("population")
-    @classmethod
-    def _at_least_two(cls, population: int) -> int:
-        if population == 1:
+    islands: int = setting(
+        1,
+        "Islands",
+        low=1,
+        high=16,
+        folded=True,
+        shown_if=SEARCHING,
+        help="Populations that share the members, in a ring",
+    )
+    migration: int = setting(
+        20,
+        "Migration",
+        low=0,
+        high=1000,
+        live=True,
+        folded=True,
+        zero_means="never",
+        shown_if={**SEARCHING, "islands": tuple(range(2, 17))},
+        help="Every so many steps, each island sends its 2 best to the next",
+    )
+    patience: int = setting(
+        0,
+        "Patience",
+        low=0,
+        high=10_000,
+        live=True,
+        folded=True,
+        zero_means="usual",
+        shown_if=SEARCHING,
+        help="End after this many steps with no better best",
+    )
+    until_still: bool = setting(
+        False,
+        "End when still",
+        live=True,
+        folded=True,
+        shown_if=SEARCHING,
+        help="End when the mean score stays the same",
+    )
+
+    @property
+    def optimizers(self) -> list[str]:
+        return list(OPTIMIZERS) if self.optimizer == "race" else [self.optimizer]
+
+    @model_validator(mode="after")
+    def _check_population(self) -> Self:
+        if self.population == 1:
             raise ValueError("A population needs at least 2 members.")
-        return population
+        if self.species != "none" and self.population > species.MAX_MEMBERS * self.islands:
+            raise ValueError(f"Species are found among up to {species.MAX_MEMBERS:,} members on an island.")
+        return self

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QWidget
 
 from lab.core.errors import LabError
 from lab.views.preferences import preferences
@@ -13,6 +14,17 @@ def accepted(dialog: QDialog) -> bool:
     dialog.exec()
     dialog.deleteLater()
     return dialog.result() == QDialog.DialogCode.Accepted
+
+
+def choose_one(parent: QWidget, question: str, answers: list[str]) -> str:
+    """Nothing if the user cancels."""
+    box = QMessageBox(
+        parent, text=question, textFormat=Qt.TextFormat.PlainText, standardButtons=QMessageBox.StandardButton.Cancel
+    )
+    box.setWindowTitle("Nature Lab")
+    buttons = {box.addButton(answer, QMessageBox.ButtonRole.AcceptRole): answer for answer in answers}
+    accepted(box)
+    return next((answer for button, answer in buttons.items() if button is box.clickedButton()), "")
 
 
 def _last_folder() -> str:

@@ -31,6 +31,7 @@ from lab.views.widgets.notices import Banner, Waiting
 from lab.views.widgets.plot import LivePlot
 from lab.views.widgets.sidebar import Sidebar
 from lab.views.widgets.stage import Stage
+from lab.views.widgets.switch import Switch
 from lab.views.widgets.transport import Transport
 from lab.views.worker import Command, Worker
 
@@ -73,7 +74,8 @@ class Tab(QWidget):
     def _lay_out(self) -> None:
         self._tools = QWidget()
         self._tucked_away: list[QWidget] = []
-        tools = fill(QHBoxLayout(self._tools), *self.canvas.tools(), margins=(10, 5, 10, 5))
+        self.switch = Switch(self.setup.engine)
+        tools = fill(QHBoxLayout(self._tools), self.switch, *self.canvas.tools(), margins=(10, 5, 10, 5))
         for index in range(tools.count()):
             item = tools.itemAt(index)
             if item and (tool := item.widget()) and tool.sizePolicy().horizontalPolicy() == QSizePolicy.Policy.Ignored:
@@ -110,6 +112,7 @@ class Tab(QWidget):
         worker.toiling.connect(self._show_toil)
         canvas.noted.connect(self.banner.note)
         canvas.input_chosen.connect(self._use_input)
+        canvas.subject_changed.connect(self.plot.forget_runs)
         canvas.restarted.connect(self._restart)
         canvas.rest_wanted.connect(self.rest)
         canvas.begun.connect(self.begin)
@@ -239,6 +242,10 @@ class Tab(QWidget):
     def fork(self) -> None:
         self._do(Session.fork)
 
+    def close_fork(self) -> None:
+        """Before work that has nothing to do with the run beside this one, which stays in the list of forks."""
+        self._do(lambda session: session.keep(left=False), urgent=True)
+
     def open_saved(self, path: Path) -> None:
         def load(session: Session) -> Setup:
             session.open(read_lab(path))
@@ -341,6 +348,7 @@ class Tab(QWidget):
 
     def _use_input(self, path: Path | None) -> None:
         engine = engine_class(self.setup.engine)
+        self.close_fork()
         # The opening preset is made for watching. The user's own data deserves the defaults.
         defaults, is_fresh = engine.settings_type(), path and self.sidebar.preset.currentIndex() == 0
         resets = defaults.model_dump(include=None if is_fresh else set(engine.tied_to_input))

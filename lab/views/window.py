@@ -13,11 +13,11 @@ from lab.runs.lab_file import engine_of
 from lab.runs.setup import Setup
 from lab.runs.sharing import setup_in_picture
 from lab.views.compiling import Kernels
-from lab.views.dialogs import choose_file, choose_new_file
+from lab.views.dialogs import choose_file, choose_new_file, choose_one
 from lab.views.menus import add_menus
 from lab.views.preferences import Layout, changing_preferences, preferences, remember_file
 from lab.views.tab import Tab
-from lab.views.tabs import VIEWS
+from lab.views.tabs import VIEWS, siblings
 from lab.views.theme import theme
 from lab.views.widgets.controls import Button, fill
 from lab.views.workspace import Kind, Workspace, earlier_sessions, saved_engines
@@ -27,11 +27,10 @@ _FILES: dict[str, tuple[str, ...]] = {"Saved runs": (".lab",), "Exported picture
 _FILES |= {view.files: view.suffixes for view in VIEWS.values() if view.files}
 
 
-def _engine_for(path: Path) -> str:
-    """The tab that takes a file as its input. The book gives its rule files no suffix."""
-    for engine, view in VIEWS.items():
-        if (path.suffix.lower() or ".txt") in view.suffixes:
-            return engine
+def _engines_for(path: Path) -> list[str]:
+    """The tabs that take a file as their input. The book gives its rule files no suffix."""
+    if engines := [engine for engine, view in VIEWS.items() if (path.suffix.lower() or ".txt") in view.suffixes]:
+        return engines
     kinds = "; ".join(f"{name.lower()} ({', '.join(suffixes)})" for name, suffixes in _FILES.items())
     raise LabError(f"No tab opens {path.name}. These can be opened: {kinds}.")
 
@@ -66,9 +65,9 @@ class LabWindow(QMainWindow):
         with_work = [engine for engine in saved_engines(workspace.folder) if engine in self._pages]
         first = with_work[0] if with_work and self._layout.tab not in with_work else self._layout.tab
         if first in self._pages:
-            self.tabs.setCurrentWidget(self._pages[first])
+            self._bring_forward(first)
         self.tabs.currentChanged.connect(lambda: self.current)
-        add_menus(self, list(self._pages))
+        add_menus(self, [engine for engine in self._pages if engine == siblings(engine)[0]])
         corner = QWidget()
         switch = Button("theme-light-dark", "Light or dark theme (Ctrl+T)", theme.toggle)
         fill(QHBoxLayout(corner), switch, margins=(0, 0, 10, 2))
@@ -95,7 +94,16 @@ class LabWindow(QMainWindow):
 
     def _add_page(self, engine: str) -> None:
         self._pages[engine] = QWidget()
-        self.tabs.addTab(self._pages[engine], VIEWS[engine].title)
+        self.tabs.setTabVisible(
+            self.tabs.addTab(self._pages[engine], VIEWS[engine].title), engine == siblings(engine)[0]
+        )
+
+    def _bring_forward(self, engine: str) -> None:
+        """Of the pages that share a tab, only one is in the tab bar at a time."""
+        self.tabs.setTabVisible(self.tabs.indexOf(self._pages[engine]), True)
+        self.tabs.setCurrentWidget(self._pages[engine])
+        for other in (self._pages.keys() & siblings(engine)) - {engine}:
+            self.tabs.setTabVisible(self.tabs.indexOf(self._pages[other]), False)
 
     def show_tab(self, engine: str, setup: Setup | None = None) -> Tab:
         """Bring an engine's tab forward, and start `setup` there. A tab is built at its first showing."""
@@ -108,9 +116,10 @@ class LabWindow(QMainWindow):
             else self.built[engine]
         )
         if setup and (tab.storage.has_work or not is_new):
+            tab.close_fork()
             tab.begin(lambda _: setup)
             tab.set_playing(True)
-        self.tabs.setCurrentWidget(self._pages[engine])
+        self._bring_forward(engine)
         tab.setFocus()
         self._show_title()
         return tab
@@ -118,6 +127,7 @@ class LabWindow(QMainWindow):
     def _build(self, setup: Setup) -> Tab:
         tab = self.built[setup.engine] = Tab(setup, self._kernels, self._workspace.folder)
         tab.canvas.open_requested.connect(self.choose_file)
+        tab.switch.chosen.connect(self.show_tab)
         tab.canvas.spun_off.connect(self.spun_off)
         tab.canvas.sent.connect(self.receive)
         tab.canvas.screen_wanted.connect(lambda: self._show_only_picture(True))
@@ -156,12 +166,24 @@ class LabWindow(QMainWindow):
             note = f"Started again from the settings and seed in {path.name}."
             if needs_input:
                 note += f" A picture holds no input, so {f'{source.name} stays open' if source else 'open that too'}."
-            tab.stage.kept.emit(False)
+            tab.close_fork()
             tab.begin(lambda _: replace(setup, source=source), lambda: tab.banner.note(note))
             remember_file(path)
-        else:
-            tab = self.show_tab(_engine_for(path))
+        elif engine := self._engine_for(path):
+            tab = self.show_tab(engine)
             tab.attempt(lambda: tab.canvas.open(path))
+
+    def _engine_for(self, path: Path) -> str | None:
+        """The tab in view has first claim. Otherwise, if several fit, the user is asked."""
+        engines = _engines_for(path)
+        if nearby := [engine for engine in (self.current_engine, *siblings(self.current_engine)) if engine in engines]:
+            return nearby[0]
+        titles = {f"{VIEWS[engine].title}: {VIEWS[engine].files.lower()}": engine for engine in engines}
+        return (
+            engines[0]
+            if len(engines) == 1
+            else titles.get(choose_one(self, f"Where should {path.name} be opened?", list(titles)))
+        )
 
     def choose_file(self) -> None:
         kinds = {name: " ".join(f"*{suffix}" for suffix in suffixes) for name, suffixes in _FILES.items()}

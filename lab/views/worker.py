@@ -59,6 +59,7 @@ class Worker(QThread):
         self._destination: int | None = None
         self._is_striding = False
         self._impatient_at = math.inf
+        self._ending: tuple[object, str] = None, ""
         self._rate = 1.0
         self._step_due = self._frame_due = self._plot_due = self._settled_at = self._published_at = 0.0
         self._answered.connect(self._deliver)
@@ -223,7 +224,10 @@ class Worker(QThread):
             self._wake.wait(perf_counter() - began)
         if finished:
             self._step, self._stale, engine = None, True, session.run.engine
-            if self._playing and engine.is_search and engine.steps == session.end == engine.default_steps:
+            ended, self._ending = self._ending, (engine, engine.ending())
+            if self._playing and self._ending[1] and self._ending != ended and engine.steps == session.end:
+                self.stop(self._ending[1])
+            elif self._playing and engine.is_search and engine.steps == session.end == engine.default_steps:
                 self.stop(f"Paused after {engine.steps:,} steps. Press play to search on.")
 
     def _may_publish(self) -> bool:

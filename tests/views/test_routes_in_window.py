@@ -101,6 +101,7 @@ def test_a_dropped_table_is_solved_from_a_chosen_home_and_exported(user, tmp_pat
     (table := tmp_path / "trip.csv").write_text(
         "Town;Lat;Lon\nOslo;59,9;10,7\nRome;41,9;12,5\nBern;46,9;7,4\nRiga;56,9;24,1"
     )
+    user.visit("tsp")
     user.drop(table)
     user.until(lambda: user.tab.setup.source and user.tab.canvas.frame.problem.names[:1] == ["Oslo"])
     canvas = user.tab.canvas

@@ -138,23 +138,3 @@ def test_run_singular_opens_its_own_window_and_pauses_the_panes(user, desk, pane
     assert window.current.setup.settings.rule == starters()["purple"].rule.text and not user.tab.playing
     window.close()
     assert user.tab.playing
-
-
-def test_earlier_training_runs_stay_on_the_plot_whatever_the_axis(user):
-    tab = user.paused_on("train", optimizer="race")
-    user.press(Qt.Key.Key_Space, times=4)
-    user.until(lambda: tab.steps == 4)
-    user.choose(tab.sidebar.form.editors["optimizer"], "aco")
-    user.settle()
-    assert [curve.getData()[0][-1] for curve in tab.plot.earlier_curves] == [4, 4, 4]
-    assert [name for name, parts in tab.plot.curves.items() if parts["past"].isVisible()] == ["aco.best", "aco.mean"]
-    user.choose(tab.plot.axis, "evaluations")
-    assert [10 ** curve.getData()[0][-1] for curve in tab.plot.earlier_curves] == pytest.approx([4988, 150, 180])
-    user.click(tab.plot.clear)
-    assert not tab.plot.earlier_curves
-
-
-def test_clicking_a_flower_selects_it(user):
-    canvas = user.paused_on("train").canvas
-    user.click(canvas, QPointF(*canvas.places(canvas.frame, canvas.panels(canvas.frame)[0].regions)[118]))
-    assert canvas.flower == 118

@@ -19,7 +19,7 @@ from lab.engines.merge.objective import RUNS, WORTH_KEEPING, best_of
 from lab.engines.merge.painting import CellViewport, portrait
 from lab.engines.merge.rules import Rule
 from lab.engines.merge.settings import EvolutionSettings
-from lab.search.selection import pick_couples
+from lab.search.selection import Mating, Selection, plan_births
 
 _BIRTHS, _TOURNAMENT_ROUNDS = 20, 4
 _CONFIRMATIONS, _CONFIRMED_PER_STEP = 4, 2
@@ -121,9 +121,11 @@ class Evolution(Engine[EvolutionSettings, CellViewport]):
         )
 
     def _tournaments(self, lower_is_better: Floats, count: int, rng: np.random.Generator) -> Ints2:
-        couples = np.empty((count, 2), np.int64)
-        pick_couples(lower_is_better, _TOURNAMENT_ROUNDS, int(rng.integers(2**63)), couples)
-        return couples
+        births = np.empty((2 * count, 3), np.int64)
+        plan_births(
+            lower_is_better, Selection(rounds=_TOURNAMENT_ROUNDS), Mating(1.0), int(rng.integers(2**63)), births
+        )
+        return births[::2, 1:]
 
     def _children(self, rng: np.random.Generator) -> Floats2:
         children: list[Floats] = []

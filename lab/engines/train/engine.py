@@ -1,164 +1,263 @@
+import math
+import statistics
+from collections.abc import Generator
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from lab.core.arrays import Floats, Floats2, Image, Ints, Ints2
-from lab.core.errors import unknown
-from lab.core.settings import setting
-from lab.core.state import digest, within
-from lab.core.streams import generator
-from lab.engines.contract import Engine, Input, Slices, Standing
-from lab.engines.train import network, painting
-from lab.engines.train.data import Dataset, iris
-from lab.engines.viewport import Viewport
-from lab.search.colony import AntColony
-from lab.search.genetic import Genetic
-from lab.search.optimizer import Optimizer, Population
-from lab.search.settings import SearchSettings
-from lab.search.swarm import Swarm
+from lab.core.arrays import Ints
+from lab.core.errors import LabError, unknown
+from lab.core.streams import subkey
+from lab.core.threads import finish
+from lab.core.together import together
+from lab.engines.contract import Engine, Input, Standing, as_racer
+from lab.engines.train import titanic
+from lab.engines.train.lanes import Attempt, Lane
+from lab.engines.train.picture import Easel, Fold, TrainFrame, TrainViewport
+from lab.engines.train.preparation import is_about_survival, uses_passengers
+from lab.engines.train.settings import TrainSettings
+from lab.engines.train.splits import WHOLE, make_splits
+from lab.engines.train.task import BUILT_IN, Task, built_in_table, is_identifier
+from lab.formats.datasets import Table, read_like, read_table
+from lab.formats.predictions import Predictions
 
-OPTIMIZERS: dict[str, type[Optimizer]] = {"ga": Genetic, "pso": Swarm, "aco": AntColony}
-_REGION_SIDE = 200
-
-
-class TrainSettings(SearchSettings):
-    units: int = setting(5, "RBF units", low=1, high=50, help="How many Gaussian units the network has")
+_BOOK_TARGET, _BOOK_FOLDS = 0.05, 5
+# A first population that takes longer than this to score waits for the first step, where it can be stopped.
+_AT_ONCE_NANOSECONDS = 1e8
 
 
 @dataclass
 class TrainState:
-    racers: dict[str, Population]
+    """`folds` is the fold that each row with an outcome is graded in, from 1."""
+
+    attempts: dict[str, Attempt]
+    folds: Ints
 
 
-@dataclass(frozen=True)
-class TrainViewport(Viewport):
-    """The two input columns to draw."""
-
-    across: int = 2
-    up: int = 3
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """What one trainer's best network makes of the data. `confusion` is [true class][predicted class]."""
-
-    score: float
-    regions: Image
-    outputs: Floats2
-    predicted: Ints
-    confusion: Ints2
-
-
-@dataclass(frozen=True)
-class TrainFrame:
-    data: Dataset
-    across: int
-    up: int
-    verdicts: dict[str, Verdict]
+def _shown(score: float) -> float:
+    return score if score < math.inf else math.nan
 
 
 class Training(Engine[TrainSettings, TrainViewport]):
-    """An RBF network that learns to classify, trained by a GA, a swarm or an ant colony."""
+    """An RBF network that learns a table's classes or numbers, by least squares or by any optimiser."""
 
     name = "train"
     settings_type = TrainSettings
     viewport_type = TrainViewport
-    input_help = "the data set: iris (the default)"
+    input_help = "a table (CSV, TSV or Excel), or iris (the default), titanic or wave"
+    replaced_by_input = ("data",)
+    tied_to_input = ("column", "inputs", "ignore", "task", "objective")
     is_search = True
     default_steps = 2000
-    default_target = 0.05
+    elastic = ("",)
 
     @classmethod
     def read(cls, name: str) -> Input:
-        if name.lower() != "iris":
-            raise unknown("data set", name, ["iris"])
-        return iris()
+        if name.lower() in BUILT_IN:
+            return Input(name.lower(), built_in_table(name.lower()).arrays(), built_in=True)
+        if not (path := Path(name)).suffix and not path.exists():
+            raise unknown("data set or file", name, BUILT_IN)
+        return Input(path.name, read_table(path).arrays(), path=path.absolute())
 
     @classmethod
     def accepts(cls, source: Input) -> bool:
-        return digest(source.arrays) == digest(iris().arrays)
-
-    def is_sound(self) -> bool:
-        # A failed evaluation leaves an infinite score, but never as the best.
-        return all(
-            within(array, 0, np.inf) if name.endswith("scores") else within(array, -1e300, 1e300)
-            for name, array in self.arrays().items()
-        )
+        return Table.fits(source.arrays)
 
     def __init__(self, settings: TrainSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
-        self.data = data = Dataset.of(source or iris())
-        self.shape = network.Shape(len(data.columns), settings.units, len(data.classes))
-        inputs, targets = data.normalise(data.values), np.eye(len(data.classes))[data.labels]
-        self._examples = network.Examples(network.blocked(inputs), network.blocked(targets), len(inputs))
-        # Each method has its own stream, so it runs the same course alone as in a race.
-        self._racers = {
-            name: method(self.shape.parameters, settings, generator(seed, stream))
-            for stream, (name, method) in enumerate(OPTIMIZERS.items())
-            if settings.optimizer in (name, "race")
-        }
-        self.state: TrainState = TrainState({name: racer.state for name, racer in self._racers.items()})
-        self._plane: tuple[tuple[int, int], Floats2] | None = None
-        for _ in self.work():
-            pass
+        self._built_in = settings.data if source is None else source.name * source.built_in
+        self.table = Table.of(source.arrays) if source else built_in_table(settings.data)
+        self.task = Task.of(self.table, settings)
+        is_books_iris = self._built_in == "iris" and not (settings.folds or settings.search_units)
+        self.protocol = ("all" if is_books_iris else "honest") if settings.protocol == "usual" else settings.protocol
+        if self.protocol == "all" and self.task.classes and settings.optimizer != "grow" and not settings.folds:
+            self.default_target = _BOOK_TARGET
+        splits, folds = make_splits(
+            self.task, self.protocol, settings.folds or _BOOK_FOLDS * (self.protocol == "book"), seed
+        )
+        self._folds = [
+            Lane(name, settings.optimizer, self.task, split, settings, subkey(seed, -number))
+            for number, (name, split) in enumerate(splits.items(), 1)
+            if name != WHOLE
+        ]
+        self._finals = [
+            Lane(name, name, self.task, splits[WHOLE], settings, seed)
+            for name in settings.optimizers
+            if WHOLE in splits
+        ]
+        self._lanes, self._easels = [*self._finals, *self._folds], dict[str, Easel]()
+        self.state: TrainState = TrainState(
+            {name: lane.blank(name) for lane in self._lanes for name in lane.attempts}, folds
+        )
+        self._dealt = folds.copy()
+        if sum(lane.cost(name) for lane in self._lanes for name in lane.attempts) < _AT_ONCE_NANOSECONDS:
+            finish(self.work())
 
-    def work(self) -> Slices:
-        rounds: list[tuple[Optimizer, Floats2, Floats]] = []
-        for name, racer in self._racers.items():
-            yield from (name for _ in self._play_round(racer, rounds))
-            yield name
-        for racer, candidates, scores in rounds:
-            racer.tell(candidates, scores)
+    def settings_after(self, name: str, value: object) -> TrainSettings:
+        changes = TrainSettings().model_dump(include=set(self.tied_to_input)) if name == "data" else {}
+        if self.settings.optimizer == "race" and (name == "folds" or value == "book"):
+            changes["optimizer"] = "pso"
+        return self.settings.changed(changes | {name: 2 if (name, value) == ("folds", 1) else value})
 
-    def _play_round(self, racer: Optimizer, rounds: list[tuple[Optimizer, Floats2, Floats]]) -> Slices:
-        candidates = yield from racer.ask(self.settings)
-        scores = np.empty(len(candidates))
-        yield from network.score(self.shape, candidates, self._examples, scores)
-        rounds.append((racer, candidates, scores))
+    def is_sound(self) -> bool:
+        attempts = self.state.attempts
+        return np.array_equal(self.state.folds, self._dealt) and all(
+            lane.is_sound(name, attempts[name], lane.blank(name)) for lane in self._lanes for name in lane.attempts
+        )
+
+    def work(self) -> Generator[str | None, None, None]:
+        attempts = dict(self.state.attempts)
+        # Racers take turns, so that each is timed alone. Folds and sizes share the cores.
+        for group in [[lane] for lane in self._lanes] if self.settings.optimizer == "race" else [self._lanes]:
+            turns = [(lane, name) for lane in group for name in lane.attempts]
+            works = [lane.advance(name, attempts[name], self.settings) for lane, name in turns]
+            new = yield from as_racer(group[0].name, together(works, group[0].cost(turns[0][1])))
+            attempts |= {name: attempt for (_, name), attempt in zip(turns, new, strict=True)}
+        self.state.attempts = attempts
+
+    def _chosen(self, lane: Lane) -> Attempt:
+        return lane.chosen(self.state.attempts)
+
+    def _evaluations(self, lane: Lane) -> int:
+        return sum(self.state.attempts[name].search.evaluations for name in lane.attempts)
 
     def metrics(self) -> dict[str, float]:
         metrics = {}
-        for name, racer in self._racers.items():
-            metrics[f"{name}.best"] = racer.state.best_score
-            metrics[f"{name}.mean"] = racer.mean_score()
-            metrics[f"{name}.evaluations"] = racer.state.evaluations
+        for lane in self._lanes:
+            attempt = self._chosen(lane)
+            metrics[f"{lane.name}.best"], metrics[f"{lane.name}.evaluations"] = (
+                _shown(attempt.search.best_score),
+                self._evaluations(lane),
+            )
+            if len(lane.split.stop):
+                metrics[f"{lane.name}.validation"] = _shown(attempt.validation)
+            elif lane.trainer != "grow":
+                metrics[f"{lane.name}.mean"] = _shown(attempt.search.mean)
         return metrics
 
-    def _leader(self) -> str:
-        return min(self.state.racers, key=lambda name: self.state.racers[name].best_score)
+    def _leader(self) -> Lane:
+        """The lane whose network is the model."""
+        return min(self._finals or self._folds, key=lambda lane: self._chosen(lane).kept_score)
 
     def standing(self) -> Standing:
-        leader = self.state.racers[self._leader()]
-        evaluations = sum(racer.evaluations for racer in self.state.racers.values())
-        return Standing(leader.best_score, evaluations)
+        score = min(self._chosen(lane).search.best_score for lane in self._finals or self._folds)
+        return Standing(_shown(score), sum(map(self._evaluations, self._lanes)))
 
-    def _outputs(self, racer: Population) -> Floats2:
-        return network.respond(self.shape, racer.best, self._examples.inputs, self._examples.rows)
+    def ending(self) -> str:
+        return "Training has ended." if all(attempt.done for attempt in self.state.attempts.values()) else ""
 
-    def _confusion(self, predicted: Ints) -> Ints2:
-        classes = self.shape.outputs
-        return np.bincount(self.data.labels * classes + predicted, minlength=classes**2).reshape(classes, classes)
+    def _baselines(self, graded: list[tuple[Lane, Ints]]) -> dict[str, float]:
+        task = self.task
+        baselines = {
+            "commonest class" if task.classes else "mean": float(
+                np.mean([lane.baseline(rows) for lane, rows in graded])
+            )
+        }
+        if is_about_survival(task):
+            baselines["only women survive"] = float(
+                np.mean([task.grade(titanic.are_women(task.table)[rows], rows) for _, rows in graded])
+            )
+        return baselines
 
     def result(self) -> dict[str, Any]:
-        leader = self._leader()
-        confusion = self._confusion(self._outputs(self.state.racers[leader]).argmax(axis=0))
-        return {
-            "optimizer": leader,
-            "accuracy": float(confusion.trace() / confusion.sum()),
-            "confusion": confusion.tolist(),
-            "parameters": self.state.racers[leader].best.tolist(),
+        task, leader = self.task, self._leader()
+        graded = [(lane, lane.split.locked) for lane in self._folds] or [
+            (leader, leader.split.stop if len(leader.split.stop) else leader.split.fit)
+        ]
+        predictions = [lane.predict(self._chosen(lane).kept, rows) for lane, rows in graded]
+        grades = [task.grade(own, rows) for own, (_, rows) in zip(predictions, graded, strict=True)]
+        vector, used = self._chosen(leader).kept, titanic.COLUMNS if uses_passengers(task, self.settings) else None
+        result: dict[str, Any] = {
+            "optimizer": leader.trainer,
+            "column": task.name,
+            "inputs": [task.table.names[column] for column in (map(task.table.find, used) if used else task.inputs)],
+            "rows": len(task.table),
+            "units": leader.shape(len(vector)).units,
+            "measure": "accuracy" if task.classes else "r_squared",
+            "graded_on": self._graded_on(leader),
+            "accuracy": float(np.mean(grades)),
         }
+        result |= {"spread": statistics.stdev(grades), "folds": grades} if self._folds else {}
+        result |= {f"baseline_{name.replace(' ', '_')}": grade for name, grade in self._baselines(graded).items()}
+        if count := len(task.classes):
+            pairs = np.concatenate([task.answers[rows] for _, rows in graded]) * count + np.concatenate(predictions)
+            result |= {
+                "classes": task.classes,
+                "confusion": np.bincount(pairs.astype(int), minlength=count**2).reshape(count, count).tolist(),
+            }
+        return result | {"parameters": vector.tolist()}
+
+    def _graded_on(self, lane: Lane) -> str:
+        if self._folds:
+            return "the folds that stopped it (optimistic)" if self.protocol == "book" else "unseen folds"
+        return "its stopping rows (optimistic)" if len(lane.split.stop) else "its training rows (optimistic)"
+
+    def predict(self, path: Path) -> Predictions:
+        task, leader, table = self.task, self._leader(), read_like(path, self.table, self.task.outcome)
+        ids = [
+            n
+            for n, column in enumerate(table.columns[: len(self.table.columns)])
+            if not column.fault and is_identifier(self.table, n)
+        ]
+        if self._built_in == "titanic" and "passengerid" in map(str.casefold, table.names):
+            raise LabError(
+                "The built-in list holds the answers for Kaggle's test.csv. For a submission, train on its train.csv."
+            )
+        rows = leader.preparation.normalised(leader.preparation.features(table))
+        answers = leader.preparation.answers(leader.respond(self._chosen(leader).kept, rows))
+        names = (
+            [table.text(ids[0], value) for value in table.values[:, ids[0]]]
+            if ids
+            else [str(row + 1) for row in range(len(table))]
+        )
+        values: list[str] | list[float] = (
+            [task.classes[int(answer)] for answer in answers] if task.classes else answers.tolist()
+        )
+        return Predictions(
+            table.names[ids[0]] if ids else "row", names, task.name, values, quoted=is_about_survival(task)
+        )
+
+    @cached_property
+    def _passengers(self) -> list[titanic.Bars]:
+        return titanic.statistics(self.task.table, self.task.answers) if is_about_survival(self.task) else []
+
+    @cached_property
+    def _fold_baselines(self) -> dict[str, float]:
+        return self._baselines([(lane, lane.split.locked) for lane in self._folds]) if self._folds else {}
+
+    def forget(self) -> None:
+        self.__dict__.pop("_grades", None)
+
+    @cached_property
+    def _grades(self) -> dict[str, float]:
+        return {}
+
+    def _fold(self, lane: Lane) -> Fold:
+        attempt, is_done = self._chosen(lane), all(self.state.attempts[name].done for name in lane.attempts)
+        if is_done and lane.name not in self._grades:
+            self._grades[lane.name] = lane.grade(attempt.kept, lane.split.locked)
+        grade = self._grades[lane.name] if is_done else math.nan
+        return Fold(_shown(attempt.search.best_score), _shown(attempt.kept_score), grade, attempt.search.iterations)
 
     def frame(self, viewport: TrainViewport) -> TrainFrame:
-        axes = viewport.across, viewport.up
-        if self._plane is None or self._plane[0] != axes:
-            self._plane = axes, network.blocked(self.data.normalise(self.data.plane(*axes, _REGION_SIDE)))
-        verdicts = {}
-        for name, racer in self.state.racers.items():
-            over_plane = network.respond(self.shape, racer.best, self._plane[1], _REGION_SIDE**2)
-            regions = painting.regions(over_plane, _REGION_SIDE, viewport.palette)
-            outputs = self._outputs(racer)
-            predicted = outputs.argmax(axis=0)
-            verdicts[name] = Verdict(racer.best_score, regions, outputs, predicted, self._confusion(predicted))
-        return TrainFrame(self.data, *axes, verdicts)
+        lanes = self._finals or self._folds[:1]
+        easels = [self._easels.get(lane.name) or self._easels.setdefault(lane.name, Easel(lane)) for lane in lanes]
+        sizes, is_search = lanes[0].by_units(self.state.attempts), len(lanes[0].attempts) > 1
+        offered = {"folds": self._folds, "sizes": is_search, "fit": True, "passengers": self._passengers}
+        pages = [page for page, shown in offered.items() if shown] + ["sizes"] * (lanes[0].trainer == "grow")
+        return TrainFrame(
+            pages,
+            viewport.page if viewport.page in pages else pages[0],
+            easels[0].sample,
+            *easels[0].axes(viewport),
+            "stopping rows" if len(lanes[0].split.stop) else "training rows",
+            {easel.lane.trainer: easel.verdict(self._chosen(easel.lane), viewport) for easel in easels},
+            [self._fold(lane) for lane in self._folds],
+            self._fold_baselines,
+            self.protocol == "book",
+            sizes,
+            self._passengers,
+        )

@@ -29,11 +29,12 @@ class Shape(NamedTuple):
 
 
 class Examples(NamedTuple):
-    """Rows as `blocked` lays them out."""
+    """Rows as `blocked` lays them out. With `misses`, the score is the share on the wrong side of a half."""
 
     inputs: Floats2
     targets: Floats2
     rows: int
+    misses: bool = False
 
 
 def blocked(table: Floats2) -> Floats2:
@@ -102,6 +103,18 @@ def _output(shape: Shape, vector: Floats, hidden: Floats, output: int) -> Block:
     return values
 
 
+@inlined
+def _miss(error: Lanes, target: Lanes) -> Lanes:
+    answer = where(repeat(0.5) < error + target, repeat(1.0), 0.0) - target
+    return answer * answer
+
+
+@inlined
+def _misses(errors: Block, targets: Block) -> Block:
+    first, second = _miss(errors[0], targets[0]), _miss(errors[1], targets[1])
+    return first, second, _miss(errors[2], targets[2]), _miss(errors[3], targets[3])
+
+
 @kernel
 def _score(start: int, stop: int, shape: Shape, vectors: Floats2, examples: Examples, scores: Floats) -> None:
     hidden, lines = aligned(np.empty(shape.units * _BLOCK + LANES)), np.empty((shape.units * shape.inputs, 2))
@@ -114,7 +127,7 @@ def _score(start: int, stop: int, shape: Shape, vectors: Floats2, examples: Exam
             for output in range(shape.outputs):
                 targets = _load_block(examples.targets, block * shape.outputs + output)
                 error = _multiply_add(targets, _filled(-1.0), _output(shape, vector, hidden, output))
-                squares = _multiply_add(error, error, squares)
+                squares = _misses(error, targets) if examples.misses else _multiply_add(error, error, squares)
             for part, values in enumerate(squares):
                 errors += where(load(LANE_NUMBERS, 0) < examples.rows - block * _BLOCK - part * LANES, values, 0.0)
         scores[index] = total(errors) / (examples.rows * shape.outputs)
@@ -134,9 +147,14 @@ def _block_cost(shape: Shape) -> float:
     return shape.units * (8 + shape.inputs + shape.outputs)
 
 
+def cost(shape: Shape, rows: int) -> float:
+    """Of scoring one vector, roughly, in nanoseconds."""
+    return math.ceil(rows / _BLOCK) * _block_cost(shape)
+
+
 def score(shape: Shape, vectors: Floats2, examples: Examples, scores: Floats) -> Iterator[None]:
     """Fill `scores` with each vector's mean squared error over all rows and outputs."""
-    return sliced(_score, len(vectors), len(examples.inputs) * _block_cost(shape), shape, vectors, examples, scores)
+    return sliced(_score, len(vectors), cost(shape, examples.rows), shape, vectors, examples, scores)
 
 
 def respond(shape: Shape, vector: Floats, inputs: Floats2, rows: int) -> Floats2:

@@ -26,5 +26,5 @@ def _shade(outputs: Floats2, colours: Ints, field: int, image: Image) -> None:
 def regions(outputs: Floats2, side: int, palette: Palette) -> Image:
     """Each point in the colour of the winning output, stronger where it leads by more."""
     image = np.empty((side, side), np.uint32)
-    _shade(np.ascontiguousarray(outputs), np.array(palette.series), palette.field, image)
+    _shade(np.ascontiguousarray(outputs), np.array(palette.classes), palette.field, image)
     return image

@@ -18,7 +18,9 @@ from lab.engines.tsp.solvers.base import Solver
 from lab.engines.tsp.solvers.colonies import AntSystem
 from lab.engines.tsp.solvers.genetic import Mix, Splice
 from lab.engines.tsp.solvers.single import Greedy, LinKernighan, LocalSearch, Nearest
-from lab.search.permutations import breed_orders
+from lab.search.generations import plan
+from lab.search.permutations import vary_orders
+from lab.search.selection import Mating
 
 _MOST_CITIES, _SINGLE_LEGS, _SPELT_OUT, _ODDS_SHOWN = 3000, 12, 26, 4
 
@@ -127,10 +129,11 @@ def _exchange(solver: Solver, title: str, before: Indices, after: Indices) -> St
 
 @_stages.register
 def _spliced(solver: Splice) -> Iterator[Stage]:
-    tours, recipe = solver.state.tours, solver.recipe._replace(crossover=1.0, mutation=0.0)
-    children, notes = np.empty_like(tours[:1]), np.empty((1, 4), np.int64)
-    breed_orders(tours, solver.couples(1), recipe, ~solver.key, children, notes)
-    (a, b, first, last), child = notes[0].tolist(), children[0]
+    tours, recipe = solver.state.tours, solver.recipe._replace(mutation=0.0)
+    births = plan(solver.state.lengths, 1, solver.breeding._replace(mating=Mating(1.0)), solver.key)
+    children, picks = np.empty_like(tours[:1]), np.empty((1, 2), np.int64)
+    vary_orders(tours, births, recipe, ~solver.key, children, picks)
+    (_, a, b), (first, last), child = births[0].tolist(), picks[0].tolist(), children[0]
     yield from _parents(solver, tours[a], tours[b], spelt=True)
     pick = Mark(legs_of(child[first : last + 1], closed=False), "blue", 2.4)
     said = [

@@ -8,7 +8,7 @@ import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Indices, Indices2, Ints, Ints2
 from lab.engines.raster import Strokes
-from lab.engines.viewport import Bounds, Viewport
+from lab.engines.viewport import Viewport
 
 _FAINTEST = 0.02
 _GLOWING_GENES = 60_000
@@ -59,14 +59,6 @@ def shared_legs(tours: Indices2) -> Mark:
     )
     strength = np.minimum(counts / len(tours), 1.0)
     return _glow(np.column_stack(np.divmod(codes, size))[strength >= _FAINTEST], strength[strength >= _FAINTEST], 0.45)
-
-
-def pane_grid(count: int, viewport: Viewport, bounds: Bounds) -> tuple[int, int]:
-    """The columns and rows that show a race's maps largest."""
-    return max(
-        ((columns, math.ceil(count / columns)) for columns in range(1, count + 1)),
-        key=lambda grid: min(viewport.width / grid[0] / bounds.width, viewport.height / grid[1] / bounds.height),
-    )
 
 
 def city_size(viewport: Viewport, count: int) -> float:

@@ -12,7 +12,7 @@ from lab.engines.tsp.painting import Mark, legs_of
 from lab.engines.tsp.projection import Projection, land
 from lab.engines.tsp.solvers.base import Solver
 from lab.engines.tsp.solvers.colonies import AntSystem
-from lab.engines.viewport import Scene, Viewport
+from lab.engines.viewport import Scene, Viewport, best_grid
 from lab.formats.problems import Problem
 
 _ANTS_SHOWN = 100
@@ -103,7 +103,8 @@ def paint(
     solver = portraits[0].solver
     terrain, points = solver.terrain, projection.flatten(solver.terrain.problem.points)
     bounds = projection.bounds(points)
-    columns, rows = painting.pane_grid(len(portraits), viewport, projection.bounds(points[:0]))
+    _, _, wide, high = projection.bounds(points[:0])
+    columns, rows = best_grid(len(portraits), viewport.width, viewport.height, wide / high)
     view = replace(viewport, width=max(1, viewport.width // columns), height=max(1, viewport.height // rows))
     camera, is_whole = view.camera(bounds), len(own) == len(points)
     places, palette = camera.to_image(points), view.palette

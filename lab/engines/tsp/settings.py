@@ -2,6 +2,7 @@ from typing import Any
 
 from lab.core.settings import Settings, setting
 from lab.formats.problems import MAX_CITIES
+from lab.search.selection import METHODS
 
 # Fares that differ by direction double the cities, and the table then takes 128 MB.
 MAX_TWINNED = 2000
@@ -32,7 +33,7 @@ MAPS = {
     "world": "World capitals",
 }
 _MADE_UP = {"map": ("random", "clusters", "circle", "grid")}
-_ANTS, _UNION = ("ants", "mmas"), ("nnx", "gex", "mix")
+_ANTS, _UNION, _ORDERS = ("ants", "mmas"), ("nnx", "gex", "mix"), ("splice", "ox")
 
 
 def _for(solvers: tuple[str, ...], default: Any, label: str, help: str, live: bool = True, **details: Any) -> Any:
@@ -145,7 +146,39 @@ class RouteSettings(Settings):
         _UNION, False, "Replace parents", "Children replace their parents; otherwise the best of both stay", folded=True
     )
     elitism: int = _for(("splice",), 3, "Elitism", "How many of the best go on unchanged", low=0, high=50, folded=True)
-    rounds: int = _for(("splice",), 5, "Rounds", "How many rivals a parent has to beat", low=0, high=20, folded=True)
+    rounds: int = _for(_ORDERS, 5, "Rounds", "How many rivals a parent has to beat", low=0, high=20, folded=True)
+    selection: str = _for(
+        _ORDERS,
+        "usual",
+        "Selection",
+        "How parents are chosen: usually by tournament for splice, and by roulette for order crossover",
+        choices={"usual": "The usual"} | METHODS,
+        folded=True,
+    )
+    epsilon: float = _for(
+        _ORDERS, 0.0, "Exploration (ε)", "The chance that a parent is picked blindly", low=0, high=1, folded=True
+    )
+    steady: bool = _for(
+        _ORDERS, False, "Steady state", "Children replace the losers of reverse tournaments", folded=True
+    )
+    species: str = _for(
+        _ORDERS,
+        "none",
+        "Species",
+        "Parents mate only within one of about 10 species of tours that share legs",
+        choices={"none": "None", "threshold": "Threshold", "kmedoids": "k-medoids"},
+        folded=True,
+        live=False,
+    )
+    islands: int = _for(
+        _ORDERS,
+        1,
+        "Islands",
+        "Populations in a ring, which pass on their 2 best every 20 steps",
+        low=1,
+        high=16,
+        folded=True,
+    )
     keep_best: bool = _for(("ox",), True, "Keep the best", "The best tour goes on unchanged", folded=True)
     children: int = _for(
         ("eax",), 30, "Children", "How many children a couple tries, of which one is kept", low=1, high=200, folded=True

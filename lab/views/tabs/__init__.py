@@ -10,7 +10,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class View:
-    """`suffixes` are the files that it opens. A view that is not `standing` gets a tab only when asked for."""
+    """`suffixes` are the files that it opens. A view that is not `standing` gets a tab only when asked for.
+
+    Views with one title share a tab, within which each is a `part`.
+    """
 
     title: str
     canvas: str
@@ -18,8 +21,10 @@ class View:
     suffixes: tuple[str, ...] = ()
     standing: bool = True
     takes_text: bool = False
+    part: str = ""
 
 
+_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 VIEWS = {
     "flock": View("Flocking", "lab.views.tabs.flock:FlockCanvas"),
     "foraging": View("Ants", "lab.views.tabs.foraging:ForagingCanvas"),
@@ -27,7 +32,7 @@ VIEWS = {
         "TSP",
         "lab.views.tabs.tsp.canvas:RouteCanvas",
         "Maps and tours",
-        (".tsp", ".atsp", ".tour", ".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods"),
+        (".tsp", ".atsp", ".tour", *_TABLES),
     ),
     "life": View(
         "Game of Life",
@@ -44,7 +49,16 @@ VIEWS = {
         (".txt", ".rule", ".bin"),
         takes_text=True,
     ),
-    "train": View("Training", "lab.views.tabs.train:TrainCanvas"),
+    "train": View(
+        "Training",
+        "lab.views.tabs.train.network:TrainCanvas",
+        "Tables",
+        (*_TABLES, ".data"),
+        takes_text=True,
+        part="Network",
+    ),
+    "optimize": View("Training", "lab.views.tabs.train.landscape:LandscapeCanvas", part="Landscapes"),
+    "lesson": View("Training", "lab.views.tabs.train.lessons:LessonCanvas", part="Lessons"),
     "universe": View(
         "Universe",
         "lab.views.tabs.merge.universe:UniverseCanvas",
@@ -55,6 +69,11 @@ VIEWS = {
     ),
     "rules": View("Hands off", "lab.views.tabs.merge.evolution:EvolutionCanvas", standing=False),
 }
+
+
+def siblings(engine: str) -> list[str]:
+    """The engines in its tab, itself among them."""
+    return [other for other, view in VIEWS.items() if view.title == VIEWS[engine].title]
 
 
 def make_canvas(engine: str) -> "Canvas[Any]":

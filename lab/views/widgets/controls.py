@@ -39,6 +39,11 @@ def describe(control: QWidget, tip: str) -> None:
     control.setAccessibleName(tip)
 
 
+def reveal(tool: QWidget, shown: bool) -> None:
+    """A canvas that only draws, such as a fork's twin, has no tool strip. Its tools would open as windows."""
+    tool.setVisible(shown and tool.parent() is not None)
+
+
 def fill(
     layout: QBoxLayout, *items: QWidget | QBoxLayout | None, margins: tuple[int, ...] = (0, 0, 0, 0), gap: int = 4
 ) -> QBoxLayout:
@@ -157,8 +162,15 @@ class Choice(QComboBox):
         _NoWheel(self)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         describe(self, tip)
-        for value, text in options.items():
-            self.addItem(text, value)
+        self._options: Mapping[str, str] = {}
+        self.offer(options)
+
+    def offer(self, options: Mapping[str, str]) -> None:
+        if options != self._options:
+            self._options = options
+            self.clear()
+            for value, text in options.items():
+                self.addItem(text, value)
 
     def choose(self, value: object) -> None:
         self.setCurrentIndex(self.findData(value))

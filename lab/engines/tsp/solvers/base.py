@@ -41,6 +41,7 @@ class SolverState:
     idle: int = 0
     stage: int = 0
     count: int = 0
+    threshold: float = 0.5
 
 
 def are_tours(tours: Indices2 | Ints, size: int) -> bool:
@@ -92,6 +93,7 @@ class Solver:
             and within(state.lengths, -1e40, 1e40)
             and state.pheromone.shape in ((0, 0), (self.terrain.land.size,) * 2)
             and within(state.pheromone, 1e-12, 1e40)
+            and within(state.threshold, 0, 1e12)
             and within(state.waiting, 0, size - 1)
             and within(np.array([state.age, state.idle, state.stage, state.count, state.evaluations]), 0, 2**60)
         )
@@ -152,9 +154,3 @@ class Solver:
             if member % 50 == 49:
                 yield
         return tours
-
-    def discard_invalid(self, children: Indices2, lengths: Floats, parents: Ints) -> None:
-        """A child that takes a missing road gives way to its parent."""
-        if self.terrain.is_constrained:
-            bad = lengths >= self.land.ceiling
-            children[bad], lengths[bad] = self.state.tours[parents[bad]], self.state.lengths[parents[bad]]

@@ -5,16 +5,20 @@ from collections.abc import Generator, Iterator
 import numpy as np
 
 from lab.core.arrays import Floats, Indices2, Ints2
+from lab.core.errors import LabError
 from lab.core.streams import subkey
 from lab.core.threads import sliced
 from lab.engines.tsp import reversal, union
 from lab.engines.tsp.building import greedy_edge, nearest_neighbour
+from lab.engines.tsp.distances import measure
 from lab.engines.tsp.neighbours import Near
 from lab.engines.tsp.solvers.base import Solver
-from lab.search.permutations import Recipe, breed_orders
-from lab.search.selection import pick_couples, spin_couples
+from lab.search.generations import Breeding, exchange, generation, island_sizes, speciate
+from lab.search.permutations import Recipe, unshared_links, vary_orders
+from lab.search.selection import METHODS, Mating, Selection
+from lab.search.species import MAX_MEMBERS
 
-_GENERATIONS, _PATIENCE = 500, 50
+_GENERATIONS, _PATIENCE, _MIGRATION, _SPECIES = 500, 50, 20, 10
 
 
 class Genetic(Solver):
@@ -38,28 +42,58 @@ class Splice(Genetic):
 
     usual_population = 1000
 
+    def selection(self, usual: str) -> Selection:
+        settings = self.settings
+        method = list(METHODS).index(usual if settings.selection == "usual" else settings.selection)
+        return Selection(method, settings.rounds, epsilon=settings.epsilon)
+
     @property
-    def elites(self) -> int:
-        return self.settings.elitism
+    def breeding(self) -> Breeding:
+        settings = self.settings
+        return Breeding(
+            self.selection("tournament"), Mating(settings.crossover), settings.elitism, steady=settings.steady
+        )
 
     @property
     def recipe(self) -> Recipe:
-        return Recipe(False, self.settings.crossover, 0.0, False, len(self.terrain.anchors))
+        return Recipe(False, 0.0, False, len(self.terrain.anchors))
 
-    def couples(self, count: int) -> Ints2:
-        pick_couples(self.state.lengths, self.settings.rounds, self.key, couples := np.empty((count, 2), np.int64))
-        return couples
+    def check(self) -> None:
+        super().check()
+        if self.settings.species != "none" and self.population > MAX_MEMBERS:
+            raise LabError(f"Species are found among up to {MAX_MEMBERS:,} tours.")
+
+    def vary(self, tours: Indices2, births: Ints2, key: int) -> Indices2:
+        children = np.empty((len(births), tours.shape[1]), np.int32)
+        vary_orders(tours, births, self.recipe, key, children, np.empty((len(births), 2), np.int64))
+        if self.terrain.is_constrained:
+            measure(0, len(children), self.land, children, lengths := np.empty(len(children)))
+            # A child that takes a missing road gives way to its parent.
+            children[lengths >= self.land.ceiling] = tours[births[lengths >= self.land.ceiling, 1]]
+        return children
 
     def generation(self) -> Iterator[None]:
-        state = self.state
-        elites = state.lengths.argsort(kind="stable")[: min(self.elites, len(state.tours) - 1)]
-        kept, tours, lengths = len(elites), np.empty_like(state.tours), np.empty_like(state.lengths)
-        notes = np.empty((len(tours) - kept, 4), np.int64)
-        breed_orders(state.tours, self.couples(len(notes)), self.recipe, ~self.key, tours[kept:], notes)
-        tours[:kept], lengths[:kept] = state.tours[elites], state.lengths[elites]
-        lengths[kept:] = yield from self.score(tours[kept:])
-        self.discard_invalid(tours[kept:], lengths[kept:], notes[:, 0])
-        self.keep_patiently(tours, lengths)
+        state, count = self.state, min(self.settings.islands, len(self.state.tours) // 2)
+        if count < 2:
+            self.keep_patiently(*(yield from self._breed(state.tours, state.lengths, self.key)))
+            return
+        edges = np.cumsum(island_sizes(len(state.tours), count))[:-1]
+        islands: list[tuple[Indices2, Floats]] = []
+        for tours, lengths in zip(np.split(state.tours, edges), np.split(state.lengths, edges), strict=True):
+            islands.append((yield from self._breed(tours, lengths, subkey(self.key, len(islands)))))
+        if (state.age + 1) % _MIGRATION == 0:
+            before = [(tours.copy(), lengths.copy()) for tours, lengths in islands[-1:] + islands[:-1]]
+            for (tours, lengths), (their_tours, their_lengths) in zip(islands, before, strict=True):
+                places, migrants = exchange(lengths, their_lengths)
+                tours[places], lengths[places] = their_tours[migrants], their_lengths[migrants]
+        self.keep_patiently(np.vstack([tours for tours, _ in islands]), np.hstack([lengths for _, lengths in islands]))
+
+    def _breed(self, tours: Indices2, lengths: Floats, key: int) -> Generator[None, None, tuple[Indices2, Floats]]:
+        species, method = None, self.settings.species
+        if method != "none":
+            found = speciate(method, _SPECIES, tours, lengths, unshared_links, self.state.threshold, key)
+            species, self.state.threshold = found
+        return generation(tours, lengths, self.breeding, self.vary, self.score, key, species)
 
     def has_converged(self) -> bool:
         return self.state.idle >= _PATIENCE
@@ -71,16 +105,15 @@ class Order(Splice):
     usual_population = 100
 
     @property
-    def elites(self) -> int:
-        return int(self.settings.keep_best)
+    def breeding(self) -> Breeding:
+        settings = self.settings
+        return Breeding(
+            self.selection("roulette"), Mating(1.0, redraws=0), int(settings.keep_best), steady=settings.steady
+        )
 
     @property
     def recipe(self) -> Recipe:
-        return Recipe(True, 1.0, self.settings.mutation, self.settings.mutant == "reversal", len(self.terrain.anchors))
-
-    def couples(self, count: int) -> Ints2:
-        spin_couples(self.state.lengths, self.key, couples := np.empty(((count + 1) // 2, 2), np.int64))
-        return couples
+        return Recipe(True, self.settings.mutation, self.settings.mutant == "reversal", len(self.terrain.anchors))
 
     def has_converged(self) -> bool:
         return self.state.age >= _GENERATIONS
@@ -153,7 +186,8 @@ class Mix(Genetic):
             best = slice(lengths.argmin(), lengths.argmin() + 1)
             yield from self.mutate(near, children[best])
             lengths[best] = yield from self.score(children[best])
-        self.discard_invalid(children, lengths, couples[:, 0])
+        bad = lengths >= self.land.ceiling
+        children[bad], lengths[bad] = state.tours[couples[bad, 0]], state.lengths[couples[bad, 0]]
         before = state.lengths.mean()
         self.keep(*((children, lengths) if self.settings.replace else self._survivors(children, lengths)))
         state.idle = state.idle + 1 if abs(state.lengths.mean() - before) <= 1e-13 * before else 0

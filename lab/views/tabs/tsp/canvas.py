@@ -21,7 +21,7 @@ from lab.runs.run import Run
 from lab.runs.setup import Setup
 from lab.views.dialogs import choose_new_file
 from lab.views.tabs.tsp.display import MapDisplay
-from lab.views.widgets.controls import Button, ToolSet, fill, label, menu_button, toggle
+from lab.views.widgets.controls import Button, ToolSet, fill, label, menu_button, reveal, toggle
 from lab.views.widgets.plot import Chart, Line
 
 _PICK_REACH = 12
@@ -115,7 +115,7 @@ class RouteCanvas(MapDisplay):
         self._stage, self._pane, self.chart = 0, 0, _chart(settings)
         self.explain.setChecked(False)
         self._map_name.setText(f" {setup.source.name}" if setup.source else "")
-        self.close_map.setVisible(setup.source is not None)
+        reveal(self.close_map, setup.source is not None)
         self.show_ants.setVisible(settings.solver in ("ants", "mmas"))
         # Another solver on the same map keeps the view.
         if (shown := setup.source or (settings.map, settings.cities, settings.aspect, setup.seed)) != self._shown_map:

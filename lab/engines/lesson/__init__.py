@@ -1,0 +1,1 @@
+"""Small experiments that show one idea of evolution each."""

@@ -1,0 +1,1 @@
+"""Searching a function for its best value."""

@@ -1,0 +1,144 @@
+import math
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lab.core.errors import LabError, unknown
+from lab.core.threads import finish
+from lab.engines.contract import Engine, Input, Standing, as_racer
+from lab.engines.optimize import landscape, programs
+from lab.engines.optimize.picture import LandscapeFrame, paint
+from lab.engines.optimize.settings import OptimizeSettings
+from lab.engines.optimize.standard import FUNCTIONS
+from lab.engines.viewport import Viewport
+from lab.search.methods import make_optimizer
+from lab.search.optimizer import Population, reason_to_end
+
+_EXAMPLE = "(x^2 + y - 11)^2 + (x + y^2 - 7)^2 + 20 sin(3x)"
+_USUAL_PATIENCE = 500
+
+
+@dataclass
+class OptimizeState:
+    racers: dict[str, Population]
+
+
+class Optimization(Engine[OptimizeSettings, Viewport]):
+    """The least, or greatest, value of a standard test function or of your own."""
+
+    name = "optimize"
+    settings_type = OptimizeSettings
+    viewport_type = Viewport
+    input_help = f"a standard function ({', '.join(FUNCTIONS)}), or your own as FILE.py:FUNCTION"
+    replaced_by_input = ("function", "formula")
+    is_search = True
+    default_steps = 2000
+
+    @classmethod
+    def read(cls, name: str) -> Input:
+        if name.lower() in FUNCTIONS:
+            return Input(name.lower(), {}, built_in=True)
+        if ".py" not in name.lower():
+            raise unknown("function", name, FUNCTIONS)
+        file, function = programs.locate(name)
+        return Input(
+            f"{file.name}:{function}", {}, path=Path(f"{file}:{function}"), supplied={"function": (file, function)}
+        )
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any]) -> Input:
+        return Input(getattr(function, "__name__", type(function).__name__), {}, supplied={"function": function})
+
+    @classmethod
+    def accepts(cls, source: Input) -> bool:
+        return not source.arrays and (source.name in FUNCTIONS or not source.built_in)
+
+    def __init__(self, settings: OptimizeSettings, seed: int, source: Input | None = None) -> None:
+        super().__init__(settings, seed, source)
+        self.landscape = self._survey()
+        self.maximises = self.landscape.space.maximising
+        self._racers = {
+            name: make_optimizer(name, self.landscape.space, settings, seed) for name in settings.optimizers
+        }
+        self.state: OptimizeState = OptimizeState({name: racer.blank(settings) for name, racer in self._racers.items()})
+        # The user's program waits for the first step, where it can be stopped.
+        if source is None or source.built_in:
+            finish(self.work())
+
+    def _survey(self) -> landscape.Landscape:
+        source, settings = self.source, self.settings
+        if source and not source.built_in:
+            return landscape.program_landscape(source.name, self._supplied_function, settings)
+        if not source and (settings.function == "formula" or settings.formula):
+            return landscape.formula_landscape(settings)
+        if (settings.maximise, settings.bounds) != (False, OptimizeSettings().bounds):
+            raise LabError("A standard function has its own bounds, and is minimised. For others, give a formula.")
+        return landscape.standard_landscape(source.name if source else settings.function, settings, self.seed)
+
+    def _supplied_function(self) -> programs.Function:
+        assert self.source
+        if "function" not in self.source.supplied:
+            how = "`nature-lab resume FILE.lab --function FILE.py:FUNCTION`, or `lab.load(path, function=...)`"
+            raise LabError(
+                f"This run needs your function {self.source.name}, which a file never runs unasked. Use {how}."
+            )
+        function: programs.Function = self.source.supplied["function"]
+        return function
+
+    def settings_after(self, name: str, value: object) -> OptimizeSettings:
+        own = (
+            {"formula": _EXAMPLE}
+            if value == "formula"
+            else OptimizeSettings().model_dump(include={"formula", "bounds", "maximise"})
+        )
+        return self.settings.changed({name: value} | (own if name == "function" else {}))
+
+    def is_sound(self) -> bool:
+        return all(racer.is_sound(self.state.racers[name]) for name, racer in self._racers.items())
+
+    def work(self) -> Generator[str, None, None]:
+        states = {}
+        for name, racer in self._racers.items():
+            states[name] = yield from as_racer(
+                name, racer.advance(self.state.racers[name], self.settings, self.landscape.score)
+            )
+        self.state.racers = states
+
+    def _own_score(self, score: float) -> float:
+        return (-score if self.maximises else score) if score < math.inf else math.nan
+
+    def metrics(self) -> dict[str, float]:
+        metrics = {}
+        for name, state in self.state.racers.items():
+            metrics[f"{name}.best"], metrics[f"{name}.mean"] = (
+                self._own_score(state.best_score),
+                self._own_score(state.mean),
+            )
+            metrics[f"{name}.evaluations"] = state.evaluations
+        return metrics
+
+    def standing(self) -> Standing:
+        states = self.state.racers.values()
+        return Standing(
+            self._own_score(min(each.best_score for each in states)), sum(each.evaluations for each in states)
+        )
+
+    def ending(self) -> str:
+        return min(reason_to_end(state, self.settings) for state in self.state.racers.values())
+
+    def has_converged(self) -> bool:
+        idle = min(state.iterations - state.improved_at for state in self.state.racers.values())
+        return idle >= _USUAL_PATIENCE and not self.settings.patience
+
+    def result(self) -> dict[str, Any]:
+        name, leader = min(self.state.racers.items(), key=lambda item: item[1].best_score)
+        best, optimum = self.landscape.real(leader.best[None])[0].tolist(), self.landscape.optimum
+        known = {} if optimum is None else {"optimum": self.landscape.real(np.array([optimum]))[0].tolist()}
+        return {"optimizer": name, "best": best if leader.best_score < math.inf else None} | known
+
+    def frame(self, viewport: Viewport) -> LandscapeFrame:
+        racers = {name: (racer, self.state.racers[name]) for name, racer in self._racers.items()}
+        return paint(viewport, self.landscape, racers, self.settings)

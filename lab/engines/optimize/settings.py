@@ -1,0 +1,50 @@
+from lab.core.settings import setting
+from lab.engines.optimize.standard import FUNCTIONS
+from lab.search.settings import OPTIMIZERS, SearchSettings
+
+MAX_DIMENSIONS = 2000
+_OWN = {"function": ("formula",)}
+
+
+class OptimizeSettings(SearchSettings):
+    optimizer: str = setting("cma", "Optimiser", choices=OPTIMIZERS | {"race": "All racing"}, help="The search method")
+    function: str = setting(
+        "rastrigin",
+        "Function",
+        choices={name: each.title for name, each in FUNCTIONS.items()} | {"formula": "Your formula"},
+        help="The landscape to search",
+    )
+    formula: str = setting(
+        "",
+        "Formula",
+        shown_if=_OWN,
+        help="In x, y and z, or x1, x2 and so on. In sum(), prod() or mean(), x is each coordinate, and i its number",
+    )
+    bounds: str = setting(
+        "-5:5",
+        "Bounds",
+        shown_if=_OWN,
+        help="For your own function: low:high for all variables, or a list such as 0:1, 1:9 whole, 0:2 category",
+    )
+    maximise: bool = setting(False, "Maximise", shown_if=_OWN, help="Look for your own function's greatest value")
+    dimensions: int = setting(
+        2,
+        "Dimensions",
+        low=1,
+        high=MAX_DIMENSIONS,
+        help="How many variables, unless a formula or its bounds name them all",
+    )
+    shift: str = setting(
+        "races",
+        "Off centre",
+        choices={"races": "In races", "always": "Always", "never": "Never"},
+        folded=True,
+        shown_if={"function": tuple(FUNCTIONS)},
+        help="Move a standard function's optimum by the seed, since some methods are drawn to the centre",
+    )
+    vectorised: bool = setting(
+        False,
+        "Vectorised",
+        shown_if={"function": ()},
+        help="Your Python function takes many points at once, a row each",
+    )

@@ -1,0 +1,184 @@
+"""What the view of a training run asks for and gets."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lab.core.arrays import Flags, Floats, Floats2, Image, Ints, Ints2
+from lab.core.streams import generator
+from lab.engines.train import painting
+from lab.engines.train.lanes import Attempt, Lane
+from lab.engines.train.titanic import Bars
+from lab.engines.viewport import Viewport
+
+_ROWS_DRAWN, _ROWS_GRADED = 500, 3000
+# A slice through the network costs this many products at most.
+_SLICE_WORK = 6e6
+
+
+@dataclass(frozen=True)
+class TrainViewport(Viewport):
+    """The page, and the two features to draw. Nothing, or -1, leaves the choice to the engine."""
+
+    page: str = ""
+    across: int = -1
+    up: int = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Some rows to draw, in their own units. No locked row is among them, except in the book's protocol."""
+
+    outcome: str
+    names: list[str]
+    classes: list[str]
+    numbers: Ints
+    features: Floats2
+    answers: Floats
+    held_out: Flags
+
+    def extent(self, values: Floats) -> tuple[float, float]:
+        """With a margin for drawing."""
+        margin = 0.06 * (np.ptp(values) or 1.0)
+        return values.min() - margin, values.max() + margin
+
+    @cached_property
+    def telling(self) -> list[int]:
+        """The features, those that say most about the outcome first, and flags last."""
+        targets = np.eye(len(self.classes))[self.answers.astype(int)] if self.classes else self.answers[:, None]
+        scaled = (self.features - self.features.mean(axis=0)) / (self.features.std(axis=0) + 1e-300)
+        strength = np.linalg.norm(scaled.T @ (targets - targets.mean(axis=0)), axis=1)
+        variety = np.array([min(len(np.unique(values)), 8) for values in self.features.T])
+        return [*map(int, np.lexsort((-strength, -variety)))]
+
+    def slice_through(self, axes: list[int], points: Floats2) -> Floats2:
+        """The other features follow their least-squares fit to these, so that the slice passes through the data."""
+        centre, scale = self.features[:, axes].mean(axis=0), self.features[:, axes].std(axis=0) + 1e-300
+        slopes = np.linalg.lstsq((self.features[:, axes] - centre) / scale, self.features - self.features.mean(axis=0))[
+            0
+        ]
+        rows: Floats2 = (points - centre) / scale @ slopes + self.features.mean(axis=0)
+        return rows
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a trainer's kept network makes of the data. `confusion` is [true class][predicted class].
+
+    A classifier has `regions`; a regressor has a `curve`, and the `latest` network's if that is another.
+    """
+
+    units: int
+    grade: float
+    baseline: float
+    regions: Image | None
+    curve: Floats | None
+    latest: Floats | None
+    outputs: Floats2
+    predicted: Floats
+    confusion: Ints2
+
+
+@dataclass(frozen=True)
+class Fold:
+    """`grade` is NaN while its rows are still locked away."""
+
+    training: float
+    stopping: float
+    grade: float
+    steps: int
+
+
+@dataclass(frozen=True)
+class TrainFrame:
+    """`graded_on` says which rows the verdicts count. `sizes` are units with their training and validation scores."""
+
+    pages: list[str]
+    page: str
+    sample: Sample
+    across: int
+    up: int
+    graded_on: str
+    verdicts: dict[str, Verdict]
+    folds: list[Fold]
+    baselines: dict[str, float]
+    is_optimistic: bool
+    sizes: Floats2
+    passengers: list[Bars]
+
+
+def _some(rows: Ints, most: int) -> Ints:
+    return np.sort(generator(0).permutation(rows)[:most])
+
+
+class Easel:
+    """Draws one lane's networks, keeping what does not change from frame to frame."""
+
+    def __init__(self, lane: Lane) -> None:
+        self.lane, split, task = lane, lane.split, lane.preparation.task
+        rows = _some(np.append(split.fit, split.stop), _ROWS_DRAWN)
+        features, names = lane.preparation.features(task.table)[rows], lane.preparation.features.names
+        self.sample = Sample(
+            task.name,
+            names,
+            task.classes,
+            task.lines[rows] + 1,
+            features,
+            task.answers[rows],
+            np.isin(rows, split.stop),
+        )
+        self._drawn = lane.preparation.normalised(features)
+        self._graded = _some(split.stop if len(split.stop) else split.fit, _ROWS_GRADED)
+        self._graded_rows, self._baseline = lane.rows(self._graded), lane.baseline(self._graded)
+        self._plane: tuple[object, Floats2] | None = None
+        self._verdict: tuple[object, Verdict] | None = None
+
+    def axes(self, viewport: TrainViewport) -> tuple[int, int]:
+        telling, count = self.sample.telling, len(self.sample.names)
+        across = viewport.across if 0 <= viewport.across < count else telling[0]
+        others = [feature for feature in telling if feature != across] or [across]
+        return across, viewport.up if viewport.up in others else others[0]
+
+    def _slice(self, across: int, up: int, side: int) -> Floats2:
+        sample = self.sample
+        if self._plane is None or self._plane[0] != (across, up, side):
+            x, y = (np.linspace(*sample.extent(sample.features[:, axis]), side) for axis in (across, up))
+            points = (
+                np.column_stack([each.ravel() for each in np.meshgrid(x, y[::-1])]) if sample.classes else x[:, None]
+            )
+            axes = [across, up] if sample.classes and up != across else [across]
+            self._plane = (
+                (across, up, side),
+                self.lane.preparation.normalised(sample.slice_through(axes, points[:, : len(axes)])),
+            )
+        return self._plane[1]
+
+    def verdict(self, attempt: Attempt, viewport: TrainViewport) -> Verdict:
+        latest = (
+            None if self.sample.classes or np.array_equal(attempt.kept, attempt.search.best) else attempt.search.best
+        )
+        key = attempt.kept.tobytes(), latest is None or latest.tobytes(), self.axes(viewport), viewport.palette
+        if self._verdict is None or self._verdict[0] != key:
+            self._verdict = key, self._judge(attempt.kept, latest, viewport)
+        return self._verdict[1]
+
+    def _judge(self, vector: Floats, latest: Floats | None, viewport: TrainViewport) -> Verdict:
+        lane, preparation, count = self.lane, self.lane.preparation, len(self.sample.classes)
+        side = int(np.clip(math.sqrt(4 * _SLICE_WORK / len(vector)) // 20 * 20, 40, 200)) if count else 300
+        plane, outputs = self._slice(*self.axes(viewport), side), lane.respond(vector, self._drawn)
+        graded = preparation.answers(lane.respond(vector, self._graded_rows))
+        pairs = (preparation.task.answers[self._graded] * count + graded).astype(int) if count else np.empty(0, int)
+        over_plane = lane.respond(vector, plane)
+        return Verdict(
+            lane.shape(len(vector)).units,
+            preparation.task.grade(graded, self._graded),
+            self._baseline,
+            painting.regions(preparation.closeness(over_plane), side, viewport.palette) if count else None,
+            None if count else preparation.answers(over_plane),
+            None if latest is None else preparation.answers(lane.respond(latest, plane)),
+            outputs,
+            preparation.answers(outputs),
+            np.bincount(pairs, minlength=count**2).reshape(count, count),
+        )

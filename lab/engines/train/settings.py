@@ -1,0 +1,110 @@
+from typing import Self
+
+from pydantic import model_validator
+
+from lab.core.settings import setting
+from lab.search.settings import OPTIMIZERS, SEARCHING, SearchSettings
+
+TRAINERS = {"grow": "Least squares", **OPTIMIZERS}
+MAX_FOLDS = 10
+
+
+class TrainSettings(SearchSettings):
+    optimizer: str = setting(
+        "grow",
+        "Trainer",
+        choices=TRAINERS | {"race": "GA, PSO and ACO"},
+        help="Least squares adds units and solves for their weights; the others search for every weight",
+    )
+    data: str = setting(
+        "iris",
+        "Data",
+        choices={"iris": "Iris flowers", "titanic": "Titanic passengers", "wave": "A noisy wave"},
+        help="The built-in table",
+    )
+    units: int = setting(
+        0,
+        "RBF units",
+        low=0,
+        high=512,
+        zero_means="usual",
+        help="How many Gaussian units. With 0, least squares finds the best number, and the other trainers have 5",
+    )
+    folds: int = setting(
+        0,
+        "Folds",
+        low=0,
+        high=MAX_FOLDS,
+        zero_means="none",
+        help="Cross-validate: grade on each of so many parts in turn",
+    )
+    protocol: str = setting(
+        "usual",
+        "Held out",
+        choices={
+            "usual": "The usual",
+            "honest": "A fifth, to stop on",
+            "all": "No rows",
+            "book": "The book's: optimistic",
+        },
+        help="Which rows decide when to stop. Usually a fifth is held out, except of the built-in iris without folds",
+    )
+    column: str = setting("", "Outcome", folded=True, help="The name or number of the column to predict")
+    inputs: str = setting(
+        "", "Inputs", folded=True, help="The columns to predict from, between commas; by default all but ids and names"
+    )
+    ignore: str = setting("", "Ignore", folded=True, help="Columns to leave out, between commas")
+    task: str = setting(
+        "usual",
+        "Task",
+        choices={"usual": "By the outcome", "classify": "Classify", "regress": "Predict a number"},
+        folded=True,
+        help="Usually text, and numbers with up to three values, are classes",
+    )
+    encoding: str = setting(
+        "one-of-n",
+        "Encoding",
+        choices={"one-of-n": "One of n", "equilateral": "Equilateral"},
+        folded=True,
+        help="The outputs for three or more classes. Two classes have one output",
+    )
+    features: str = setting(
+        "better",
+        "Titanic features",
+        choices={"better": "Better ones", "book": "The book's 13", "plain": "Plain columns"},
+        folded=True,
+        help="What is made of a passenger list's columns",
+    )
+    search_units: bool = setting(
+        False,
+        "Search the units",
+        folded=True,
+        shown_if=SEARCHING,
+        help="Train 1 to 10 units three times each, and keep the number that does best on the held-out rows",
+    )
+    objective: str = setting(
+        "error",
+        "Score",
+        choices={"error": "Squared error", "misses": "Share wrong"},
+        folded=True,
+        shown_if=SEARCHING,
+        help="What the trainer minimises. The share wrong is for two classes",
+    )
+    smoothing: bool = setting(
+        True,
+        "Smoothing",
+        shown_if={"optimizer": ("grow",)},
+        help="Hold the weights small, as far as that predicts better",
+    )
+
+    @property
+    def optimizers(self) -> list[str]:
+        return ["ga", "pso", "aco"] if self.optimizer == "race" else [self.optimizer]
+
+    @model_validator(mode="after")
+    def _check_folds(self) -> Self:
+        if self.folds == 1:
+            raise ValueError("Cross-validation needs at least 2 folds.")
+        if self.optimizer == "race" and (self.folds or self.protocol == "book"):
+            raise ValueError("Folds are trained by one trainer, so choose one in place of the race.")
+        return self

@@ -1,0 +1,131 @@
+"""What is to be predicted from what, and the built-in tables."""
+
+import csv
+import re
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from lab.core.arrays import Floats, Floats2, Ints
+from lab.core.errors import LabError, excerpt
+from lab.core.resources import resource_text
+from lab.core.streams import generator
+from lab.engines.train.settings import TrainSettings
+from lab.formats.datasets import Column, Table, parse_table
+from lab.formats.sheets import Row
+
+BUILT_IN = ("iris", "titanic", "wave")
+MAX_CLASSES, LEAST_ROWS = 100, 4
+_CLASS_WORDS = {"class", "label", "species", "category", "type", "digit", "variety", "diagnosis", "group"}
+_OUTCOMES = ("survived", "target", "outcome", "class", "label", "species", "y")
+_IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|uuid)|index|row|no\.?|#|unnamed: 0)|.*[a-z](Id|ID)")
+
+
+@cache
+def built_in_table(name: str) -> Table:
+    if name == "wave":
+        x, noise = generator(7).uniform(0, 10, 60), generator(8).normal(0, 0.3, 60)
+        return Table([Column(name="x"), Column(name="y")], np.column_stack([x, np.sin(x) + x / 5 + noise]).round(3))
+    return parse_table([Row(*row) for row in enumerate(csv.reader(resource_text(f"data/{name}.csv").splitlines()), 1)])
+
+
+def is_identifier(table: Table, column: int) -> bool:
+    """Whether a column only tells rows apart, as an id or a name does."""
+    name, values = table.names[column], table.values[:, column]
+    values = values[~np.isnan(values)]
+    distinct = len(np.unique(values))
+    if table.columns[column].levels is not None:
+        return distinct > max(len(values) / 2, 10)
+    if distinct <= len(values) / 2 or (values % 1).any():
+        return False
+    is_serial = bool((np.diff(values) == 1).all()) and len(table.names) > 2
+    return bool(_IDENTIFIER.fullmatch(name)) or (name == "column 1" and (is_serial or values.min() > 10_000))
+
+
+def usual_outcome(table: Table) -> int:
+    names = [name.casefold() for name in table.names]
+    # Beside an x, a y is as likely to be an input.
+    outcomes = _OUTCOMES[: -1 if "x" in names else None]
+    return next((names.index(name) for name in outcomes if name in names), len(names) - 1)
+
+
+def listed(table: Table, text: str) -> list[int]:
+    """A name with a comma in it goes in quotes."""
+    return [
+        table.find(name) for name in next(csv.reader([" ".join(text.split())], skipinitialspace=True)) if name.strip()
+    ]
+
+
+def equilateral(count: int) -> Floats2:
+    """The corners of a regular simplex, between 0 and 1."""
+    corners = np.zeros((count, count - 1))
+    corners[:2, 0] = -1, 1
+    for k in range(2, count):
+        corners[:k, : k - 1] *= np.sqrt(k * k - 1) / k
+        corners[:k, k - 1], corners[k, k - 1] = -1 / k, 1
+    return (corners + 1) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """`table` has only the rows with an outcome, and `lines` says which those were. `answers` number the classes by
+    first appearance; for a regression they are the outcomes, and there are no `classes`."""
+
+    table: Table
+    lines: Ints
+    outcome: int
+    inputs: list[int]
+    classes: list[str]
+    answers: Floats
+    encoding: str
+
+    @classmethod
+    def of(cls, table: Table, settings: TrainSettings) -> "Task":
+        outcome = table.find(settings.column) if settings.column.strip() else usual_outcome(table)
+        name, ignored = table.names[outcome], {outcome, *listed(table, settings.ignore)}
+        lines = np.flatnonzero(~np.isnan(table.usable(outcome)))
+        chosen = listed(table, settings.inputs) or [n for n in range(len(table.names)) if not is_identifier(table, n)]
+        table = Table(table.columns, table.values[lines])
+        if not (inputs := [column for column in dict.fromkeys(chosen) if column not in ignored]):
+            raise LabError(f"No column is left to predict {excerpt(name)} from.")
+        values, firsts, codes = np.unique(answers := table.values[:, outcome], return_index=True, return_inverse=True)
+        if len(lines) < LEAST_ROWS or len(values) < 2:
+            raise LabError(
+                f"Column {excerpt(name)} needs at least {LEAST_ROWS} rows with an outcome, and two different ones."
+            )
+        is_text = table.columns[outcome].levels is not None
+        is_coded = not (values % 1).any() and len(values) <= (20 if name.casefold() in _CLASS_WORDS else 3)
+        if settings.task == "regress" or (settings.task == "usual" and not (is_text or is_coded or len(values) == 2)):
+            if is_text:
+                raise LabError(f"Column {excerpt(name)} holds text, so it can only be classified.")
+            return cls(table, lines, outcome, inputs, [], answers.copy(), "")
+        if len(values) > MAX_CLASSES:
+            others = f"Choose another outcome from: {', '.join(table.names[:60])}."
+            raise LabError(f"Column {excerpt(name)} has {len(values):,} classes; the limit is {MAX_CLASSES}. {others}")
+        order = np.arange(2) if len(values) == 2 and not is_text else firsts.argsort()  # so that 1 stands for 1
+        classes = [table.text(outcome, value) for value in values[order]]
+        return cls(table, lines, outcome, inputs, classes, order.argsort()[codes].astype(float), settings.encoding)
+
+    @property
+    def name(self) -> str:
+        return self.table.names[self.outcome]
+
+    @cached_property
+    def codes(self) -> Floats2:
+        """Each class's outputs."""
+        count = len(self.classes)
+        return (
+            np.array([[0.0], [1.0]])
+            if count == 2
+            else equilateral(count)
+            if self.encoding == "equilateral"
+            else np.eye(count)
+        )
+
+    def grade(self, predictions: Floats, rows: Ints) -> float:
+        """The share right or, for a regression, R²."""
+        answers = self.answers[rows]
+        if self.classes:
+            return float((predictions == answers).mean())
+        return float(1 - ((predictions - answers) ** 2).mean() / (answers.var() or self.answers.var()))

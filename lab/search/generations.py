@@ -1,0 +1,106 @@
+"""The loop of a genetic algorithm, for any genome that is a row of an array. Lower scores are better."""
+
+from collections.abc import Callable, Generator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lab.core.arrays import Floats, Floats2, Ints, Ints2
+from lab.core.streams import generator, subkey
+from lab.search.selection import Mating, Selection, make_room, plan_births
+from lab.search.species import by_means, by_medoids, by_threshold, offspring_shares
+
+Genomes = NDArray[Any]
+# Work in slices that ends with a score for each genome.
+Scorer = Callable[[Genomes], Generator[None, None, Floats]]
+# From the members, rows of `plan_births` and a key, the children.
+Variation = Callable[[Genomes, Ints2, int], Genomes]
+_BATCH, _MIGRANTS = 16, 2
+
+
+class Breeding(NamedTuple):
+    """A `steady` population has no generations: children replace members, a batch at a time."""
+
+    selection: Selection
+    mating: Mating
+    elitism: int
+    parents: int = 2
+    steady: bool = False
+    shares_by_sum: bool = False
+
+
+def plan(scores: Floats, count: int, breeding: Breeding, key: int, species: Ints | None = None) -> Ints2:
+    births, selection = np.empty((count, 1 + breeding.parents), np.int64), breeding.selection
+    if species is None or not species.any():
+        plan_births(scores, selection, breeding.mating, key, births)
+        return births
+    how = {"maximising": selection.maximising, "by_sum": breeding.shares_by_sum}
+    shares, start = offspring_shares(scores, species, count, **how), 0
+    for kind in np.flatnonzero(shares).tolist():
+        members, own = np.flatnonzero(species == kind), births[start : start + shares[kind]]
+        plan_births(scores[members], selection, breeding.mating, subkey(key, kind), own)
+        own[:, 1:] = np.append(members, -1)[own[:, 1:]]
+        start += shares[kind]
+    return births
+
+
+def generation(
+    members: Genomes,
+    scores: Floats,
+    breeding: Breeding,
+    vary: Variation,
+    score: Scorer,
+    key: int,
+    species: Ints | None = None,
+) -> Generator[None, None, tuple[Genomes, Floats]]:
+    """The next members and their scores. The old arrays are left as they are."""
+    if breeding.steady:
+        return (yield from _steadily(members.copy(), scores.copy(), breeding, vary, score, key))
+    elites = scores.argsort(kind="stable")[: min(breeding.elitism, len(scores) - 1)]
+    children = vary(members, plan(scores, len(scores) - len(elites), breeding, key, species), ~key)
+    child_scores = yield from score(children)
+    return np.concatenate([members.take(elites, axis=0), children]), np.concatenate([scores[elites], child_scores])
+
+
+def _steadily(
+    members: Genomes, scores: Floats, breeding: Breeding, vary: Variation, score: Scorer, key: int
+) -> Generator[None, None, tuple[Genomes, Floats]]:
+    batch = min(_BATCH, max(1, len(scores) // 4))
+    for born in range(0, len(scores), batch):
+        own, places = subkey(key, born), np.empty(min(batch, len(scores) - born), np.int64)
+        children = vary(members, plan(scores, len(places), breeding, own), ~own)
+        make_room(scores, breeding.selection.rounds, subkey(own, -1), (yield from score(children)), places)
+        for place, child in zip(places.tolist(), children, strict=True):
+            members[place] = child
+        yield
+    return members, scores
+
+
+def speciate(
+    method: str,
+    wanted: int,
+    members: Genomes,
+    scores: Floats,
+    apart: Callable[[Genomes], Floats2],
+    threshold: float,
+    key: int,
+) -> tuple[Ints, float]:
+    """Each member's species, and the threshold for next time. `apart` gives the table of distances."""
+    if method == "none":
+        return np.zeros(len(scores), np.int64), threshold
+    if method == "threshold":
+        return by_threshold(apart(members), scores, threshold, wanted)
+    centres = generator(key % 2**64).permutation(len(scores))[:wanted]
+    found = by_means(members, centres) if method == "kmeans" else by_medoids(apart(members), centres)
+    return found, threshold
+
+
+def exchange(scores: Floats, theirs: Floats) -> tuple[Ints, Ints]:
+    """The places of an island's worst, and those of the best on the island before it, who are to take them."""
+    count = min(_MIGRANTS, len(scores) - 1, len(theirs))
+    return scores.argsort(kind="stable")[::-1][:count], theirs.argsort(kind="stable")[:count]
+
+
+def island_sizes(population: int, islands: int) -> list[int]:
+    return [max(2, (population + island) // islands) for island in reversed(range(islands))]

@@ -1,0 +1,1 @@
+"""The Training tab: networks, landscapes and lessons."""

@@ -1,0 +1,248 @@
+"""Training a network: its pages, its table, and its predictions."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPixmap
+from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
+
+from lab.core.errors import LabError
+from lab.engines.contract import Input
+from lab.engines.train.engine import Training
+from lab.engines.train.picture import TrainFrame, TrainViewport
+from lab.engines.train.settings import MAX_FOLDS, TrainSettings
+from lab.formats import sheets
+from lab.formats.datasets import Table, parse_table
+from lab.formats.files import write_text
+from lab.runs.run import Run
+from lab.runs.setup import Setup
+from lab.views.dialogs import accepted, choose_file, choose_new_file
+from lab.views.tabs.train import fit, reports
+from lab.views.tabs.train.columns import ColumnsDialog
+from lab.views.tabs.train.inks import INKS
+from lab.views.theme import colour, theme
+from lab.views.widgets.canvas import Canvas, pen
+from lab.views.widgets.controls import Choice, label, menu_button, reveal
+from lab.views.widgets.plot import Chart, Line
+
+_PICK_REACH = 12
+_TABLES = f"Tables ({' '.join(f'*{suffix}' for suffix in sheets.SUFFIXES)} *.txt *.data);;All files (*)"
+_PAGES = {"fit": "The fit", "folds": "Folds", "sizes": "Units", "passengers": "Passengers"}
+_REPORTS = {"folds": reports.draw_folds, "sizes": reports.draw_sizes, "passengers": reports.draw_passengers}
+_FOLD_INKS = ("blue", "orange", "green", "pink", "violet", "olive", "red", "faint")
+
+
+def _lines() -> list[Line]:
+    lines = []
+    for name, ink in INKS.items():
+        lines.append(Line(f"{name}.best", "Training" if name == "grow" else f"{name.upper()} best", ink))
+        lines += [Line(f"{name}.{kind}", kind, ink, minor=True) for kind in ("mean", "validation")]
+    return lines + [
+        Line(f"fold{n + 1}.validation", f"fold {n + 1}", _FOLD_INKS[n % 8], minor=True) for n in range(MAX_FOLDS)
+    ]
+
+
+class TrainCanvas(Canvas[TrainFrame]):
+    rate = 10
+    is_line_drawing = True
+    chart = Chart(
+        "score",
+        tuple(_lines()),
+        axes={"step": "iterations", "evaluations": "evaluations", "seconds": "seconds"},
+        logarithmic=True,
+        logarithmic_axes=("evaluations", "seconds"),
+        keeps_runs=True,
+        height=190,
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.row: int | None = None
+        self._backdrop: tuple[object, QPixmap] | None = None
+        self._setup: Setup | None = None
+        self._axes, self._wanted_page = (-1, -1), ""
+        self.page = Choice({}, "What is shown")
+        self.page.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+        self.page.activated.connect(self._page_chosen)
+        self.across, self.up = Choice({}, "The input across"), Choice({}, "The input upwards")
+        for choice in (self.across, self.up):
+            choice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            choice.setMaximumWidth(190)
+            choice.activated.connect(self._axes_chosen)
+        self._against = label("against", "faint")
+        self.table = menu_button(
+            "table", "Table", "Open your own table, choose its columns, or predict", self._fill_menu
+        )
+
+    def tools(self) -> list[QWidget | None]:
+        return [self.table, self.page, self.up, self._against, self.across, None]
+
+    def viewport(self) -> TrainViewport:
+        return TrainViewport(**self.surface(), page=self._wanted_page, across=self._axes[0], up=self._axes[1])
+
+    def rate_for(self, setup: Setup) -> float:
+        settings = cast(TrainSettings, setup.settings)
+        return 4 if settings.optimizer == "grow" else 30 if settings.folds or settings.search_units else self.rate
+
+    def begin(self, setup: Setup) -> None:
+        old, self._setup, self.row, settings = self._setup, setup, None, cast(TrainSettings, setup.settings)
+        same = {"data", "column", "inputs", "ignore", "features"}
+        if old is None or (old.source, old.settings.model_dump(include=same)) != (
+            setup.source,
+            settings.model_dump(include=same),
+        ):
+            self._axes, self._wanted_page = (-1, -1), ""
+            self.subject_changed.emit()
+        self.viewport_changed.emit()
+
+    def display(self, frame: TrainFrame) -> None:
+        self.page.offer({page: title for page, title in _PAGES.items() if page in frame.pages})
+        self.page.choose(frame.page)
+        for choice, feature in ((self.across, frame.across), (self.up, frame.up)):
+            choice.offer(dict(zip(map(str, range(len(frame.sample.names))), frame.sample.names, strict=True)))
+            choice.setCurrentIndex(feature)
+        super().display(frame)
+        self._show_choices()
+
+    def _show_choices(self) -> None:
+        if self.frame:
+            is_fit, has_up = self.page.currentData() == "fit", bool(self.frame.sample.classes)
+            for tool, shown in (
+                (self.page, self.page.count() > 1),
+                (self.across, is_fit),
+                (self.up, is_fit and has_up),
+                (self._against, is_fit),
+            ):
+                reveal(tool, shown)
+
+    def _page_chosen(self) -> None:
+        self._wanted_page = self.page.currentData()
+        self.viewport_changed.emit()
+
+    def _axes_chosen(self) -> None:
+        across, up = self.across.currentIndex(), self.up.currentIndex()
+        # Choosing the other axis's input swaps the two.
+        self._axes = (self.frame.up, self.frame.across) if across == up and self.frame else (across, up)
+        self.viewport_changed.emit()
+
+    def _fill_menu(self, menu: QMenu) -> None:
+        has_own = bool(self._setup and self._setup.source)
+        entries: list[tuple[str, Callable[[], object], bool]] = [
+            ("Open a table…", self._choose_table, True),
+            ("Choose the columns…", self._choose_columns, True),
+            ("Back to the built-in data", lambda: self.input_chosen.emit(None), has_own),
+            ("Predict for another table…", self._predict, True),
+        ]
+        for text, action, enabled in entries:
+            (entry := menu.addAction(text)).setEnabled(enabled)
+            entry.triggered.connect(lambda _=False, action=action: self.attempt(action))
+
+    def _choose_table(self) -> None:
+        if path := choose_file(self, "Open a table", _TABLES):
+            self.open(path)
+
+    def open(self, path: Path) -> None:
+        self.asked.emit(lambda _: Training.read(str(path)), self._offer)
+
+    def paste(self, text: str) -> None:
+        self.asked.emit(
+            lambda _: Input("the pasted table", parse_table(sheets.pasted_rows(text)).arrays()), self._offer
+        )
+
+    def _offer(self, source: Input) -> None:
+        """A new table starts on the default settings, with five folds if it has the rows for them."""
+        table = Table.of(source.arrays)
+        self._ask_columns(source, source.name, table, TrainSettings(folds=5 * (50 <= len(table) <= 20_000)))
+
+    def _choose_columns(self) -> None:
+        def present(run: Run) -> tuple[Input | None, str, Table, TrainSettings]:
+            engine = cast(Training, run.engine)
+            return (
+                engine.source,
+                engine.source.name if engine.source else engine.settings.data,
+                engine.table,
+                engine.settings,
+            )
+
+        self.asked.emit(present, lambda answer: self._ask_columns(*answer))
+
+    def _ask_columns(self, source: Input | None, name: str, table: Table, settings: TrainSettings) -> None:
+        if accepted(dialog := ColumnsDialog(self, name, table, settings)):
+            chosen = dialog.settings()
+            self.begun.emit(lambda setup: replace(setup, source=source, settings=chosen))
+
+    def _predict(self) -> None:
+        def save(text: str, table: Path) -> None:
+            if path := choose_new_file(self, "Save the predictions", "predictions.csv", "CSV table (*.csv)"):
+                if path.resolve() == table.resolve():
+                    raise LabError(f"That would overwrite {table.name}. Choose another name.")
+                write_text(path, text)
+                self.noted.emit(f"Saved {path.name}.")
+
+        if table := choose_file(self, "The table to predict for", _TABLES):
+            self.asked.emit(
+                lambda run: run.engine.predict(table).as_csv(), lambda text: self.attempt(lambda: save(text, table))
+            )
+
+    def panels(self, frame: TrainFrame) -> list[fit.Panel]:
+        return fit.panels(frame, QRectF(self.rect()), self.fontMetrics().height() + 2)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.frame:
+            places = np.concatenate([panel.places(self.frame) for panel in self.panels(self.frame)])
+            distances = np.hypot(*(places - (event.position().x(), event.position().y())).T)
+            self.row = (
+                int(distances.argmin()) % len(self.frame.sample.answers) if distances.min() < _PICK_REACH else None
+            )
+            self.update()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.row = None
+            self.update()
+        event.ignore()
+
+    def draw(self, painter: QPainter, frame: TrainFrame) -> None:
+        painter.fillRect(self.rect(), colour(theme.palette.window))
+        if report := _REPORTS.get(frame.page):
+            report(painter, QRectF(self.rect()), frame)
+            return
+        panels = self.panels(frame)
+        for panel, verdict in zip(panels, frame.verdicts.values(), strict=True):
+            fit.draw_ground(painter, panel, verdict)
+        if self.fixed_density:
+            for panel in panels:
+                fit.draw_fixtures(painter, frame, panel)
+        else:
+            painter.drawPixmap(0, 0, self._fixtures(frame, panels))
+        for panel, (name, verdict) in zip(panels, frame.verdicts.items(), strict=True):
+            fit.draw_verdict(painter, frame, panel, name, verdict)
+            if self.row is not None and self.row < len(frame.sample.answers):
+                at, box = QPointF(*panel.places(frame)[self.row]), panel.axes.box
+                painter.setPen(pen(theme.palette.red, 3))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawEllipse(at, 9, 9)
+                top = (
+                    box.top() + 4
+                    if at.y() > box.center().y()
+                    else box.bottom() - 3 * self.fontMetrics().lineSpacing() - 22
+                )
+                self.draw_card(painter, fit.describe_row(frame, verdict, self.row), QPointF(box.left() + 4, top))
+
+    def _fixtures(self, frame: TrainFrame, panels: list[fit.Panel]) -> QPixmap:
+        key = self.size(), self.density, theme.palette, frame.sample, frame.across, frame.up, len(panels)
+        if self._backdrop is None or self._backdrop[0] != key:
+            pixmap = QPixmap(self.size() * self.density)
+            pixmap.setDevicePixelRatio(self.density)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setFont(self.font())
+                for panel in panels:
+                    fit.draw_fixtures(painter, frame, panel)
+            self._backdrop = key, pixmap
+        return self._backdrop[1]

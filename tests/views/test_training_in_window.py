@@ -1,0 +1,119 @@
+import pytest
+from PySide6.QtCore import QPointF, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QMessageBox
+from user import CTRL
+
+from lab.views.tabs.train.columns import ColumnsDialog
+
+TABLE = "id,size,kind,price\n" + "".join(f"{n + 9},{n % 17},{'ab'[n % 17 > 8]},{(n % 17) ** 2}\n" for n in range(60))
+
+
+def test_earlier_training_runs_stay_on_the_plot_whatever_the_axis(user):
+    tab = user.paused_on("train", optimizer="race")
+    user.press(Qt.Key.Key_Space, times=4)
+    user.until(lambda: tab.steps == 4)
+    user.choose(tab.sidebar.form.editors["optimizer"], "aco")
+    user.settle()
+    assert [curve.getData()[0][-1] for curve in tab.plot.earlier_curves] == [4, 4, 4]
+    assert [name for name, parts in tab.plot.curves.items() if parts["past"].isVisible()] == ["aco.best", "aco.mean"]
+    user.choose(tab.plot.axis, "evaluations")
+    assert [10 ** curve.getData()[0][-1] for curve in tab.plot.earlier_curves] == pytest.approx([4988, 150, 180])
+    user.click(tab.plot.clear)
+    assert not tab.plot.earlier_curves
+
+
+def test_clicking_a_row_selects_it(user):
+    canvas = user.paused_on("train").canvas
+    user.click(canvas, QPointF(*canvas.panels(canvas.frame)[0].places(canvas.frame)[118]))
+    assert canvas.row == 118 and not canvas.grab().isNull()
+
+
+def test_the_switch_changes_the_experiment_within_one_tab(user):
+    user.visit("train")
+    bar = user.window.tabs.tabBar()
+    for index, engine in ((1, "optimize"), (2, "lesson"), (0, "train")):
+        user.click(user.tab.switch, user.tab.switch.tabRect(index).center())
+        assert user.tab.setup.engine == engine and user.tab.switch.currentIndex() == index
+        assert [bar.tabText(n) for n in range(bar.count()) if bar.isTabVisible(n)].count("Training") == 1
+
+
+def test_a_dropped_table_asks_for_its_tab_and_columns_and_then_trains_and_predicts(user, tmp_path):
+    def columns(dialog):
+        assert [role.currentData() for role in dialog.roles] == ["ignore", "input", "input", "outcome"]
+        assert dialog.grid.item(10, 2).text() == "b" and "number price" in dialog.summary.text()
+        user.choose(dialog.roles[2], "outcome")
+        user.choose(dialog.roles[3], "ignore")
+
+    user.visit("flock")
+    (table := tmp_path / "shop.csv").write_text(TABLE)
+    user.will_answer(
+        QMessageBox, lambda box: user.click(next(each for each in box.buttons() if "Training" in each.text()))
+    )
+    user.will_answer(ColumnsDialog, columns)
+    user.drop(table)
+    user.until(lambda: user.tab.setup.source)
+    user.tab.transport.set_rate(1000)
+    user.told("Training has ended")
+    user.settle()
+    canvas = user.tab.canvas
+    assert (canvas.frame.page, canvas.frame.sample.names, canvas.frame.sample.classes) == (
+        "folds",
+        ["size"],
+        ["a", "b"],
+    )
+    assert min(fold.grade for fold in canvas.frame.folds) > 0.9
+    for page in ("sizes", "fit"):
+        user.choose(canvas.page, page)
+        user.until(lambda page=page: canvas.frame.page == page and not canvas.grab().isNull())
+
+    def predict():
+        user.will_choose_file(tmp_path / "new.csv")
+        user.pick_from_menu(QApplication.activePopupWidget(), "Predict")
+        user.will_choose_file(tmp_path / "answers.csv")
+
+    (tmp_path / "new.csv").write_text("size\n2\n15\n")
+    QTimer.singleShot(0, predict)
+    user.click(canvas.table)
+    user.told("Saved answers.csv")
+    assert (tmp_path / "answers.csv").read_text() == "row,kind\n1,a\n2,b\n"
+
+
+def test_a_pasted_table_is_trained_on(user):
+    user.paused_on("train")
+    QApplication.clipboard().setText(TABLE.replace(",", "\t"))
+    user.will_answer(ColumnsDialog, lambda dialog: None)
+    user.press("v", CTRL)
+    user.until(lambda: user.tab.canvas.frame.sample.outcome == "price")
+
+
+def test_the_passengers_have_a_page(user):
+    canvas = user.paused_on("train", data="titanic").canvas
+    before = canvas.grab().toImage()
+    user.choose(canvas.page, "passengers")
+    user.until(lambda: canvas.frame.page == "passengers")
+    assert canvas.grab().toImage() != before
+
+
+def test_a_formula_is_typed_and_a_mistake_leaves_the_run_alone(user):
+    tab = user.paused_on("optimize")
+    user.choose(tab.sidebar.form.editors["function"], "formula")
+    user.settle()
+    user.type(tab.sidebar.form.editors["formula"], "(x - 2)^2 + abs(y)")
+    user.until(lambda: tab.canvas.frame.title.startswith("(x - 2)"))
+    digest = user.digest()
+    user.type(tab.sidebar.form.editors["formula"], "x +")
+    user.told("The formula ends where")
+    assert user.digest() == digest
+    user.click(tab.canvas, QPointF(*tab.canvas.frame.panes[0].places[3]))
+    user.press("]")
+    user.until(lambda: tab.canvas.frame.ranges[0, 1] - tab.canvas.frame.ranges[0, 0] == pytest.approx(5))
+    assert tab.canvas.member == (0, 3) and not tab.canvas.grab().isNull()
+
+
+def test_the_sine_lesson_is_stepped_through_with_the_space_bar(user):
+    tab, pictures = user.paused_on("lesson"), []
+    for steps in range(1, 15):
+        pictures.append(bytes(tab.canvas.grab().toImage().constBits()))
+        user.press(Qt.Key.Key_Space)
+        user.until(lambda steps=steps: tab.steps == steps)
+    assert len(set(pictures)) == 14 and tab.canvas.frame.generation == 1
