@@ -6,7 +6,7 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from benchmarks import automata, breeding, engines, history, quality, routes, window
+from benchmarks import automata, breeding, engines, history, quality, routes, training, window
 
 SECTIONS = {
     "peers": engines.beside_peers,
@@ -21,6 +21,8 @@ SECTIONS = {
     "quality": quality.over_seeds,
     "optimum": routes.time_to_optimum,
     "foraging": routes.foraging,
+    "tables": training.tables,
+    "titanic": training.titanic_protocols,
 }
 LONG_SECTIONS = {
     "screening": breeding.offered_panes,

@@ -12,7 +12,7 @@ from benchmarks.routes import path_of, shuffled
 from benchmarks.timing import figure, of_three, steps_per_second
 from lab.core.threads import using_threads
 from lab.engines.train import network
-from lab.engines.train.data import Dataset, iris
+from lab.engines.train.task import built_in_table
 from lab.runs.setup import Setup
 
 
@@ -32,8 +32,9 @@ def numpy_scores(shape, vectors, rows, targets):
 
 
 def rbf_rates(population, units):
-    data, shape = Dataset.of(iris()), network.Shape(4, units, 3)
-    rows, targets = data.normalise(data.values), np.eye(3)[data.labels]
+    values, shape = built_in_table("iris").values, network.Shape(4, units, 3)
+    rows = 2 * (values[:, :4] - values[:, :4].min(axis=0)) / np.ptp(values[:, :4], axis=0) - 1
+    targets = np.eye(3)[values[:, 4].astype(int)]
     examples = network.Examples(network.blocked(rows), network.blocked(targets), len(rows))
     vectors, scores = np.random.default_rng(0).uniform(-1, 1, (population, shape.parameters)), np.empty(population)
 
@@ -82,6 +83,11 @@ def beside_peers(options):
         for name, target in (("kroA200", "30x"), ("pr1002", "")):
             rates = race(shuffled(options, name, solver="ox"), 500, 99, "deap-ga", path_of(options, name))
             yield row(f"Permutation GA evaluations, {name}", "DEAP", target, rates)
+        for optimizer, algorithm in (("pso", "pso"), ("ga", "sga"), ("aco", "gaco")):
+            settings = {"optimizer": optimizer, "dimensions": 30, "population": 100}
+            setup, each = Setup.checked("optimize", "rastrigin", settings=settings), 97 if optimizer == "ga" else 100
+            rates = race(setup, 2000, each, "pygmo", algorithm)
+            yield row(f"{optimizer.upper()} evaluations, Rastrigin in 30 dimensions", "pygmo", "2x", rates)
     for population, units in ((1000, 5), (30, 4)):
         yield row(f"RBF scores on iris, {population:,} at a time", "batched NumPy", "5x", rbf_rates(population, units))
 
@@ -92,6 +98,18 @@ def two_threads(options):
         ("100,000 birds", "flock", {"boids": 100_000}, 100),
         ("64 universes of 200 x 200", "multiverse", {"panes": 64, "auto_kill": False}, 200),
         ("One universe of 2000 x 2000", "universe", {"size": 2000}, 100),
+        (
+            "4 islands of 1,000 ants in 200 dimensions",
+            "optimize",
+            {"optimizer": "aco", "islands": 4, "population": 4000, "dimensions": 200},
+            20,
+        ),
+        (
+            "4 islands of 500 genomes on Griewank in 200",
+            "optimize",
+            {"optimizer": "ga", "islands": 4, "population": 2000, "dimensions": 200, "function": "griewank"},
+            100,
+        ),
     ):
         setup = Setup.checked(engine, settings=settings)
         one, two = of_three(*(partial(steps_per_second, setup, steps, threads, after=5) for threads in (1, 2)))

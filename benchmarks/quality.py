@@ -17,7 +17,7 @@ def results(engine, source, limits, **settings):
 
 
 def over_seeds(options):
-    yield "Search, default settings", f"Of {len(SEEDS)} seeds", "Median (range)"
+    yield "Search", f"Of {len(SEEDS)} seeds", "Median (range)"
     if (path := options.reference / "data/tsplib/berlin52.tsp").exists():
         gaps = np.array(
             [result["length"] / 7542 - 1 for result in results("tsp", path, Limits(steps=100), solver="ants")]

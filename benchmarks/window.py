@@ -16,6 +16,7 @@ from time import monotonic, sleep
 import numpy as np
 
 from benchmarks.timing import figure, of_three, steps_per_second
+from benchmarks.training import large_table
 from lab.core.threads import CORES
 from lab.runs.setup import Setup
 from lab.views.tabs import VIEWS
@@ -100,6 +101,7 @@ def frames_and_response(options):
         ("Ants on 2,000 cities", "tsp --solver ants --cities 2000"),
         ("10,000 foraging ants", "foraging --ants 10000"),
         ("A tour of 10,000 cities", "tsp --cities 10000"),
+        ("A swarm training on 100,000 rows", f"train {large_table()} --optimizer pso --protocol all"),
         ("Three trainers, 3,000 members each", "train --optimizer race --population 3000"),
     ):
         with opened("show", *words.split(), "--rate", 60) as window:

@@ -23,7 +23,7 @@ CASES = {
         [Adjust(changes={"wobble": 0.5}), Brush(what="food", x=2, y=5.5), Brush(what="wall", x=2.3, y=2, rise=5)],
     ),
     "tsp": (
-        {"cities": 150, "population": 40, "solver": "race", "second": "auto", "fourth": "ox"},
+        {"cities": 150, "population": 40, "solver": "race", "second": "auto", "third": "nnx", "fourth": "ox"},
         [
             Adjust(changes={"beta": 2.0}),
             AddCity(x=3.5, y=4),

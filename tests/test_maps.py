@@ -135,6 +135,7 @@ def opened(tmp_path):
     "text",
     [
         TOWNS,
+        'Town,GPS\nZürich,"47.375, 8.541"\nLima,"-12.05,-77.04"\nSan José,9.93 -84.08',
         TOWNS + "Total,45.255,-152.579",
         TOWNS.replace(",", ";").replace(".", ","),
         TOWNS.replace(",", "\t").replace("\n", "\r\n\r\n"),
@@ -210,10 +211,18 @@ def test_a_matrix_with_cities_called_x_and_y_is_no_list_of_points(opened):
     assert problem.names == list("WXYZ") and problem.costs[3].tolist() == [3, 5, 7, 0]
 
 
+def test_a_list_of_fares_serves_both_ways_unless_it_gives_some_both_ways(opened):
+    both = opened(text := "From,To,Fare\nA,B,3\nb,C,4\n")
+    assert both.costs.tolist() == [[0, 3, np.inf], [3, 0, 4], [np.inf, 4, 0]]
+    assert opened(text + "B,A,5").costs.tolist() == [[0, 3, np.inf], [5, 0, 4], [np.inf, np.inf, 0]]
+    with pytest.raises(LabError, match="line 4 needs"):
+        opened(text + "A,B,5")
+
+
 def test_a_workbook_is_read_like_its_text(opened, tmp_path):
     def saved(stray=None):
         with xlsxwriter.Workbook(path := tmp_path / "towns.xlsx", {"strings_to_numbers": True}) as book:
-            book.add_worksheet()
+            book.add_worksheet().write(0, 0, "Notes")
             (sheet := book.add_worksheet()).write(0, 0, "Our trip")
             for row, line in enumerate(TOWNS.splitlines(), 3):
                 sheet.write_row(row, 2, line.split(","))

@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import engine, shared, step
+from helpers import cli, engine, shared, step
 from routes import SIX, best_gain, converged, cost, edges, fares, places, shortest, solving, table
 
 from lab.core.errors import LabError
@@ -279,8 +279,11 @@ def test_a_leg_glows_with_its_pheromone_or_with_the_tours_that_share_it():
     ants.state.solvers["ants"].pheromone[[0, 1, 1, 2], [1, 0, 2, 1]] = 9, 9, 2, 2
     herd.state.solvers["ox"].tours[:] = [0, 1, 2, 3], [0, 1, 3, 2], [0, 1, 3, 2], [0, 1, 3, 2]
     for routes in (ants, herd):
-        image = routes.frame(viewport := RouteViewport(220, 220, best_tour=False)).image
-        assert image[210, 110] >> 16 & 255 > image[110, 210] >> 16 & 255 > viewport.palette.field >> 16
+        frame = routes.frame(viewport := RouteViewport(220, 220, best_tour=False))
+        strong, weak = (
+            frame.image[tuple(frame.places[leg].mean(axis=0).astype(int)[::-1])] for leg in ([0, 1], [1, 2])
+        )
+        assert strong >> 16 & 255 > weak >> 16 & 255 > viewport.palette.field >> 16
 
 
 def test_every_published_map_loads_and_every_optimal_tour_has_its_published_length():
@@ -313,14 +316,31 @@ def test_exports_give_back_the_route(tmp_path):
         routes.write(output, tmp_path / f"route.{output[:-4]}")
     length, rows = (
         routes.result()["length"],
-        list(csv.DictReader((tmp_path / "route.csv").read_text("utf-8").splitlines())),
+        list(csv.DictReader((tmp_path / "route.csv").read_text("utf-8-sig").splitlines())),
     )
     assert read_tour(tmp_path / "route.tour", problem).tolist() == route(routes).tolist()
     assert rows[0]["name"] == rows[-1]["next"] == "Apia" and "'=HYPERLINK(1)" in [row["name"] for row in rows]
-    assert sum(float(row["leg"]) for row in rows) == pytest.approx(float(rows[-1]["total"])) == length
+    assert [sum(float(row["leg (km)"]) for row in rows), float(rows[-1]["total (km)"])] == pytest.approx([length] * 2)
     assert (read_places(tmp_path / "route.csv").points == problem.points[route(routes)]).all()
     line, *stops = json.loads((tmp_path / "route.geojson").read_text("utf-8"))["features"]
     assert stops[0]["geometry"]["coordinates"] == [-171.8, -13.8] and line["properties"]["length_km"] == length
     assert [np.abs(np.diff(part, axis=0)).max() < 20 for part in line["geometry"]["coordinates"]] == [True] * 3
     with pytest.raises(LabError, match="needs latitudes"):
         engine("tsp").write("geojson-out", tmp_path / "flat.geojson")
+
+
+def test_a_tables_other_columns_go_out_with_the_route_and_the_table_is_never_overwritten(tmp_path):
+    (table := tmp_path / "shops.csv").write_text(
+        text := "ID,Name,City,x,y\n7,Köln Depot,K,0,0\n8,Shop A,B,0,3\n9,Shop B,C,4,3\n", "utf-8"
+    )
+    routes = engine("tsp", table, home="koln")
+    routes.apply(DeleteCity(city=2))
+    routes.write("csv-out", out := tmp_path / "out.csv")
+    assert out.read_text("utf-8-sig").splitlines() == [
+        "stop,city,name,x,y,next,leg,total,ID,City (yours)",
+        "1,1,Köln Depot,0,0,Shop B,5,5,7,K",
+        "2,2,Shop B,4,3,Köln Depot,5,10,9,C",
+    ]
+    with pytest.raises(LabError, match="fits both 'Shop A'"):
+        engine("tsp", table, home="shop")
+    assert "would overwrite" in cli("run", "tsp", table, "--csv-out", table).stderr and table.read_text("utf-8") == text

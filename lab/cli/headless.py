@@ -89,6 +89,9 @@ def _check_files(engine: str, arguments: Namespace) -> Camera | None:
         check_writable(path)
     if len({path.resolve() for path in paths}) < len(paths):
         raise LabError("Two of the files to write have the same name.")
+    for path in paths if getattr(arguments, "input", None) else ():
+        if path.resolve() == Path(arguments.input).resolve():
+            raise LabError(f"Writing {path.name} would overwrite the input. Choose another name.")
     for name, suffix in (("save", ".lab"), ("curves", ".csv")):
         if (path := getattr(arguments, name)) and path.suffix.lower() != suffix:
             raise LabError(f"--{name} takes a file that ends in {suffix}, not {path.name}.")

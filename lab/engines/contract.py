@@ -198,6 +198,10 @@ class Engine(ABC, Generic[S, V]):
         """The settings for the new run that a change to one of them starts."""
         return self.settings.changed({name: value})
 
+    def carries_over(self, name: str) -> tuple[type[Intervention], ...]:
+        """The kinds of intervention, such as drawing, that are made again in the new run that a setting starts."""
+        return ()
+
     def source_to_keep(self) -> Input | None:
         """The input for a new run after this one, with any changes that the user has made to it."""
         return self.source

@@ -42,8 +42,26 @@ def write_legs(path: Path, itinerary: Itinerary) -> None:
     axes = ["longitude", "latitude"] if problem.is_globe else ["x", "y", "z"][: 2 + bool(problem.points[:, 2].any())]
     axes = [] if problem.metric == Metric.MATRIX else axes
     places = problem.points[itinerary.cities].tolist()
-    rows = (stop | dict(zip(axes, place, strict=False)) for stop, place in zip(itinerary.stops(), places, strict=True))
-    write_csv(path, ["stop", "city", "name", *axes, "next", "leg", "total"], rows)
+    own, units = ["stop", "city", "name", *axes, "next", "leg", "total"], {"leg": " (km)", "total": " (km)"}
+    headings = [name + units.get(name, "") * problem.is_globe for name in own]
+    theirs, *details = problem.details or [[]] * (len(problem) + 1)
+    # The user's other columns follow, except one that only repeats the names.
+    extra = {
+        f"{heading} (yours)" if heading.casefold() in headings else heading: column
+        for column, heading in enumerate(theirs)
+        if [row[column : column + 1] for row in details] != [[name] for name in problem.names]
+    }
+    rows = []
+    for stop, place in zip(itinerary.stops(), places, strict=True):
+        stop |= dict(zip(axes, place, strict=False)) | {
+            name: float(f"{stop[name]:.9g}") for name in units if name in stop and stop[name] % 1
+        }
+        cells = details[stop["city"] - 1] + [""] * len(theirs)
+        rows.append(
+            {heading: stop.get(name, "") for heading, name in zip(headings, own, strict=True)}
+            | {heading: cells[column] for heading, column in extra.items()}
+        )
+    write_csv(path, [*headings, *extra], rows)
 
 
 def write_geojson(path: Path, itinerary: Itinerary) -> None:

@@ -9,13 +9,19 @@ import numpy as np
 from lab.core.arrays import Floats2
 from lab.core.errors import LabError, excerpt
 from lab.formats.files import naming
-from lab.formats.problems import MAX_MAGNITUDE, Metric, Problem, check_count, pack_names
+from lab.formats.problems import MAX_MAGNITUDE, Metric, Problem, check_count, pack_details, pack_names
 from lab.formats.sheets import Numbers, Row, is_number, read_rows
 
 _LATITUDE = {"lat", "latitude", "latitud", "latitudine", "breite", "breitengrad"}
 _LONGITUDE = {"lon", "long", "lng", "longitude", "longitud", "longitudine", "länge", "laenge", "längengrad"}
 _X, _Y, _Z = {"x", "xcoord", "easting"}, {"y", "ycoord", "northing"}, {"z", "zcoord"}
 _NAMES = ("name", "city", "town", "place", "stop", "label", "location", "address")
+_PAIRS, _PAIR = (
+    {"coordinates", "coords", "gps", "latlon", "latlng", "latlong", "lonlat"},
+    re.compile(r"\(?(-?\d+\.\d+)[,; ] *(-?\d+\.\d+)\)?"),
+)
+_FROM, _TO = {"from", "origin", "source"}, {"to", "destination", "target"}
+_FARES = {"fare", "cost", "price", "distance", "km", "miles", "time", "minutes", "weight"}
 _NO_ROAD = {"", "-", "--", "\u2013", "\u2014", "x", "na", "n/a", "nan", "none", "inf", "infinity", "∞"}
 _TITLE_ROWS = 30
 _PART = r"\d{1,3}(?:[.,]\d*)?"
@@ -42,7 +48,7 @@ def parse_places(rows: list[Row]) -> Problem:
     if len(body) > 3 and (problem := _bare_matrix(above, body)):
         return problem
     for top in tops:
-        if problem := _headed(rows[top], rows[top + 1 :]):
+        if problem := _headed(*_with_pairs_split(rows[top], rows[top + 1 :])) or _listed(rows[top], rows[top + 1 :]):
             check_count(len(problem), tabled=False)
             return problem
     if problem := _bare_matrix(above, body):
@@ -67,6 +73,47 @@ def _columns(header: Row, words: Collection[str]) -> list[int]:
     return [column for column in found if len(headings[column]) == 1] or found
 
 
+def _with_pairs_split(header: Row, rows: list[Row]) -> tuple[Row, list[Row]]:
+    """A column of "50.9, 6.9", as maps on the web give it, becomes two."""
+    for column, heading in enumerate(header.cells if rows else ()):
+        words = [word for word in _words(heading) if word in _LATITUDE | _LONGITUDE | _PAIRS]
+        if words and _PAIR.fullmatch(rows[0].cells[column]):
+            headings = ["longitude", "latitude"] if words[0] in _LONGITUDE | {"lonlat"} else ["latitude", "longitude"]
+            pairs = [
+                found.groups() if (found := _PAIR.fullmatch(row.cells[column])) else (row.cells[column], "")
+                for row in rows
+            ]
+            header, *rows = (
+                Row(line, [*cells[:column], *pair, *cells[column + 1 :]])
+                for (line, cells), pair in zip([header, *rows], [headings, *pairs], strict=True)
+            )
+            break
+    return header, rows
+
+
+def _listed(header: Row, rows: list[Row]) -> Problem | None:
+    """Rows of from, to and fare. Each serves both ways, unless some pair of cities is listed both ways."""
+    starts, ends, fares = (_columns(header, words) for words in (_FROM, _TO, _FARES))
+    if not (rows and len(starts) == len(ends) == 1 and fares):
+        return None
+    if len(fares) > 1:
+        raise LabError(f"line {header.line} has more than one column of fares. Keep the one that you mean.")
+    names = {name.casefold(): name for row in rows for name in (row.cells[starts[0]], row.cells[ends[0]])}
+    check_count(len(names), tabled=True)
+    cities, costs = {name: city for city, name in enumerate(names)}, np.full((len(names), len(names)), np.inf)
+    numbers = Numbers(row.cells[fares[0]] for row in rows)
+    for line, cells in rows:
+        leg = cities[cells[starts[0]].casefold()], cities[cells[ends[0]].casefold()]
+        fare = numbers.read(cells[fares[0]], line, "a fare", MAX_MAGNITUDE)
+        if fare < 0 or not (cells[starts[0]] and cells[ends[0]]) or costs[leg] not in (np.inf, fare):
+            raise LabError(f"line {line} needs two cities and a fare of 0 or more, which no other line contradicts.")
+        costs[leg] = fare
+    np.fill_diagonal(costs, np.inf)
+    costs = costs if np.isfinite(costs + costs.T).any() else np.minimum(costs, costs.T)
+    np.fill_diagonal(costs, 0)
+    return Problem(Metric.MATRIX, np.zeros((len(names), 3)), costs, packed_names=pack_names(list(names.values())))
+
+
 def _headed(header: Row, rows: list[Row]) -> Problem | None:
     for metric, wanted in ((Metric.SPHERE, (_LONGITUDE, _LATITUDE)), (Metric.PLANE, (_X, _Y))):
         across, up = (_columns(header, words) for words in wanted)
@@ -83,7 +130,9 @@ def _headed(header: Row, rows: list[Row]) -> Problem | None:
         else:
             points = _coordinates(rows, columns := columns + _columns(header, _Z)[:1])
         named = [column for word in _NAMES for column in _columns(header, [word]) if column not in columns]
-        return Problem(metric, points, packed_names=pack_names(_names(rows, named, columns)))
+        others = [column for column, heading in enumerate(header.cells) if heading and column not in columns]
+        details = pack_details([[row.cells[column] for column in others] for row in [header, *rows]])
+        return Problem(metric, points, packed_names=pack_names(_names(rows, named, columns)), packed_details=details)
     return None
 
 

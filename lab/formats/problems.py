@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, fields
 from enum import IntEnum
 from functools import cached_property
+from unicodedata import combining, normalize
 
 import numpy as np
 
@@ -43,6 +44,16 @@ def pack_names(names: list[str]) -> Bytes:
     return np.frombuffer("\n".join(" ".join(name.split()) for name in names).encode(errors="replace"), np.uint8)
 
 
+def pack_details(rows: list[list[str]]) -> Bytes:
+    text = "\n".join("\t".join(" ".join(cell.split()) for cell in row) for row in rows if row)
+    return np.frombuffer(text.encode(errors="replace"), np.uint8)
+
+
+def _plain(text: str) -> str:
+    """Without case or accents."""
+    return "".join(letter for letter in normalize("NFKD", " ".join(text.split()).casefold()) if not combining(letter))
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """Cities count from 0, in file order.
@@ -50,6 +61,7 @@ class Problem:
     `points` are x, y and z or, on a globe, longitude, latitude and 0. With `costs` they only say where to draw.
     A missing road costs infinity. If there are `roads`, no others exist. `fixed` legs must be in the tour.
     `numbers` are what a TSPLIB file calls its cities, if that is not 1 to n. `tour` is one to start from.
+    The `details` are the other columns of the user's table, which go out again with the route.
     """
 
     metric: Metric
@@ -58,6 +70,7 @@ class Problem:
     fixed: Ints2 = field(default_factory=_no_pairs)
     roads: Ints2 = field(default_factory=_no_pairs)
     packed_names: Bytes = field(default_factory=lambda: np.empty(0, np.uint8))
+    packed_details: Bytes = field(default_factory=lambda: np.empty(0, np.uint8))
     numbers: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     tour: Ints = field(default_factory=lambda: np.empty(0, np.int64))
 
@@ -86,15 +99,23 @@ class Problem:
         """One for each city, or none at all. A city may have an empty one."""
         return self.packed_names.tobytes().decode(errors="replace").split("\n") if len(self.packed_names) else []
 
+    @cached_property
+    def details(self) -> list[list[str]]:
+        """The headings, and then a row for each city; or nothing."""
+        lines = self.packed_details.tobytes().decode(errors="replace").split("\n")
+        return [line.split("\t") for line in lines] if len(self.packed_details) else []
+
     def name(self, city: int) -> str:
         return (self.names and self.names[city]) or f"City {city + 1}"
 
     def find(self, text: str) -> int:
-        """A city by its name or its number."""
-        wanted = " ".join(text.split()).casefold()
-        named = [city for city, name in enumerate(self.names) if name.casefold() in (wanted, f"city {wanted}")]
+        """A city by its number, its name, or a part of that which no other has."""
+        wanted, names = _plain(text), [_plain(name) for name in self.names]
+        named = [city for city, name in enumerate(names) if name in (wanted, f"city {wanted}")]
+        named = named or [city for city, name in enumerate(names) if wanted in name and not wanted.isdecimal()]
         if len(named) > 1:
-            raise LabError(f"Cities {named[0] + 1} and {named[1] + 1} are both called {excerpt(text)}. Give a number.")
+            first, second = (f"{excerpt(self.names[city])} (city {city + 1})" for city in named[:2])
+            raise LabError(f"{excerpt(text)} fits both {first} and {second}. Give more of the name, or a number.")
         if named:
             return named[0]
         if wanted.isdecimal() and len(wanted) < 10 and 0 < int(wanted) <= len(self):
@@ -116,7 +137,9 @@ class Problem:
         is_named = self.names or (now[:-1] < 0).any()
         names = [self.name(origin) if origin >= 0 else "" for origin in origins.tolist()] if is_named else []
         costs = self.costs[np.ix_(origins, origins)] if len(self.costs) else self.costs
-        return Problem(self.metric, points.copy(), costs, fixed, roads, pack_names(names))
+        rows = [*self.details[1:], [""] * len(self.details[0])] if self.details else []
+        details = self.details[:1] + [rows[origin] for origin in origins.tolist() if rows]
+        return Problem(self.metric, points.copy(), costs, fixed, roads, pack_names(names), pack_details(details))
 
     def arrays(self) -> Arrays:
         return {each.name: np.asarray(getattr(self, each.name)) for each in fields(self)}
@@ -142,6 +165,7 @@ class Problem:
             and within(problem.costs[problem.costs != np.inf], 0, MAX_MAGNITUDE)
             and all(pairs.shape[1] == 2 and within(pairs, 0, count - 1) for pairs in (problem.fixed, problem.roads))
             and {len(problem.names), len(problem.numbers), len(problem.tour)} <= {0, count}
+            and len(problem.details) in (0, count + 1)
             and np.array_equal(np.sort(problem.tour), np.arange(len(problem.tour)))
         )
 

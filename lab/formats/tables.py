@@ -21,8 +21,8 @@ def safe_cell(value: float | str) -> float | str:
 def write_csv(path: Path, names: list[str], rows: Iterable[Mapping[str, float | str]]) -> None:
     """Numbers keep all their digits. NaN, or a name that a row lacks, is an empty cell."""
     with replacing(path) as file:
-        text = io.TextIOWrapper(file, "utf-8", newline="")
-        writer = csv.writer(text)
+        writer = csv.writer(text := io.StringIO(newline=""))
         writer.writerow(names)
         writer.writerows([safe_cell(row.get(name, "")) for name in names] for row in rows)
-        text.detach()
+        # Excel needs the mark to read accents rightly, and plain text is better off without it.
+        file.write(text.getvalue().encode("ascii" if text.getvalue().isascii() else "utf-8-sig"))

@@ -1,4 +1,4 @@
-"""Prints a workbook's first sheet with anything in it, as JSON rows.
+"""Prints a workbook's fullest sheet, as JSON rows.
 
 It runs as a child process: one stray cell in a far corner makes the library ask for gigabytes, and abort.
 """
@@ -22,4 +22,10 @@ if __name__ == "__main__":
         resource.setrlimit(resource.RLIMIT_DATA, (_MAX_MEMORY, _MAX_MEMORY))
     book = CalamineWorkbook.from_filelike(sys.stdin.buffer)
     sheets = (book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names)
-    json.dump([[_text(cell) for cell in row] for row in next(filter(None, sheets), [])], sys.stdout)
+    json.dump(
+        [
+            [_text(cell) for cell in row]
+            for row in max(sheets, key=lambda rows: sum(cell != "" for row in rows for cell in row))
+        ],
+        sys.stdout,
+    )

@@ -119,8 +119,12 @@ class Session:
         """`apply`, in slices."""
         self.apply((yield from self.run.engine.plan(intervention)))
 
-    def begin(self, setup: Setup) -> None:
-        run = Run(setup, rewindable=self._rewindable)
+    def begin(self, setup: Setup, carried: tuple[type[Intervention], ...] = ()) -> None:
+        """Interventions of the `carried` kinds are made again, at step 0."""
+        run, old, kinds = Run(setup, rewindable=self._rewindable), self.run.timeline, {each.kind() for each in carried}
+        for entry in old.journal[: old.entries_by(self.run.steps)]:
+            if entry.kind in kinds:
+                run.apply(entry.intervention(setup.engine))
         self._move("reset" if setup == self.run.present_setup() else "new run", run, 0)
 
     def open(self, saved: Saved) -> None:

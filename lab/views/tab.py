@@ -166,10 +166,12 @@ class Tab(QWidget):
         """Start a new run from a change to the present set-up. If that fails, the old run goes on."""
         self._begin(lambda run: change(replace(run.present_setup(), source=run.engine.source_to_keep())), then)
 
-    def _begin(self, following: Callable[[Run], Setup], then: Callable[[], object] | None = None) -> None:
+    def _begin(
+        self, following: Callable[[Run], Setup], then: Callable[[], object] | None = None, *, edited: str = ""
+    ) -> None:
         def start(session: Session) -> tuple[Columns, bool]:
             ended = past_curves(session.run), any(entry.kind != Adjust.kind() for entry in session.run.timeline.journal)
-            session.begin(following(session.run))
+            session.begin(following(session.run), session.run.engine.carries_over(edited) if edited else ())
             return ended
 
         def started(ended: tuple[Columns, bool]) -> None:
@@ -326,7 +328,8 @@ class Tab(QWidget):
                     run.setup,
                     settings=run.engine.settings_after(name, getattr(settings, name)),
                     source=None if name in run.engine.replaced_by_input else run.engine.source_to_keep(),
-                )
+                ),
+                edited=name,
             )
         # A frame may never show this edit, if it is rewound at once, and the form would then keep it.
         self.worker.ask(lambda session: session.run.present_setup(), self._note_setup)

@@ -46,3 +46,16 @@ def test_a_clicked_square_shows_the_odds_in_aco(user):
     user.until(lambda: tab.canvas.frame.odds is not None)
     assert tab.canvas.frame.odds[0] == 0 < tab.canvas.frame.odds[2] < tab.canvas.frame.odds[1]
     assert tab.transport.rate == 3 and not tab.canvas.grab().isNull()
+
+
+def test_painted_walls_outlast_a_change_of_ants_or_mode_but_not_of_scene(user):
+    tab = user.paused_on("foraging", scene="open")
+    editors = tab.sidebar.form.editors
+    user.click(tab.canvas.tool.buttons["wall"])
+    user.click(tab.canvas, QPointF(*at(tab.canvas, 7.5, 2.5)))
+    user.type(editors["ants"].box, "50")
+    assert len(user.state()["places"]) == 50 and user.state()["ground"][30, 90] == WALL
+    user.choose(editors["mode"], "aco")
+    assert user.state()["ground"][2, 7] == WALL
+    user.choose(editors["scene"], "obstacle")
+    assert user.state()["ground"][2, 7] != WALL

@@ -95,9 +95,7 @@ def test_the_passengers_have_a_page(user):
 
 
 def test_a_formula_is_typed_and_a_mistake_leaves_the_run_alone(user):
-    tab = user.paused_on("optimize")
-    user.choose(tab.sidebar.form.editors["function"], "formula")
-    user.settle()
+    tab = user.paused_on("optimize", function="formula", formula="x")
     user.type(tab.sidebar.form.editors["formula"], "(x - 2)^2 + abs(y)")
     user.until(lambda: tab.canvas.frame.title.startswith("(x - 2)"))
     digest = user.digest()
@@ -108,6 +106,9 @@ def test_a_formula_is_typed_and_a_mistake_leaves_the_run_alone(user):
     user.press("]")
     user.until(lambda: tab.canvas.frame.ranges[0, 1] - tab.canvas.frame.ranges[0, 0] == pytest.approx(5))
     assert tab.canvas.member == (0, 3) and not tab.canvas.grab().isNull()
+    for function, title in (("ackley", "Ackley"), ("formula", "(x^2")):
+        user.choose(tab.sidebar.form.editors["function"], function)
+        user.until(lambda title=title: tab.canvas.frame.title.startswith(title))
 
 
 def test_the_sine_lesson_is_stepped_through_with_the_space_bar(user):

@@ -78,6 +78,9 @@ class Foraging(Engine[ForagingSettings, ForagingViewport]):
         is_crowd = name == "mode" and self.settings.ants > MAX_SEARCHERS
         return self.settings.changed({name: value} | ({"ants": 0} if is_crowd else {}))
 
+    def carries_over(self, name: str) -> tuple[type[Intervention], ...]:
+        return () if name == "scene" else (Paint,)
+
     def work(self) -> Slices:
         yield None
         self.state.step(self.settings, self.seed, self.steps)

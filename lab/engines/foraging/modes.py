@@ -133,6 +133,9 @@ class Search:
     def repaint(self, ground: Bytes2) -> None:
         if (ground != self.ground).any():
             self.ground, self.paths[:], self.best[:] = ground, -1, -1
+            self.pheromone[(ground == WALL)[:, :, None] | (goal.weigh(ground, np.ones(4), 0, 0) == 0)] = (
+                self.pheromone.min()
+            )
 
     def shortest(self) -> Floats2:
         return path_of_squares(self.ground)

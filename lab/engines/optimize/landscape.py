@@ -17,7 +17,7 @@ from lab.formats.formulas import REDUCTIONS, evaluate, parse_formula
 from lab.search.generations import Scorer
 from lab.search.space import Space
 
-_SHIFT, _MAX_BOUND = 0.35, 1e100
+_SHIFT, _MAX_BOUND = (0.15, 0.38), 1e100
 _BOUND = re.compile(r"(\S+?)\s*(?::|\.\.|\sto\s)\s*(\S+?)\s*(whole|category)?")
 _SLICED_NUMBERS = 200_000
 
@@ -47,7 +47,8 @@ def standard_landscape(name: str, settings: OptimizeSettings, seed: int) -> Land
     kind, function, count = list(standard.FUNCTIONS).index(name), standard.FUNCTIONS[name], settings.dimensions
     # Schwefel's optimum is far out already, and beyond its bounds lie deeper ones.
     is_shifted = name != "schwefel" and settings.shift in ("always", "races" * (settings.optimizer == "race"))
-    shift = generator(seed, 99).uniform(-_SHIFT, _SHIFT, count) * function.bound * is_shifted
+    rng = generator(seed, 99)
+    shift = rng.uniform(*_SHIFT, count) * rng.choice([-1, 1], count) * function.bound * is_shifted
     cost = count * (20.0 if name in ("griewank", "schwefel") else 2.0)
 
     def score(vectors: Floats2) -> Generator[None, None, Floats]:

@@ -47,7 +47,10 @@ def usual_outcome(table: Table) -> int:
     names = [name.casefold() for name in table.names]
     # Beside an x, a y is as likely to be an input.
     outcomes = _OUTCOMES[: -1 if "x" in names else None]
-    return next((names.index(name) for name in outcomes if name in names), len(names) - 1)
+    named = [names.index(name) for name in outcomes if name in names]
+    # Where names come last, the outcome is most often first.
+    others = (column for column in (len(names) - 1, *range(len(names))) if not is_identifier(table, column))
+    return named[0] if named else next(others, len(names) - 1)
 
 
 def listed(table: Table, text: str) -> list[int]:

@@ -27,6 +27,7 @@ from lab.formats.problems import Problem
 from lab.formats.tsplib import write_tour
 
 _EDITED = ", edited"
+_SUFFIXES = {"tour-out": (".tour",), "csv-out": (".csv",), "geojson-out": (".geojson", ".json")}
 
 
 @dataclass
@@ -236,6 +237,11 @@ class Routes(Engine[RouteSettings, RouteViewport]):
         if self.settings.solver == "race":
             result |= {f"{name}.length": each.length for name, each in self.state.solvers.items()}
         return result | {"tour": (route + 1).tolist()}
+
+    @classmethod
+    def check_output(cls, output: str, path: Path) -> None:
+        if path.suffix.lower() not in (suffixes := _SUFFIXES[output]):
+            raise LabError(f"--{output} takes a file that ends in {' or '.join(suffixes)}, not {path.name}.")
 
     def write(self, output: str, path: Path) -> None:
         route, problem = self.best_route(), self.terrain.problem

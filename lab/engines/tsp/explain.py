@@ -211,13 +211,13 @@ def _assembled(solver: Assembly) -> Iterator[Stage]:
     couples = legs_of(solver.rng().permutation(len(tours)))[:30].tolist()
     crossings = [(a, b, *assembly.one_crossing(land, near, herd, a, b, solver.key)) for a, b in couples]
     first, second, cycle, joins = max(crossings, key=lambda each: (len(each[3]) == 4, min(len(each[2]), 12)))
+    if not len(cycle):
+        yield Stage("These tours have settled: no crossing gains. Step on to the next round.")
+        return
     a, b = tours[first], tours[second]
     yield from _parents(solver, a, b)
     differing = f"They differ in {(~_among(legs_of(a), b)).sum()} legs."
     yield Stage("Both parents", [(differing, "text")], _both(solver, a, b))
-    if not len(cycle):
-        yield Stage("No child beats parent A", [("The population has settled.", "text")], _both(solver, a, b))
-        return
     dropped, added = legs_of(cycle)[::2], legs_of(cycle)[1::2]
     lines = [(f"{len(dropped)} legs of A", "blue"), (f"{len(added)} legs of B", "orange")]
     marks = [*_both(solver, a, b, 0.2), _mark(solver, dropped, "blue", 2.6), _mark(solver, added, "orange", 2.6)]

@@ -87,6 +87,15 @@ def strokes(viewport: Viewport, places: Floats2, girth: float, mark: Mark) -> St
     return Strokes(starts, ends, getattr(viewport.palette, mark.ink), width, opacity)
 
 
+def arrows(legs: Strokes, density: float) -> Strokes:
+    """A head half way along each leg that has room for one."""
+    along = legs.ends - legs.starts
+    roomy = (lengths := np.hypot(*along.T)) > 26 * density
+    back = -5 * density * along[roomy] / lengths[roomy, None]
+    tips, aside = (legs.starts + along / 2)[roomy] - back / 2, back[:, ::-1] * (0.7, -0.7)
+    return legs._replace(starts=np.vstack([tips, tips]), ends=np.vstack([tips + back + aside, tips + back - aside]))
+
+
 def cities(viewport: Viewport, places: Floats2, home: int, *, alone: bool) -> Iterator[Strokes]:
     """On a crowded map, the cities would only thicken a tour."""
     palette, size = viewport.palette, city_size(viewport, len(places))

@@ -15,7 +15,7 @@ from lab.engines.tsp.solvers.colonies import AntSystem
 from lab.engines.viewport import Scene, Viewport, best_grid
 from lab.formats.problems import Problem
 
-_ANTS_SHOWN = 100
+_ANTS_SHOWN, _MOST_ARROWS, _WORDS = 100, 300, 14
 
 
 @dataclass(frozen=True)
@@ -106,15 +106,24 @@ def paint(
     _, _, wide, high = projection.bounds(points[:0])
     columns, rows = best_grid(len(portraits), viewport.width, viewport.height, wide / high)
     view = replace(viewport, width=max(1, viewport.width // columns), height=max(1, viewport.height // rows))
+    # The words above and below a map must not hide its cities.
+    room = min(_WORDS * view.density, view.height / 8)
+    pad = room / replace(view, height=max(1, round(view.height - 2 * room)), zoom=1.0).camera(bounds).scale
+    bounds = bounds._replace(top=bounds.top - pad, height=bounds.height + 2 * pad)
     camera, is_whole = view.camera(bounds), len(own) == len(points)
     places, palette = camera.to_image(points), view.palette
     own_tour = Mark(legs_of(own, closed=is_whole and not terrain.is_open), "pink", 1.8)
     image, layers, panes = viewport.blank(palette.field), [], []
     for index, portrait in enumerate(portraits):
         left, top = corner = index % columns * view.width, index // columns * view.height
-        marks = stages[stage].marks if stages else portrait.glow if view.glow else []
+        marks = (stages[stage].marks or portrait.best) if stages else portrait.glow if view.glow else []
         marks = marks if stages else [*marks, *portrait.best * view.best_tour, own_tour]
         drawn = [painting.strokes(view, places, projection.girth * camera.scale, mark) for mark in marks]
+        if portrait.has_tour and view.best_tour and not stages and terrain.is_directed and len(places) <= _MOST_ARROWS:
+            route = Mark(legs_of(terrain.anchored(portrait.solver.state.best)), "blue")
+            drawn.append(
+                painting.arrows(painting.strokes(view, places, projection.girth * camera.scale, route), view.density)
+            )
         drawn += painting.cities(view, places, terrain.home, alone=not (portrait.has_tour and view.best_tour))
         pane = image if len(portraits) == 1 else view.blank(palette.field)
         borders: list[Strokes] = []

@@ -50,7 +50,7 @@ class RouteSettings(Settings):
     solver: str = setting("auto", "Solver", choices=SOLVERS | {"race": "Race"}, help="How tours are found")
     first: str = _racer("ants", 1)
     second: str = _racer("splice", 2)
-    third: str = _racer("nnx", 3)
+    third: str = _racer("oropt", 3)
     fourth: str = _racer("eax", 4)
     map: str = setting("random", "Map", choices=MAPS, help="The built-in map")
     cities: int = setting(50, "Cities", low=1, high=MAX_CITIES, shown_if=_MADE_UP, help="How many cities the map has")

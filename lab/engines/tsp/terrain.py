@@ -32,6 +32,11 @@ class Terrain:
         self.land = self._search_map()
         self._neighbours: dict[int, Neighbours] = {}
 
+    @property
+    def is_directed(self) -> bool:
+        """Whether a route runs one way, for the user."""
+        return self.home >= 0 or not self.problem.is_symmetric
+
     def _longest_leg(self) -> float:
         problem = self.problem
         if problem.metric == Metric.MATRIX:

@@ -34,7 +34,7 @@ class ForagingCanvas(SceneCanvas[ForagingFrame]):
         "squares",
         (Line("trip", "Trip", "orange"), Line("shortest", "Shortest", "text", minor=True)),
         height=130,
-        second=Chart("loads", (Line("food", "Food delivered", "green"),)),
+        second=Chart("loads", (Line("food", "Food delivered", "green", counts=True),)),
     )
 
     def __init__(self) -> None:
@@ -159,7 +159,7 @@ class ForagingCanvas(SceneCanvas[ForagingFrame]):
         left = "the food" if ant.carrying else "the nest"
         lines = [
             (f"Ant {ant.number + 1:,} {doing}", palette.text),
-            (f"{ant.walked:,.0f} squares walked since {left}", palette.faint),
+            (f"{ant.walked:,.1f} squares walked since {left}", palette.faint),
         ]
         for feeler, (name, smell) in enumerate(zip(_FEELERS, ant.smells.tolist(), strict=True)):
             painter.setPen(pen(palette.red, 3 if feeler == chosen else 1))

@@ -122,6 +122,8 @@ def menu_button(icon: str, text: str, tip: str, add_entries: Callable[[QMenu], N
     button.setMenu(menu := QMenu(button))
     button.setPopupMode(Button.ToolButtonPopupMode.InstantPopup)
     menu.aboutToShow.connect(menu.clear)
+    # Qt leaves the button looking hovered.
+    menu.aboutToHide.connect(lambda: button.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False))
     menu.aboutToShow.connect(lambda: add_entries(menu))
     return button
 

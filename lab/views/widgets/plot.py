@@ -75,7 +75,7 @@ class _PlainAxis(pg.AxisItem):  # type: ignore[misc]
         return [(1.0, [tick for tick in ticks if low <= tick <= high])]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        return [f"{10**value if self.logMode else value:,.7g}" for value in values]
+        return [f"{10 ** min(value, 300) if self.logMode else value:,.7g}" for value in values]
 
 
 class LivePlot(QWidget):
@@ -123,6 +123,7 @@ class LivePlot(QWidget):
         """The new chart has the same axes."""
         if chart != self._chart:
             self._chart, self._sheet = chart, Sheet()
+            self.plot.setYRange(0, 1)  # the old range may be absurd as logarithms
             self._rebuild()
 
     def keep_run(self, ended: Columns) -> None:

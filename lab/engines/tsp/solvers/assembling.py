@@ -134,4 +134,6 @@ class Automatic(Assembly, LinKernighan):
     def activity(self) -> str:
         if self.is_kicking:
             return f"Lin-Kernighan, {self.state.count:,} kicks" if self.state.age else ""
+        if self.has_converged():
+            return f"done; now only trying for luck, round {self.state.stage // 2 + 1}"
         return f"edge assembly, {super().activity()}"

@@ -71,13 +71,15 @@ class Solver:
 
     def check(self) -> None:
         problem, advice = self.terrain.problem, "Choose another solver."
+        if self.settings.solver == "race":
+            advice = "Choose another racer in its place (first, second, third or fourth)."
         if not problem.is_symmetric and self.needs_same_fares:
             raise LabError(f"{self.title} needs each fare to be the same both ways, which here it is not. {advice}")
         if self.terrain.is_open and self.needs_closed_tour:
             raise LabError(f"{self.title} builds closed tours only. {advice}")
         most = MAX_TWINNED if self.reverses and not problem.is_symmetric else self.most_cities
         if len(problem) > most:
-            raise LabError(f"This map has {len(problem):,} cities; {self.title} takes up to {most:,} such. {advice}")
+            raise LabError(f"This map has {len(problem):,} cities; {self.title} takes up to {most:,}. {advice}")
         if self.usual_population > 1 and self.population * len(problem) > MAX_GENES:
             raise LabError(f"On this map, {self.title} takes a population of up to {MAX_GENES // len(problem):,}.")
 

@@ -70,7 +70,7 @@ class ColumnsDialog(QDialog):
 
     def _choose(self, column: int) -> None:
         for other in self._having("outcome") if self.roles[column].currentData() == "outcome" else ():
-            self.roles[other].choose("outcome" if other == column else "input")
+            self.roles[other].choose("outcome" if other == column else "input" if other in self._usual else "ignore")
         self._review()
 
     def settings(self) -> TrainSettings:

@@ -34,7 +34,9 @@ class Panel:
 
 
 def grade_text(sample: Sample, grade: float) -> str:
-    return f"{grade:.1%} right" if sample.classes else f"R² {grade:.3f}" if grade > -10 else "R² below -10"
+    return (
+        f"{grade:.1%} right" if sample.classes else f"R² {round(grade, 3) + 0.0:.3f}" if grade > -10 else "R² below -10"
+    )
 
 
 def panels(frame: TrainFrame, area: QRectF, line: float) -> list[Panel]:

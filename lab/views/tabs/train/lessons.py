@@ -26,7 +26,7 @@ _CHARTS = {
     ),
     "selection": Chart(
         "members",
-        tuple(Line(name, title, ink) for (name, title), ink in zip(METHODS.items(), _INKS, strict=True)),
+        tuple(Line(name, title, ink, counts=True) for (name, title), ink in zip(METHODS.items(), _INKS, strict=True)),
         height=125,
     ),
     "elitism": Chart(

@@ -105,6 +105,7 @@ class TrainCanvas(Canvas[TrainFrame]):
         for choice, feature in ((self.across, frame.across), (self.up, frame.up)):
             choice.offer(dict(zip(map(str, range(len(frame.sample.names))), frame.sample.names, strict=True)))
             choice.setCurrentIndex(feature)
+        self._against.setText("against" if frame.sample.classes else f"{frame.sample.outcome[:20]} against")
         super().display(frame)
         self._show_choices()
 

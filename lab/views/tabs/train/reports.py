@@ -66,7 +66,7 @@ def draw_sizes(painter: QPainter, area: QRectF, frame: TrainFrame) -> None:
     for box, title, column in zip(_columns(area, 2), ("Score on the training rows", second), (1, 2), strict=True):
         bars = [
             _score_bar(
-                f"{'kept: ' * (row[0] == kept)}{row[0]:.0f} units",
+                f"{'kept: ' * (row[0] == kept)}{row[0]:.0f} unit{'s' * (row[0] > 1)}",
                 row[column],
                 most,
                 palette.accent if row[0] == kept else palette.wall,

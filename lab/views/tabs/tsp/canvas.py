@@ -54,7 +54,7 @@ def _chart(settings: RouteSettings) -> Chart:
             logarithmic=True,
             height=130,
         )
-    holds_one = settings.solver in ("lk", "oropt", "2opt", "greedy")
+    holds_one = settings.solver in ("auto", "lk", "oropt", "2opt", "greedy")
     mean = Line("mean", "Latest" if settings.solver == "nearest" else "Mean", "orange", minor=True)
     return Chart("length", (_BEST,) if holds_one else (_BEST, mean), _AXES, height=130)
 

@@ -152,14 +152,19 @@ class MapDisplay(SceneCanvas[RouteFrame]):
             return [(f"Ant {self.ant + 1}", palette.text), (f"Its latest tour: {length}", palette.pink)]
         if frame.city is not None:
             return self._point_out_city(painter, frame, places, frame.city)
-        lines = self._own_tour(frame) if len(frame.own) else []
-        return [*lines, (self.hint, palette.faint)] if self.hint else lines
+        words = self._own_tour(frame) if len(frame.own) else []
+        bottom = QRectF(0, self.height() - self.fontMetrics().height() - 9, self.width(), 0)
+        captions.draw_heading(painter, [*words, (self.hint, palette.faint)] if self.hint else words, bottom)
+        return []
 
     def _tag(self, painter: QPainter, frame: RouteFrame, places: Floats2, cities: list[int]) -> None:
-        for city in reversed(cities):
-            captions.draw_tag(
-                painter, captions.short_name(frame, city), QPointF(*places[city]), filled=city == cities[0]
-            )
+        tagged: list[int] = []
+        for city in cities:
+            if (np.abs(places[tagged] - places[city]) > (45, 20)).any(axis=1).all():
+                tagged.append(city)
+                captions.draw_tag(
+                    painter, captions.short_name(frame, city), QPointF(*places[city]), filled=city == cities[0]
+                )
 
     def _point_out_city(
         self, painter: QPainter, frame: RouteFrame, places: Floats2, city: int
