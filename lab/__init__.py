@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from lab.core.errors import LabError
+from lab.core.errors import LabError, LabWarning
 
 if TYPE_CHECKING:
     from lab.api import Experiment, load, start
 
-__all__ = ["Experiment", "LabError", "load", "start"]
+__all__ = ["Experiment", "LabError", "LabWarning", "load", "start"]
 
 
 def __getattr__(name: str) -> object:

@@ -74,3 +74,8 @@ def test_the_picture_is_the_first_rows_or_the_latest(endless, top):
     frame = run.frame(ElementaryViewport(70, 20, palette=LIGHT, probe=(5, 69)))
     assert np.array_equal(frame.image & 0xFFFFFF == LIGHT.text, rows)
     assert (frame.top, frame.probe.parents, frame.probe.value) == (top, (*rows[4][68:], 0), rows[5][69])
+
+
+def test_a_spread_is_measured_round_a_wrapping_edge():
+    automaton = step(engine("elementary", rule=90, width=101, edges="wrap", flip=True, flip_at=48), 10)
+    assert automaton.result()["spread"] == 21

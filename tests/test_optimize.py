@@ -128,7 +128,7 @@ def test_a_saved_run_only_names_its_function(tmp_path):
     (tmp_path / "mine.py").write_text(
         f"open({str(marker)!r}, 'w')\ndef f(x):\n    print('noise')\n    return abs(x - 1).sum()\n"
     )
-    result = cli_json("run", "optimize", f"{tmp_path}/mine.py:f", "--steps", 60, "--save", saved)
+    result = cli_json("run", "optimize", f"{tmp_path}/mine.py:f", "--bounds", "-5:5", "--steps", 60, "--save", saved)
     assert result["best"] == pytest.approx([1, 1], abs=0.01)
     marker.unlink()
     assert lab.load(saved).digest == result["digest"]

@@ -42,6 +42,10 @@ def test_every_ordinary_spelling_gives_the_clean_table(opened, text, encoding):
     np.testing.assert_equal(table.values, VALUES)
 
 
+def test_a_line_of_units_is_passed_over_but_a_row_of_gaps_is_not(opened):
+    assert [len(opened(f"a,b,c\n{second}\n1,2,x\n3,4,y")) for second in ("kg,m,-", "NA,,x")] == [2, 3]
+
+
 def test_a_table_needs_no_header_and_may_repeat_a_name(opened):
     table = opened(CLEAN.partition("\n")[2])
     assert table.names == ["column 1", "column 2", "column 3"] and table.find("2") == table.find("Column_2") == 1

@@ -227,15 +227,16 @@ def test_a_table_with_text_gaps_and_ids_is_learnt_saved_and_used(shop, tmp_path)
     run.save(tmp_path / "model.lab")
     (new := tmp_path / "new.csv").write_text("Colour;order id;SIZE;note\nblue;1;3,0;a\nRED;2;6;b\npurple;3;?;c\n")
     header, *rows = csv.reader(io.StringIO(cli("predict", tmp_path / "model.lab", new).stdout))
-    assert header == ["order id", "price"] and [row[0] for row in rows] == ["1", "2", "3"]
-    assert [float(row[1]) for row in rows] == run.predict(new) and run.predict(new)[:2] == pytest.approx(
+    assert header == ["order id", "caution", "price"] and [row[1] for row in rows] == ["", "", "Colour is new"]
+    assert [row[0] for row in rows] == ["1", "2", "3"]
+    assert [float(row[2]) for row in rows] == run.predict(new) and run.predict(new)[:2] == pytest.approx(
         [39, 36], abs=2.5
     )
     new.write_text("colour,weight\nred,3\n")
     with pytest.raises(LabError, match=r"'size'.*It has: colour, weight"):
         run.predict(new)
     new.write_text("9,Ann,3,Blue\n")
-    assert run.predict(new) == [float(rows[0][1])]
+    assert run.predict(new) == [float(rows[0][2])]
 
 
 @pytest.mark.parametrize(
@@ -266,6 +267,27 @@ def test_tiny_and_degenerate_tables_train_and_draw(tmp_path, text, settings):
     assert (
         np.isfinite(training.result()["accuracy"]) and training.is_sound() and training.frame(TrainViewport()).verdicts
     )
+
+
+def test_one_input_far_out_of_range_does_not_drown_the_others(tmp_path):
+    rows = "".join(f"{n % 10},{2007 + n % 3},{'small' if n % 10 < 7 else 'large'}\n" for n in range(90))
+    (table := tmp_path / "old.csv").write_text("size,year,kind\n" + rows)
+    (new := tmp_path / "new.csv").write_text("size,year\n9,2026\n\n1,2026\n8,2008\n")
+    lab.start("train", table).until().save(tmp_path / "model.lab")
+    caution = "year is outside the training range"
+    lines = ["line,caution,kind", f"2,{caution},large", f"4,{caution},small", "5,,large"]
+    assert cli("predict", tmp_path / "model.lab", new).stdout.splitlines() == lines
+
+
+def test_an_unfinished_network_says_so_and_an_untrained_one_does_not_predict(shop):
+    with pytest.raises(LabError, match="not been trained"):
+        (run := lab.start("train", shop)).predict(shop)
+    with pytest.warns(lab.LabWarning, match="has not ended"):
+        run.step(2).predict(shop)
+
+
+def test_smoothing_never_lets_a_network_pass_through_every_row():
+    assert lab.start("train", "iris", folds=5).until().curves()["fold1.best"].min() > 1e-3
 
 
 def test_the_titanics_worked_values():

@@ -37,7 +37,15 @@ class Parser(ArgumentParser):
         raise LabError(message[0].upper() + message[1:] + ".")
 
     def read(self, words: list[str]) -> Namespace:
-        arguments, strays = self.parse_known_intermixed_args(words)
+        # A value such as -7:7 or -x^2 would be taken for an option.
+        joined: list[str] = []
+        for word in words:
+            action = self._option_string_actions.get(joined[-1]) if joined else None
+            if action and action.nargs is None and re.match(r"-[^-]", word) and word != "-h":
+                joined[-1] += f"={word}"
+            else:
+                joined.append(word)
+        arguments, strays = self.parse_known_intermixed_args(joined)
         for stray in strays:
             if stray.startswith("--"):
                 raise unknown("option", stray.partition("=")[0], self._option_string_actions)

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
@@ -88,7 +89,7 @@ class Table:
 
 
 def _key(text: str) -> str:
-    return " ".join(text.replace("_", " ").split()).casefold()
+    return " ".join(normalize("NFKC", text).replace("_", " ").split()).casefold().removesuffix(".")
 
 
 def read_table(path: Path) -> Table:
@@ -102,10 +103,26 @@ def _is_numeric(cells: list[str]) -> bool:
     return sum(is_number(cell.removesuffix("%")) for cell in known) >= _MOSTLY * len(known)
 
 
+def _holds_units(row: Row, below: list[Row]) -> bool:
+    """A line of "kg" and the like, under the header, has no number where the rows below have several."""
+    numeric = [
+        cell
+        for cell, *others in zip(row.cells, *(each.cells for each in below), strict=True)
+        if all(map(is_number, others))
+    ]
+    return len(numeric) > 1 and not any(map(is_number, numeric)) and not _is_numeric(numeric)
+
+
 def _split(rows: list[Row], known: set[str]) -> tuple[list[str] | None, list[Row]]:
     """The header, if there is one, and the rows under it. Titles are passed over."""
     filled = [sum(map(bool, row.cells)) for row in rows[:_SAMPLED_ROWS]]
     top = next(index for index, count in enumerate(filled) if 2 * count > np.median(filled) or index == _TITLE_ROWS)
+    if (
+        len(rows) > top + 3
+        and _holds_units(rows[top + 1], rows[top + 2 : top + 4])
+        and not any(map(is_number, rows[top].cells))
+    ):
+        rows = rows[: top + 1] + rows[top + 2 :]
     first, below = rows[top].cells, list(zip(*(row.cells for row in rows[top + 1 :][:_SAMPLED_ROWS]), strict=True))
     numeric = [_is_numeric(list(cells)) and any(map(is_number, cells)) for cells in below]
     if any(numeric):
@@ -121,6 +138,8 @@ def _split(rows: list[Row], known: set[str]) -> tuple[list[str] | None, list[Row
 def _column(
     name: str, cells: list[str], lines: list[int], numbers: Numbers, like: Column | None
 ) -> tuple[Column, Floats]:
+    if not (like and like.levels is not None) and (plain := numbers.read_plain(cells, MAX_MAGNITUDE)) is not None:
+        return Column(name=name), plain
     distinct = [cell for cell in dict.fromkeys(cells) if cell.lower() not in _MISSING]
     values, column = dict.fromkeys(distinct, np.nan), Column(name=name)
     if like.levels is None if like else _is_numeric(cells[:: max(1, len(cells) // 2000)]):
@@ -172,8 +191,8 @@ def parse_table(rows: list[Row]) -> Table:
     return _parse(names := _names(header, len(rows[0].cells)), body, [None] * len(names))
 
 
-def read_like(path: Path, model: Table, outcome: int) -> Table:
-    """New rows, with the columns of another table first. Without a header, they must be in its order."""
+def read_like(path: Path, model: Table, outcome: int) -> tuple[Table, list[int]]:
+    """New rows with another table's columns first, and their lines. Without a header, they must be in its order."""
     rows = read_rows(path)
     with naming(path):
         header, body = _split(rows, set(map(_key, model.names)))
@@ -191,4 +210,5 @@ def read_like(path: Path, model: Table, outcome: int) -> Table:
     ]
     extra = [place for key, place in places.items() if key not in likes]
     values = np.pad(table.values, ((0, 0), (0, 1)), constant_values=np.nan)
-    return Table(columns + [table.columns[n] for n in extra], values[:, [places.get(key, -1) for key in likes] + extra])
+    order = [places.get(key, -1) for key in likes] + extra
+    return Table(columns + [table.columns[n] for n in extra], values[:, order]), [row.line for row in body]

@@ -123,5 +123,5 @@ def evaluate(node: Node, values: Mapping[str, Any], each: Mapping[str, Any] | No
     if node.children:
         return (OPERATORS.get(symbol) or FUNCTIONS[symbol])(*[evaluate(child, values, each) for child in node.children])
     if symbol not in values:
-        raise unknown("variable", symbol, values, otherwise=f"Use {', '.join(list(values)[:6])}, and * between them.")
+        raise unknown("variable", symbol, values, otherwise="Use x, y and z, or x1, x2 and so on, with * between them.")
     return values[symbol]

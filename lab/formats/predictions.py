@@ -2,16 +2,15 @@
 
 import csv
 import io
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from lab.formats.tables import safe_cell
 
 
 class Predictions(NamedTuple):
-    """Rows are named by their `key` column. Kaggle wants every cell `quoted`."""
+    """`columns` tell the rows apart, and come before the outcome. Kaggle wants every cell `quoted`."""
 
-    key: str
-    names: list[str]
+    columns: dict[str, list[str]]
     outcome: str
     values: list[str] | list[float]
     quoted: bool = False
@@ -20,8 +19,6 @@ class Predictions(NamedTuple):
         writer = csv.writer(
             text := io.StringIO(), quoting=csv.QUOTE_ALL if self.quoted else csv.QUOTE_MINIMAL, lineterminator="\n"
         )
-        for name, value in zip(
-            [self.key, *self.names], cast(list[str | float], [self.outcome, *self.values]), strict=True
-        ):
-            writer.writerow([safe_cell(name), safe_cell(value)])
+        writer.writerow(map(safe_cell, [*self.columns, self.outcome]))
+        writer.writerows(map(safe_cell, row) for row in zip(*self.columns.values(), self.values, strict=True))
         return text.getvalue()

@@ -7,10 +7,14 @@ import re
 import subprocess
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
+import numpy as np
+
+from lab.core.arrays import Floats
 from lab.core.errors import LabError, excerpt
 from lab.core.numbers import is_ambiguous
 from lab.formats.files import read_bytes, read_text
@@ -22,6 +26,7 @@ _WORKBOOK_SECONDS = 60
 _TOTALS = {"total", "totals", "grand total", "sum"}
 _SNIFFED_LINES, _SNIFFED_CHARACTERS = 60, 200_000
 _ORNAMENTS = str.maketrans("\u2212", "-", "$€£¥ '\u2019\u00a0\u202f")
+_PLAIN = re.compile(r"[0-9.eE+-]*")
 _STYLES = {
     ".": re.compile(r"[+-]?(([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE),
     ",": re.compile(r"[+-]?(([1-9]\d{0,2}(\.\d{3})+|\d+)(,\d*)?|,\d+)(e[+-]?\d+)?", re.IGNORECASE),
@@ -48,16 +53,27 @@ def pasted_rows(text: str) -> list[Row]:
 
 
 def _tidied(rows: list[Row], name: str) -> list[Row]:
-    rows = [Row(line, stripped) for line, cells in rows if any(stripped := [cell.strip() for cell in cells])]
+    rows = [Row(line, stripped) for line, cells in rows if any(stripped := list(map(str.strip, cells)))]
     if rows and next(filter(None, rows[-1].cells)).casefold().rstrip(":") in _TOTALS:
         rows.pop()
     if not rows:
         raise LabError(f"{name} is empty.")
-    first = min(next(index for index, cell in enumerate(row.cells) if cell) for row in rows)
-    width = max(len(row.cells) - next(index for index, cell in enumerate(row.cells[::-1]) if cell) for row in rows)
+    first, width = sys.maxsize, 0
+    for _, cells in rows:
+        first = next((index for index, cell in enumerate(cells[:first]) if cell), first) if first else 0
+        width = (
+            next((end for end in range(len(cells), width, -1) if cells[end - 1]), width)
+            if len(cells) > width
+            else width
+        )
     if len(rows) * (width - first) > MAX_BYTES // 2:
         raise LabError(f"{name} is too large: the limit is {MAX_BYTES // 2:,} cells.")
-    return [Row(line, (cells + [""] * (width - len(cells)))[first:width]) for line, cells in rows]
+    return [
+        Row(row.line, (row.cells + [""] * (width - len(row.cells)))[first:width])
+        if first or len(row.cells) != width
+        else row
+        for row in rows
+    ]
 
 
 def _text_rows(text: str, name: str) -> list[Row]:
@@ -100,6 +116,14 @@ class Numbers:
             if len(marks := [mark for mark, style in _STYLES.items() if style.fullmatch(cell)]) == 1:
                 self._mark = marks[0]
                 break
+
+    def read_plain(self, cells: list[str], limit: float) -> Floats | None:
+        """All at once, if every cell is written as a program would write it."""
+        if self._mark != "," and _PLAIN.fullmatch("".join(cells)):
+            with suppress(ValueError):
+                values = np.array([float(cell) if cell else np.nan for cell in cells])
+                return None if (np.abs(values) > limit).any() else values
+        return None
 
     def read(self, cell: str, line: int, what: str, limit: float = sys.float_info.max) -> float:
         text, mark = cell.translate(_ORNAMENTS), self._mark or "."

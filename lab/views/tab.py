@@ -113,6 +113,7 @@ class Tab(QWidget):
         canvas.noted.connect(self.banner.note)
         canvas.input_chosen.connect(self._use_input)
         canvas.subject_changed.connect(self.plot.forget_runs)
+        canvas.play_wanted.connect(lambda: self.set_playing(True))
         canvas.restarted.connect(self._restart)
         canvas.rest_wanted.connect(self.rest)
         canvas.begun.connect(self.begin)
@@ -343,7 +344,12 @@ class Tab(QWidget):
         preset = presets(self.setup.engine)[name]
         settings = self.setup.settings.checked(preset.settings)
         keeps_input = not (preset.own_input or engine_class(self.setup.engine).presets_replace_input)
-        self.begin(lambda setup: replace(setup, settings=settings, source=setup.source if keeps_input else None))
+        note = None
+        if self.setup.source and preset.own_input:
+            note = partial(
+                self.banner.note, f"This preset has put {self.setup.source.name} aside.", ("Undo", self.undo)
+            )
+        self.begin(lambda setup: replace(setup, settings=settings, source=setup.source if keeps_input else None), note)
 
     def _restart(self, changes: dict[str, Any], first: Intervention | None) -> None:
         then = partial(self.intervene, first) if first else None

@@ -132,6 +132,7 @@ def test_tiles_gallery_pencil_flip_and_parents(user):
     user.click(canvas.flipper)
     user.click(canvas, cell(3, 17))
     user.until(lambda: (tab.setup.settings.flip, tab.setup.settings.flip_at) == (True, 7))
+    user.until(lambda: tab.steps >= 9 and not tab.playing)
     user.click(canvas.gallery)
     gallery = canvas.findChild(RuleGallery)
     gallery.list.scrollToItem(item := gallery.list.item(110))

@@ -75,7 +75,7 @@ def test_a_dropped_table_asks_for_its_tab_and_columns_and_then_trains_and_predic
     QTimer.singleShot(0, predict)
     user.click(canvas.table)
     user.told("Saved answers.csv")
-    assert (tmp_path / "answers.csv").read_text() == "row,kind\n1,a\n2,b\n"
+    assert (tmp_path / "answers.csv").read_text() == "line,kind\n2,a\n3,b\n"
 
 
 def test_a_pasted_table_is_trained_on(user):
@@ -83,7 +83,7 @@ def test_a_pasted_table_is_trained_on(user):
     QApplication.clipboard().setText(TABLE.replace(",", "\t"))
     user.will_answer(ColumnsDialog, lambda dialog: None)
     user.press("v", CTRL)
-    user.until(lambda: user.tab.canvas.frame.sample.outcome == "price")
+    user.until(lambda: user.tab.canvas.frame.sample.outcome == "price" and user.tab.steps)
 
 
 def test_the_passengers_have_a_page(user):
@@ -101,7 +101,7 @@ def test_a_formula_is_typed_and_a_mistake_leaves_the_run_alone(user):
     digest = user.digest()
     user.type(tab.sidebar.form.editors["formula"], "x +")
     user.told("The formula ends where")
-    assert user.digest() == digest
+    assert user.digest() == digest and tab.sidebar.form.editors["formula"].text() == "x +"
     user.click(tab.canvas, QPointF(*tab.canvas.frame.panes[0].places[3]))
     user.press("]")
     user.until(lambda: tab.canvas.frame.ranges[0, 1] - tab.canvas.frame.ranges[0, 0] == pytest.approx(5))

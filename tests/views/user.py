@@ -5,7 +5,7 @@ from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu
 
 from lab.runs.setup import Setup
-from lab.views.tabs import VIEWS
+from lab.views.tabs import VIEWS, siblings
 from lab.views.workspace import Workspace
 
 LEFT, CTRL, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.NoModifier
@@ -32,8 +32,12 @@ class User:
 
     def visit(self, engine):
         bar = self.window.tabs.tabBar()
-        index = [bar.tabText(index) for index in range(bar.count())].index(VIEWS[engine].title)
+        index = [bar.isTabVisible(index) and bar.tabText(index) for index in range(bar.count())].index(
+            VIEWS[engine].title
+        )
         self.click(bar, bar.tabRect(index).center())
+        if self.tab.setup.engine != engine:
+            self.click(self.tab.switch, self.tab.switch.tabRect(siblings(engine).index(engine)).center())
         self.until(lambda: self.tab.canvas.frame)
         return self.tab
 

@@ -134,6 +134,8 @@ class Elementary(Engine[ElementarySettings, ElementaryViewport]):
         unlike = state.history[at] ^ state.flipped[at]
         columns = np.flatnonzero(unpacked(unlike, self.settings.width))
         spread = float(columns[-1] - columns[0] + 1) if len(columns) else 0.0
+        if len(columns) > 1 and self.settings.edges == "wrap":  # the shortest stretch may run round the edge
+            spread = min(spread, float(self.settings.width - np.diff(columns).max() + 1))
         return {"population": state.population, "difference": float(len(columns)), "spread": spread}
 
     def result(self) -> dict[str, int]:

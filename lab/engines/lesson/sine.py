@@ -49,11 +49,7 @@ class Sine:
 
     @classmethod
     def new(cls, settings: LessonSettings, seed: int) -> "Sine":
-        """A start that already holds the answer would teach nothing, so it is drawn again."""
-        rng = generator(seed, 1)
-        while fitness(members := rng.choice([-1.0, 1.0], (SIZE, SIZE))).max() > TARGET:
-            pass
-        return cls(members)
+        return cls(generator(seed, 4).choice([-1.0, 1.0], (SIZE, SIZE)))
 
     def is_sound(self) -> bool:
         return bool((abs(self.members) == 1).all()) and within(self.phase, 0, PHASES - 1) and self.generation >= 0

@@ -38,6 +38,7 @@ class Pane:
     name: str
     box: Box
     best: float
+    best_point: Floats
     places: Floats2
     points: Floats2
     scores: Floats
@@ -247,7 +248,19 @@ def paint(
             _paste(image, _profiles(viewport, profile, landscape, members, groups, state.best), profile)
         word = "island" if len(parts) > 1 else "species" if groups.any() else ""
         points = landscape.real(members)[:, :4]
-        panes.append(Pane(name, box, sign * state.best_score, places + box[:2], points, sign * scores, groups, word))
+        panes.append(
+            Pane(
+                name,
+                box,
+                sign * state.best_score + 0.0,
+                landscape.real(state.best[None])[0, :4],
+                places + box[:2],
+                points,
+                sign * scores,
+                groups,
+                word,
+            )
+        )
     middles, halves = ((landscape.high + side * landscape.low)[:2, None] / 2 for side in (1, -1))
     ranges = middles + halves * (centre[: len(middles), None] + (-reach, reach))
     return LandscapeFrame(image, landscape.title, landscape.space.dimensions, ranges, panes, profile)

@@ -1,5 +1,6 @@
 import math
 import statistics
+import warnings
 from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lab.core.arrays import Ints
-from lab.core.errors import LabError, unknown
+from lab.core.errors import LabError, LabWarning, unknown
 from lab.core.streams import subkey
 from lab.core.threads import finish
 from lab.core.together import together
@@ -17,10 +18,11 @@ from lab.engines.contract import Engine, Input, Standing, as_racer
 from lab.engines.train import titanic
 from lab.engines.train.lanes import Attempt, Lane
 from lab.engines.train.picture import Easel, Fold, TrainFrame, TrainViewport
+from lab.engines.train.predicting import predict
 from lab.engines.train.preparation import is_about_survival, uses_passengers
 from lab.engines.train.settings import TrainSettings
 from lab.engines.train.splits import WHOLE, make_splits
-from lab.engines.train.task import BUILT_IN, Task, built_in_table, is_identifier
+from lab.engines.train.task import BUILT_IN, Task, built_in_table
 from lab.formats.datasets import Table, read_like, read_table
 from lab.formats.predictions import Predictions
 
@@ -193,32 +195,21 @@ class Training(Engine[TrainSettings, TrainViewport]):
     def _graded_on(self, lane: Lane) -> str:
         if self._folds:
             return "the folds that stopped it (optimistic)" if self.protocol == "book" else "unseen folds"
-        return "its stopping rows (optimistic)" if len(lane.split.stop) else "its training rows (optimistic)"
+        return "its validation rows (optimistic)" if len(lane.split.stop) else "its training rows (optimistic)"
 
     def predict(self, path: Path) -> Predictions:
-        task, leader, table = self.task, self._leader(), read_like(path, self.table, self.task.outcome)
-        ids = [
-            n
-            for n, column in enumerate(table.columns[: len(self.table.columns)])
-            if not column.fault and is_identifier(self.table, n)
-        ]
+        leader, (table, lines) = self._leader(), read_like(path, self.table, self.task.outcome)
         if self._built_in == "titanic" and "passengerid" in map(str.casefold, table.names):
             raise LabError(
-                "The built-in list holds the answers for Kaggle's test.csv. For a submission, train on its train.csv."
+                "The built-in list holds the answers for Kaggle's test.csv. For a submission, open its train.csv."
             )
-        rows = leader.preparation.normalised(leader.preparation.features(table))
-        answers = leader.preparation.answers(leader.respond(self._chosen(leader).kept, rows))
-        names = (
-            [table.text(ids[0], value) for value in table.values[:, ids[0]]]
-            if ids
-            else [str(row + 1) for row in range(len(table))]
-        )
-        values: list[str] | list[float] = (
-            [task.classes[int(answer)] for answer in answers] if task.classes else answers.tolist()
-        )
-        return Predictions(
-            table.names[ids[0]] if ids else "row", names, task.name, values, quoted=is_about_survival(task)
-        )
+        if self.steps == 0:
+            raise LabError("This network has not been trained yet. Let the run go on first.")
+        if not self.ending() and (leader.trainer == "grow" or len(leader.split.stop)):
+            warnings.warn(
+                f"Training has not ended: these are the answers of step {self.steps:,}.", LabWarning, stacklevel=3
+            )
+        return predict(leader, self._chosen(leader).kept, table, lines)
 
     @cached_property
     def _passengers(self) -> list[titanic.Bars]:
@@ -253,7 +244,7 @@ class Training(Engine[TrainSettings, TrainViewport]):
             viewport.page if viewport.page in pages else pages[0],
             easels[0].sample,
             *easels[0].axes(viewport),
-            "stopping rows" if len(lanes[0].split.stop) else "training rows",
+            "validation rows" if len(lanes[0].split.stop) else "training rows",
             {easel.lane.trainer: easel.verdict(self._chosen(easel.lane), viewport) for easel in easels},
             [self._fold(lane) for lane in self._folds],
             self._fold_baselines,

@@ -30,7 +30,7 @@ _TOLERANCE = 1.1
 
 @dataclass
 class Attempt:
-    """`kept` is the network that did best on the stopping rows, and `validation` is how the latest does on them.
+    """`kept` is the network that did best on the validation rows, and `validation` is how the latest does on them.
 
     `sizes` has the units, training score and validation score of each network that least squares has grown.
     """
@@ -147,11 +147,10 @@ class Lane:
         is_guarded = settings.smoothing and len(self.split.stop) > 0
         if settings.units or validation <= sizes[:, 2].min() * (_TOLERANCE if is_guarded else 1):
             new.kept, new.kept_score = growth.best.copy(), validation
-        # In the book's protocol the stopping rows also grade, so they must not teach.
+        # In the book's protocol the validation rows also grade, so they must not teach.
         if new.done and is_guarded and self.split.stop is not self.split.locked:
-            shape, stop = self.shape(len(new.kept)), self.split.stop
-            width = float(new.kept[shape.inputs * shape.units])
-            new.kept = yield from grower.refit(shape.units, width, self.rows(stop), self.preparation.targets(stop))
+            stop = self.split.stop
+            new.kept = yield from grower.refit(new.kept, self.rows(stop), self.preparation.targets(stop))
         return new
 
     def by_units(self, attempts: dict[str, Attempt]) -> Floats2:
@@ -196,7 +195,7 @@ class Lane:
             return False
         if isinstance(growth := attempt.search, Growth):
             fits = self.shape(len(attempt.kept)).units <= len(self.split.fit) and attempt.sizes.shape[1] == 3
-            return fits and 0 < growth.width < 1e9 and growth.iterations >= 0
+            return fits and growth.iterations >= 0
         return shapes(attempt) == shapes(blank) and self._searches[name].is_sound(attempt.search)
 
 

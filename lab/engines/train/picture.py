@@ -16,6 +16,8 @@ from lab.engines.viewport import Viewport
 _ROWS_DRAWN, _ROWS_GRADED = 500, 3000
 # A slice through the network costs this many products at most.
 _SLICE_WORK = 6e6
+# Two curves this close, in standard deviations, would hide each other.
+_SAME = 0.2
 
 
 @dataclass(frozen=True)
@@ -171,13 +173,16 @@ class Easel:
         graded = preparation.answers(lane.respond(vector, self._graded_rows))
         pairs = (preparation.task.answers[self._graded] * count + graded).astype(int) if count else np.empty(0, int)
         over_plane = lane.respond(vector, plane)
+        over_latest = None if latest is None else lane.respond(latest, plane)
         return Verdict(
             lane.shape(len(vector)).units,
             preparation.task.grade(graded, self._graded),
             self._baseline,
             painting.regions(preparation.closeness(over_plane), side, viewport.palette) if count else None,
             None if count else preparation.answers(over_plane),
-            None if latest is None else preparation.answers(lane.respond(latest, plane)),
+            None
+            if over_latest is None or np.abs(over_latest - over_plane).max() < _SAME
+            else preparation.answers(over_latest),
             outputs,
             preparation.answers(outputs),
             np.bincount(pairs, minlength=count**2).reshape(count, count),

@@ -9,7 +9,7 @@ from lab.engines.train.settings import TrainSettings
 from lab.engines.train.task import Task
 from lab.formats.datasets import Table
 
-MAX_FEATURES, _MOST_LEVELS = 2000, 30
+MAX_FEATURES, _MOST_LEVELS, _REACH = 2000, 30, 1.3
 
 
 class PlainFeatures:
@@ -70,12 +70,16 @@ class Preparation:
         self.are_flags: Flags = (
             (self.low == 0) & (self.high == 1) & (((fitting == 0) | (fitting == 1)).mean(axis=0) > 0.8)
         )
+        # Far from its rows no unit responds, and the network forgets all its other inputs too. The book does not clip.
+        self._reach = 1e30 if is_book else _REACH
         self._centre, self._scale = float(answers.mean()), float(answers.std()) or 1.0
 
     def normalised(self, features: Floats2) -> Floats2:
         """Each column's range becomes -1 to 1, and a constant one 0. Later values may lie beyond."""
         span = self.high - self.low
-        return np.where(span > 0, 2 * (features - self.low) / np.where(span > 0, span, 1) - 1, 0.0).clip(-1e30, 1e30)
+        return np.where(span > 0, 2 * (features - self.low) / np.where(span > 0, span, 1) - 1, 0.0).clip(
+            -self._reach, self._reach
+        )
 
     def targets(self, rows: Ints) -> Floats2:
         """A number is standardised, so that a score of 1 is no better than guessing the mean."""

@@ -40,10 +40,10 @@ class TrainSettings(SearchSettings):
     )
     protocol: str = setting(
         "usual",
-        "Held out",
+        "Validation",
         choices={
             "usual": "The usual",
-            "honest": "A fifth, to stop on",
+            "honest": "A fifth of the rows",
             "all": "No rows",
             "book": "The book's: optimistic",
         },

@@ -19,7 +19,7 @@ BUILT_IN = ("iris", "titanic", "wave")
 MAX_CLASSES, LEAST_ROWS = 100, 4
 _CLASS_WORDS = {"class", "label", "species", "category", "type", "digit", "variety", "diagnosis", "group"}
 _OUTCOMES = ("survived", "target", "outcome", "class", "label", "species", "y")
-_IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|uuid)|index|row|no\.?|#|unnamed: 0)|.*[a-z](Id|ID)")
+_IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|uuid|ref|key|nr)|index|row|no\.?|#|unnamed: 0)|.*[a-z](Id|ID)")
 
 
 @cache
@@ -104,7 +104,9 @@ class Task:
                 raise LabError(f"Column {excerpt(name)} holds text, so it can only be classified.")
             return cls(table, lines, outcome, inputs, [], answers.copy(), "")
         if len(values) > MAX_CLASSES:
-            others = f"Choose another outcome from: {', '.join(table.names[:60])}."
+            others = (
+                f"Choose another outcome from: {', '.join(table.names[:60])}." if is_text else "Predict it as a number."
+            )
             raise LabError(f"Column {excerpt(name)} has {len(values):,} classes; the limit is {MAX_CLASSES}. {others}")
         order = np.arange(2) if len(values) == 2 and not is_text else firsts.argsort()  # so that 1 stands for 1
         classes = [table.text(outcome, value) for value in values[order]]

@@ -64,6 +64,7 @@ class Canvas(QWidget, Generic[F]):
     begun = Signal(object)
     step_wanted = Signal(object)
     pause_wanted = Signal()
+    play_wanted = Signal()
     # Earlier runs' curves cannot be compared with this one's.
     subject_changed = Signal()
     # A pause that the next new run ends.

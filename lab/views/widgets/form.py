@@ -69,6 +69,7 @@ class SettingsForm(QWidget):
         super().__init__()
         self._declared = settings.declared()
         self._inapplicable: Collection[str] = ()
+        self._settings: Settings | None = None
         self.editors = {name: self._editor(setting) for name, setting in self._declared.items()}
         self._labels = {name: label(setting.label) for name, setting in self._declared.items()}
         self.fold = Button("chevron-right", "Show or hide the rarer settings", text="More settings", role="fold")
@@ -121,7 +122,7 @@ class SettingsForm(QWidget):
         return number
 
     def display(self, settings: Settings, inapplicable: Collection[str] | None = None) -> None:
-        self._settings = settings
+        is_new, self._settings = settings != self._settings, settings
         if inapplicable is not None:
             self._inapplicable = inapplicable
         for name, editor in self.editors.items():
@@ -132,7 +133,8 @@ class SettingsForm(QWidget):
                 editor.choose(value)
             elif isinstance(editor, QCheckBox):
                 editor.setChecked(value)
-            elif isinstance(editor, QLineEdit):
+            # Text that was refused stays in its box, to be corrected, until a setting changes.
+            elif isinstance(editor, QLineEdit) and is_new:
                 editor.setText(value)
                 editor.home(False)
         self._arrange()

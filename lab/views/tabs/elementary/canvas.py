@@ -153,6 +153,7 @@ class ElementaryCanvas(SceneCanvas[ElementaryFrame]):
             settings, column = self._settings, self._column(position)
             is_again = settings.flip and column == flipped_column(settings)
             self._restart(flip=not is_again, flip_at=0 if is_again else column - settings.width // 2)
+            self.play_wanted.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.frame and self.pencil.isChecked() and event.button() == Qt.MouseButton.LeftButton:

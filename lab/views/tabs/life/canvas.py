@@ -106,7 +106,7 @@ class LifeCanvas(LifeView):
     def _show_library(self) -> None:
         dialog = LibraryDialog(self)
         dialog.opened.connect(lambda name: self._start(None, pattern=name))
-        dialog.stamped.connect(lambda text: self.attempt(lambda: self.paste(text)))
+        dialog.stamped.connect(lambda text: self.attempt(lambda: self.paste(text, only_stamp=True)))
         dialog.finished.connect(lambda: self.setFocus())
         dialog.open()
 
@@ -135,7 +135,7 @@ class LifeCanvas(LifeView):
 
         self.asked.emit(lambda run: format_rle(life_of(run).world.tiling(box), life_of(run).world.rule, box), take)
 
-    def paste(self, text: str) -> None:
+    def paste(self, text: str, *, only_stamp: bool = False) -> None:
         """A rule takes effect. A pattern becomes the stamp, unless it brings another rule to an empty plane."""
         if looks_like_rule(text):
             self.intervened.emit(Adjust(changes={"rule": str(read_rule(text))}))
@@ -147,7 +147,7 @@ class LifeCanvas(LifeView):
         present = self.frame.rule if self.frame else read_rule("Life")
         rule = pattern.rule or present
         is_foreign = rule not in (present, replace(present, grid=Grid()))
-        if not self.frame or (is_foreign and not self.frame.population):
+        if not self.frame or (is_foreign and not self.frame.population and not only_stamp):
             self._start(as_input("pasted", replace(pattern, rule=rule)))
             return
         if not (cells := loose_cells(pattern)).population():
@@ -255,7 +255,7 @@ class LifeCanvas(LifeView):
         commands: dict[int, Any] = {code: lambda name=name: self._act(name) for code, name in actions.items()}
         commands |= {ord(name[0].upper()): button.click for name, button in self.tool_buttons.items()}
         commands |= {key.Key_L: self._show_library, key.Key_I: self.controls.identify.click}
-        commands |= {key.Key_G: self.controls.generation.setFocus, key.Key_Escape: self._escape}
+        commands |= {key.Key_G: self.controls.ask_generation, key.Key_Escape: self._escape}
         commands |= {key.Key_Comma: lambda: self._change_stride(-1), key.Key_Period: lambda: self._change_stride(1)}
         if has_shift and self.selection:
             commands |= {code: lambda way=way: self._move_selection(*way) for code, way in ARROWS.items()}

@@ -53,12 +53,17 @@ class LifePanel(QWidget):
         self.identify = Button("magnify", "Find what the selection is, or else the whole pattern (I)", text="Identify")
         self.verdict = label(wrap=True)
         self.verdict.hide()
+        canvas.intervened.connect(lambda _: self.forget())
         files = fill(QHBoxLayout(), self.library, self.new, self.open, self.save, gap=0)
         for button in (self.library, self.new, self.open, self.save):
             button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             files.setStretchFactor(button, button.sizeHint().width())
         asking = fill(QHBoxLayout(), self.generation, self.go, self.identify, gap=2)
         fill(QVBoxLayout(self), files, asking, self.verdict, margins=(0, 8, 0, 0), gap=6)
+
+    def ask_generation(self) -> None:
+        self.generation.setFocus()
+        self.generation.selectAll()
 
     def _list_formats(self, menu: QMenu) -> None:
         for text, suffix in (("As RLE…", ".rle"), ("As macrocell, for huge patterns…", ".mc")):

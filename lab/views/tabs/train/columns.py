@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from lab.core.errors import LabError
+from lab.engines.train.preparation import uses_passengers
 from lab.engines.train.settings import TrainSettings
 from lab.engines.train.task import Task, is_identifier, listed, usual_outcome
 from lab.formats.datasets import Table
@@ -103,5 +104,8 @@ class ColumnsDialog(QDialog):
         )
         lacking = len(self._table) - len(task.table)
         left_out = f" {lacking:,} rows have no outcome, and are left out." * (lacking > 0)
-        self.summary.setText(f"{aim} from {len(task.inputs)} columns of {len(task.table):,} rows.{left_out}")
+        used = f"{len(task.inputs)} columns"
+        if uses_passengers(task, self.settings()):
+            used = "the Titanic's own features (they take the title from Name), made"
+        self.summary.setText(f"{aim} from {used} of {len(task.table):,} rows.{left_out}")
         self.train.setEnabled(True)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPolygonF
 
 from lab.core.arrays import Floats2
+from lab.core.numbers import short_number
 from lab.engines.train.picture import Sample, TrainFrame, Verdict
 from lab.engines.train.settings import TRAINERS
 from lab.views.tabs.train.inks import INKS
@@ -131,7 +132,8 @@ def draw_verdict(painter: QPainter, frame: TrainFrame, panel: Panel, name: str, 
     write(painter, panel.title, title if panel.title.width() > 240 else name.upper(), ink, bold=True)
     if is_alone:
         guess = "the commonest class" if sample.classes else "the mean"
-        grade = f"{grade} on {frame.graded_on}; {guess}: {grade_text(sample, verdict.baseline).removesuffix(' right')}"
+        baseline = grade_text(sample, verdict.baseline).removesuffix(" right")
+        grade = f"{grade} on {frame.graded_on} (optimistic); {guess}: {baseline}"
     write(painter, panel.title.adjusted(230 * is_alone, 0, 0, 0), grade, palette.text, RIGHT)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     if sample.classes:
@@ -189,11 +191,11 @@ def _draw_confusion(painter: QPainter, matrix: QRectF, verdict: Verdict) -> None
 
 def describe_row(frame: TrainFrame, verdict: Verdict, row: int) -> list[tuple[str, int]]:
     sample, palette = frame.sample, theme.palette
-    name = f"Row {sample.numbers[row]:,}{', held out,' * int(sample.held_out[row])}"
+    name = f"Row {sample.numbers[row]:,}{', for validation,' * int(sample.held_out[row])}"
     if not sample.classes:
         return [
-            (f"{name} is {sample.answers[row]:.5g}", palette.text),
-            (f"Its answer: {verdict.predicted[row]:.5g}", palette.accent),
+            (f"{name} is {short_number(sample.answers[row])}", palette.text),
+            (f"Its answer: {short_number(verdict.predicted[row])}", palette.accent),
         ]
     answer, outputs = int(verdict.predicted[row]), verdict.outputs[:, row]
     said = f"Its answer: {sample.classes[answer][:40]}", palette.classes[answer % len(palette.classes)]

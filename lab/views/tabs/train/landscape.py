@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from lab.core.arrays import Floats
 from lab.engines.optimize.picture import LandscapeFrame, Pane
 from lab.engines.optimize.settings import OptimizeSettings
 from lab.engines.viewport import Viewport
@@ -28,6 +29,10 @@ def _chart(settings: OptimizeSettings, *, logarithmic: bool) -> Chart:
     lines += [Line(f"{settings.optimizer}.mean", "mean", INKS.get(settings.optimizer, "faint"), minor=True)]
     axes = {"step": "iterations", "evaluations": "evaluations", "seconds": "seconds"}
     return Chart("best score", tuple(lines), axes, None, logarithmic, ("evaluations", "seconds"), keeps_runs=True)
+
+
+def _place(frame: LandscapeFrame, point: Floats) -> str:
+    return ", ".join(f"{x:.5g}" for x in point[:3]) + ", …" * (frame.dimensions > 3)
 
 
 class LandscapeCanvas(Canvas[LandscapeFrame]):
@@ -97,13 +102,17 @@ class LandscapeCanvas(Canvas[LandscapeFrame]):
         self.draw_image(painter, frame.image)
         for pane in frame.panes:
             box, best = self._box(pane.box), f"best {pane.best:.4g}" if np.isfinite(pane.best) else "no score yet"
+            if frame.profile and np.isfinite(pane.best):
+                best += f" at {_place(frame, pane.best_point)}"
             heading = QRectF(box.left(), box.top() - line - 4, box.width(), line)
             write(painter, heading, best, palette.text, RIGHT)
             room = heading.adjusted(0, 0, -self.fontMetrics().horizontalAdvance(best) - 8, 0)
             write(painter, room, OPTIMIZERS[pane.name], getattr(palette, INKS[pane.name]), bold=True)
         if frame.profile:
             (across, *up), box = map(tuple, frame.ranges.tolist()), self._box(frame.profile)
-            Axes(self._box(frame.panes[0].box), across, up[0] if up else across).draw(painter, "x1", "x2" * bool(up))
+            Axes(self._box(frame.panes[0].box), across, up[0] if up else across).draw(
+                painter, "x1, or x", "x2, or y" * bool(up)
+            )
             shown = min(frame.dimensions, 60)
             which = "all axes" if shown == frame.dimensions else f"the first {shown} axes"
             write(
@@ -136,8 +145,10 @@ class LandscapeCanvas(Canvas[LandscapeFrame]):
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawEllipse(at := QPointF(*pane.places[member] / self.density), 9, 9)
         group = f", of {pane.group_word} {pane.groups[member] + 1}" * bool(pane.group_word)
-        place = ", ".join(f"{x:.4g}" for x in pane.points[member]) + ", …" * (frame.dimensions > pane.points.shape[1])
-        lines = [(f"Member {member + 1}{group}", palette.text), (f"At {place}", palette.faint)]
+        lines = [
+            (f"Member {member + 1}{group}", palette.text),
+            (f"At {_place(frame, pane.points[member])}", palette.faint),
+        ]
         self.draw_card(
             painter,
             [*lines, (f"Score {score:.5g}" if np.isfinite(score) else "No score", palette.text)],

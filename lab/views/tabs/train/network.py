@@ -1,5 +1,6 @@
 """Training a network: its pages, its table, and its predictions."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPixmap
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
-from lab.core.errors import LabError
+from lab.core.errors import LabError, LabWarning
 from lab.engines.contract import Input
 from lab.engines.train.engine import Training
 from lab.engines.train.picture import TrainFrame, TrainViewport
@@ -74,12 +75,14 @@ class TrainCanvas(Canvas[TrainFrame]):
             choice.setMaximumWidth(190)
             choice.activated.connect(self._axes_chosen)
         self._against = label("against", "faint")
+        self._name = label(role="faint")
+        self._name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.table = menu_button(
             "table", "Table", "Open your own table, choose its columns, or predict", self._fill_menu
         )
 
     def tools(self) -> list[QWidget | None]:
-        return [self.table, self.page, self.up, self._against, self.across, None]
+        return [self.table, self.page, self.up, self._against, self.across, self._name]
 
     def viewport(self) -> TrainViewport:
         return TrainViewport(**self.surface(), page=self._wanted_page, across=self._axes[0], up=self._axes[1])
@@ -90,6 +93,7 @@ class TrainCanvas(Canvas[TrainFrame]):
 
     def begin(self, setup: Setup) -> None:
         old, self._setup, self.row, settings = self._setup, setup, None, cast(TrainSettings, setup.settings)
+        self._name.setText(f" {setup.source.name}" if setup.source else "")
         same = {"data", "column", "inputs", "ignore", "features"}
         if old is None or (old.source, old.settings.model_dump(include=same)) != (
             setup.source,
@@ -147,6 +151,7 @@ class TrainCanvas(Canvas[TrainFrame]):
             self.open(path)
 
     def open(self, path: Path) -> None:
+        self.noted.emit(f"Reading {path.name}…")
         self.asked.emit(lambda _: Training.read(str(path)), self._offer)
 
     def paste(self, text: str) -> None:
@@ -175,18 +180,29 @@ class TrainCanvas(Canvas[TrainFrame]):
         if accepted(dialog := ColumnsDialog(self, name, table, settings)):
             chosen = dialog.settings()
             self.begun.emit(lambda setup: replace(setup, source=source, settings=chosen))
+            self.play_wanted.emit()
 
     def _predict(self) -> None:
-        def save(text: str, table: Path) -> None:
+        def save(text: str, notes: str, table: Path) -> None:
             if path := choose_new_file(self, "Save the predictions", "predictions.csv", "CSV table (*.csv)"):
                 if path.resolve() == table.resolve():
                     raise LabError(f"That would overwrite {table.name}. Choose another name.")
                 write_text(path, text)
-                self.noted.emit(f"Saved {path.name}.")
+                self.noted.emit(f"Saved {path.name}. {notes}".strip())
+
+        def answers(run: Run, table: Path) -> tuple[str, str]:
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always", LabWarning)
+                predictions = run.engine.predict(table)
+            notes = [str(each.message) for each in caught if each.category is LabWarning]
+            notes += ["Some rows are unlike any that it learnt from; see the caution column."] * (
+                "caution" in predictions.columns
+            )
+            return predictions.as_csv(), " ".join(notes)
 
         if table := choose_file(self, "The table to predict for", _TABLES):
             self.asked.emit(
-                lambda run: run.engine.predict(table).as_csv(), lambda text: self.attempt(lambda: save(text, table))
+                lambda run: answers(run, table), lambda found: self.attempt(lambda: save(found[0], found[1], table))
             )
 
     def panels(self, frame: TrainFrame) -> list[fit.Panel]:

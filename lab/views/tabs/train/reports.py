@@ -31,7 +31,7 @@ def draw_folds(painter: QPainter, area: QRectF, frame: TrainFrame) -> None:
     for number, fold in enumerate(folds, 1):
         ink = palette.classes[(number - 1) % len(palette.classes)]
         scores.append(_score_bar(f"Fold {number}, training", fold.training, most, palette.wall))
-        scores += [_score_bar("stopping", fold.stopping, most, ink)] * (frame.graded_on == "stopping rows")
+        scores += [_score_bar("validation", fold.stopping, most, ink)] * (frame.graded_on == "validation rows")
         waiting = f"training, step {fold.steps:,}"
         grades.append(
             Bar(
@@ -61,7 +61,7 @@ def draw_sizes(painter: QPainter, area: QRectF, frame: TrainFrame) -> None:
     palette, most = theme.palette, _most(frame.sizes[:, 1:].ravel().tolist())
     if not len(frame.sizes):
         write(painter, area, "Take a step first.", palette.faint, CENTRED)
-    second = "Score on the stopping rows" if frame.graded_on == "stopping rows" else "Score expected on new rows"
+    second = "Score on the validation rows" if frame.graded_on == "validation rows" else "Score expected on new rows"
     kept = next(iter(frame.verdicts.values())).units
     for box, title, column in zip(_columns(area, 2), ("Score on the training rows", second), (1, 2), strict=True):
         bars = [
