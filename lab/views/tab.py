@@ -14,11 +14,11 @@ from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QSplitter, QVBoxLayout, 
 from lab.core.errors import LabError, LabWarning
 from lab.engines import engine_class
 from lab.engines.contract import Adjust, Intervention
-from lab.engines.presets import presets
 from lab.runs.lab_file import read_lab
 from lab.runs.run import Run
 from lab.runs.session import Session
 from lab.runs.setup import Setup
+from lab.views import choices
 from lab.views.compiling import Kernels
 from lab.views.export.actions import Exports
 from lab.views.keys import press
@@ -111,10 +111,10 @@ class Tab(QWidget):
         canvas.undo_wanted.connect(self.undo)
         worker.toiling.connect(self._show_toil)
         canvas.noted.connect(self.banner.note)
-        canvas.input_chosen.connect(self._use_input)
+        canvas.input_chosen.connect(partial(choices.use_input, self))
         canvas.subject_changed.connect(self.plot.forget_runs)
         canvas.play_wanted.connect(lambda: self.set_playing(True))
-        canvas.restarted.connect(self._restart)
+        canvas.restarted.connect(partial(choices.restart, self))
         canvas.rest_wanted.connect(self.rest)
         canvas.begun.connect(self.begin)
         canvas.step_wanted.connect(self.go_to)
@@ -134,8 +134,8 @@ class Tab(QWidget):
         forks.visited.connect(lambda fork: self._do(lambda session: session.go_to(fork), urgent=True))
         forks.compared.connect(lambda fork: self._do(lambda session: session.compare(fork)))
         self.stage.kept.connect(lambda left: self._do(lambda session: session.keep(left=left)))
-        self.sidebar.form.edited.connect(lambda name, value: self.attempt(lambda: self._edit(name, value)))
-        self.sidebar.preset_chosen.connect(lambda name: self.attempt(lambda: self._use_preset(name)))
+        self.sidebar.form.edited.connect(lambda name, value: self.attempt(lambda: choices.edit(self, name, value)))
+        self.sidebar.preset_chosen.connect(lambda name: self.attempt(lambda: choices.use_preset(self, name)))
         self.sidebar.attempted.connect(self.attempt)
 
     def layout_now(self) -> TabLayout:
@@ -165,11 +165,13 @@ class Tab(QWidget):
 
     def begin(self, change: Callable[[Setup], Setup], then: Callable[[], object] | None = None) -> None:
         """Start a new run from a change to the present set-up. If that fails, the old run goes on."""
-        self._begin(lambda run: change(replace(run.present_setup(), source=run.engine.source_to_keep())), then)
+        self.begin_after(lambda run: change(replace(run.present_setup(), source=run.engine.source_to_keep())), then)
 
-    def _begin(
+    def begin_after(
         self, following: Callable[[Run], Setup], then: Callable[[], object] | None = None, *, edited: str = ""
     ) -> None:
+        """`begin`, with a set-up made from the present run. `edited` names the setting that was changed."""
+
         def start(session: Session) -> tuple[Columns, bool]:
             ended = past_curves(session.run), any(entry.kind != Adjust.kind() for entry in session.run.timeline.journal)
             session.begin(following(session.run), session.run.engine.carries_over(edited) if edited else ())
@@ -319,54 +321,10 @@ class Tab(QWidget):
             self.waiting.hide()
             self.worker.start()
 
-    def _edit(self, name: str, value: Any) -> None:
-        settings = self.setup.settings.changed({name: value})
-        if settings.declared()[name].live:
-            self.intervene(Adjust(changes={name: getattr(settings, name)}))
-        elif settings != self.setup.settings:
-            self._begin(
-                lambda run: replace(
-                    run.setup,
-                    settings=run.engine.settings_after(name, getattr(settings, name)),
-                    source=None if name in run.engine.replaced_by_input else run.engine.source_to_keep(),
-                ),
-                edited=name,
-            )
-        # A frame may never show this edit, if it is rewound at once, and the form would then keep it.
-        self.worker.ask(lambda session: session.run.present_setup(), self._note_setup)
-
-    def _note_setup(self, setup: Setup) -> None:
+    def note_setup(self, setup: Setup) -> None:
         if setup != self.setup:
             self.setup = setup
             self._show_setup()
-
-    def _use_preset(self, name: str) -> None:
-        preset = presets(self.setup.engine)[name]
-        settings = self.setup.settings.checked(preset.settings)
-        keeps_input = not (preset.own_input or engine_class(self.setup.engine).presets_replace_input)
-        note = None
-        if self.setup.source and preset.own_input:
-            note = partial(
-                self.banner.note, f"This preset has put {self.setup.source.name} aside.", ("Undo", self.undo)
-            )
-        self.begin(lambda setup: replace(setup, settings=settings, source=setup.source if keeps_input else None), note)
-
-    def _restart(self, changes: dict[str, Any], first: Intervention | None) -> None:
-        then = partial(self.intervene, first) if first else None
-        self.begin(lambda setup: replace(setup, settings=setup.settings.changed(changes)), then)
-
-    def _use_input(self, path: Path | None) -> None:
-        engine = engine_class(self.setup.engine)
-        self.close_fork()
-        # The opening preset is made for watching. The user's own data deserves the defaults.
-        defaults, is_fresh = engine.settings_type(), path and self.sidebar.preset.currentIndex() == 0
-        resets = defaults.model_dump(include=None if is_fresh else set(engine.tied_to_input))
-        self.begin(
-            lambda setup: replace(
-                setup, source=engine.read(str(path)) if path else None, settings=setup.settings.changed(resets)
-            ),
-            (lambda: self.file_used.emit(path)) if path else None,
-        )
 
     def _show_setup(self) -> None:
         self.sidebar.display(self.setup, engine_class(self.setup.engine).replaced_by_input if self.setup.source else ())
@@ -403,7 +361,7 @@ class Tab(QWidget):
 
     def _display(self, update: Update) -> None:
         self.steps, self.canvas.in_the_past = update.steps, update.in_the_past
-        self._note_setup(update.setups[-1])
+        self.note_setup(update.setups[-1])
         if update.origin is not self._origin:
             self._origin = update.origin
             self.canvas.begin(update.origin)

@@ -140,6 +140,4 @@ def test_tiles_gallery_pencil_flip_and_parents(user):
     assert gallery.message.text() == "Rule 110 is 124 mirrored, 137 with 0 and 1 swapped, 193 with both."
     user.click(gallery.use)
     user.until(lambda: tab.setup.settings.rule == 110)
-    user.click(tab.transport.play)
-    user.until(lambda: not tab.playing)
-    assert user.ask(lambda run: run.steps) >= 9
+    user.until(lambda: tab.steps >= 9 and not tab.playing)

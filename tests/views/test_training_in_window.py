@@ -118,3 +118,9 @@ def test_the_sine_lesson_is_stepped_through_with_the_space_bar(user):
         user.press(Qt.Key.Key_Space)
         user.until(lambda steps=steps: tab.steps == steps)
     assert len(set(pictures)) == 14 and tab.canvas.frame.generation == 1
+
+
+def test_asking_a_race_for_folds_chooses_one_trainer(user):
+    tab = user.paused_on("train", optimizer="race")
+    user.type(tab.sidebar.form.editors["folds"].box, "3")
+    user.until(lambda: (tab.setup.settings.optimizer, len(tab.canvas.frame.folds)) == ("pso", 3))
