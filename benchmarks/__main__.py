@@ -6,7 +6,7 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from benchmarks import automata, breeding, engines, history, quality, routes, training, window
+from benchmarks import automata, breeding, engines, history, plants, quality, routes, training, window
 
 SECTIONS = {
     "peers": engines.beside_peers,
@@ -19,6 +19,7 @@ SECTIONS = {
     "history": history.rewind_and_save,
     "recording": history.recording,
     "quality": quality.over_seeds,
+    "plants": plants.growing,
     "optimum": routes.time_to_optimum,
     "foraging": routes.foraging,
     "tables": training.tables,
@@ -31,6 +32,7 @@ LONG_SECTIONS = {
     "gaps": routes.gaps_in_time,
     "large": routes.large_maps,
     "nnx": routes.published,
+    "garden": plants.best_plant,
     "memory": window.memory,
 }
 

@@ -9,10 +9,11 @@ import numpy as np
 
 from benchmarks.judging import coarse, contact_sheet, film, is_formless, packed_size, patches, verdicts
 from lab.core.threads import CORES, finish, using_threads
-from lab.engines.merge.actions import Breed, Pick, Surprise
+from lab.engines.merge.actions import Breed, Surprise
 from lab.engines.merge.families import FAMILIES
 from lab.engines.merge.objective import RUNS, WORTH_KEEPING, best_of
 from lab.engines.merge.rules import read_rule
+from lab.engines.picking import Pick
 from lab.runs.limits import Limits
 from lab.runs.run import Run
 from lab.runs.setup import Setup

@@ -4,7 +4,10 @@ from lab.engines.contract import Adjust
 from lab.engines.flock.engine import DrawWall, EraseWalls, Point
 from lab.engines.foraging.ground import Paint as Brush
 from lab.engines.life.actions import Clear, Draw, Fill, Move, Stamp, Transform
-from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, Paint, Pick, Pin, Revive, SetRule, Surprise
+from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, Paint, SetRule, Surprise
+from lab.engines.picking import Pick, Pin, Revive
+from lab.engines.plant import nursery
+from lab.engines.plant.single import Mutate as Sport
 from lab.engines.tsp.actions import AddCity, DeleteCity, MoveCity, StartFrom, TakeBack, Visit
 
 CASES = {
@@ -79,6 +82,24 @@ CASES = {
         [Adjust(changes={"rule": "purple"}), Paint(x=9, y=9, run=50), Adjust(changes={"rule": "lichen"})],
     ),
     "rules": ({"population": 10}, [Adjust(changes={"crossover": 1.0}), Adjust(changes={"shortcut": False})]),
+    "plant": ({"dna": "lush"}, [Adjust(changes={"rocks": 9}), Sport(), Adjust(changes={"physics": "living"})]),
+    "garden": (
+        {"optimizer": "ga", "sowing": 300, "population": 12, "cycles": 20},
+        [Adjust(changes={"mutation": 0.3}), Adjust(changes={"crossover": 0.0})],
+    ),
+    "nursery": (
+        {"panes": 9, "cycles": 12},
+        [
+            Adjust(changes={"mutation": 0.3}),
+            Pin(pane=8),
+            Pick(pane=1),
+            Pick(pane=4),
+            nursery.Breed(),
+            nursery.SetDna(dna="elm"),
+            Revive(ancestors=(2,)),
+            nursery.Surprise(),
+        ],
+    ),
     "train": ({"optimizer": "race"}, [Adjust(changes={"inertia": 0.7, "mutation": 0.3, "spread": 0.5})]),
     "optimize": (
         {"optimizer": "race", "dimensions": 40, "islands": 2, "migration": 2, "population": 400},

@@ -17,7 +17,7 @@ from lab.core.errors import LabError
 from lab.core.threads import finish, using_threads
 from lab.engines.contract import Adjust
 from lab.engines.merge import gallery, screening
-from lab.engines.merge.actions import Breed, Cross, Kill, Mutate, Paint, Pick, Pin, Revive, SetRule, Surprise
+from lab.engines.merge.actions import Breed, Cross, Kill, Mutate, Paint, SetRule, Surprise
 from lab.engines.merge.families import FAMILIES
 from lab.engines.merge.family import KEY_BYTES
 from lab.engines.merge.gallery import Exhibit
@@ -26,6 +26,7 @@ from lab.engines.merge.palettes import PALETTES, key_colour
 from lab.engines.merge.rules import Rule, read_rule, starters
 from lab.engines.merge.taste import appeal, distances
 from lab.engines.merge.universe import UniverseViewport
+from lab.engines.picking import Pick, Pin, Revive
 
 LICHEN, RED = read_rule("lichen"), read_rule("red")
 

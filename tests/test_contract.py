@@ -154,10 +154,12 @@ def test_every_preset_runs_and_gives_a_json_result(name):
 
 
 def test_every_number_works_at_both_ends_of_its_range(name):
-    huge = {"boids", "cities", "size", "rows", "population", "dimensions", "units"}
+    huge = {"boids", "cities", "size", "rows", "population", "dimensions", "units", "sowing"}
     small = (
         {"population": 10}
         if name == "rules"
+        else {"sowing": 0, "cycles": 3, "population": 32}
+        if name == "garden"
         else {"size": 20}
         if "verse" in name
         else {"optimizer": "race"}

@@ -8,13 +8,13 @@ from hypothesis import strategies as st
 
 from lab.core.errors import LabError
 from lab.engines.contract import Input
-from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, Pick, SetRule
+from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, SetRule
 from lab.engines.merge.breeding import child, mutant
 from lab.engines.merge.painting import lay_out
-from lab.engines.merge.pool import Origin
 from lab.engines.merge.rules import starters
 from lab.engines.merge.settings import UniverseSettings
 from lab.engines.merge.universe import UniverseViewport
+from lab.engines.picking import Origin, Pick
 from lab.formats.physics import format_physics, parse_physics
 from lab.runs.setup import Setup
 

@@ -8,18 +8,18 @@ from lab.core.errors import LabError, LabWarning, excerpt
 
 GENES = 16
 # Text copied from a typeset page has a true minus sign or a dash, and may start with a byte-order mark.
-_TYPESET = str.maketrans({"\u2212": "-", "\u2013": "-", "\ufeff": None})
+TYPESET = str.maketrans({"\u2212": "-", "\u2013": "-", "\ufeff": None})
 
 
 def parse_physics(text: str) -> tuple[float, ...]:
     """Numbers outside [-1, 1], which the book's viewer can save, are clamped with a `LabWarning`."""
-    text = text.translate(_TYPESET).strip()
+    text = text.translate(TYPESET).strip()
     if not (text.startswith("[") and text.endswith("]")):
         raise LabError(f"A rule is {GENES} numbers between [ and ], not {excerpt(text)}.")
     items = text[1:-1].split(",")
     if len(items) != GENES:
         raise LabError(f"A rule is {GENES} numbers separated by commas; this one has {len(items)}.")
-    numbers = [_number(item, position) for position, item in enumerate(items, 1)]
+    numbers = [finite_number(item, position, "the rule") for position, item in enumerate(items, 1)]
     outside = [str(position) for position, number in enumerate(numbers, 1) if abs(number) > 1]
     if outside:
         message = f"A rule's numbers lie between -1 and 1. Clamped to that range: number {', '.join(outside)}."
@@ -27,14 +27,14 @@ def parse_physics(text: str) -> tuple[float, ...]:
     return tuple(min(max(number, -1.0), 1.0) for number in numbers)
 
 
-def _number(item: str, position: int) -> float:
+def finite_number(item: str, position: int, whole: str) -> float:
     try:
         # The book's lines break in the middle of numbers.
         number = float("".join(line.strip() for line in item.splitlines()))
     except ValueError:
         number = math.nan
     if not math.isfinite(number):
-        raise LabError(f"Item {position} of the rule, {excerpt(item.strip())}, is not a finite number.")
+        raise LabError(f"Item {position} of {whole}, {excerpt(item.strip())}, is not a finite number.")
     return number
 
 

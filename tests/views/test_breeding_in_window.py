@@ -7,9 +7,8 @@ from user import CTRL, User
 from lab.engines.merge import gallery
 from lab.engines.merge.palettes import key_colour
 from lab.engines.merge.rules import read_rule, starters
+from lab.views.tabs.breeding.tree import TreeDialog
 from lab.views.tabs.merge.gallery import GalleryDialog
-from lab.views.tabs.merge.panes import button_boxes
-from lab.views.tabs.merge.tree import TreeDialog
 
 
 @pytest.fixture
@@ -35,7 +34,7 @@ def dialog(user, kind):
 
 def test_pin_breed_surprise_and_undo_a_generation(user, panes):
     first = rules(user)
-    user.click(panes, button_boxes(panes.tile(5))["pin-outline"].center())
+    user.click(panes, panes.button_boxes(5)["pin-outline"].center())
     breed(user, panes, 1)
     second = rules(user)
     assert [a == b for a, b in zip(first, second, strict=True)] == [False, True, False, False, False, True]
@@ -50,7 +49,7 @@ def test_pin_breed_surprise_and_undo_a_generation(user, panes):
 
 def test_fewer_panes_keep_the_chosen_universes_and_start_a_run_of_their_own(user, panes):
     breed(user, panes, 4)
-    user.click(panes, button_boxes(panes.tile(5))["pin-outline"].center())
+    user.click(panes, panes.button_boxes(5)["pin-outline"].center())
     before = rules(user)
     user.type(user.tab.sidebar.form.editors["panes"].box, "3")
     assert rules(user) == [before[5], before[4], before[0]]
@@ -66,9 +65,9 @@ def test_the_tree_shows_where_genes_came_from_and_breeds_an_ancestor_again(user,
     user.click(panes.tree)
     tree = dialog(user, TreeDialog)
     for node in tree.nodes.values():
-        parents = [tree.nodes[row].relative.rule for row in node.relative.parents]
+        parents = [tree.nodes[row].relative.specimen for row in node.relative.parents]
         for gene, source in enumerate(node.sources):
-            holders = [parent.numbers[gene] == node.relative.rule.numbers[gene] for parent in parents]
+            holders = [parent.numbers[gene] == node.relative.specimen.numbers[gene] for parent in parents]
             assert {"blue": holders[0], "orange": holders[-1], "faint": all(holders), "pink": not any(holders)}[source]
     assert {node.relative.born for node in tree.nodes.values()} == {1, 2, 3} and 4 not in tree.nodes
     user.click(tree.everyone)
@@ -82,7 +81,7 @@ def test_a_starred_universe_is_in_the_gallery_and_comes_back_to_the_pool(user, p
     breed(user, panes, 0)
     mine = rules(user)[2]
     user.will_answer(QInputDialog, lambda asking: asking.setTextValue("<i>Mine"))
-    user.click(panes, button_boxes(panes.tile(2))["star-outline"].center())
+    user.click(panes, panes.button_boxes(2)["star-outline"].center())
     user.click(user.tab.transport.restart)
     user.click(panes.gallery)
     shelf = dialog(user, GalleryDialog)
@@ -112,7 +111,7 @@ def test_a_pasted_hex_code_just_works_and_a_broken_one_changes_no_pane(user, pan
 
 def test_a_gene_is_dragged_live_and_the_result_returns_to_the_pool(qtbot, desk, user, panes):
     red = rules(user)[1]
-    user.click(panes, button_boxes(panes.tile(1))["magnify"].center())
+    user.click(panes, panes.button_boxes(1)["magnify"].center())
     close = User(qtbot, desk.windows[-1])
     close.until(lambda: close.tab.steps > 1)
     editor = close.tab.canvas.editor

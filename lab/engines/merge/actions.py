@@ -2,33 +2,19 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, Field, NonNegativeInt
+from pydantic import BeforeValidator, Field, NonNegativeInt
 
 from lab.engines.contract import Intervention
 from lab.engines.merge.family import KEYS
 from lab.engines.merge.rules import rule_text
+from lab.engines.picking import Kin
 
 RuleText = Annotated[str, BeforeValidator(rule_text)]
 Place = Annotated[float, Field(ge=-1e6, le=1e6)]
 
 
-class Child(BaseModel, frozen=True, extra="forbid", defer_build=True):
-    """`parents` are panes."""
-
+class Child(Kin, frozen=True):
     rule: RuleText
-    parents: Annotated[tuple[NonNegativeInt, ...], Field(max_length=2)] = ()
-
-
-class Pick(Intervention):
-    """Mark a pane as a favourite, or unmark it if it is one."""
-
-    pane: NonNegativeInt
-
-
-class Pin(Intervention):
-    """Keep a pane from being replaced, or let it go again."""
-
-    pane: NonNegativeInt
 
 
 class Breed(Intervention):
@@ -76,13 +62,6 @@ class SetRule(Intervention):
 
     rule: RuleText
     pane: NonNegativeInt | None = None
-
-
-class Revive(Intervention):
-    """Bring ancestors back, as the only picks besides `panes`."""
-
-    ancestors: tuple[NonNegativeInt, ...]
-    panes: tuple[NonNegativeInt, ...] = ()
 
 
 class Paint(Intervention):

@@ -1,24 +1,25 @@
 """Many universes side by side: a genetic algorithm whose fitness function is the person watching."""
 
 from collections.abc import Generator
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
 
 from lab.core.arrays import Image, Ints2
 from lab.core.errors import LabError
 from lab.core.streams import generator
-from lab.engines.contract import Engine, Input, Intervention, Slices
+from lab.engines.contract import Input, Intervention, Slices
 from lab.engines.merge import painting
-from lab.engines.merge.actions import BigBang, Breed, Child, Cross, Kill, Mutate, Pick, Pin, Revive, SetRule, Surprise
+from lab.engines.merge.actions import BigBang, Breed, Child, Cross, Kill, Mutate, SetRule, Surprise
 from lab.engines.merge.breeding import Offspring, child, offspring
 from lab.engines.merge.families import FAMILIES
 from lab.engines.merge.painting import CellViewport
-from lab.engines.merge.pool import Birth, Origin, Panes, Pool, PoolState
+from lab.engines.merge.pool import Birth, Panes, Pool, PoolState
 from lab.engines.merge.rules import Rule, read_rule, split_rules, starters
 from lab.engines.merge.screening import MEMORY, Screen, Votes
 from lab.engines.merge.settings import MultiverseSettings
+from lab.engines.picking import Breeder, Origin, Pick, Pin, Revive
 
 _GRACE_STEPS, _LEAST_CHANGE = 5, 0.0001
 
@@ -35,10 +36,12 @@ class MultiverseFrame:
     auto_kill: bool
 
 
-class Multiverse(Engine[MultiverseSettings, CellViewport]):
+class Multiverse(Breeder[MultiverseSettings, CellViewport]):
     """A grid of cellular automata to breed by hand."""
 
     name = "multiverse"
+    noun = "universe"
+    panes_type = Panes
     settings_type = MultiverseSettings
     viewport_type = CellViewport
     interventions = (Pick, Pin, Breed, Surprise, Kill, BigBang, Mutate, Cross, SetRule, Revive)
@@ -54,7 +57,7 @@ class Multiverse(Engine[MultiverseSettings, CellViewport]):
         first = [read_rule(text) for text in split_rules(settings.rules)]
         if not first and settings.start == "starters":
             first = [each.rule for each in starters().values() if each.opening and each.rule.family is self._family]
-        rng, known = self._new_event(), self._everyone[: len(first)]
+        rng, known = self.new_event(), self._everyone[: len(first)]
         self._pool.place([Birth(pane, first[pane], Origin.STARTER) for pane in known], rng)
         rest = self._everyone[len(first) :]
         self._pool.place(
@@ -71,15 +74,10 @@ class Multiverse(Engine[MultiverseSettings, CellViewport]):
         """With more or larger panes the user's universes go along, the ones that they chose first."""
         state, changes = self.state, {name: value}
         if name in ("panes", "size") and (state.generation > 1 or state.kept().any()):
-            order = np.lexsort((~state.kept(), ~state.pinned)).tolist()
-            changes["rules"] = " ".join(state.rule(pane).text for pane in order)
+            changes["rules"] = " ".join(state.rule(pane).text for pane in state.by_liking())
         elif name in ("family", "start"):
             changes["rules"] = ""
         return self.settings.changed(changes)
-
-    def _new_event(self) -> np.random.Generator:
-        self.state.events += 1
-        return generator(self.seed, self.state.events)
 
     def _random(self, pane: int, rng: np.random.Generator) -> Birth:
         return Birth(pane, Rule.random(self._family, rng), Origin.RANDOM)
@@ -90,7 +88,7 @@ class Multiverse(Engine[MultiverseSettings, CellViewport]):
         )
 
     def _mutant(self, pane: int, parent: int, rng: np.random.Generator) -> Birth:
-        return Birth(pane, self._unscreened([parent], rng).rule, Origin.BRED, tuple(self._pool.remember([parent])))
+        return Birth(pane, self._unscreened([parent], rng).rule, Origin.BRED, tuple(self.state.remember([parent])))
 
     def work(self) -> Slices:
         state = self.state
@@ -99,20 +97,12 @@ class Multiverse(Engine[MultiverseSettings, CellViewport]):
         if self.settings.auto_kill:
             spared = state.kept() | (state.origin == Origin.STARTER)
             for pane in np.flatnonzero((state.age > _GRACE_STEPS) & (state.change < _LEAST_CHANGE) & ~spared).tolist():
-                rng = self._new_event()
+                rng = self.new_event()
                 # A rule that passed the screen has only been unlucky with its grid.
                 if self.settings.screening and state.born[pane] > 1 and state.origin[pane] != Origin.RANDOM:
                     self._pool.big_bang(pane, rng)
                 else:
                     self._pool.place([self._random(pane, rng)], rng)
-
-    def _favourites_and_room(self, breeding: Breed) -> tuple[list[int], list[int]]:
-        favourites, room = np.flatnonzero(self.state.picked), np.flatnonzero(~(self.state.picked | self.state.pinned))
-        if not len(favourites) and not isinstance(breeding, Surprise):
-            raise LabError("Click the universes you like first, then breed.")
-        if not len(room):
-            raise LabError("Every universe is picked or pinned, so there is no room for new ones.")
-        return favourites.tolist(), room.tolist()
 
     def _votes(self) -> Votes:
         """Those of earlier generations and, unless they are pinned and so not in the running, the present panes'."""
@@ -125,7 +115,8 @@ class Multiverse(Engine[MultiverseSettings, CellViewport]):
     def plan(self, intervention: Intervention) -> Generator[None, None, Intervention]:
         if not isinstance(intervention, Breed) or intervention.children:
             return intervention
-        state, (favourites, room) = self.state, self._favourites_and_room(intervention)
+        state = self.state
+        favourites, room = self.favourites_and_room(needs_picks=not isinstance(intervention, Surprise))
         rng = generator(self.seed, state.events, 1)
         if isinstance(intervention, Surprise):
             earlier = range(len(state.ancestors.genes))[-MEMORY:]
@@ -143,102 +134,67 @@ class Multiverse(Engine[MultiverseSettings, CellViewport]):
         return type(intervention)(children=tuple(children))
 
     def _check(self, action: Intervention) -> None:
-        state, target = self.state, getattr(action, "pane", None)
-        named = [getattr(action, role, None) or 0 for role in ("pane", "father", "mother")]
-        named += getattr(action, "panes", ())
-        if max([*named, *(pane for each in getattr(action, "children", ()) for pane in each.parents)]) >= len(
-            state.age
-        ):
-            raise LabError(f"Panes are numbered from 0 to {len(state.age) - 1}.")
-        replaces = isinstance(action, Kill | Cross | SetRule) or (isinstance(action, Mutate) and not action.across)
-        if replaces and target is not None and state.pinned[target]:
-            raise LabError("That universe is pinned. Unpin it to replace it.")
-        if isinstance(action, Breed) and len(action.children) != len(self._favourites_and_room(action)[1]):
-            raise LabError("There must be one child for each pane that is neither picked nor pinned.")
-        if isinstance(action, Cross) and state.family[action.father] != state.family[action.mother]:
+        self.check_panes(action)
+        replaces = isinstance(action, Kill | Cross) or (isinstance(action, Mutate) and not action.across)
+        if replaces and (target := getattr(action, "pane", None)) is not None:
+            self.pane_for_newcomer(target)
+        if isinstance(action, Cross) and self.state.family[action.father] != self.state.family[action.mother]:
             raise LabError("Universes of different families cannot be crossed.")
-        if isinstance(action, SetRule) and target is None and (state.picked | state.pinned).all():
-            raise LabError("Every universe is picked or pinned, so there is no room for this one.")
-        if isinstance(action, Revive):
-            if max(action.ancestors, default=-1) >= len(state.ancestors.genes):
-                raise LabError(f"There are only {len(state.ancestors.genes)} ancestors.")
-            taken = state.pinned | np.isin(state.ancestor, action.ancestors) | np.isin(self._everyone, action.panes)
-            if len(set(action.ancestors) - set(state.ancestor.tolist())) > (~taken).sum():
-                raise LabError("There is no room for so many. Unpin some universes.")
-
-    def _free_pane(self) -> int:
-        """The last that the user has shown no liking for or, failing that, the last that is not picked or pinned."""
-        state = self.state
-        claim = state.kept().astype(int) + (state.picked | state.pinned)
-        return len(claim) - 1 - int(claim[::-1].argmin())
 
     def react(self, intervention: Intervention) -> None:
         self._check(intervention)
         state, pool = self.state, self._pool
         unpinned = np.flatnonzero(~state.pinned).tolist()
         match intervention:
-            case Pick(pane=pane):
-                state.picked[pane] ^= True
-            case Pin(pane=pane):
-                state.pinned[pane] ^= True
             case Breed():
                 self._next_generation(intervention)
             case Kill(pane=chosen):
-                rng = self._new_event()
+                rng = self.new_event()
                 pool.place([self._random(pane, rng) for pane in (unpinned if chosen is None else [chosen])], rng)
             case BigBang(pane=pane):
-                pool.big_bang(pane, self._new_event())
+                pool.big_bang(pane, self.new_event())
             case Mutate(pane=parent, across=across):
-                rng, targets = self._new_event(), [pane for pane in unpinned if pane != parent] if across else [parent]
-                pool.remember(targets)
+                rng, targets = self.new_event(), [pane for pane in unpinned if pane != parent] if across else [parent]
+                state.remember(targets)
                 state.generation += 1
                 state.origin[parent] = Origin.PARENT
                 pool.place([self._mutant(pane, parent, rng) for pane in targets], rng)
             case Cross(pane=pane, father=father, mother=mother):
-                rng = self._new_event()
+                rng = self.new_event()
                 rule = Rule.of(state.rule(father).family, child(state.genes[father], state.genes[mother], rng))
-                pool.place([Birth(pane, rule, Origin.BRED, tuple(pool.remember([father, mother])))], rng)
+                pool.place([Birth(pane, rule, Origin.BRED, tuple(state.remember([father, mother])))], rng)
             case SetRule(pane=chosen, rule=text):
-                pane = self._free_pane() if chosen is None else chosen
-                pool.remember([pane])
-                pool.place([Birth(pane, read_rule(text), Origin.GIVEN)], self._new_event())
+                pane = self.pane_for_newcomer(chosen)
+                state.remember([pane])
+                pool.place([Birth(pane, read_rule(text), Origin.GIVEN)], self.new_event())
                 state.picked[pane] = chosen is None
-            case Revive(ancestors=wanted, panes=also):
-                state.picked[:] = np.isin(state.ancestor, wanted) | np.isin(self._everyone, also)
-                self._revive(wanted)
+            case _:
+                super().react(intervention)
 
     def _next_generation(self, breeding: Breed) -> None:
-        state, (favourites, room) = self.state, self._favourites_and_room(breeding)
-        rows, is_surprise = self._pool.remember(self._everyone), isinstance(breeding, Surprise)
+        state, is_surprise = self.state, isinstance(breeding, Surprise)
+        favourites, room = self.favourites_and_room(needs_picks=not is_surprise)
+        rows = state.begin_generation([] if is_surprise else favourites)
         if not is_surprise:
-            votes = [(state.generation, rows[pane], pane in favourites) for pane in (*favourites, *room)]
+            votes = [(state.generation - 1, rows[pane], pane in favourites) for pane in (*favourites, *room)]
             state.votes = np.concatenate([state.votes, votes])
-            state.origin[favourites], state.picked[favourites] = Origin.PARENT, False
-        state.generation += 1
         origin = Origin.SURPRISE if is_surprise else Origin.BRED
         births = [
             Birth(pane, read_rule(each.rule), origin, tuple(rows[parent] for parent in each.parents))
             for pane, each in zip(room, breeding.children, strict=True)
         ]
-        self._pool.place(births, self._new_event())
+        self._pool.place(births, self.new_event())
 
-    def _revive(self, wanted: tuple[int, ...]) -> None:
-        state, ancestors = self.state, self.state.ancestors
-        for row in dict.fromkeys(wanted):
-            if row not in state.ancestor:
-                self._pool.remember([pane := self._free_pane()])
-                birth = Birth(pane, ancestors.rule(row), Origin.GIVEN, tuple(ancestors.parents[row]), row)
-                self._pool.place([birth], self._new_event())
-                state.picked[pane] = True
+    def bring_back(self, pane: int, row: int) -> None:
+        ancestors = self.state.ancestors
+        birth = Birth(pane, ancestors.rule(row), Origin.GIVEN, tuple(ancestors.parents[row]), row)
+        self._pool.place([birth], self.new_event())
 
     def metrics(self) -> dict[str, float]:
         return {"change": float(self.state.change.mean())}
 
     def result(self) -> dict[str, Any]:
         return {**self.metrics(), "rules": [self.state.rule(pane).text for pane in self._everyone]}
-
-    def panes(self) -> Panes:
-        return Panes(*(getattr(self.state, field.name).copy() for field in fields(Panes)))
 
     def frame(self, viewport: CellViewport) -> MultiverseFrame:
         tiles, caption_height = painting.lay_out(self.settings.panes, viewport)
@@ -248,5 +204,5 @@ class Multiverse(Engine[MultiverseSettings, CellViewport]):
                 painting.draw(image, grids, tiles[panes], tiles[0, 2] / self.settings.size, viewport.colours)
             self._calmer.calm(image, tiles, enabled=viewport.calm and viewport.moving)
         return MultiverseFrame(
-            image, tiles, caption_height, self.panes(), self.state.generation, self.settings.auto_kill
+            image, tiles, caption_height, cast(Panes, self.panes()), self.state.generation, self.settings.auto_kill
         )

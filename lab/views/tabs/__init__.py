@@ -25,6 +25,7 @@ class View:
 
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
+_DNA = (".dna", ".txt")
 VIEWS = {
     "flock": View("Flocking", "lab.views.tabs.flock:FlockCanvas"),
     "foraging": View("Ants", "lab.views.tabs.foraging:ForagingCanvas"),
@@ -49,6 +50,9 @@ VIEWS = {
         (".txt", ".rule", ".bin"),
         takes_text=True,
     ),
+    "plant": View("Plant box", "lab.views.tabs.plant.single:PlantCanvas", "DNA", _DNA, takes_text=True, part="Grow"),
+    "garden": View("Plant box", "lab.views.tabs.plant.garden:GardenCanvas", takes_text=True, part="Evolve"),
+    "nursery": View("Plant box", "lab.views.tabs.plant.nursery:NurseryCanvas", takes_text=True, part="Breed"),
     "train": View(
         "Training",
         "lab.views.tabs.train.network:TrainCanvas",

@@ -1,21 +1,18 @@
 """What the views of cellular automata share."""
 
-from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer, Signal, SignalInstance
-from PySide6.QtGui import QPixmap
+from PySide6.QtCore import QObject, Signal, SignalInstance
 from PySide6.QtWidgets import QApplication, QInputDialog, QWidget
 
 from lab.engines.merge import gallery
-from lab.engines.merge.painting import portrait
 from lab.engines.merge.palettes import PALETTES, USUAL_PALETTE
 from lab.engines.merge.rules import Rule, starter_names
 from lab.formats.files import write_text
 from lab.runs.setup import Setup
 from lab.views.dialogs import choose_new_file
 from lab.views.preferences import changing_preferences, preferences
-from lab.views.widgets.canvas import Canvas, as_picture
+from lab.views.widgets.canvas import Canvas
 from lab.views.widgets.controls import Choice, toggle
 
 RULE_FILES = "Rules (*.txt *.rule *.bin);;All files (*)"
@@ -56,31 +53,6 @@ class Display:
 
     def options(self) -> dict[str, Any]:
         return {"colours": self.palette.currentData(), "calm": self.calm.isChecked()}
-
-
-class Portraits(QObject):
-    """Makes thumbnails one at a time between events, so that a long list does not hold the window up."""
-
-    def __init__(self, parent: QWidget, colours: str) -> None:
-        super().__init__(parent)
-        self._colours = colours
-        self._wanted: list[tuple[Rule, Callable[[QPixmap], object]]] = []
-        self._timer = QTimer(self, interval=1)
-        self._timer.timeout.connect(self._make_one)
-
-    def request(self, rule: Rule, deliver: Callable[[QPixmap], object]) -> None:
-        self._wanted.append((rule, deliver))
-        self._timer.start()
-
-    def cancel(self) -> None:
-        self._wanted.clear()
-
-    def _make_one(self) -> None:
-        if not self._wanted:
-            self._timer.stop()
-            return
-        rule, deliver = self._wanted.pop(0)
-        deliver(QPixmap.fromImage(as_picture(portrait(rule, self._colours)).copy()))
 
 
 def closer_look(rule: Rule) -> Setup:

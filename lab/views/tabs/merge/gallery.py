@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QListWidgetItem
 from lab.core.errors import LabError
 from lab.engines.merge import gallery
 from lab.engines.merge.gallery import Exhibit
+from lab.engines.merge.painting import portrait
 from lab.engines.merge.rules import Rule, starters
 from lab.views.dialogs import choose_file, choose_new_file
-from lab.views.tabs.merge.common import Portraits, name_and_keep
+from lab.views.tabs.breeding.portraits import Portraits
+from lab.views.tabs.merge.common import name_and_keep
 from lab.views.theme import colour, theme
 from lab.views.widgets.controls import Button, fill, label
 
@@ -28,7 +30,7 @@ class GalleryDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Gallery")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._portraits = Portraits(self, colours)
+        self._portraits = Portraits(self, lambda rule: portrait(rule, colours))
         self._own: list[Exhibit] = []
         self._shown: list[Exhibit] = []
         self.list = QListWidget()

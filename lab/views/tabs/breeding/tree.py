@@ -1,8 +1,9 @@
 """The family tree: who was bred from whom, and which genes came from which parent."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPainterPath, QPixmap, QTransform
@@ -17,16 +18,25 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from lab.engines.merge.family import GENES
-from lab.engines.merge.pool import Lineage, Panes
-from lab.engines.merge.rules import Rule, starter_names
-from lab.views.tabs.merge.common import Portraits
+from lab.core.arrays import Image
+from lab.engines.picking import Candidates, Pedigree
+from lab.views.tabs.breeding.portraits import Portraits
 from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import pen
 from lab.views.widgets.controls import Button, fill, label, toggle
 
-_SIDE, _STRIP, _ACROSS, _DOWN = 64, 9, 70, 132
+_SIDE, _STRIP, _ACROSS, _BETWEEN = 64, 9, 70, 68
 _SOURCES = {"blue": "from the first parent", "orange": "from the second", "faint": "from both", "pink": "mutated"}
+
+
+class Kind(NamedTuple):
+    """What is bred. A `specimen` is made from a row of a table, and may have a `name`. `shape` is height over width."""
+
+    noun: str
+    specimen: Callable[[Any, int], Any]
+    name: Callable[[Any], str]
+    portrait: Callable[[Any], Image]
+    shape: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -34,41 +44,42 @@ class Relative:
     """`row` is among the ancestors; a pane that has none yet gets a negative one."""
 
     row: int
-    rule: Rule
+    specimen: Any
+    genes: tuple[float, ...]
     parents: tuple[int, ...]
     born: int
     is_running: bool
 
 
-def relatives(ancestors: Lineage, panes: Panes, *, everyone: bool) -> dict[int, Relative]:
-    """The running universes and all that were bred from or, with `everyone`, also those passed over."""
+def relatives(ancestors: Pedigree, panes: Candidates, kind: Kind, *, everyone: bool) -> dict[int, Relative]:
+    """The panes and all that were bred from or, with `everyone`, also those passed over."""
 
-    def relative(row: int, table: Lineage, index: int) -> Relative:
+    def relative(row: int, table: Pedigree, index: int) -> Relative:
         parents = tuple(parent for parent in table.parents[index].tolist() if parent >= 0)
-        return Relative(row, table.rule(index), parents, int(table.born[index]), row < 0 or row in panes.ancestor)
+        genes, is_running = tuple(table.genes[index].tolist()), row < 0 or row in panes.ancestor
+        return Relative(row, kind.specimen(table, index), genes, parents, int(table.born[index]), is_running)
 
     wanted = {*ancestors.parents.ravel().tolist(), *panes.parents.ravel().tolist(), *panes.ancestor.tolist()}
     found = {row: relative(row, ancestors, row) for row in range(len(ancestors.genes)) if everyone or row in wanted}
     return found | {-1 - pane: relative(-1 - pane, panes, pane) for pane in (panes.ancestor < 0).nonzero()[0].tolist()}
 
 
-def gene_sources(rule: Rule, parents: list[Rule]) -> list[str]:
+def gene_sources(child: Relative, parents: list[Relative]) -> list[str]:
     """For each gene, the name of a colour in `_SOURCES`."""
     names = {(True,): "blue", (True, False): "blue", (False, True): "orange", (True, True): "faint"}
     return [
-        names.get(tuple(parent.numbers[at] == gene for parent in parents), "pink")
-        for at, gene in enumerate(rule.numbers)
+        names.get(tuple(parent.genes[at] == gene for parent in parents), "pink") for at, gene in enumerate(child.genes)
     ]
 
 
 class Node(QGraphicsItem):
-    def __init__(self, relative: Relative, parents: list[Rule]) -> None:
+    def __init__(self, relative: Relative, parents: list[Relative], kind: Kind) -> None:
         super().__init__()
-        self.relative, self._picture = relative, QPixmap()
-        self.sources = gene_sources(relative.rule, parents) if parents else []
+        self.relative, self._picture, self.height = relative, QPixmap(), _SIDE * kind.shape
+        self.sources = gene_sources(relative, parents) if parents else []
         self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIsSelectable)
         counts = [f"{self.sources.count(ink)} {words}" for ink, words in _SOURCES.items() if ink in self.sources]
-        origin = "Genes: " + ", ".join(counts) if parents else starter_names().get(relative.rule, "No parents here")
+        origin = "Genes: " + ", ".join(counts) if parents else kind.name(relative.specimen) or "No parents here"
         self.setToolTip(origin + "." + "\nIt is running now." * relative.is_running)
 
     def illustrate(self, picture: QPixmap) -> None:
@@ -76,14 +87,16 @@ class Node(QGraphicsItem):
         self.update()
 
     def boundingRect(self) -> QRectF:
-        return QRectF(-4, -4, _SIDE + 8, _SIDE + _STRIP + 10)
+        return QRectF(-4, -4, _SIDE + 8, self.height + _STRIP + 10)
 
     def paint(self, painter: QPainter, option: Any, widget: QWidget | None = None) -> None:
-        box, width = QRectF(0, 0, _SIDE, _SIDE), _SIDE / GENES
+        box, width = QRectF(0, 0, _SIDE, self.height), _SIDE / len(self.relative.genes)
         painter.fillRect(box, colour(theme.palette.line))
         painter.drawPixmap(box, self._picture, QRectF(self._picture.rect()))
         for gene, ink in enumerate(self.sources):
-            painter.fillRect(QRectF(gene * width, _SIDE + 2, width - 1, _STRIP), colour(getattr(theme.palette, ink)))
+            painter.fillRect(
+                QRectF(gene * width, self.height + 2, width - 1, _STRIP), colour(getattr(theme.palette, ink))
+            )
         if self.isSelected():
             painter.setPen(pen(theme.palette.accent, 4))
             painter.drawRect(box.adjusted(-1, -1, 1, _STRIP + 3))
@@ -92,13 +105,14 @@ class Node(QGraphicsItem):
 class TreeDialog(QDialog):
     # The selected relatives, and whether to breed them at once.
     revived = Signal(object, bool)
-    looked_at = Signal(Rule)
+    looked_at = Signal(Relative)
 
-    def __init__(self, parent: QWidget, ancestors: Lineage, panes: Panes, colours: str) -> None:
+    def __init__(self, parent: QWidget, ancestors: Pedigree, panes: Candidates, kind: Kind) -> None:
         super().__init__(parent)
         self.setWindowTitle("Family tree")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._ancestors, self._panes, self._portraits = ancestors, panes, Portraits(self, colours)
+        self._ancestors, self._panes, self._portraits = ancestors, panes, Portraits(self, kind.portrait)
+        self._kind = kind
         self.nodes: dict[int, Node] = {}
         self._scene = QGraphicsScene(self)
         self._scene.selectionChanged.connect(self._selection_changed)
@@ -132,7 +146,8 @@ class TreeDialog(QDialog):
         self._portraits.cancel()
         self.nodes.clear()
         self._scene.clear()
-        family = relatives(self._ancestors, self._panes, everyone=self.everyone.isChecked())
+        family = relatives(self._ancestors, self._panes, self._kind, everyone=self.everyone.isChecked())
+        height = _SIDE * self._kind.shape
         generations: defaultdict[int, list[Relative]] = defaultdict(list)
         for relative in family.values():
             generations[relative.born].append(relative)
@@ -146,13 +161,13 @@ class TreeDialog(QDialog):
             left = -len(members) * _ACROSS / 2
             title = self._scene.addSimpleText(f"Gen. {born}")
             title.setBrush(colour(theme.palette.faint))
-            title.setPos(left - title.boundingRect().width() - 10, level * _DOWN + _SIDE / 2 - 8)
+            title.setPos(left - title.boundingRect().width() - 10, level * (height + _BETWEEN) + height / 2 - 8)
             for place, relative in enumerate(members):
-                node = self.nodes[relative.row] = Node(relative, [family[row].rule for row in relative.parents])
-                node.setPos(left + place * _ACROSS, level * _DOWN)
+                node = self.nodes[relative.row] = Node(relative, [family[row] for row in relative.parents], self._kind)
+                node.setPos(left + place * _ACROSS, level * (height + _BETWEEN))
                 self._scene.addItem(node)
         for node in reversed(self.nodes.values()):
-            self._portraits.request(node.relative.rule, node.illustrate)
+            self._portraits.request(node.relative.specimen, node.illustrate)
             for row, ink in zip(node.relative.parents, (theme.palette.blue, theme.palette.orange), strict=False):
                 self._join(self.nodes[row], node, ink)
         self._scene.setSceneRect(self._scene.itemsBoundingRect().adjusted(-10, -10, 10, 10))
@@ -163,7 +178,7 @@ class TreeDialog(QDialog):
         self._selection_changed()
 
     def _join(self, parent: Node, child: Node, ink: int) -> None:
-        start, end = parent.pos() + QPointF(_SIDE / 2, _SIDE + _STRIP + 3), child.pos() + QPointF(_SIDE / 2, 0)
+        start, end = parent.pos() + QPointF(_SIDE / 2, parent.height + _STRIP + 3), child.pos() + QPointF(_SIDE / 2, 0)
         path = QPainterPath(start)
         path.cubicTo(start + QPointF(0, 30), end - QPointF(0, 30), end)
         self._scene.addPath(path, pen(ink, 1.3, 0.7)).setZValue(-1)
@@ -174,7 +189,7 @@ class TreeDialog(QDialog):
     def _selection_changed(self) -> None:
         count = len(self._selected())
         described = [node.toolTip().replace("\n", " ") for node in self.nodes.values() if node.isSelected()]
-        self.details.setText(described[0] if count == 1 else "Click a universe. Ctrl+click selects several.")
+        self.details.setText(described[0] if count == 1 else f"Click a {self._kind.noun}. Ctrl+click selects several.")
         for button, applies in ((self.breed, count), (self.bring_back, count), (self.look, count == 1)):
             button.setEnabled(bool(applies))
 
@@ -183,9 +198,9 @@ class TreeDialog(QDialog):
         self.accept()
 
     def _look_closer(self) -> None:
-        rule = self._selected()[0].rule
+        relative = self._selected()[0]
         self.accept()
-        self.looked_at.emit(rule)
+        self.looked_at.emit(relative)
 
     def done(self, result: int) -> None:
         self._portraits.cancel()

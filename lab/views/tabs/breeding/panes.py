@@ -1,4 +1,4 @@
-"""Drawing what goes over and under the multiverse's panes."""
+"""Drawing what goes over and under the panes."""
 
 from functools import cache
 
@@ -6,22 +6,17 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QIcon, QPainter
 
 from lab.core.colours import Palette
-from lab.engines.merge.pool import Origin, Panes
-from lab.engines.merge.rules import starter_names
+from lab.engines.picking import Candidates, Origin
 from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import pen
 
-# The buttons that appear on the pane under the mouse, from the right.
-BUTTONS = {
-    "pin-outline": "Pin it, so that it is never replaced",
-    "star-outline": "Keep it in your gallery",
-    "magnify": "Look closer",
-}
+BUTTONS = {"pin-outline": "Pin it, so that it is never replaced", "magnify": "Look closer"}
 _BUTTON = 26
 
 
-def lineage(panes: Panes, pane: int) -> str:
-    if panes.origin[pane] != Origin.BRED and (name := starter_names().get(panes.rule(pane))):
+def lineage(panes: Candidates, pane: int, name: str) -> str:
+    """Where a pane's genes came from. `name` is theirs, if they have one."""
+    if panes.origin[pane] != Origin.BRED and name:
         return name
     if panes.origin[pane] in (Origin.STARTER, Origin.GIVEN):
         return "added"
@@ -36,13 +31,13 @@ def lineage(panes: Panes, pane: int) -> str:
     )
 
 
-def button_boxes(tile: QRectF) -> dict[str, QRectF]:
+def button_boxes(tile: QRectF, names: list[str]) -> dict[str, QRectF]:
     """None on a pane so small that they would be hit by mistake."""
-    if tile.width() < 4.4 * _BUTTON:
+    if tile.width() < (len(names) + 1.4) * _BUTTON:
         return {}
     return {
         name: QRectF(tile.right() - (_BUTTON + 2) * (place + 1) - 3, tile.top() + 5, _BUTTON, _BUTTON)
-        for place, name in enumerate(BUTTONS)
+        for place, name in enumerate(names)
     }
 
 
@@ -62,10 +57,8 @@ def draw_pin(painter: QPainter, tile: QRectF) -> None:
     draw_button(painter, QRectF(tile.right() - _BUTTON - 5, tile.top() + 5, _BUTTON, _BUTTON), "pin", lit=True)
 
 
-def draw_caption(painter: QPainter, box: QRectF, panes: Panes, pane: int) -> None:
-    metrics, change = painter.fontMetrics(), panes.change[pane]
-    figures = f"{'<1%' if 0 < change < 0.01 else f'{change:.0%}'} · {panes.age[pane]}"
-    name = f"{pane + 1} {lineage(panes, pane)}"
+def draw_caption(painter: QPainter, box: QRectF, panes: Candidates, pane: int, origin: str, figures: str) -> None:
+    metrics, name = painter.fontMetrics(), f"{pane + 1} {origin}"
     if metrics.horizontalAdvance(f"{name} 00% · 000") > box.width():
         name = name.replace("mutant of", "from").replace("child of", "from")
     if metrics.horizontalAdvance(f"{name} {figures}") > box.width():
@@ -79,7 +72,7 @@ def draw_caption(painter: QPainter, box: QRectF, panes: Panes, pane: int) -> Non
 def draw_badge(painter: QPainter, tile: QRectF, text: str, ink: int) -> None:
     field = theme.palette.field
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    # A plain line inside the coloured one keeps the frame visible on a universe of any colour.
+    # A plain line inside the coloured one keeps the frame visible on a picture of any colour.
     painter.setPen(pen(field, 3))
     painter.drawRect(tile.adjusted(3, 3, -3, -3))
     painter.setPen(pen(ink, 5))

@@ -1,0 +1,1 @@
+"""What the views for breeding by hand share: picking, pinning and the family tree."""

@@ -1,0 +1,1 @@
+"""The Plant box tab."""

@@ -1,0 +1,135 @@
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
+from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtWidgets import QWidget
+
+from lab.core.errors import LabError
+from lab.engines.plant.garden import Bed, GardenFrame
+from lab.engines.plant.library import Dna, to_dna
+from lab.engines.plant.painting import BoxViewport
+from lab.engines.plant.portraits import portrait
+from lab.runs.setup import Setup
+from lab.views.tabs.plant.common import copy_dna, flat_toggle, hand_over, save_dna
+from lab.views.theme import theme
+from lab.views.widgets.canvas import Canvas, as_picture, pen
+from lab.views.widgets.controls import Button
+from lab.views.widgets.figures import CENTRED, write
+from lab.views.widgets.plot import Chart, Line
+
+_GROWING_SECONDS, _STANDING_SECONDS, _CAPTION = 3.0, 2.0, 18
+_TICK_MILLISECONDS = 33
+
+
+class GardenCanvas(Canvas[GardenFrame]):
+    rate = 8
+    chart = Chart(
+        "score",
+        (Line("best", "The champion", "accent"), Line("mean", "Population's mean", "orange", minor=True)),
+        axes={"step": "generation", "evaluations": "plants grown", "seconds": "seconds"},
+        keeps_runs=True,
+        height=130,
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.selected: Dna = ()
+        self._clock, self._goal = 0.0, ""
+        self._ticker = QTimer(self, interval=_TICK_MILLISECONDS)
+        self._ticker.timeout.connect(lambda: self.animate(_TICK_MILLISECONDS / 1000))
+        self.flat = flat_toggle(self)
+        tip = "Grow the marked plant, or the champion, with its genes to edit (or double-click it)"
+        self.look = Button("magnify", tip, lambda: self.attempt(lambda: self._send("plant")), text="Look closer")
+        tip = "Add it to the breeding bed, picked"
+        self.to_nursery = Button("dna", tip, lambda: self.attempt(lambda: self._send("nursery")), text="Breed it")
+        self.save = Button("content-save-outline", "Save its DNA", lambda: self.attempt(self._save), text="Save DNA")
+
+    def tools(self) -> list[QWidget | None]:
+        return [None, self.look, self.to_nursery, self.save, self.flat]
+
+    def viewport(self) -> BoxViewport:
+        return BoxViewport(**self.surface(), flat=self.flat.isChecked())
+
+    def begin(self, setup: Setup) -> None:
+        self.selected, self._clock = (), 0.0
+        if (goal := setup.settings.model_dump()["goal"]) != self._goal:
+            self._goal = goal
+            self.subject_changed.emit()
+
+    def set_playing(self, playing: bool) -> None:
+        super().set_playing(playing)
+        if playing:
+            self._ticker.start()
+        else:
+            self._ticker.stop()
+        self.update()
+
+    def animate(self, seconds: float) -> None:
+        self._clock = (self._clock + seconds) % (_GROWING_SECONDS + _STANDING_SECONDS)
+        if self.frame:
+            self.update(self.box(self.frame.champion).toRect().adjusted(-1, -1, 1, _CAPTION + 2))
+
+    def _chosen(self) -> Dna:
+        if not (dna := self.selected or (self.frame and self.frame.champion.dna)):
+            raise LabError("There are no plants yet. Press play.")
+        return dna
+
+    def _send(self, engine: str) -> None:
+        dna = self._chosen()
+        assert self.frame
+        hand_over(self, engine, dna, self.frame.settings)
+
+    def _save(self) -> None:
+        save_dna(self, self._chosen())
+
+    def copy(self) -> None:
+        copy_dna(self, self._chosen())
+
+    def paste(self, text: str) -> None:
+        self.sent.emit("plant", text)
+
+    def box(self, bed: Bed) -> QRectF:
+        return QRectF(*(each / self.density for each in (bed.left, bed.top, bed.width, 2 * bed.width)))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        beds = self.frame.members + self.frame.past if self.frame else []
+        self.selected = next((bed.dna for bed in beds if self.box(bed).contains(event.position())), ())
+        self.update()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.attempt(lambda: self._send("plant"))
+
+    def draw(self, painter: QPainter, frame: GardenFrame) -> None:
+        palette, small = theme.palette, self.font()
+        self.draw_image(painter, frame.image)
+        self._draw_champion(painter, frame)
+        shown = "all" if len(frame.members) == frame.population else len(frame.members)
+        titles = f"The population: {shown} of {frame.population:,}, from best to worst", "Past champions, by generation"
+        for beds, title in zip((frame.members, frame.past), titles, strict=True):
+            if beds:
+                corner = self.box(beds[0]).topLeft() - QPointF(0, _CAPTION + 1)
+                write(painter, QRectF(corner.x(), corner.y(), self.width() - corner.x(), _CAPTION), title, palette.text)
+        if not frame.champion.dna:
+            rest = QRectF(self.rect()).adjusted(self.box(frame.champion).right(), 0, 0, 0)
+            write(painter, rest, "The first step sows random seeds, and keeps the best.", palette.faint, CENTRED)
+        small.setPixelSize(11)
+        painter.setFont(small)
+        for bed in frame.members + frame.past:
+            box = self.box(bed)
+            text = f"{bed.step}: " * (bed.step > 0 and box.width() > 54) + f"{bed.score:.3f}"
+            write(painter, QRectF(box.left() - 3, box.bottom(), box.width() + 6, 15), text, palette.faint, CENTRED)
+            if bed.dna == self.selected:
+                painter.setPen(pen(palette.accent, 3))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRect(box)
+        painter.setFont(self.font())
+
+    def _draw_champion(self, painter: QPainter, frame: GardenFrame) -> None:
+        """It grows over and over while the search plays, and stands fully grown otherwise."""
+        bed, settings, box = frame.champion, frame.settings, self.box(frame.champion)
+        share = min(self._clock / _GROWING_SECONDS, 1) if self.playing and not self.fixed_density else 1
+        cycle, dna = (round(share * settings.cycles), bed.dna) if bed.dna else (0, to_dna("sample"))
+        if bed.width:
+            image = portrait(dna, settings.world, cycle, bed.width, flat=frame.flat, dark=theme.palette.dark)
+            painter.drawImage(box, as_picture(image))
+        caption = f"The champion scores {bed.score:.4f}" if bed.dna else "A seed"
+        below = QRectF(box.left() - 8, box.bottom() + 1, box.width() + 16, _CAPTION)
+        write(painter, below, caption, theme.palette.text, CENTRED)

@@ -1,0 +1,180 @@
+import math
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QKeyEvent, QLinearGradient, QPainter
+from PySide6.QtWidgets import QApplication, QHBoxLayout, QMenu, QVBoxLayout, QWidget
+
+from lab.core.colours import blend
+from lab.engines.contract import Adjust
+from lab.engines.plant.library import Dna, dna_text, to_dna
+from lab.engines.plant.painting import MAP_ZERO, MAPS
+from lab.engines.plant.single import Mutate, PlantFrame, PlantViewport, Probe
+from lab.engines.plant.world import COLUMNS, HORIZON
+from lab.engines.viewport import Bounds
+from lab.formats.dna import read_dna
+from lab.views.dialogs import choose_file
+from lab.views.preferences import remember_file
+from lab.views.tabs.plant.common import DNA_FILES, copy_dna, flat_toggle, hand_over, received, save_dna
+from lab.views.tabs.plant.genes import DnaEditor
+from lab.views.theme import colour, theme
+from lab.views.widgets.canvas import SceneCanvas, pen
+from lab.views.widgets.controls import Button, Choice, fill, label, menu_button, toggle
+from lab.views.widgets.figures import CENTRED, LEFT, RIGHT, write
+from lab.views.widgets.plot import Chart, Line
+
+
+class PlantCanvas(SceneCanvas[PlantFrame]):
+    rate = 10
+    chart = Chart(
+        "cells",
+        (Line("cells", "Living cells", "green", counts=True), Line("roots", "Roots", "orange", counts=True)),
+        axes={"step": "cycle"},
+        height=120,
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._probed: tuple[int, int] | None = None
+        changed = self.viewport_changed.emit
+        self.overlay = Choice({"": "No overlay"} | {name: each[0] for name, each in MAPS.items()}, "Lay over the plant")
+        self.overlay.currentIndexChanged.connect(self.viewport_changed)
+        self.maps = toggle("view-column-outline", "Maps", "Show all four beside the plant", changed, on=True)
+        self.flat = flat_toggle(self)
+        self.editor = DnaEditor()
+        self.editor.edited.connect(self._set_dna)
+        tip = "Change a few genes at random. Ctrl+Z takes it back."
+        self.mutate = Button("dice-5-outline", tip, lambda: self.intervened.emit(Mutate()), text="Mutate")
+        self.to_nursery = Button("dna", "Add this plant to the breeding bed, picked", self._send, text="Breed it")
+        self.more = menu_button("dots-horizontal", "", "Load, save, copy or paste the DNA", self._fill_menu)
+
+    def tools(self) -> list[QWidget | None]:
+        return [None, self.overlay, self.maps, self.flat, self.fit_button()]
+
+    def panel(self) -> QWidget:
+        panel, row = QWidget(), fill(QHBoxLayout(), self.mutate, self.to_nursery, None, self.more)
+        fill(QVBoxLayout(panel), label("DNA", "heading"), self.editor, row, gap=2)
+        return panel
+
+    def _fill_menu(self, menu: QMenu) -> None:
+        for text, action in (
+            ("Load DNA…", self._load),
+            ("Save DNA…", lambda: save_dna(self, self.editor.dna) if self.frame else None),
+            ("Copy DNA\tCtrl+C", self.copy),
+            ("Paste DNA\tCtrl+V", lambda: self.paste(QApplication.clipboard().text())),
+        ):
+            menu.addAction(text).triggered.connect(lambda _=False, action=action: self.attempt(action))
+
+    def viewport(self) -> PlantViewport:
+        shown = {"flat": self.flat.isChecked(), "overlay": self.overlay.currentData(), "maps": self.maps.isChecked()}
+        return PlantViewport(**self.surface(), **shown, probe=self._probed)
+
+    def display(self, frame: PlantFrame) -> None:
+        self.editor.display(frame.dna, senses_height=frame.settings.physics == "living")
+        super().display(frame)
+
+    def _set_dna(self, dna: Dna) -> None:
+        self.intervened.emit(Adjust(changes={"dna": dna_text(dna)}))
+
+    def _send(self) -> None:
+        if self.frame:
+            hand_over(self, "nursery", self.frame.dna, self.frame.settings)
+
+    def _load(self) -> None:
+        if path := choose_file(self, "Load DNA", DNA_FILES):
+            self.open(path)
+
+    def open(self, path: Path) -> None:
+        self.restarted.emit({"dna": dna_text(read_dna(path))}, None)
+        remember_file(path)
+
+    def copy(self) -> None:
+        if self.frame:
+            copy_dna(self, self.frame.dna)
+
+    def paste(self, text: str) -> None:
+        if settings := received(text):
+            self.begun.emit(lambda setup: replace(setup, settings=settings))
+        else:
+            self.restarted.emit({"dna": dna_text(to_dna(text))}, None)
+
+    def _watch(self, cell: tuple[int, int] | None) -> None:
+        self._probed = cell
+        self.viewport_changed.emit()
+
+    def clicked(self, position: QPointF) -> None:
+        (x, y), cell = self.to_world(position), None
+        for place in self.frame.places.values() if self.frame else ():
+            if QRectF(*place).contains(x, y):
+                size = place.width / COLUMNS
+                cell = math.floor((y - place.top) / size), math.floor((x - place.left) / size)
+        self._watch(cell)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self._watch(None)
+        super().keyPressEvent(event)
+
+    def _on_screen(self, frame: PlantFrame, place: Bounds) -> QRectF:
+        camera, scale = frame.camera, frame.camera.scale / self.density
+        corner = (place.left - camera.left) * scale, (place.top - camera.top) * scale
+        return QRectF(*corner, place.width * scale, place.height * scale)
+
+    def draw(self, painter: QPainter, frame: PlantFrame) -> None:
+        self.draw_image(painter, frame.image)
+        line, boxes = (
+            self.fontMetrics().height(),
+            {name: self._on_screen(frame, at) for name, at in frame.places.items()},
+        )
+        for name, box in boxes.items():
+            if name:
+                title = QRectF(box.left(), box.top() - line - 4, box.width(), line)
+                write(painter, title, MAPS[name][0], theme.palette.text, CENTRED)
+                self._draw_key(painter, name, QRectF(box.left(), box.bottom() + 4, box.width(), line))
+            if frame.probe:
+                size = box.width() / COLUMNS
+                cell = QRectF(box.left() + frame.probe.column * size, box.top() + frame.probe.row * size, size, size)
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                for ink, width in ((0x000000, 4), (0xFFFFFF, 2)):
+                    painter.setPen(pen(ink, width))
+                    painter.drawRect(cell.adjusted(-2, -2, 2, 2))
+        beside = boxes.get("sun")
+        corner = (
+            QPointF(beside.left(), beside.bottom() + line + 14) if beside else boxes[""].topRight() + QPointF(12, 0)
+        )
+        corner = QPointF(max(corner.x(), 4), max(corner.y(), 4))
+        self.draw_card(painter, self._explain(frame, frame.probe) if frame.probe else self._summary(frame), corner)
+
+    def _draw_key(self, painter: QPainter, name: str, box: QRectF) -> None:
+        bar = box.adjusted(13, 0.3 * box.height(), -20, -0.3 * box.height())
+        ramp = QLinearGradient(bar.topLeft(), bar.topRight())
+        for step in range(9):
+            ramp.setColorAt((step / 8) ** 2, colour(blend(MAP_ZERO, MAPS[name][2], step / 8)))
+        painter.fillRect(bar, ramp)
+        write(painter, box, "0", theme.palette.faint, LEFT)
+        write(painter, box, "≥1", theme.palette.faint, RIGHT)
+
+    def _summary(self, frame: PlantFrame) -> list[tuple[str, int]]:
+        palette, found = theme.palette, frame.metrics
+        size = f"{found['cells']:,.0f} cells, of which {found['roots']:,.0f} in the soil; {found['height']:.0f} high"
+        title = (
+            f"Cycle {frame.cycle} of {frame.settings.cycles}" if frame.cycle else "The seed: a leaf, a stem and a root"
+        )
+        lines = [(title, palette.text), (size, palette.text), (f"Greenness {found['score']:.4f}", palette.text)]
+        return lines if self.fixed_density else [*lines, ("Click a cell to see what it senses.", palette.faint)]
+
+    def _explain(self, frame: PlantFrame, probe: Probe) -> list[tuple[str, int]]:
+        palette, values, (wood, stay, growth) = theme.palette, probe.values, probe.distances
+        is_alive, is_soil = values["energy"] > 0, probe.row >= HORIZON
+        kinds = ("empty air", f"{values['leaf']:.0%} leaf"), ("empty soil", "a root")
+        sensed = f"Water {values['water']:.2g}" if is_soil else f"Sunlight {values['sun']:.2g}"
+        lines = [(f"Row {probe.row}, column {probe.column}: {kinds[is_soil][is_alive]}", palette.text)]
+        lines += [
+            (sensed + is_alive * f", energy {values['energy']:.2g}, nourishment {values['food']:.2g}", palette.text)
+        ]
+        if is_alive and not is_soil:
+            fate = "hardens" if wood < stay else "does not harden"
+            lines += [(f"{wood:.2f} from Wood and {stay:.2f} from Leaf, so it {fate}", palette.accent)]
+        verdict = "near enough to be grown into" if 0 < growth <= 0.9 else "too far to be grown into (the limit is 0.9)"
+        return [*lines, (f"{growth:.2f} from Grow: {verdict}", palette.accent)]
