@@ -6,7 +6,7 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from benchmarks import automata, breeding, engines, history, plants, quality, routes, training, window
+from benchmarks import art, automata, breeding, engines, history, plants, quality, routes, training, window
 
 SECTIONS = {
     "peers": engines.beside_peers,
@@ -20,6 +20,7 @@ SECTIONS = {
     "recording": history.recording,
     "quality": quality.over_seeds,
     "plants": plants.growing,
+    "art": art.pictures,
     "optimum": routes.time_to_optimum,
     "foraging": routes.foraging,
     "tables": training.tables,

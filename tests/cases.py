@@ -100,6 +100,8 @@ CASES = {
             nursery.Surprise(),
         ],
     ),
+    "cloud": ({"words": 30, "population": 24}, [Adjust(changes={"gather": 2.0}), Adjust(changes={"repair": False})]),
+    "mosaic": ({"grid": 40, "population": 10}, [Adjust(changes={"crossover": 0.1}), Adjust(changes={"guided": False})]),
     "train": ({"optimizer": "race"}, [Adjust(changes={"inertia": 0.7, "mutation": 0.3, "spread": 0.5})]),
     "optimize": (
         {"optimizer": "race", "dimensions": 40, "islands": 2, "migration": 2, "population": 400},

@@ -9,6 +9,7 @@ from typing import NoReturn
 from lab.core.errors import LabError, unknown
 from lab.core.settings import Setting
 from lab.engines import ENGINES, engine_class
+from lab.engines.attachments import attachments_of
 from lab.engines.presets import built_in_presets
 from lab.runs.setup import Setup
 from lab.runs.sharing import flag
@@ -72,6 +73,8 @@ def engine_parser(command: str, words: list[str]) -> Parser:
         metavar="NAME",
         help=f"start from one of: {', '.join(built_in_presets(engine.name))}, or one of your own",
     )
+    for name, description in attachments_of(engine).items():
+        parser.add_argument(flag(name), default=SUPPRESS, metavar="PATH", help=description)
     group = parser.add_argument_group("settings")
     for name, setting in engine.settings_type.declared().items():
         option = group.add_argument(flag(name), default=SUPPRESS, metavar="VALUE", help=_help(setting))
@@ -81,7 +84,8 @@ def engine_parser(command: str, words: list[str]) -> Parser:
 
 
 def setup_from(arguments: Namespace) -> Setup:
-    declared = engine_class(arguments.engine).settings_type.declared()
+    engine = engine_class(arguments.engine)
+    declared = {*engine.settings_type.declared(), *attachments_of(engine)}
     settings = {name: value for name, value in vars(arguments).items() if name in declared}
     return Setup.checked(arguments.engine, arguments.input, arguments.seed, arguments.preset, settings)
 

@@ -20,6 +20,8 @@ ENGINES = {
     "plant": "lab.engines.plant.single:PlantBox",
     "garden": "lab.engines.plant.garden:Garden",
     "nursery": "lab.engines.plant.nursery:Nursery",
+    "cloud": "lab.engines.art.cloud:TagCloud",
+    "mosaic": "lab.engines.art.mosaic:Mosaic",
     "train": "lab.engines.train.engine:Training",
     "optimize": "lab.engines.optimize.engine:Optimization",
     "lesson": "lab.engines.lesson.engine:Lesson",

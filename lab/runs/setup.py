@@ -5,11 +5,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Any
 
 from lab.core.errors import LabError, LabWarning
 from lab.core.settings import Settings
 from lab.engines import engine_class
+from lab.engines.attachments import Attaching, attachments_of
 from lab.engines.contract import AnyEngine, Input
 from lab.engines.presets import preset_settings
 
@@ -41,13 +43,19 @@ class Setup:
         preset: str | None = None,
         settings: Mapping[str, object] | None = None,
     ) -> "Setup":
-        """From what a user typed. `settings` override the preset's."""
+        """From what a user typed. `settings` override the preset's, and may name attachments."""
         kind = engine_class(engine)
-        chosen = kind.settings_type.checked({**preset_settings(engine, preset), **(settings or {})})
+        settings = dict(settings or {})
+        files = {name: Path(str(settings.pop(name))) for name in attachments_of(kind) if name in settings}
+        chosen = kind.settings_type.checked({**preset_settings(engine, preset), **settings})
         for name in kind.replaced_by_input if source is not None else ():
-            if name in (settings or {}):
+            if name in settings:
                 warnings.warn(f"{name} has no effect, because the input decides that.", LabWarning, stacklevel=3)
-        return cls(engine, chosen, seed, None if source is None else read_input(engine, source))
+        read = None if source is None else read_input(engine, source)
+        for name, path in files.items():
+            assert issubclass(kind, Attaching)
+            read = kind.attach(read, name, path)
+        return cls(engine, chosen, seed, read)
 
     def build(self) -> AnyEngine:
         return engine_class(self.engine)(self.settings, int(self.seed), self.source)

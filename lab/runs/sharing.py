@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from lab.core.errors import LabError
-from lab.core.settings import Settings
+from lab.engines.attachments import attached_paths
 from lab.engines.contract import Adjust, Input
 from lab.formats.files import naming
 from lab.formats.pictures import read_png_label
@@ -42,9 +42,10 @@ def shared_setup(run: Run) -> Setup:
     return replace(run.setup, settings=run.engine.settings_to_share()) if was_steered(run) else run.setup
 
 
-def _unusual(settings: Settings) -> dict[str, Any]:
-    usual = type(settings)()
-    return {name: value for name, value in settings if value != getattr(usual, name)}
+def _unusual(setup: Setup) -> dict[str, Any]:
+    usual = type(setup.settings)()
+    changed = {name: value for name, value in setup.settings if value != getattr(usual, name)}
+    return attached_paths(setup.source) | changed
 
 
 def _input_name(source: Input) -> str:
@@ -55,7 +56,7 @@ def _input_name(source: Input) -> str:
 def as_command(run: Run) -> str:
     setup = shared_setup(run)
     words = ["nature-lab", "run", setup.engine, *([_input_name(setup.source)] if setup.source else [])]
-    for name, value in (*_unusual(setup.settings).items(), ("seed", setup.seed), ("steps", run.steps)):
+    for name, value in (*_unusual(setup).items(), ("seed", setup.seed), ("steps", run.steps)):
         words += [flag(name), str(value).lower() if isinstance(value, bool) else str(value)]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
@@ -71,7 +72,7 @@ def as_python(run: Run) -> str:
     lines = [
         "import lab",
         "",
-        _call("run = lab.start", setup.engine, *inputs, seed=setup.seed, **_unusual(setup.settings)),
+        _call("run = lab.start", setup.engine, *inputs, seed=setup.seed, **_unusual(setup)),
     ]
     for entry in run.timeline.journal[: run.timeline.entries_by(run.steps)]:
         if entry.step > steps:

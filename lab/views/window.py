@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QHBoxLayout, QMainWindow, QMessageBo
 
 from lab.core.errors import LabError
 from lab.engines.presets import built_in_presets
+from lab.formats.pictures import read_png_label
 from lab.runs.lab_file import engine_of
 from lab.runs.setup import Setup
 from lab.runs.sharing import setup_in_picture
@@ -23,7 +24,7 @@ from lab.views.widgets.controls import Button, fill
 from lab.views.workspace import Kind, Workspace, earlier_sessions, saved_engines
 
 STANDING = [engine for engine, view in VIEWS.items() if view.standing]
-_FILES: dict[str, tuple[str, ...]] = {"Saved runs": (".lab",), "Exported pictures": (".png",)}
+_FILES: dict[str, tuple[str, ...]] = {"Saved runs": (".lab",), "PNG pictures": (".png",)}
 _FILES |= {view.files: view.suffixes for view in VIEWS.values() if view.files}
 
 
@@ -159,6 +160,9 @@ class LabWindow(QMainWindow):
     def _open(self, path: Path) -> None:
         if path.suffix.lower() == ".lab":
             self.show_tab(engine_of(path)).open_saved(path)
+        elif path.is_dir() or (path.suffix.lower() == ".png" and read_png_label(path) is None):
+            tab = self.show_tab("mosaic")
+            tab.attempt(lambda: tab.canvas.open(path))
         elif path.suffix.lower() == ".png":
             setup, needs_input = setup_in_picture(path)
             tab = self.show_tab(setup.engine)

@@ -2,16 +2,18 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from lab.core.arrays import Floats, Floats2
+from lab.core.arrays import Floats, Floats2, Image
 from lab.core.state import within
 from lab.core.streams import generator
 from lab.engines.contract import Adjust, Engine, Input, Intervention, Slices
+from lab.engines.panels import paint_part
 from lab.engines.plant.growth import GRIDS, Specimen, grow, is_possible, template_distances
 from lab.engines.plant.library import Dna, dna_text, to_dna
 from lab.engines.plant.painting import MAPS, BoxViewport, paint_box, paint_map
@@ -159,16 +161,15 @@ class PlantBox(Engine[PlantSettings, PlantViewport]):
         right = max(place.left + place.width for place in places.values())
         bounds = Bounds(-_MARGIN, -_MARGIN, right + 2 * _MARGIN, ROWS + 2 * _MARGIN)
         camera, image = viewport.camera(bounds), viewport.blank(viewport.palette.window)
-        for name, place in places.items():
-            corners = camera.to_image(np.array([place[:2], (place.left + place.width, place.top + place.height)]))
-            (left, top), (right, bottom) = np.rint(corners).clip(0, image.shape[::-1]).astype(int).tolist()
-            part, scale = image[top:bottom, left:right].copy(), camera.scale * place.width / COLUMNS
-            own = Camera(float(left - corners[0, 0]) / scale, float(top - corners[0, 1]) / scale, scale)
+
+        def paint(name: str, part: Image, own: Camera) -> None:
             if not name:
                 paint_box(part, self._box, self.settings.world, own, flat=viewport.flat, dark=viewport.palette.dark)
             if name or viewport.overlay:
                 paint_map(part, self._box, name or viewport.overlay, own, 1.0 if name else 0.72)
-            image[top:bottom, left:right] = part
+
+        for name, place in places.items():
+            paint_part(image, camera, place, COLUMNS, partial(paint, name))
         probe = self._probe(*viewport.probe) if viewport.probe else None
         facts = tuple(self.state.dna.tolist()), self.settings, self.state.cycle, self.metrics(), viewport.overlay, probe
         return PlantFrame(image, bounds, camera, places, *facts)

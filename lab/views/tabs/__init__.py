@@ -26,6 +26,8 @@ class View:
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 _DNA = (".dna", ".txt")
+_TEXTS = (".txt", ".md", ".ttf", ".otf", ".ttc")
+_PHOTOS = (".jpg", ".jpeg", ".webp", ".avif", ".bmp", ".gif", ".tif", ".tiff", ".heic")
 VIEWS = {
     "flock": View("Flocking", "lab.views.tabs.flock:FlockCanvas"),
     "foraging": View("Ants", "lab.views.tabs.foraging:ForagingCanvas"),
@@ -53,6 +55,10 @@ VIEWS = {
     "plant": View("Plant box", "lab.views.tabs.plant.single:PlantCanvas", "DNA", _DNA, takes_text=True, part="Grow"),
     "garden": View("Plant box", "lab.views.tabs.plant.garden:GardenCanvas", takes_text=True, part="Evolve"),
     "nursery": View("Plant box", "lab.views.tabs.plant.nursery:NurseryCanvas", takes_text=True, part="Breed"),
+    "cloud": View(
+        "Art", "lab.views.tabs.art.cloud:CloudCanvas", "Texts and fonts", _TEXTS, takes_text=True, part="Tag cloud"
+    ),
+    "mosaic": View("Art", "lab.views.tabs.art.mosaic:MosaicCanvas", "Photographs", _PHOTOS, part="Mosaic"),
     "train": View(
         "Training",
         "lab.views.tabs.train.network:TrainCanvas",

@@ -1,0 +1,1 @@
+"""Two pictures to evolve: a tag cloud and a mosaic."""

@@ -1,0 +1,123 @@
+"""Photographs, and folders of them."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import PIL.Image
+from PIL.ImageOps import exif_transpose, fit
+
+from lab.core.arrays import Bytes3, Bytes4, Image
+from lab.core.errors import LabError
+from lab.core.threads import CORES
+from lab.formats.files import replacing
+
+SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".avif", ".bmp", ".gif", ".tif", ".tiff")
+MAX_PIXELS, MAX_TILES, MAX_ENTRIES, TILE = 260_000_000, 4000, 100_000, 64
+# Not every format that Pillow knows: it hands PostScript to another program to run.
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "BMP", "GIF", "TIFF")
+_PHONE = (".heic", ".heif")
+# Pillow's own limit is under the 200 million pixels of some phones. It warns above this, and refuses twice as many.
+PIL.Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+
+
+class Photo(NamedTuple):
+    """`size` is the width and height that it had, upright."""
+
+    pixels: Bytes3
+    size: tuple[int, int]
+
+
+def _shrunk(photo: PIL.Image.Image, side: int) -> PIL.Image.Image:
+    """Upright, on white where it was transparent, and cheaply brought near `side` pixels on its shorter side."""
+    photo.draft("RGB", (side, side))
+    if photo.mode.startswith("I"):  # 16 bits of grey, which a plain conversion would turn white
+        photo = photo.point(lambda level: level / 257)
+    exif_transpose(photo, in_place=True)
+    mode = "RGBA" if photo.has_transparency_data else "RGB"
+    photo = (photo if photo.mode == mode else photo.convert(mode)).reduce(max(1, min(photo.size) // side))
+    upright = PIL.Image.new("RGB", photo.size, "white")
+    upright.paste(photo, mask=photo if mode == "RGBA" else None)
+    return upright
+
+
+def _open(path: Path, side: int) -> tuple[PIL.Image.Image, int]:
+    """Also gives its longer side as stored."""
+    if path.suffix.lower() in _PHONE:
+        raise LabError(f"{path.name} is in the HEIC format, which cannot be read. Export it as a JPEG.")
+    too_large = LabError(f"{path.name} is too large: a picture can have {MAX_PIXELS // 10**6} million pixels.")
+    PIL.Image.init()
+    try:
+        with PIL.Image.open(path, formats=[name for name in _FORMATS if name in PIL.Image.OPEN]) as photo:
+            if photo.width * photo.height <= MAX_PIXELS:
+                longest = max(photo.size)
+                return _shrunk(photo, side), longest
+    except PIL.Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, SyntaxError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or "it is not a whole JPEG, PNG, WebP, AVIF, BMP, GIF or TIFF picture"
+        raise LabError(f"Cannot read {path}: {cause}.") from None
+    raise too_large
+
+
+def scaled(size: tuple[int, int], longest: int) -> tuple[int, int]:
+    width, height = (max(1, round(side * longest / max(size))) for side in size)
+    return width, height
+
+
+def read_photo(path: Path, longest: int) -> Photo:
+    """With at most `longest` pixels a side."""
+    photo, stored = _open(path, longest * 3 // 4)
+    kept = photo.resize(scaled(photo.size, min(longest, max(photo.size))), PIL.Image.Resampling.LANCZOS)
+    return Photo(np.array(kept), scaled(photo.size, stored))
+
+
+def _tile(path: Path) -> Bytes3 | None:
+    with suppress(LabError):
+        return np.array(fit(_open(path, 2 * TILE)[0], (TILE, TILE))) if path.is_file() else None
+    return None
+
+
+def read_tiles(folder: Path) -> tuple[Bytes4, str]:
+    """The middle square of each picture in a folder and below it, and a sentence on the files left out, if any."""
+    if not folder.is_dir():
+        raise LabError(f"{folder} is not a folder.")
+    files, entries = list[Path](), 0
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files += [Path(parent, name) for name in names if not name.startswith(".")]
+        if (entries := entries + 1 + len(names)) > MAX_ENTRIES:
+            raise LabError(f"{folder.name} holds over {MAX_ENTRIES:,} files. Choose a folder of just the tiles.")
+    pictures = sorted(file for file in files if file.suffix.lower() in SUFFIXES)
+    if len(pictures) > MAX_TILES:
+        raise LabError(f"{folder.name} holds {len(pictures):,} pictures. A mosaic takes up to {MAX_TILES:,} tiles.")
+    with ThreadPoolExecutor(min(CORES, 4)) as pool:
+        read = {path: tile for path, tile in zip(pictures, pool.map(_tile, pictures), strict=True) if tile is not None}
+    strays = sorted(set(files) - read.keys())
+    advice = " Export HEIC photos as JPEG." * any(file.suffix.lower() in _PHONE for file in strays)
+    if len(read) < 2:
+        raise LabError(f"A mosaic needs at least 2 tiles, and {folder.name} has {len(read)} that can be read.{advice}")
+    left_out = f"Left out what is no readable picture: {len(strays):,} of {len(files):,} files, such as "
+    return np.stack(list(read.values())), f"{left_out}{strays[0].name}.{advice}" if strays else ""
+
+
+def as_words(pixels: Bytes3 | Bytes4) -> Image:
+    """RGB bytes as one 0xFFRRGGBB word a pixel."""
+    words = np.full((*pixels.shape[:-1], 4), 255, np.uint8)
+    words[..., :3] = pixels[..., ::-1]
+    return words.view(np.uint32)[..., 0]
+
+
+def check_photo_name(path: Path) -> None:
+    if path.suffix.lower() not in SUFFIXES[:3]:
+        raise LabError(f"The picture is written as .png or .jpg, not {path.name}.")
+
+
+def write_photo(path: Path, image: Image) -> None:
+    check_photo_name(path)
+    picture = PIL.Image.frombytes("RGB", image.shape[::-1], image.data, "raw", "BGRX")
+    with replacing(path) as file:
+        picture.save(file, "PNG" if path.suffix.lower() == ".png" else "JPEG", compress_level=2, quality=92)

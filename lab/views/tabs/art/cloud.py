@@ -1,0 +1,111 @@
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QRectF, QStandardPaths
+from PySide6.QtGui import QHelpEvent, QPainter
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QToolTip, QWidget
+
+from lab.engines.art.cloud import ESSAY, CloudFrame, TagCloud, text_input
+from lab.engines.contract import Input
+from lab.engines.viewport import Viewport
+from lab.formats.texts import count_words
+from lab.runs.setup import Setup
+from lab.views.dialogs import choose_file
+from lab.views.preferences import remember_file
+from lab.views.tabs.art.common import detach, save_output, with_subject
+from lab.views.theme import theme
+from lab.views.widgets.canvas import Canvas
+from lab.views.widgets.controls import Button, menu_button
+from lab.views.widgets.plot import Chart, Line
+
+_FONTS = (".ttf", ".otf", ".ttc")
+
+
+class CloudCanvas(Canvas[CloudFrame]):
+    rate = 60
+    chart = Chart(
+        "score",
+        (Line("best", "Best", "accent"), Line("mean", "Population's mean", "orange", minor=True)),
+        axes={"step": "generation", "seconds": "seconds"},
+        logarithmic=True,
+        height=125,
+        second=Chart("share", (Line("filled", "Filled", "blue"),), axes={"step": "generation"}),
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        # A text that was refused may only be waiting for a font that covers it.
+        self._refused: Input | None = None
+        self.text = menu_button("text-box-outline", "Text", "Open or paste a text", self._fill_text_menu)
+        self.typeface = menu_button("format-font", "Font", "Choose the font", self._fill_font_menu)
+        self.png, self.svg = (self._save_button(kind) for kind in ("png", "svg"))
+
+    def _save_button(self, kind: str) -> Button:
+        def save() -> None:
+            self.attempt(lambda: save_output(self, f"{kind}-out", f"cloud.{kind}"))
+
+        tip = "The cloud alone, on white, with no words overlapping"
+        return Button("content-save-outline", tip, save, text=f"Save {kind.upper()}")
+
+    def tools(self) -> list[QWidget | None]:
+        return [self.text, self.typeface, None, self.png, self.svg]
+
+    def _fill_text_menu(self, menu: QMenu) -> None:
+        menu.addAction("Open a text…", lambda: self.attempt(self._choose_text))
+        menu.addAction("Paste\tCtrl+V", lambda: self.attempt(lambda: self.paste(QApplication.clipboard().text())))
+        menu.addAction("The built-in essay", lambda: self._use_text(ESSAY))
+
+    def _fill_font_menu(self, menu: QMenu) -> None:
+        menu.addAction("Choose a font file…", self._choose_font)
+        menu.addAction("DejaVu Sans Bold", lambda: detach(self, "font"))
+
+    def _choose_text(self) -> None:
+        if path := choose_file(self, "Open a text", "Texts (*.txt *.md);;All files (*)"):
+            self.open(path)
+
+    def _choose_font(self) -> None:
+        folders = QStandardPaths.standardLocations(QStandardPaths.StandardLocation.FontsLocation)
+        start = next((folder for folder in reversed(folders) if Path(folder).is_dir()), "")
+        if name := QFileDialog.getOpenFileName(self, "Choose a font", start, f"Fonts (*{' *'.join(_FONTS)})")[0]:
+            self.open(Path(name))
+
+    def _with_text(self, setup: Setup, source: Input) -> Setup:
+        self._refused = source
+        return with_subject(setup, source)
+
+    def _use_text(self, source: Input) -> None:
+        self.begun.emit(lambda setup: self._with_text(setup, source))
+
+    def open(self, path: Path) -> None:
+        if path.suffix.lower() in _FONTS:
+            self.begun.emit(
+                lambda setup: replace(setup, source=TagCloud.attach(self._refused or setup.source, "font", path))
+            )
+        else:
+            self.begun.emit(lambda setup: self._with_text(setup, TagCloud.read(str(path.absolute()))))
+            remember_file(path)
+
+    def paste(self, text: str) -> None:
+        self.begun.emit(lambda setup: self._with_text(setup, text_input("pasted.txt", count_words(text))))
+
+    def begin(self, setup: Setup) -> None:
+        self._refused = None
+
+    def viewport(self) -> Viewport:
+        return Viewport(**self.surface())
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and self.frame:
+            places = zip(self.frame.words, self.frame.counts, (self.frame.boxes / self.density).tolist(), strict=True)
+            under = [f"{word}: {count:,}" for word, count, box in places if QRectF(*box).contains(event.pos())]
+            QToolTip.showText(event.globalPos(), under[-1].replace("<", " ") if under else "", self)
+            return True
+        return super().event(event)
+
+    def draw(self, painter: QPainter, frame: CloudFrame) -> None:
+        self.draw_image(painter, frame.image)
+        lines = [(frame.note, theme.palette.orange)] * bool(frame.note)
+        if frame.overlap:
+            lines.append((f"{frame.overlap:,} pixels overlap. Saving moves those words apart.", theme.palette.text))
+        if lines and not self.fixed_density:
+            self.draw_card(painter, lines)
