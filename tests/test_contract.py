@@ -158,7 +158,7 @@ def test_every_number_works_at_both_ends_of_its_range(name):
     small = (
         {"population": 10}
         if name == "rules"
-        else {"sowing": 0, "cycles": 3, "population": 32}
+        else {"sowing": 1, "cycles": 3, "population": 32}
         if name == "garden"
         else {"size": 20}
         if "verse" in name

@@ -38,7 +38,7 @@ def test_dna_is_copied_pasted_and_dropped_and_bad_dna_changes_nothing(user, tmp_
 
 
 def test_a_plant_goes_with_its_world_from_the_garden_to_the_editor_and_the_breeding_bed(user):
-    garden = user.paused_on("garden", physics="living", sowing=0, population=6, rocks=4).canvas
+    garden = user.paused_on("garden", physics="living", sowing=1, population=6, rocks=4).canvas
     user.press(Qt.Key.Key_Space)
     user.until(lambda: garden.frame.members)
     bed = garden.frame.members[2]

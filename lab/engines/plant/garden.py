@@ -26,7 +26,9 @@ from lab.search.methods import make_optimizer
 from lab.search.optimizer import Population, reason_to_end
 from lab.search.space import Space
 
-_USUAL_POPULATION, _USUAL_FOR_CMA, _USUAL_PATIENCE, _SCORES_KEPT = 60, 30, 400, 20_000
+# Scores are so rugged that a smaller population settles on the first hill that it finds.
+_USUAL_POPULATION, _USUAL_PATIENCE, _SCORES_KEPT = 100, 200, 20_000
+_USUAL_SOWING = {"author": 10_000, "living": 300}
 _GAP, _CAPTION = 6, 18
 
 
@@ -82,13 +84,12 @@ class Garden(Engine[GardenSettings, BoxViewport]):
     viewport_type = BoxViewport
     outputs = DNA_OUTPUT
     is_search = maximises = True
-    default_steps = 1000
+    default_steps = 500
     growing = ("champions.",)
 
     def __init__(self, settings: GardenSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
-        usual = _USUAL_FOR_CMA if settings.optimizer == "cma" else _USUAL_POPULATION
-        sized = settings.model_copy(update={"population": settings.population or usual})
+        sized = settings.model_copy(update={"population": settings.population or _USUAL_POPULATION})
         self._optimizer = make_optimizer(settings.optimizer, Space(GENES, maximising=True, cost=1e6), sized, seed)
         # Optimisers start between -1 and 1, and DNA between 0 and 1. The book's GA scales genes, so it sees them bare.
         self._scale, self._middle = (1.0, 0.0) if settings.optimizer == "ga" else (0.5, 0.5)
@@ -111,7 +112,10 @@ class Garden(Engine[GardenSettings, BoxViewport]):
 
     def _sow(self) -> Generator[None, None, tuple[Population, int]]:
         """The start of the search, made of the best of many random seeds, and how many were scored for that."""
-        search, count = self._optimizer.blank(self.settings), self.settings.sowing
+        search, count = (
+            self._optimizer.blank(self.settings),
+            self.settings.sowing or _USUAL_SOWING[self.settings.physics],
+        )
         parts = [part for _, part in self._optimizer.parts(search)]
         size = sum(len(part.members) for part in parts)
         seeds = (generator(self.seed, self.steps).random((max(count, size), GENES)) - self._middle) / self._scale

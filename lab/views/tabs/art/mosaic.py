@@ -82,7 +82,7 @@ class MosaicCanvas(SceneCanvas[MosaicFrame]):
             settings = setup.settings.changed({"medium": "tiles"})
             return replace(setup, settings=settings, source=with_tiles(setup.source, tiles, folder))
 
-        self._errands.on_gui_thread(lambda: self.begun.emit(use))
+        self.begun.emit(use)  # which Qt delivers on the window's thread
         return ""
 
     def _refuse(self, message: str) -> None:
