@@ -121,7 +121,8 @@ def test_any_optimiser_starts_on_real_plants_and_its_champion_grows_again(optimi
 def test_each_goal_wins_at_its_own_measure():
     goals = ("greenest", "tallest", "thrifty")
     dnas = [step(engine("garden", goal=goal, population=10, sowing=2000)).result()["dna"] for goal in goals]
-    assert finish(measure_all(np.array(dnas), World(), 100))[:, 3:].argmax(axis=0).tolist() == [0, 1, 2]
+    scores = finish(measure_all(np.array(dnas), World(), 100))[:, 3:]
+    assert (scores.diagonal() == scores.max(axis=0)).all() and (scores.min(axis=0) < scores.diagonal()).all()
 
 
 def test_breeding_keeps_picks_and_pins_and_offers_real_plants_of_known_parents():

@@ -27,8 +27,8 @@ from lab.search.optimizer import Population, reason_to_end
 from lab.search.space import Space
 
 # Scores are so rugged that a smaller population settles on the first hill that it finds.
-_USUAL_POPULATION, _USUAL_PATIENCE, _SCORES_KEPT = 100, 200, 20_000
-_USUAL_SOWING = {"author": 10_000, "living": 300}
+_USUAL_POPULATION, _USUAL_PATIENCE, _SCORES_KEPT = 200, 150, 50_000
+_USUAL_SOWING = {"author": 20_000, "living": 300}
 _GAP, _CAPTION = 6, 18
 
 
@@ -84,7 +84,7 @@ class Garden(Engine[GardenSettings, BoxViewport]):
     viewport_type = BoxViewport
     outputs = DNA_OUTPUT
     is_search = maximises = True
-    default_steps = 500
+    default_steps = 300
     growing = ("champions.",)
 
     def __init__(self, settings: GardenSettings, seed: int, source: Input | None = None) -> None:

@@ -56,7 +56,7 @@ class PlantSettings(BoxSettings):
 class GardenSettings(SearchSettings, BoxSettings):
     goal: str = setting("greenest", "Goal", choices=GOALS, help="What makes one plant better than another")
     optimizer: str = _like(SearchSettings, "optimizer", default="cma", choices=OPTIMIZERS)
-    population: int = _like(SearchSettings, "population", help="At least 2. With 0: 100")
+    population: int = _like(SearchSettings, "population", help="At least 2. With 0: 200")
     sowing: int = setting(
         0,
         "Sowing",
@@ -64,10 +64,10 @@ class GardenSettings(SearchSettings, BoxSettings):
         high=100_000,
         folded=True,
         zero_means="usual",
-        help="Random seeds tried for the first population. With 0: 10,000, or 300 with the intended physics",
+        help="Random seeds tried for the first population. With 0: 20,000, or 300 with the intended physics",
     )
     resow: int = setting(
-        80,
+        120,
         "Sow again",
         low=0,
         high=1000,
@@ -81,7 +81,7 @@ class GardenSettings(SearchSettings, BoxSettings):
     mutant: str = _like(SearchSettings, "mutant", default="normal", help="The usual scales every gene, as in the book")
     mutation: float = _like(SearchSettings, "mutation", default=0.06)
     speed_limit: float = _like(SearchSettings, "speed_limit", default=0.3)
-    sigma: float = _like(SearchSettings, "sigma", default=0.25)
+    sigma: float = _like(SearchSettings, "sigma", default=0.3)
 
 
 class NurserySettings(BoxSettings):
