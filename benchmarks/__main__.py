@@ -6,7 +6,7 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from benchmarks import art, automata, breeding, engines, history, plants, quality, routes, training, window
+from benchmarks import art, automata, breeding, engines, history, plants, programs, quality, routes, training, window
 
 SECTIONS = {
     "peers": engines.beside_peers,
@@ -19,6 +19,7 @@ SECTIONS = {
     "history": history.rewind_and_save,
     "recording": history.recording,
     "quality": quality.over_seeds,
+    "programs": programs.beside_peers,
     "plants": plants.growing,
     "art": art.pictures,
     "optimum": routes.time_to_optimum,
@@ -33,6 +34,8 @@ LONG_SECTIONS = {
     "gaps": routes.gaps_in_time,
     "large": routes.large_maps,
     "nnx": routes.published,
+    "formulas": programs.formulas,
+    "trading": programs.trading,
     "garden": plants.best_plant,
     "memory": window.memory,
 }

@@ -8,6 +8,8 @@ from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, Paint
 from lab.engines.picking import Pick, Pin, Revive
 from lab.engines.plant import nursery
 from lab.engines.plant.single import Mutate as Sport
+from lab.engines.programs.formula.engine import AddPoint, ErasePoints, TryFormula
+from lab.engines.programs.trail.engine import SetFood, TryProgram
 from lab.engines.tsp.actions import AddCity, DeleteCity, MoveCity, StartFrom, TakeBack, Visit
 
 CASES = {
@@ -100,6 +102,20 @@ CASES = {
             nursery.Surprise(),
         ],
     ),
+    "formula": (
+        {"data": "drawn", "population": 160},
+        [
+            Adjust(changes={"tuning": 0.6}),
+            AddPoint(x=1, y=7),
+            ErasePoints(x=8, y=7, radius=1),
+            TryFormula(text="sin(x) + x^3", adopt=True),
+        ],
+    ),
+    "trail": (
+        {"restart": 4},
+        [Adjust(changes={"crossover": 0.5}), SetFood(row=0, column=2, food=False), TryProgram(text="koza")],
+    ),
+    "trading": ({"population": 200, "generations": 3}, [Adjust(changes={"generations": 2})]),
     "cloud": ({"words": 30, "population": 24}, [Adjust(changes={"gather": 2.0}), Adjust(changes={"repair": False})]),
     "mosaic": ({"grid": 40, "population": 10}, [Adjust(changes={"crossover": 0.1}), Adjust(changes={"guided": False})]),
     "train": ({"optimizer": "race"}, [Adjust(changes={"inertia": 0.7, "mutation": 0.3, "spread": 0.5})]),

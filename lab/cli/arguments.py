@@ -56,7 +56,7 @@ class Parser(ArgumentParser):
 
 
 def _help(setting: Setting) -> str:
-    return f"{setting.help} ({setting.allowed}; default {setting.default_text})"
+    return f"{setting.help} ({setting.allowed}; default {setting.default_text})".replace("%", "%%")
 
 
 def engine_parser(command: str, words: list[str]) -> Parser:

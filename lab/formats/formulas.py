@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,8 @@ import numpy as np
 from lab.core.errors import LabError, excerpt, unknown
 
 MAX_TOKENS, MAX_NESTING = 600, 60
+# Protected division gives 1 when it would divide by less than this.
+GUARD = 1e-12
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{
         name: getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "log", "log2", "log10")
@@ -25,11 +27,12 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "%": np.mod,
     "^": np.power,
     "neg": np.negative,
+    "pdiv": lambda a, b: np.where(np.abs(b) < GUARD, 1.0, np.divide(a, b)),
 }
 REDUCTIONS: dict[str, Callable[..., Any]] = {"sum": np.sum, "prod": np.prod, "mean": np.mean}
 CONSTANTS = {"pi": math.pi, "e": math.e}
 _SIGNS = {"\u2212": "-", "\u00d7": "*", "·": "*", "÷": "/", "π": " pi ", "²": "^2", "³": "^3", "[": "(", "]": ")"}
-_TOKEN = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|[^\W\d]\w*|\S")
+_TOKEN = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|[^\W\d]\w*|\S", re.IGNORECASE)
 _BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "%": 2, "^": 4}
 
 
@@ -46,10 +49,12 @@ class Node(NamedTuple):
 
 
 class _Parser:
-    def __init__(self, text: str) -> None:
-        text = text.lower().translate(str.maketrans(_SIGNS)).replace("**", "^")
+    def __init__(self, text: str, names: Collection[str]) -> None:
+        self._names, known = names, {name.lower(): name for name in names}
+        text = text.translate(str.maketrans(_SIGNS)).replace("**", "^")
         # What stands before an equals sign only names the formula.
         self.tokens = _TOKEN.findall(text.partition("=")[2] or text)[::-1]
+        self.tokens = [each if each in names else known.get(each.lower(), each.lower()) for each in self.tokens]
         if len(self.tokens) > MAX_TOKENS:
             raise LabError(f"A formula can have up to {MAX_TOKENS} numbers, names and signs.")
 
@@ -76,6 +81,8 @@ class _Parser:
 
     def operand(self, depth: int) -> Node:
         token = self.tokens.pop() if self.tokens else ""
+        if token in self._names:
+            return Node(token)
         if token in ("-", "+"):
             inner = self.expression(3, depth + 1)
             return Node("neg", (inner,)) if token == "-" else inner
@@ -102,9 +109,9 @@ class _Parser:
         )
 
 
-def parse_formula(text: str) -> Node:
-    """Letter case makes no difference: names come out in lower case."""
-    parser = _Parser(text)
+def parse_formula(text: str, names: Collection[str] = ()) -> Node:
+    """Letter case matters only between two of the variables' `names`. Other names come out in lower case."""
+    parser = _Parser(text, names)
     tree = parser.expression(1, 0)
     parser.expect("")
     return tree

@@ -104,3 +104,27 @@ def exchange(scores: Floats, theirs: Floats) -> tuple[Ints, Ints]:
 
 def island_sizes(population: int, islands: int) -> list[int]:
     return [max(2, (population + island) // islands) for island in reversed(range(islands))]
+
+
+def on_islands(
+    members: Genomes,
+    scores: Floats,
+    islands: int,
+    breed: Callable[[Genomes, Floats, int], Generator[None, None, tuple[Genomes, Floats]]],
+    key: int,
+    *,
+    is_migrating: bool,
+) -> Generator[None, None, tuple[Genomes, Floats]]:
+    """Breed a population whose islands lie one after another in its arrays."""
+    if (count := min(islands, len(scores) // 2)) < 2:
+        return (yield from breed(members, scores, key))
+    edges = np.cumsum(island_sizes(len(scores), count))[:-1]
+    bred: list[tuple[Genomes, Floats]] = []
+    for own, own_scores in zip(np.split(members, edges), np.split(scores, edges), strict=True):
+        bred.append((yield from breed(own, own_scores, subkey(key, len(bred)))))
+    if is_migrating:
+        before = [(own.copy(), own_scores.copy()) for own, own_scores in bred[-1:] + bred[:-1]]
+        for (own, own_scores), (theirs, their_scores) in zip(bred, before, strict=True):
+            places, migrants = exchange(own_scores, their_scores)
+            own[places], own_scores[places] = theirs[migrants], their_scores[migrants]
+    return np.concatenate([own for own, _ in bred]), np.concatenate([own_scores for _, own_scores in bred])

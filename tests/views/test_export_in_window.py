@@ -72,7 +72,7 @@ def test_closing_during_a_recording_asks_and_leaves_no_file(user, tmp_path, monk
 
 
 def test_plots_are_drawings_and_forked_curves_share_a_table(user, tmp_path):
-    tab = user.paused_on("train")
+    tab = user.paused_on("train", optimizer="pso")
     user.press(Qt.Key.Key_Space, times=3)
     user.press("k", CTRL)
     user.type(tab.sidebar.form.editors["inertia"].box, "0.9")

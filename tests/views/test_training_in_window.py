@@ -73,7 +73,7 @@ def test_a_dropped_table_asks_for_its_tab_and_columns_and_then_trains_and_predic
 
     (tmp_path / "new.csv").write_text("size\n2\n15\n")
     QTimer.singleShot(0, predict)
-    user.click(canvas.table)
+    user.click(canvas.importer.button)
     user.told("Saved answers.csv")
     assert (tmp_path / "answers.csv").read_text() == "line,kind\n2,a\n3,b\n"
 

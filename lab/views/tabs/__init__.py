@@ -55,6 +55,16 @@ VIEWS = {
     "plant": View("Plant box", "lab.views.tabs.plant.single:PlantCanvas", "DNA", _DNA, takes_text=True, part="Grow"),
     "garden": View("Plant box", "lab.views.tabs.plant.garden:GardenCanvas", takes_text=True, part="Evolve"),
     "nursery": View("Plant box", "lab.views.tabs.plant.nursery:NurseryCanvas", takes_text=True, part="Breed"),
+    "formula": View(
+        "Programs",
+        "lab.views.tabs.programs.formula:FormulaCanvas",
+        "Tables",
+        (*_TABLES, ".data"),
+        takes_text=True,
+        part="Formulas",
+    ),
+    "trail": View("Programs", "lab.views.tabs.programs.trail:TrailCanvas", takes_text=True, part="Santa Fe ant"),
+    "trading": View("Programs", "lab.views.tabs.programs.trading:TradingCanvas", "Prices", _TABLES, part="Trading"),
     "cloud": View(
         "Art", "lab.views.tabs.art.cloud:CloudCanvas", "Texts and fonts", _TEXTS, takes_text=True, part="Tag cloud"
     ),

@@ -13,7 +13,7 @@ from lab.engines.tsp.building import greedy_edge, nearest_neighbour
 from lab.engines.tsp.distances import measure
 from lab.engines.tsp.neighbours import Near
 from lab.engines.tsp.solvers.base import Solver
-from lab.search.generations import Breeding, exchange, generation, island_sizes, speciate
+from lab.search.generations import Breeding, generation, on_islands, speciate
 from lab.search.permutations import Recipe, unshared_links, vary_orders
 from lab.search.selection import METHODS, Mating, Selection
 from lab.search.species import MAX_MEMBERS
@@ -73,20 +73,11 @@ class Splice(Genetic):
         return children
 
     def generation(self) -> Iterator[None]:
-        state, count = self.state, min(self.settings.islands, len(self.state.tours) // 2)
-        if count < 2:
-            self.keep_patiently(*(yield from self._breed(state.tours, state.lengths, self.key)))
-            return
-        edges = np.cumsum(island_sizes(len(state.tours), count))[:-1]
-        islands: list[tuple[Indices2, Floats]] = []
-        for tours, lengths in zip(np.split(state.tours, edges), np.split(state.lengths, edges), strict=True):
-            islands.append((yield from self._breed(tours, lengths, subkey(self.key, len(islands)))))
-        if (state.age + 1) % _MIGRATION == 0:
-            before = [(tours.copy(), lengths.copy()) for tours, lengths in islands[-1:] + islands[:-1]]
-            for (tours, lengths), (their_tours, their_lengths) in zip(islands, before, strict=True):
-                places, migrants = exchange(lengths, their_lengths)
-                tours[places], lengths[places] = their_tours[migrants], their_lengths[migrants]
-        self.keep_patiently(np.vstack([tours for tours, _ in islands]), np.hstack([lengths for _, lengths in islands]))
+        state, is_migrating = self.state, (self.state.age + 1) % _MIGRATION == 0
+        bred = on_islands(
+            state.tours, state.lengths, self.settings.islands, self._breed, self.key, is_migrating=is_migrating
+        )
+        self.keep_patiently(*(yield from bred))
 
     def _breed(self, tours: Indices2, lengths: Floats, key: int) -> Generator[None, None, tuple[Indices2, Floats]]:
         species, method = None, self.settings.species

@@ -1,37 +1,27 @@
 """Training a network: its pages, its table, and its predictions."""
 
-import warnings
-from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPixmap
-from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from lab.core.errors import LabError, LabWarning
-from lab.engines.contract import Input
 from lab.engines.train.engine import Training
 from lab.engines.train.picture import TrainFrame, TrainViewport
 from lab.engines.train.settings import MAX_FOLDS, TrainSettings
-from lab.formats import sheets
-from lab.formats.datasets import Table, parse_table
-from lab.formats.files import write_text
-from lab.runs.run import Run
 from lab.runs.setup import Setup
-from lab.views.dialogs import accepted, choose_file, choose_new_file
 from lab.views.tabs.train import fit, reports
-from lab.views.tabs.train.columns import ColumnsDialog
+from lab.views.tabs.train.columns import TrainColumns
+from lab.views.tabs.train.importer import Importer
 from lab.views.tabs.train.inks import INKS
 from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import Canvas, pen
-from lab.views.widgets.controls import Choice, label, menu_button, reveal
+from lab.views.widgets.controls import Choice, label, reveal
 from lab.views.widgets.plot import Chart, Line
 
 _PICK_REACH = 12
-_TABLES = f"Tables ({' '.join(f'*{suffix}' for suffix in sheets.SUFFIXES)} *.txt *.data);;All files (*)"
 _PAGES = {"fit": "The fit", "folds": "Folds", "sizes": "Units", "passengers": "Passengers"}
 _REPORTS = {"folds": reports.draw_folds, "sizes": reports.draw_sizes, "passengers": reports.draw_passengers}
 _FOLD_INKS = ("blue", "orange", "green", "pink", "violet", "olive", "red", "faint")
@@ -77,12 +67,13 @@ class TrainCanvas(Canvas[TrainFrame]):
         self._against = label("against", "faint")
         self._name = label(role="faint")
         self._name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.table = menu_button(
-            "table", "Table", "Open your own table, choose its columns, or predict", self._fill_menu
+        # A new table gets five folds if it has the rows for them.
+        self.importer = Importer(
+            self, Training, TrainColumns, lambda table: TrainSettings(folds=5 * (50 <= len(table) <= 20_000))
         )
 
     def tools(self) -> list[QWidget | None]:
-        return [self.table, self.page, self.up, self._against, self.across, self._name]
+        return [self.importer.button, self.page, self.up, self._against, self.across, self._name]
 
     def viewport(self) -> TrainViewport:
         return TrainViewport(**self.surface(), page=self._wanted_page, across=self._axes[0], up=self._axes[1])
@@ -93,6 +84,7 @@ class TrainCanvas(Canvas[TrainFrame]):
 
     def begin(self, setup: Setup) -> None:
         old, self._setup, self.row, settings = self._setup, setup, None, cast(TrainSettings, setup.settings)
+        self.importer.has_own = bool(setup.source)
         self._name.setText(f" {setup.source.name}" if setup.source else "")
         same = {"data", "column", "inputs", "ignore", "features"}
         if old is None or (old.source, old.settings.model_dump(include=same)) != (
@@ -134,76 +126,11 @@ class TrainCanvas(Canvas[TrainFrame]):
         self._axes = (self.frame.up, self.frame.across) if across == up and self.frame else (across, up)
         self.viewport_changed.emit()
 
-    def _fill_menu(self, menu: QMenu) -> None:
-        has_own = bool(self._setup and self._setup.source)
-        entries: list[tuple[str, Callable[[], object], bool]] = [
-            ("Open a table…", self._choose_table, True),
-            ("Choose the columns…", self._choose_columns, True),
-            ("Back to the built-in data", lambda: self.input_chosen.emit(None), has_own),
-            ("Predict for another table…", self._predict, True),
-        ]
-        for text, action, enabled in entries:
-            (entry := menu.addAction(text)).setEnabled(enabled)
-            entry.triggered.connect(lambda _=False, action=action: self.attempt(action))
-
-    def _choose_table(self) -> None:
-        if path := choose_file(self, "Open a table", _TABLES):
-            self.open(path)
-
     def open(self, path: Path) -> None:
-        self.noted.emit(f"Reading {path.name}…")
-        self.asked.emit(lambda _: Training.read(str(path)), self._offer)
+        self.importer.open(path)
 
     def paste(self, text: str) -> None:
-        self.asked.emit(
-            lambda _: Input("the pasted table", parse_table(sheets.pasted_rows(text)).arrays()), self._offer
-        )
-
-    def _offer(self, source: Input) -> None:
-        """A new table starts on the default settings, with five folds if it has the rows for them."""
-        table = Table.of(source.arrays)
-        self._ask_columns(source, source.name, table, TrainSettings(folds=5 * (50 <= len(table) <= 20_000)))
-
-    def _choose_columns(self) -> None:
-        def present(run: Run) -> tuple[Input | None, str, Table, TrainSettings]:
-            engine = cast(Training, run.engine)
-            return (
-                engine.source,
-                engine.source.name if engine.source else engine.settings.data,
-                engine.table,
-                engine.settings,
-            )
-
-        self.asked.emit(present, lambda answer: self._ask_columns(*answer))
-
-    def _ask_columns(self, source: Input | None, name: str, table: Table, settings: TrainSettings) -> None:
-        if accepted(dialog := ColumnsDialog(self, name, table, settings)):
-            chosen = dialog.settings()
-            self.begun.emit(lambda setup: replace(setup, source=source, settings=chosen))
-            self.play_wanted.emit()
-
-    def _predict(self) -> None:
-        def save(text: str, notes: str, table: Path) -> None:
-            if path := choose_new_file(self, "Save the predictions", "predictions.csv", "CSV table (*.csv)"):
-                if path.resolve() == table.resolve():
-                    raise LabError(f"That would overwrite {table.name}. Choose another name.")
-                write_text(path, text)
-                self.noted.emit(f"Saved {path.name}. {notes}".strip())
-
-        def answers(run: Run, table: Path) -> tuple[str, str]:
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always", LabWarning)
-                predictions = run.engine.predict(table)
-            notes = [str(each.message) for each in caught if each.category is LabWarning]
-            notes += ["Some rows are unlike any that it learnt from; see the caution column."] * (
-                "caution" in predictions.columns
-            )
-            return predictions.as_csv(), " ".join(notes)
-
-        if table := choose_file(self, "The table to predict for", _TABLES):
-            self.asked.emit(
-                lambda run: answers(run, table), lambda found: self.attempt(lambda: save(found[0], found[1], table))
-            )
+        self.importer.paste(text)
 
     def panels(self, frame: TrainFrame) -> list[fit.Panel]:
         return fit.panels(frame, QRectF(self.rect()), self.fontMetrics().height() + 2)

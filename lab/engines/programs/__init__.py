@@ -1,0 +1,1 @@
+"""Evolving programs: formulas, the Santa Fe ant and trading rules."""

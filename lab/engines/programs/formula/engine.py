@@ -1,0 +1,304 @@
+import math
+from collections.abc import Generator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from lab.core.arrays import Floats, Floats2, Floats3
+from lab.core.errors import LabError, unknown
+from lab.core.state import within
+from lab.core.streams import subkey
+from lab.core.threads import finish, sliced
+from lab.core.together import together
+from lab.engines.contract import Engine, Input, Intervention, Standing
+from lab.engines.programs.common import as_tree, example
+from lab.engines.programs.formula import fitting
+from lab.engines.programs.formula.data import Data, built_in_table, choose_columns, make_language, table_of
+from lab.engines.programs.formula.front import EXACT, Formula, Reader, answers, typed_formula
+from lab.engines.programs.formula.picture import TYPED, FormulaFrame, FormulaViewport, cell, draw_fit
+from lab.engines.programs.formula.settings import FormulaSettings
+from lab.engines.programs.formula.terms import ISLANDS, Island, TermSearch
+from lab.formats.datasets import Table, read_like, read_table
+from lab.formats.notations import python, s_expression
+from lab.formats.predictions import Predictions
+from lab.search import trees
+from lab.search.forest import Forest, Stand
+
+MAX_POINTS = 500
+_BUILT_IN = ("pendulum", "gravity", "parabola", "half-square")
+_BOOK_EXACT, _PATIENCE, _SHORTENING = 1e-12, 500, 25
+Place = Annotated[float, Field(ge=-1e6, le=1e6)]
+
+
+class AddPoint(Intervention):
+    x: Place
+    y: Place
+
+    @property
+    def gesture(self) -> str:
+        return "drawing"
+
+
+class ErasePoints(Intervention):
+    """Those within the radius; by default, all."""
+
+    x: Place = 0.0
+    y: Place = 0.0
+    radius: Annotated[float, Field(ge=0)] = 1e9
+
+
+class TryFormula(Intervention):
+    """Score the user's own formula. With `adopt`, the search also goes on from it."""
+
+    text: str
+    adopt: bool = False
+
+
+@dataclass
+class FormulaState:
+    """`front` has the best tree of each size, and `errors` their sums of squared residuals. `typed` may be empty."""
+
+    points: Floats2
+    stands: dict[str, Stand]
+    front: Floats3
+    errors: Floats
+    typed: Floats3
+    evaluations: int = 0
+    nodes: int = 0
+    idle: int = 0
+
+
+class Formulas(Engine[FormulaSettings, FormulaViewport]):
+    """A formula that gives one column of a table from the others."""
+
+    name = "formula"
+    settings_type = FormulaSettings
+    viewport_type = FormulaViewport
+    interventions = (AddPoint, ErasePoints, TryFormula)
+    input_help = f"a table (CSV, TSV or Excel), or one of: {', '.join(_BUILT_IN)}"
+    replaced_by_input = ("data",)
+    tied_to_input = ("column", "inputs", "ignore")
+    is_search = True
+    growing = ("points", "typed")
+
+    @classmethod
+    def read(cls, name: str) -> Input:
+        if name.lower() in _BUILT_IN:
+            return Input(name.lower(), built_in_table(name.lower()).arrays(), built_in=True)
+        if not (path := Path(name)).suffix and not path.exists():
+            raise unknown("data set or file", name, _BUILT_IN)
+        return Input(path.name, read_table(path).arrays(), path=path.absolute())
+
+    @classmethod
+    def accepts(cls, source: Input) -> bool:
+        return Table.fits(source.arrays)
+
+    def __init__(self, settings: FormulaSettings, seed: int, source: Input | None = None) -> None:
+        super().__init__(settings, seed, source)
+        self._is_drawn, self._is_book = source is None and settings.data == "drawn", settings.method == "book"
+        points = (
+            np.column_stack([x := np.linspace(-8, 8, 9), x * np.abs(x) / 9]) if self._is_drawn else np.empty((0, 2))
+        )
+        self.table = (
+            Table.of(source.arrays) if source else built_in_table("parabola" if self._is_drawn else settings.data)
+        )
+        self._outcome, self._inputs = (1, [0]) if self._is_drawn else choose_columns(self.table, settings)
+        self._language = make_language(settings, len(self._inputs), seed)
+        self._survey(points)
+        if len(self.data.training) < 3:
+            raise LabError("A formula needs at least 3 rows with no gaps.")
+        self.state: FormulaState = self._begun(points, np.empty((0, 2, settings.size_limit + fitting.TRIMMINGS)), 0)
+
+    def _survey(self, points: Floats2) -> None:
+        # With no point left, one at the origin stands in, so that there is something to score.
+        table = table_of(["x", "y"], *(points if len(points) else np.zeros((1, 2))).T) if self._is_drawn else self.table
+        self.data = Data.of(
+            table, self._outcome, self._inputs, self.settings.held_out * (not self._is_drawn), self.seed
+        )
+        self._surveyed, self._reader = points.copy(), Reader(self.data, protected=self._is_book)
+        self._terms, self._sample = (
+            TermSearch(self.data, self._language, self.settings.population),
+            self.data.sample(protected=True),
+        )
+
+    def forget(self) -> None:
+        if not np.array_equal(self._surveyed, self.state.points):
+            self._survey(self.state.points)
+
+    def _begun(self, points: Floats2, typed: Floats3, evaluations: int) -> FormulaState:
+        width, names = typed.shape[2], ["book"] if self._is_book else [f"island{n + 1}" for n in range(ISLANDS)]
+        front, errors = np.zeros((width + 1, 2, width)), np.full(width + 1, np.inf)
+        known = self.data.target[self.data.searched]
+        front[1, 1, 0], errors[1] = known.mean(), known.var() * len(known)
+        return finish(self._advanced(FormulaState(points, {}, front, errors, typed, evaluations), names))
+
+    def settings_after(self, name: str, value: object) -> FormulaSettings:
+        resets = FormulaSettings().model_dump(include=set(self.tied_to_input)) if name == "data" else {}
+        return self.settings.changed(resets | {name: value})
+
+    def carries_over(self, name: str) -> tuple[type[Intervention], ...]:
+        return (AddPoint, ErasePoints) if self._is_drawn and name != "data" else ()
+
+    def is_sound(self) -> bool:
+        state, arities = self.state, self._language.arities
+        are_trees = trees.are_trees(np.concatenate([state.front, state.typed]), arities) and len(state.typed) < 2
+        is_drawing = len(state.points) <= MAX_POINTS * self._is_drawn and within(state.points, -1e6, 1e6)
+        is_graded = within(state.errors, 0, np.inf) and state.errors[1] < np.inf
+        return (
+            are_trees
+            and is_drawing
+            and is_graded
+            and all(stand.is_sound(self._language) for stand in state.stands.values())
+        )
+
+    def _book_scores(self, members: Floats3) -> Generator[None, None, Floats]:
+        errors, cost = np.empty(len(members)), 300 + 5 * len(self._sample.target)
+        yield from sliced(fitting.judge, len(members), cost, self._sample, False, 0.0, 0, members, errors)
+        return errors / self._divisor
+
+    @property
+    def _divisor(self) -> int:
+        return 1 if self.settings.summed and self._is_book else len(self.data.searched)
+
+    def _advanced(self, old: FormulaState, names: list[str]) -> Generator[None, None, FormulaState]:
+        new, key = replace(old, front=old.front.copy(), errors=old.errors.copy()), subkey(self.seed, old.evaluations)
+        if self._is_book:
+            forest = Forest(self._language, self.settings, self._book_scores)
+            stand = yield from (forest.advance(old.stands["book"], key) if old.stands else forest.begin(key))
+            new.stands, new.evaluations = {"book": stand}, old.evaluations + forest.evaluations
+            self._offer(new, stand.trees, stand.scores * self._divisor)
+        else:
+            islands: list[Any] = [old.stands.get(name) for name in names]
+            works = [
+                self._terms.advance(number, island, self.settings.tuning, key) for number, island in enumerate(islands)
+            ]
+            outcomes = yield from together(works, self._terms.cost)
+            for outer, (_, ripe) in zip(self._terms.outers, outcomes, strict=True):
+                if len(ripe):
+                    self._terms.harvest(outer, ripe, new.front, new.errors)
+            new.stands = {name: island for name, (island, _) in zip(names, outcomes, strict=True)}
+            new.evaluations += sum(len(stand.scores) for stand in new.stands.values())
+        new.nodes += sum(int(trees.sizes(stand.trees, self._language.arities).sum()) for stand in new.stands.values())
+        floor = EXACT * self.data.variance * len(self.data.searched)
+        before, after = (np.minimum.accumulate(np.maximum(each.errors[1:], floor)) for each in (old, new))
+        new.idle = (
+            0 if after[-1] < 0.99 * before[-1] or (after == floor).sum() > (before == floor).sum() else old.idle + 1
+        )
+        return new
+
+    def _offer(self, state: FormulaState, members: Floats3, errors: Floats) -> None:
+        sizes = trees.sizes(members, self._language.arities)
+        for member in np.flatnonzero(errors < np.minimum.accumulate(state.errors)[sizes]).tolist():
+            if errors[member] < state.errors[sizes[member]]:
+                state.errors[sizes[member]], state.front[sizes[member]] = errors[member], 0
+                state.front[sizes[member], :, : members.shape[2]] = members[member]
+
+    def work(self) -> Generator[None, None, None]:
+        state = yield from self._advanced(self.state, list(self.state.stands))
+        yield
+        self.state = state
+
+    def react(self, intervention: Intervention) -> None:
+        if isinstance(intervention, TryFormula):
+            self._try(intervention)
+            return
+        points = self.state.points
+        if not self._is_drawn or (isinstance(intervention, AddPoint) and len(points) >= MAX_POINTS):
+            raise LabError(f"Set Data to Your own points to draw, up to {MAX_POINTS} of them.")
+        if isinstance(intervention, AddPoint):
+            points = np.vstack([points, [intervention.x, intervention.y]])
+        elif isinstance(intervention, ErasePoints):
+            points = points[np.hypot(*(points - (intervention.x, intervention.y)).T) > intervention.radius]
+        self._survey(points)
+        self.state = self._begun(points, self.state.typed, self.state.evaluations)
+
+    def _try(self, wish: TryFormula) -> None:
+        state, node = self.state, typed_formula(wish.text, self.data.names)
+        typed = as_tree(node, self._reader.names, state.typed.shape[2])[None]
+        if wish.adopt:
+            tree, stand = (
+                as_tree(node, self._reader.names, self.settings.size_limit)[None],
+                next(iter(state.stands.values())),
+            )
+            if isinstance(stand, Island):
+                finish(self._terms.adopt(stand, tree))
+                self._terms.harvest(fitting.PLAIN, tree, state.front, state.errors)
+            else:
+                worst, scores = stand.scores.argmax(), finish(self._book_scores(tree))
+                stand.trees[worst], stand.scores[worst] = tree[0], scores[0]
+                self._offer(state, tree, scores * self._divisor)
+        state.typed, state.idle = typed, 0
+
+    def standing(self) -> Standing:
+        return Standing(float(self.state.errors.min()) / self._divisor, self.state.evaluations)
+
+    def metrics(self) -> dict[str, float]:
+        return {"best": self.standing().score, "nodes": self.state.nodes}
+
+    def has_converged(self) -> bool:
+        if self._is_book:
+            return self.standing().score < _BOOK_EXACT or self.state.idle >= _PATIENCE
+        is_exact = self.standing().score < 1e-12 * self.data.variance
+        return self.state.idle >= (_SHORTENING if is_exact else _PATIENCE)
+
+    def _front(self) -> tuple[list[Formula], int]:
+        errors = self.state.errors
+        leading = np.flatnonzero(errors < np.minimum.accumulate(np.append(np.inf, errors[:-1])))
+        front = self._reader.front([self.state.front[size] for size in leading])
+        return front, len(front) - 1 if self._is_book else self._reader.recommended(front)
+
+    def _describe(self, formula: Formula) -> dict[str, Any]:
+        errors = {"r_squared": formula.error, "held_out_r_squared": formula.held_out_error}
+        spreads = (
+            self.data.variance,
+            float(self.data.target[self.data.held_out].var() or 1) if len(self.data.held_out) else 1,
+        )
+        grades = {name: 1 - error / spread for (name, error), spread in zip(errors.items(), spreads, strict=True)}
+        return {"formula": python(formula.tidy), "size": formula.size} | {
+            name: each for name, each in grades.items() if math.isfinite(each)
+        }
+
+    def result(self) -> dict[str, Any]:
+        front, recommended = self._front()
+        return self._describe(front[recommended]) | {
+            "column": self.data.outcome,
+            "rows": len(self.data.target),
+            "evolved": s_expression(front[recommended].evolved),
+            "front": [self._describe(formula) for formula in front],
+        }
+
+    def predict(self, path: Path) -> Predictions:
+        (table, lines), (front, recommended) = read_like(path, self.table, self._outcome), self._front()
+        used = {node.symbol for node in front[recommended].tidy.walk()}
+        pairs = zip(self.data.names, self._inputs, strict=True)
+        values = {name: table.usable(column) if name in used else table.values[:, column] for name, column in pairs}
+        said = answers(front[recommended].tidy, values)
+        return Predictions(
+            {"line": list(map(str, lines))},
+            self.table.names[self._outcome],
+            np.where(np.isfinite(said), said, np.nan).tolist(),
+        )
+
+    def frame(self, viewport: FormulaViewport) -> FormulaFrame:
+        (front, recommended), state, data = self._front(), self.state, self.data
+        typed = self._reader.read(state.typed[0], round_off=False) if len(state.typed) else None
+        chosen = (
+            min(front, key=lambda each: abs(each.size - viewport.size)) if viewport.size > 0 else front[recommended]
+        )
+        chosen, stand = typed if typed and viewport.size == TYPED else chosen, next(iter(state.stands.values()))
+        return FormulaFrame(
+            data.outcome,
+            data.names,
+            {name: cell(place) for name, place in zip(data.names, data.places, strict=True)},
+            data.variance,
+            self._is_drawn,
+            front,
+            recommended,
+            typed,
+            chosen,
+            draw_fit(data, chosen, is_drawn=self._is_drawn),
+            example(viewport, stand.trees, stand.scores, self._language, self._reader.names),
+        )

@@ -1,0 +1,146 @@
+"""The formulas that the user sees: tidied, graded, and set against each other by error and size."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from lab.core.arrays import Floats, Floats2, Ints
+from lab.core.errors import LabError
+from lab.engines.programs import interpreter
+from lab.engines.programs.common import as_node, size
+from lab.engines.programs.formula.data import Data
+from lab.engines.programs.formula.simplify import rounded, simplified
+from lab.formats.formulas import GUARD, Node, evaluate, parse_formula
+
+# An error this far below the variance is rounding.
+EXACT = 1e-20
+_ROUNDED_ON, _REMEMBERED = 300, 500
+# What a node costs, in the Bayesian information criterion's units of one fitted number.
+_NODE_PRICE = 0.6
+
+
+@dataclass(frozen=True)
+class Formula:
+    """`evolved` is the tree as it was found, and `tidy` what it comes to. Errors are mean squares."""
+
+    evolved: Node
+    tidy: Node
+    size: int
+    error: float
+    held_out_error: float
+
+
+def answers(node: Node, values: dict[str, Floats]) -> Floats:
+    with np.errstate(all="ignore"):
+        return np.broadcast_to(evaluate(node, values), next(iter(values.values())).shape).astype(float)
+
+
+def typed_formula(text: str, names: list[str]) -> Node:
+    """In the interpreter's own symbols."""
+
+    def convert(node: Node) -> Node:
+        symbol, children = node.symbol, tuple(map(convert, node.children))
+        if symbol == "^" and children[1] == Node(2.0):
+            return Node("square", children[:1])
+        if symbol == "abs":
+            return Node("sqrt", (Node("square", children),))
+        if symbol == "tan":
+            return Node("/", (Node("sin", children), Node("cos", children)))
+        symbol = "log" if symbol == "ln" and children else symbol
+        if symbol not in interpreter.SYMBOLS if children else isinstance(symbol, str) and symbol not in names:
+            known = "sqrt, abs, sin, cos, tan, exp and log" if children else ", ".join(names[:40])
+            raise LabError(f"A formula here cannot use {symbol}. It can use {known}.")
+        if not isinstance(symbol, str) and not math.isfinite(symbol):
+            raise LabError("A number in the formula is too large.")
+        return Node(symbol, children)
+
+    return convert(parse_formula(text, names))
+
+
+class Reader:
+    """Turns trees into formulas, and remembers them."""
+
+    def __init__(self, data: Data, *, protected: bool) -> None:
+        self._data, self._protected = data, protected
+        self.names, self.arities = [*interpreter.SYMBOLS, *data.names], interpreter.arities(len(data.names))
+        self._rows = {
+            "all": np.append(data.training, data.held_out),
+            "training": data.training,
+            "held out": data.held_out,
+        }
+        self._rows["some"] = data.training[:_ROUNDED_ON]
+        self._values = {name: data.values(rows) for name, rows in self._rows.items()}
+        self._positive = [name for name, values in self._values["all"].items() if (values > 0).all()]
+        self._known: dict[bytes, Formula] = {}
+
+    def _error(self, node: Node, rows: str) -> float:
+        chosen: Ints = self._rows[rows]
+        with np.errstate(all="ignore"):
+            error = (
+                float(((answers(node, self._values[rows]) - self._data.target[chosen]) ** 2).mean())
+                if len(chosen)
+                else math.nan
+            )
+        return error if error < math.inf or not len(chosen) else math.inf
+
+    def _spelt_out(self, node: Node) -> Node:
+        """A protection is written into the formula wherever the data calls on it."""
+        symbol, children = node.symbol, tuple(map(self._spelt_out, node.children))
+        if symbol == "square":
+            return Node("^", (*children, Node(2.0)))
+        if self._protected and symbol == "/" and (np.abs(answers(children[1], self._values["all"])) < GUARD).any():
+            return Node("pdiv", children)
+        if (
+            self._protected
+            and children
+            and symbol in ("sqrt", "log")
+            and (answers(children[0], self._values["all"]) < 0).any()
+        ):
+            return Node(symbol, (Node("abs", children),))
+        return Node(symbol, children)
+
+    def _tidied(self, plain: Node, *, round_off: bool) -> Node:
+        floor, count = EXACT * self._data.variance, max(len(self._data.training), 1)
+        limits = {
+            rows: max(self._error(plain, rows) * (1 + 1e-6 + round_off / count), floor) for rows in ("some", "training")
+        }
+        tidy = node = simplified(plain, self._positive)
+        for _ in range(2 * round_off):
+            node = simplified(rounded(node, lambda each: self._error(each, "some") <= limits["some"]), self._positive)
+        if not round_off:  # only the dust that adding leaves
+            node = rounded(node, lambda each: self._error(each, "some") <= limits["some"] * (1 - 1e-6) + floor)
+        return next(
+            (each for each in (node, tidy) if self._error(each, "training") <= limits["training"] < math.inf), plain
+        )
+
+    def read(self, tree: Floats2, *, round_off: bool = True) -> Formula:
+        if (key := tree.tobytes() + bytes(round_off)) not in self._known:
+            evolved = as_node(tree, self.names, self.arities)
+            tidy = self._tidied(self._spelt_out(evolved), round_off=round_off and not self._protected)
+            self._known = self._known if len(self._known) < _REMEMBERED else {}
+            self._known[key] = Formula(
+                evolved, tidy, size(tidy), self._error(tidy, "training"), self._error(tidy, "held out")
+            )
+        return self._known[key]
+
+    def front(self, trees: list[Floats2]) -> list[Formula]:
+        """Rising in size, each better than all before it. One that has no value on some row comes last of all."""
+        formulas = sorted(map(self.read, trees), key=lambda each: (each.size, each.error))
+        sound, kept = [each for each in formulas if math.inf not in (each.error, each.held_out_error)], list[Formula]()
+        for formula in sound or formulas[:1]:
+            if not kept or max(formula.error, EXACT * self._data.variance) < kept[-1].error * 0.9999:
+                kept = [each for each in kept if each.size < formula.size] + [formula]
+        return kept
+
+    def recommended(self, front: list[Formula]) -> int:
+        """The simplest that fits: a larger one must gain more than chance would give it. Held-out rows have no say."""
+        count, floor = len(self._data.searched), EXACT * self._data.variance
+        return int(
+            np.argmin(
+                [
+                    count * math.log(max(each.error, floor)) + _NODE_PRICE * math.log(count + 1) * each.size
+                    for each in front
+                ]
+            )
+        )

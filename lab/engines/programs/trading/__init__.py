@@ -1,0 +1,1 @@
+"""Trading rules, tested on days that they have not seen."""

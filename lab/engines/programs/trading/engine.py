@@ -1,0 +1,242 @@
+import re
+from collections.abc import Generator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lab.core.arrays import Floats, Floats2, Floats3
+from lab.core.errors import LabError
+from lab.core.settings import Settings, setting
+from lab.core.state import within
+from lab.core.streams import generator, subkey
+from lab.core.threads import finish, sliced
+from lab.engines.contract import Engine, Input, Standing
+from lab.engines.programs import interpreter
+from lab.engines.programs.common import Example, ProgramViewport, as_node, example
+from lab.engines.programs.trading import market
+from lab.engines.programs.trading.market import WARM_UP, Period
+from lab.formats.formulas import Node
+from lab.formats.notations import s_expression
+from lab.formats.prices import MAX_DAYS, PRICE_RANGE, read_days, read_market, spelt
+from lab.search import trees
+from lab.search.forest import Stand, only, planted, varied
+
+_NODES, _DEPTH, _LEAST_TRAINING = 24, 3, 100
+_FUNCTIONS = (interpreter.ADD, interpreter.SUBTRACT, interpreter.MULTIPLY, interpreter.IF, interpreter.IF_GREATER)
+# Where the unchanged, the crossed, and those with new nodes and a new subtree end. The rest are new trees.
+_SHARES = np.array([0.1, 0.6, 0.8, 0.9])
+_BETWEEN_FILES = re.compile(r"(?:(?<=\.[a-zA-Z]{3})|(?<=\.[a-zA-Z]{4}))\+")
+
+
+class TradingSettings(Settings):
+    market: str = setting(
+        "random",
+        "Market",
+        choices={"random": "Synthetic: pure chance", "trending": "Synthetic: with trends"},
+        help="The built-in market, which is made up",
+    )
+    population: int = setting(1000, "Population", low=10, high=10_000, help="How many rules there are")
+    generations: int = setting(40, "Generations", low=1, high=1000, live=True, help="The length of each run")
+    runs: int = setting(5, "Runs", low=1, high=20, help="Each starts afresh, and all are shown")
+    evaluation_days: int = setting(
+        500, "Evaluation days", low=20, high=2500, help="The last days, which no search sees"
+    )
+    cost: float = setting(0.001, "Trade penalty", low=0, high=0.1, help="What each trade takes from the fitness")
+    strict: bool = setting(False, "Trade a day late", help="Act on a signal at the next close, not at the same one")
+    first: str = setting("", "From", folded=True, help="The first date to use, such as 1983-04-04")
+    last: str = setting("", "To", folded=True, help="The last date to use")
+    market_number: int = setting(4, "Market number", low=0, high=10**6, folded=True, help="Which synthetic market")
+
+
+@dataclass(frozen=True)
+class TradingViewport(ProgramViewport):
+    """`run` counts from 1. By default it is the one under way or, at the end, the best in training."""
+
+    run: int = 0
+
+
+@dataclass(frozen=True)
+class Record:
+    """One run's rule, and its `market.backtest` on each period. Evaluation waits until the run is over."""
+
+    rule: Node
+    fitness: float
+    training: Floats2
+    evaluation: Floats2 | None
+
+
+@dataclass(frozen=True)
+class TradingFrame:
+    title: str
+    is_dated: bool
+    training: Period
+    evaluation: Period
+    records: list[Record]
+    best: int
+    shown: int
+    example: Example | None
+
+
+@dataclass
+class TradingState:
+    """`champions` has the best rule of each finished run."""
+
+    stand: Stand
+    champions: Floats3
+    evaluations: int
+
+
+class Trading(Engine[TradingSettings, TradingViewport]):
+    """Rules for when to be in the market, as Farnsworth evolved them. This is no investment advice."""
+
+    name = "trading"
+    settings_type = TradingSettings
+    viewport_type = TradingViewport
+    input_help = "daily prices (CSV or Excel), or PRICES+ADVANCING+DECLINING for three files"
+    replaced_by_input = ("market", "market_number")
+    tied_to_input = ("first", "last")
+    is_search = maximises = True
+    default_steps = 10**6
+    growing = ("champions",)
+
+    @classmethod
+    def read(cls, name: str) -> Input:
+        paths = [Path(each) for each in ([name] if Path(name).exists() else _BETWEEN_FILES.split(name))]
+        whole = Path("+".join(str(path.absolute()) for path in paths))
+        return Input(paths[0].name, {"market": read_market(*paths)}, path=whole)
+
+    @classmethod
+    def accepts(cls, source: Input) -> bool:
+        rows = source.arrays.get("market", np.empty(0))
+        if rows.dtype != float or rows.shape[1:] != (3,) or not 0 < len(rows) <= MAX_DAYS:
+            return False
+        has_counts = within(np.nan_to_num(rows[:, 2]), -2e100, 2e100)
+        return within(rows[:, 0], -719_162, 2_932_896) and within(rows[:, 1], *PRICE_RANGE) and has_counts
+
+    def __init__(self, settings: TradingSettings, seed: int, source: Input | None = None) -> None:
+        super().__init__(settings, seed, source)
+        rows = source.arrays["market"] if source else market.synthetic(settings.market, settings.market_number)
+        for text, side in ((settings.first, 1), (settings.last, -1)):
+            if text.strip() and not source:
+                raise LabError("The synthetic market has no dates. Open a price file first.")
+            rows = rows[side * rows[:, 0] >= side * read_days([text])[0]] if text.strip() else rows
+        if len(rows) <= (needed := WARM_UP + _LEAST_TRAINING + settings.evaluation_days):
+            parts = f"{WARM_UP} to warm up, {_LEAST_TRAINING} to train on and {settings.evaluation_days} to evaluate"
+            raise LabError(f"There are {len(rows):,} days of prices. More than {needed:,} are needed: {parts}.")
+        terminals, self.training, self.evaluation = market.periods(rows, settings.evaluation_days)
+        self._names, arities = [*interpreter.SYMBOLS, *terminals], interpreter.arities(len(terminals))
+        variables, pool = np.arange(interpreter.FIRST_VARIABLE, len(arities)), generator(seed, 0).uniform(-1, 1, 1000)
+        self._language = trees.Language(arities, np.array(_FUNCTIONS), variables, pool, _NODES, _DEPTH)
+        stand = finish(self._begin(subkey(seed, 0)))
+        self.state: TradingState = TradingState(stand, np.empty((0, 2, _NODES)), settings.population)
+
+    def _scores(self, members: Floats3) -> Generator[None, None, Floats]:
+        period, fitness, settings = self.training, np.empty(len(members)), self.settings
+        given = members, period.columns, self._language.arities, period.moves, int(settings.strict), settings.cost
+        yield from sliced(market.judge, len(members), 3 * len(period.moves), *given, fitness)
+        return -fitness
+
+    def _grown(self, count: int, key: int) -> Floats3:
+        return planted(self._language, count, trees.GROW, (_DEPTH, _DEPTH), key)
+
+    def _begin(self, key: int) -> Generator[None, None, Stand]:
+        members = self._grown(self.settings.population, key)
+        return Stand(members, (yield from self._scores(members)))
+
+    def _bred(self, stand: Stand, key: int) -> Generator[None, None, Stand]:
+        """The worst quarter gives way to copies of the best. Then all but the best tenth are dealt to the operators."""
+        order, rng, count = stand.scores.argsort(kind="stable"), generator(key % 2**64), len(stand.scores)
+        edges = np.rint(_SHARES * count).astype(int)
+        elites, others = np.split(np.append(order[: count - count // 4], order[: count // 4]), edges[:1])
+        *groups, replaced = np.split(rng.permutation(others), edges[1:] - edges[0])
+        children = [self._grown(len(replaced), ~key)]
+        for group, kind in zip(groups, (trees.COPY, trees.NODE, trees.SUBTREE), strict=True):
+            mates = rng.choice(elites, len(group)) if kind == trees.COPY else np.full(len(group), -1)
+            births = np.column_stack([0 * group, group, mates])
+            children.append(
+                varied(stand.trees, births, self._language, trees.Changes(only(kind)), subkey(key, kind))[0]
+            )
+        members = np.concatenate([stand.trees[elites], *children])
+        scores = yield from self._scores(members[len(elites) :])
+        return Stand(members, np.append(stand.scores[elites], scores), generation=stand.generation + 1)
+
+    def work(self) -> Generator[None, None, None]:
+        """A stand whose run is over has generation -1."""
+        state, key = self.state, subkey(self.seed, self.steps + 1)
+        if self.ending():
+            yield
+            return
+        is_new = state.stand.generation < 0
+        stand = yield from (self._begin(key) if is_new else self._bred(state.stand, key))
+        yield
+        state.stand = stand
+        state.evaluations += len(stand.scores) - round(_SHARES[0] * len(stand.scores)) * (not is_new)
+        if stand.generation >= self.settings.generations:
+            state.champions, stand.generation = np.concatenate([state.champions, self._leader()]), -1
+
+    def _leader(self) -> Floats3:
+        """Of equally fit rules, the smallest."""
+        stand = self.state.stand
+        return stand.trees[np.lexsort([trees.sizes(stand.trees, self._language.arities), stand.scores])[:1]]
+
+    def ending(self) -> str:
+        return "Every run is over." * (len(self.state.champions) >= self.settings.runs)
+
+    def is_sound(self) -> bool:
+        state = self.state
+        has_rules = len(state.champions) + (state.stand.generation >= 0) in range(1, self.settings.runs + 1)
+        return (
+            has_rules
+            and state.stand.is_sound(self._language)
+            and trees.are_trees(state.champions, self._language.arities)
+        )
+
+    def standing(self) -> Standing:
+        state = self.state
+        return Standing(
+            -float(np.append(finish(self._scores(state.champions)), state.stand.scores).min()), state.evaluations
+        )
+
+    def metrics(self) -> dict[str, float]:
+        return {"best": -self.state.stand.scores.min(), "median": -float(np.median(self.state.stand.scores))}
+
+    def _records(self) -> tuple[list[Record], int]:
+        """Those of all runs, and which is the best in training."""
+        state, arities, records = self.state, self._language.arities, list[Record]()
+        for tree in (*state.champions, *self._leader()[: int(state.stand.generation >= 0)]):
+            trained, evaluated = (
+                market.backtest(
+                    interpreter.outputs(tree, each.columns, arities, False), each.moves, int(self.settings.strict)
+                )
+                for each in (self.training, self.evaluation)
+            )
+            fitness, is_over = trained[-1, 0] - self.settings.cost * trained[-1, 1], len(records) < len(state.champions)
+            records.append(
+                Record(as_node(tree, self._names, arities), fitness, trained, evaluated if is_over else None)
+            )
+        return records, int(np.argmax([record.fitness for record in records]))
+
+    def _title(self) -> str:
+        name = self.source.name if self.source else "A synthetic market, made of random numbers"
+        return name + " (no advance and decline counts, so no MCCL)" * ("MCCL" not in self._names)
+
+    def result(self) -> dict[str, Any]:
+        (records, best), runs = self._records(), []
+        for record in records:
+            runs.append(run := dict[str, Any](rule=s_expression(record.rule)))
+            for name, history in (("training", record.training), ("evaluation", record.evaluation)):
+                if history is not None:
+                    run |= {f"{name}_profit": float(history[-1, 0]), f"{name}_trades": int(history[-1, 1])}
+        found = runs[best] | {"market": self._title()}
+        for name, period in (("training", self.training), ("evaluation", self.evaluation)):
+            found[f"{name}_buy_and_hold"] = float(period.held[-1] - 1)
+            found[f"{name}_days"] = [spelt(day) if self.source else int(day) for day in period.days[[0, -1]]]
+        return found | {"runs": runs}
+
+    def frame(self, viewport: TradingViewport) -> TradingFrame:
+        (records, best), stand = self._records(), self.state.stand
+        shown = min(viewport.run, len(records)) - 1 if viewport.run > 0 else best if self.ending() else len(records) - 1
+        act = example(viewport, stand.trees, stand.scores, self._language, self._names)
+        return TradingFrame(self._title(), bool(self.source), self.training, self.evaluation, records, best, shown, act)

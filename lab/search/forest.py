@@ -1,0 +1,218 @@
+"""Genetic programming's loop, as the books have it. Lower scores are better."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from lab.core.arrays import Floats, Floats2, Floats3, Ints2
+from lab.core.errors import LabError
+from lab.core.settings import Settings, setting
+from lab.core.state import within
+from lab.core.streams import generator, subkey
+from lab.core.threads import spread
+from lab.search import trees
+from lab.search.generations import Breeding, Scorer, generation, on_islands, speciate
+from lab.search.selection import METHODS, Mating, Selection
+from lab.search.species import MAX_MEMBERS
+from lab.search.trees import Language
+
+_SPECIES, _MIGRATION = 30, 20
+
+
+def _book(default: Any, label: str, help: str, when: Any = None, **details: Any) -> Any:
+    return setting(
+        default, label, help=help, shown_if={"method": ("book",), **(when or {})}, **{"folded": True, **details}
+    )
+
+
+_BY_GENERATIONS = {"selection": tuple(METHODS)}
+
+
+class TreeSettings(Settings):
+    """The defaults are Heaton's."""
+
+    method: str = setting("book", "Method", choices={"book": "The books'"}, help="How programs are searched for")
+    population: int = setting(1000, "Population", low=4, high=10_000, help="How many trees there are")
+    size_limit: int = setting(50, "Size limit", low=3, high=200, folded=True, help="The most nodes in a tree")
+    selection: str = _book(
+        "tournament",
+        "Selection",
+        "How parents are chosen",
+        choices=METHODS | {"four": "Four-tournament"},
+        live=True,
+        folded=False,
+    )
+    entrants: int = _book(
+        4,
+        "Entrants",
+        "The better half of so many, in fours, replaces the worse half",
+        {"selection": ("four",)},
+        low=4,
+        high=32,
+        live=True,
+    )
+    rounds: int = _book(
+        5, "Rounds", "Challengers in each tournament", {"selection": ("tournament",)}, low=0, high=20, live=True
+    )
+    epsilon: float = _book(
+        0.0, "Exploration (ε)", "The chance of a blind pick", _BY_GENERATIONS, low=0, high=1, live=True
+    )
+    elitism: int = _book(
+        3, "Elites", "How many of the best pass on unchanged", _BY_GENERATIONS, low=0, high=50, live=True
+    )
+    crossover: float = _book(
+        0.7,
+        "Crossover",
+        "The chance that a child has two parents",
+        _BY_GENERATIONS,
+        low=0,
+        high=1,
+        live=True,
+        folded=False,
+    )
+    exchange: bool = _book(
+        False, "Two children", "Parents exchange their subtrees, as in Neapolitan", _BY_GENERATIONS, live=True
+    )
+    mutant: str = _book(
+        "subtree",
+        "One parent gives",
+        "What a child with one parent is",
+        _BY_GENERATIONS,
+        choices={"copy": "A copy", "subtree": "A new subtree", "node": "Changed nodes"},
+        live=True,
+    )
+    afterwards: float = _book(
+        0.0, "Mutation after", "The chance that any child then gets a new subtree", low=0, high=1, live=True
+    )
+    mutation_depth: int = _book(2, "Mutation depth", "The greatest depth of a new subtree", low=0, high=8, live=True)
+    start: str = _book("ramped", "First trees", "How the first trees are made", choices=trees.STARTS)
+    least_depth: int = _book(2, "Least depth", "Of the first trees, when ramped", {"start": ("ramped",)}, low=0, high=8)
+    most_depth: int = _book(4, "Most depth", "Of the first trees", low=1, high=10)
+    depth_limit: int = _book(0, "Depth limit", "The greatest depth of any tree", low=0, high=30, zero_means="none")
+    doom: bool = _book(
+        False, "Doom oversized", "A child over a limit gets the worst score, and not its parent's", live=True
+    )
+    uniform: bool = _book(False, "Uniform symbols", "Every symbol and constant is drawn equally often, as in the books")
+    species: str = _book(
+        "none",
+        "Species",
+        "Parents mate only within one of about 30 species of like trees",
+        _BY_GENERATIONS,
+        choices={"none": "None", "threshold": "Threshold", "kmedoids": "k-medoids"},
+    )
+    islands: int = _book(
+        1, "Islands", "Populations in a ring, which pass on their 2 best every 20 steps", low=1, high=16
+    )
+
+
+def like(name: str, default: Any) -> Any:
+    """One of the settings above, with another default."""
+    old = TreeSettings.declared()[name]
+    kept = {each.name: getattr(old, each.name) for each in fields(old) if each.name not in ("name", "kind", "default")}
+    return setting(default, **kept)
+
+
+@dataclass
+class Stand:
+    trees: Floats3
+    scores: Floats
+    threshold: float = 0.5
+    generation: int = 0
+
+    def is_sound(self, language: Language) -> bool:
+        fits = self.trees.shape == (len(self.scores), 2, language.most_nodes) and len(self.scores) >= 2
+        return (
+            fits
+            and trees.are_trees(self.trees, language.arities)
+            and within(self.scores, -1e308, np.inf)
+            and self.threshold > 0
+        )
+
+
+def planted(language: Language, count: int, method: int, depths: tuple[int, int], key: int) -> Floats3:
+    trees.plant(language, method, min(depths), depths[1], key, grown := np.empty((count, 2, language.most_nodes)))
+    return grown
+
+
+def varied(
+    members: Floats3, births: Ints2, language: Language, changes: trees.Changes, key: int
+) -> tuple[Floats3, Ints2]:
+    """The children, and the notes of `trees.vary`."""
+    children, notes = np.empty((len(births), *members.shape[1:])), np.empty((len(births), 3), np.int64)
+    spread(trees.vary, range(len(births)), 300, members, births, language, changes, key, children, notes)
+    return children, notes
+
+
+def only(kind: int) -> Floats:
+    """The odds for one kind of change."""
+    return (np.arange(trees.LIFT + 1) >= kind).astype(float)
+
+
+class Forest:
+    """One step of it. `evaluations` counts the trees that it has had scored."""
+
+    def __init__(self, language: Language, settings: TreeSettings, score: Scorer, *, maximising: bool = False) -> None:
+        self._language, self._settings, self._scorer, self.evaluations = language, settings, score, 0
+        self._is_four, self._doomed = settings.selection == "four", np.zeros(1, bool)
+        kind = {"copy": trees.COPY, "subtree": trees.SUBTREE, "node": trees.NODE}[settings.mutant]
+        self.changes = trees.Changes(
+            only(kind), settings.afterwards, settings.mutation_depth, settings.exchange or self._is_four
+        )
+        method = 0 if self._is_four else list(METHODS).index(settings.selection)
+        selection = Selection(method, settings.rounds, epsilon=settings.epsilon, maximising=maximising)
+        self._breeding = Breeding(selection, Mating(settings.crossover), settings.elitism)
+        if settings.species != "none" and settings.population > MAX_MEMBERS:
+            raise LabError(f"Species are found among up to {MAX_MEMBERS:,} trees.")
+
+    def begin(self, key: int) -> Generator[None, None, Stand]:
+        settings = self._settings
+        method, depths = list(trees.STARTS).index(settings.start), (settings.least_depth, settings.most_depth)
+        grown = planted(self._language, settings.population, method, depths, key)
+        return Stand(grown, (yield from self._score(grown)))
+
+    def advance(self, stand: Stand, key: int) -> Generator[None, None, Stand]:
+        self._threshold, breed = stand.threshold, self._in_tournaments if self._is_four else self._by_generations
+        is_migrating = (stand.generation + 1) % _MIGRATION == 0
+        members, scores = yield from on_islands(
+            stand.trees, stand.scores, self._settings.islands, breed, key, is_migrating=is_migrating
+        )
+        return Stand(members, scores, self._threshold, stand.generation + 1)
+
+    def _vary(self, members: Floats3, births: Ints2, key: int) -> Floats3:
+        children, notes = varied(members, births, self._language, self.changes, key)
+        self._doomed = (notes[:, 2] > 0) & self._settings.doom
+        return children
+
+    def _score(self, members: Floats3) -> Generator[None, None, Floats]:
+        scores = yield from self._scorer(members)
+        self.evaluations += len(members)
+        return np.where(np.isfinite(scores) & ~self._doomed, scores, np.inf)
+
+    def _apart(self, members: Floats3) -> Floats2:
+        arities = self._language.arities
+        return trees.unlikeness(members, arities, trees.sizes(members, arities))
+
+    def _by_generations(
+        self, members: Floats3, scores: Floats, key: int
+    ) -> Generator[None, None, tuple[Floats3, Floats]]:
+        species, self._threshold = speciate(
+            self._settings.species, _SPECIES, members, scores, self._apart, self._threshold, key
+        )
+        return generation(members, scores, self._breeding, self._vary, self._score, key, species)
+
+    def _in_tournaments(
+        self, members: Floats3, scores: Floats, key: int
+    ) -> Generator[None, None, tuple[Floats3, Floats]]:
+        """Twice, the whole population is dealt into tournaments, which all take place at once."""
+        members, scores, rng = members.copy(), scores.copy(), generator(key % 2**64)
+        entrants = min(self._settings.entrants, len(scores)) // 4 * 4
+        for half in range(2 if entrants else 0):
+            groups = rng.permutation(len(scores))[: len(scores) // entrants * entrants].reshape(-1, entrants)
+            groups = np.take_along_axis(groups, scores[groups].argsort(kind="stable"), 1)
+            couples, losers = groups[:, : entrants // 2].reshape(-1, 2), groups[:, entrants // 2 :].ravel()
+            births = np.column_stack([np.tile([0, 1], len(couples)), couples.ravel(), couples[:, ::-1].ravel()])
+            members[losers] = children = self._vary(members, births, subkey(key, half))
+            scores[losers] = yield from self._score(children)
+        return members, scores

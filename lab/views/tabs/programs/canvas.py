@@ -1,0 +1,87 @@
+"""What the views of programs share: a page for the tree, and pages that step through one act of breeding."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Protocol, TypeVar
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QApplication, QLineEdit
+
+from lab.engines.programs.common import ACTS, Example
+from lab.formats.formulas import Node
+from lab.views.tabs.programs.trees import draw_notations, draw_side_by_side
+from lab.views.theme import colour, theme
+from lab.views.widgets.canvas import Canvas
+from lab.views.widgets.controls import Button, Choice, describe, reveal
+
+
+class Frame(Protocol):
+    @property
+    def example(self) -> Example | None: ...
+
+
+F = TypeVar("F", bound=Frame)
+
+
+def text_box(hint: str, entered: Callable[[], object]) -> QLineEdit:
+    box = QLineEdit(placeholderText=hint, clearButtonEnabled=True)
+    describe(box, hint)
+    box.returnPressed.connect(entered)
+    return box
+
+
+class ProgramCanvas(Canvas[F]):
+    is_line_drawing = True
+    main_page: ClassVar[str]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._turn, self.stage = 0, 1
+        self.page = Choice({"main": self.main_page, "tree": "The tree", **ACTS}, "What is shown")
+        self.page.activated.connect(self._page_chosen)
+        self.next = Button("arrow-right", "The next stage, and then another example", self._go_on, text="Next")
+        self.next.hide()
+
+    def trees(self, frame: F) -> dict[str, Node]:
+        """The program on show, by title."""
+        raise NotImplementedError
+
+    def draw_main(self, painter: QPainter, frame: F) -> None:
+        raise NotImplementedError
+
+    @property
+    def is_on_main(self) -> bool:
+        return bool(self.page.currentData() == "main")
+
+    @property
+    def inside(self) -> QRectF:
+        return QRectF(self.rect()).adjusted(10, 6, -10, -6)
+
+    def surface(self) -> dict[str, Any]:
+        return {**super().surface(), "act": self.page.currentData(), "turn": self._turn}
+
+    def copy_text(self, text: str, what: str) -> None:
+        QApplication.clipboard().setText(text)
+        self.noted.emit(f"{what} is on the clipboard.")
+
+    def _page_chosen(self) -> None:
+        self.stage, is_act = 1, self.page.currentData() in ACTS
+        reveal(self.next, is_act)
+        if is_act:
+            self.pause_wanted.emit()
+        self.viewport_changed.emit()
+
+    def _go_on(self) -> None:
+        if self.frame and self.frame.example:
+            self.stage = self.stage % len(self.frame.example.trees) + 1
+            self._turn += self.stage == 1
+            self.viewport_changed.emit()
+
+    def draw(self, painter: QPainter, frame: F) -> None:
+        painter.fillRect(self.rect(), colour(theme.palette.window))
+        if frame.example:
+            draw_side_by_side(painter, self.inside, frame.example.trees[: self.stage], len(frame.example.trees))
+        elif self.page.currentData() == "tree":
+            draw_notations(painter, self.inside, self.trees(frame))
+        else:
+            self.draw_main(painter, frame)

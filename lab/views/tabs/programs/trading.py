@@ -1,0 +1,169 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtWidgets import QMenu, QWidget
+
+from lab.core.arrays import Floats2
+from lab.engines.programs.trading.engine import TradingFrame, TradingViewport
+from lab.engines.programs.trading.market import Period
+from lab.formats.formulas import Node
+from lab.formats.notations import s_expression
+from lab.formats.prices import spelt
+from lab.runs.setup import Setup
+from lab.views.dialogs import choose_file
+from lab.views.tabs.programs.canvas import ProgramCanvas
+from lab.views.tabs.programs.trees import draw_tree
+from lab.views.tabs.train.importer import TABLE_FILES
+from lab.views.theme import colour, theme
+from lab.views.widgets.canvas import pen
+from lab.views.widgets.controls import label, menu_button
+from lab.views.widgets.figures import LEFT, RIGHT, Axes, polyline, write
+from lab.views.widgets.plot import Chart, Line
+
+_POINTS_DRAWN = 500
+
+
+def _profit(history: Floats2 | None) -> str:
+    return "…" if history is None else f"{history[-1, 0]:+,.1%}"
+
+
+class TradingCanvas(ProgramCanvas[TradingFrame]):
+    rate = 15
+    main_page = "The trades"
+    chart = Chart(
+        "fitness",
+        (Line("best", "Best of this run, in training", "accent"), Line("median", "its median", "orange", minor=True)),
+        axes={"step": "generation", "seconds": "seconds"},
+        height=120,
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._run, self._has_file = 0, False
+        self.prices = menu_button("chart-line", "Prices", "Open your own prices", self._fill_menu)
+
+    def tools(self) -> list[QWidget | None]:
+        return [self.prices, self.page, self.next, None, label("An experiment, and no investment advice", "faint")]
+
+    def viewport(self) -> TradingViewport:
+        return TradingViewport(**self.surface(), run=self._run)
+
+    def begin(self, setup: Setup) -> None:
+        self._run, self._has_file = 0, bool(setup.source)
+        self.viewport_changed.emit()
+
+    def _fill_menu(self, menu: QMenu) -> None:
+        menu.addAction("Open prices…", lambda: self._choose("prices"))
+        kinds = "prices", "counts of advancing stocks", "counts of declining stocks"
+        menu.addAction("Open prices, advances and declines…", lambda: self._choose(*kinds))
+        menu.addAction("Back to the synthetic market", lambda: self.input_chosen.emit(None)).setEnabled(self._has_file)
+
+    def _choose(self, *kinds: str) -> None:
+        paths = []
+        for kind in kinds:
+            if not (path := choose_file(self, f"Open the daily {kind}", TABLE_FILES)):
+                return
+            paths.append(str(path))
+        self.open(Path("+".join(paths)))
+
+    def copy(self) -> None:
+        if self.frame:
+            self.copy_text(s_expression(self.frame.records[self.frame.shown].rule), "The rule")
+
+    def trees(self, frame: TradingFrame) -> dict[str, Node]:
+        return {f"Run {frame.shown + 1}: be in the market when this is above 0": frame.records[frame.shown].rule}
+
+    def rows(self, frame: TradingFrame) -> list[QRectF]:
+        """Of the table of runs: its heading, buy-and-hold, and each run."""
+        box, count = self.inside, len(frame.records) + 2
+        height = min(self.fontMetrics().height() + 3, 0.42 * box.height() / count)
+        return [
+            QRectF(box.left(), box.top() + 0.58 * box.height() + n * height, 0.45 * box.width(), height)
+            for n in range(count)
+        ]
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.frame and self.is_on_main:
+            self._run = next(
+                (n for n, row in enumerate(self.rows(self.frame)[2:], 1) if row.contains(event.position())), 0
+            )
+            self.viewport_changed.emit()
+
+    def draw_main(self, painter: QPainter, frame: TradingFrame) -> None:
+        box, line, palette = self.inside, self.fontMetrics().height() + 3, theme.palette
+        write(painter, QRectF(box.left(), box.top(), box.width(), line), frame.title, palette.text, bold=True)
+        top, height, split = box.top() + 2 * line, 0.58 * box.height() - 3.4 * line, box.left() + 0.6 * box.width()
+        for title, left, right, period, histories in (
+            (
+                "Training: shaded while in the market",
+                box.left(),
+                split - 10,
+                frame.training,
+                [each.training for each in frame.records],
+            ),
+            (
+                "Evaluation: days that no search sees",
+                split,
+                box.right(),
+                frame.evaluation,
+                [each.evaluation for each in frame.records],
+            ),
+        ):
+            plot = QRectF(left + 34, top, right - left - 34, height)
+            write(painter, QRectF(plot.left(), top - line, plot.width(), line), title, palette.faint)
+            self._draw_equity(painter, plot, frame, period, histories)
+        self._draw_runs(painter, frame)
+        corner = self.rows(frame)[0].topRight() + QPointF(14, 0)
+        draw_tree(painter, QRectF(corner, box.bottomRight()), frame.records[frame.shown].rule)
+
+    def _draw_equity(
+        self, painter: QPainter, box: QRectF, frame: TradingFrame, period: Period, histories: Sequence[Floats2 | None]
+    ) -> None:
+        palette, count = theme.palette, len(period.days)
+        curves = [(period.held, pen(palette.orange))]
+        for run, history in sorted(enumerate(histories), key=lambda each: each[0] == frame.shown):
+            if history is not None:
+                curves.append(
+                    (1 + history[:, 0], pen(palette.accent) if run == frame.shown else pen(palette.wall, 1, 0.5))
+                )
+        values = np.array([curve for curve, _ in curves])
+        axes = Axes(box, (0, count - 1), (0.97 * values.min(), 1.03 * values.max()))
+        painter.fillRect(box, colour(palette.field))
+        if (shown := histories[frame.shown]) is not None:
+            trades = np.append(np.flatnonzero(np.diff(shown[:, 1])), count - 1) * box.width() / (count - 1)
+            for bought, sold in zip(trades[:-1:2].tolist(), trades[1::2].tolist(), strict=False):
+                painter.fillRect(
+                    QRectF(box.left() + bought, box.top(), sold - bought, box.height()), colour(palette.accent, 0.12)
+                )
+        days = np.linspace(0, count - 1, min(count, _POINTS_DRAWN)).round().astype(int)
+        for curve, ink in curves:
+            painter.setPen(ink)
+            painter.drawPolyline(polyline(axes.places(days.astype(float), curve[days])))
+        axes.draw(painter, "", " ")
+        below = QRectF(box.left(), box.bottom() + 1, box.width(), self.fontMetrics().height())
+        for day, side in ((period.days[0], LEFT), (period.days[-1], RIGHT)):
+            write(painter, below, spelt(day) if frame.is_dated else f"day {day:,.0f}", palette.faint, side)
+
+    def _draw_runs(self, painter: QPainter, frame: TradingFrame) -> None:
+        palette, rows = theme.palette, self.rows(frame)
+        held = [f"{period.held[-1] - 1:+,.1%}" for period in (frame.training, frame.evaluation)]
+        table = [
+            (["Profit", "Training", "Trades", "Evaluation"], palette.faint),
+            (["Buy and hold", held[0], "1", held[1]], palette.orange),
+        ]
+        for run, record in enumerate(frame.records):
+            name = f"Run {run + 1}" + ", best in training" * (run == frame.best and len(frame.records) > 1)
+            cells = [name, _profit(record.training), f"{record.training[-1, 1]:,.0f}", _profit(record.evaluation)]
+            table.append((cells, palette.accent if run == frame.shown else palette.text))
+        font = self.font()
+        font.setPixelSize(max(5, min(self.fontInfo().pixelSize(), int(rows[0].height()) - 1)))
+        painter.setFont(font)
+        for row, (cells, ink) in zip(rows, table, strict=True):
+            for text, (start, end) in zip(cells, ((0, 0.42), (0.42, 0.64), (0.64, 0.79), (0.79, 1)), strict=True):
+                cell = row.adjusted(start * row.width(), 0, (end - 1) * row.width(), 0)
+                write(painter, cell, text, ink, RIGHT if start else LEFT)
+        painter.setFont(self.font())
+        painter.setBrush(Qt.BrushStyle.NoBrush)

@@ -1,0 +1,165 @@
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
+from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from lab.engines.programs.trail.engine import SetFood, TrailFrame, TrailViewport, TryProgram
+from lab.engines.programs.trail.walking import SIDE
+from lab.formats.formulas import Node
+from lab.formats.notations import s_expression
+from lab.runs.setup import Setup
+from lab.views.tabs.programs.canvas import ProgramCanvas, text_box
+from lab.views.tabs.programs.trees import draw_tree, parents
+from lab.views.theme import colour, theme
+from lab.views.widgets.canvas import pen
+from lab.views.widgets.controls import Button, Slider, toggle
+from lab.views.widgets.figures import write
+from lab.views.widgets.plot import Chart, Line
+
+_MOVE_MILLISECONDS, _RESTING_MOVES = 40, 50
+
+
+class TrailCanvas(ProgramCanvas[TrailFrame]):
+    rate = 30
+    main_page = "The walk"
+    chart = Chart(
+        "pellets",
+        (
+            Line("eaten", "The champion", "accent", counts=True),
+            Line("best", "Best of this attempt", "blue", counts=True),
+            Line("mean", "its mean", "orange", minor=True),
+        ),
+        axes={"step": "generation", "evaluations": "programs tried", "seconds": "seconds"},
+        height=120,
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._clock, self._unseen, self._is_laying = 0, 0, True
+        self._ticker = QTimer(self, interval=_MOVE_MILLISECONDS)
+        self._ticker.timeout.connect(self._tick)
+        self.walking = toggle("walk", "Walk", "Let the champion walk", self.update, on=True)
+        self.slider = Slider(0, "The step of the walk")
+        self.slider.setMinimumWidth(90)
+        self.slider.actionTriggered.connect(self._scrub)
+        self.unseen = toggle("shuffle-variant", "Unseen trail", "Try it on a new random trail", self._change_trail)
+        self.typed = text_box("Type an ant: (do2 move left)", self._try)
+        self.copier = Button("content-copy", "Copy the program (Ctrl+C)", self.copy)
+
+    def tools(self) -> list[QWidget | None]:
+        return [self.page, self.next, self.walking, self.slider, self.unseen, self.typed, self.copier]
+
+    def viewport(self) -> TrailViewport:
+        return TrailViewport(**self.surface(), unseen=self._unseen * self.unseen.isChecked())
+
+    def begin(self, setup: Setup) -> None:
+        self._clock = 0
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._ticker.start()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._ticker.stop()
+
+    def _tick(self) -> None:
+        if self.frame and self.walking.isChecked() and self.is_on_main:
+            self._clock = (self._clock + 1) % (len(self.frame.steps) + _RESTING_MOVES)
+            self.slider.setValue(self._clock)
+            self.update()
+
+    def _scrub(self) -> None:
+        self._clock = self.slider.sliderPosition()
+        self.walking.setChecked(False)
+        self.update()
+
+    def _change_trail(self) -> None:
+        self._clock, self._unseen = 0, self._unseen + self.unseen.isChecked()
+        self.viewport_changed.emit()
+
+    def _try(self) -> None:
+        self.paste(self.typed.text())
+
+    def paste(self, text: str) -> None:
+        self._clock = 0
+        self.pause_wanted.emit()
+        self.intervened.emit(TryProgram(text=text))
+
+    def copy(self) -> None:
+        if self.frame:
+            self.copy_text(s_expression(self.frame.program), "The program")
+
+    def display(self, frame: TrailFrame) -> None:
+        self.slider.setMaximum(len(frame.steps) - 1)
+        super().display(frame)
+
+    def trees(self, frame: TrailFrame) -> dict[str, Node]:
+        return {"The champion": frame.program}
+
+    @property
+    def board(self) -> QRectF:
+        side = min(self.inside.height(), 0.5 * self.inside.width())
+        return QRectF(self.inside.left(), self.inside.center().y() - side / 2, side, side)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._lay(event.position(), is_first=True)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if event.buttons():
+            self._lay(event.position(), is_first=False)
+
+    def _lay(self, at: QPointF, *, is_first: bool) -> None:
+        if not (self.frame and self.is_on_main and self.board.contains(at)):
+            return
+        column, row = (min(int(n / self.board.width() * SIDE), SIDE - 1) for n in (at - self.board.topLeft()).toTuple())
+        has_food = bool(self.frame.food[row * SIDE + column])
+        self._is_laying = not has_food if is_first else self._is_laying
+        if self.unseen.isChecked():
+            self.noted.emit("Turn off Unseen trail to edit the one that the ants evolve on.")
+        elif has_food != self._is_laying:
+            self.intervened.emit(SetFood(row=row, column=column, food=self._is_laying))
+
+    def draw_main(self, painter: QPainter, frame: TrailFrame) -> None:
+        """A picture for a file shows the whole walk."""
+        last, palette, line = len(frame.steps) - 1, theme.palette, self.fontMetrics().height() + 3
+        step = last if self.fixed_density else min(self._clock, last)
+        self._draw_board(painter, frame, step)
+        side, above, lit = self.inside, parents(frame.program), [int(frame.steps[step, 0])] * (step > 0)
+        side.setLeft(self.board.right() + 14)
+        while lit and lit[-1]:
+            lit.append(above[lit[-1]])
+        where = "on a trail that it has not seen" if self.unseen.isChecked() else f"in {last} steps"
+        title = f"It eats {frame.steps[-1, 2]} of {frame.food.sum()} pellets {where}"
+        note = (
+            f"Step {step}: {frame.steps[step, 2]} eaten. {len(above)} nodes. The search is on attempt {frame.attempt}."
+        )
+        write(painter, QRectF(side.left(), side.top(), side.width(), line), title, palette.text, bold=True)
+        write(painter, QRectF(side.left(), side.top() + line, side.width(), line), note, palette.faint)
+        draw_tree(painter, side.adjusted(0, 2 * line + 4, 0, 0), frame.program, lit)
+
+    def _draw_board(self, painter: QPainter, frame: TrailFrame, step: int) -> None:
+        palette, cells = theme.palette, frame.steps[: step + 1, 1] // 4
+        painter.save()
+        painter.translate(self.board.topLeft())
+        painter.scale(*[self.board.width() / SIDE] * 2)
+        painter.fillRect(QRectF(0, 0, SIDE, SIDE), colour(palette.field))
+        painter.setPen(pen(palette.line, 0.04, 0.6))
+        for edge in range(SIDE + 1):
+            painter.drawLine(0, edge, SIDE, edge)
+            painter.drawLine(edge, 0, edge, SIDE)
+        visited = set(cells.tolist())
+        for cell in visited:
+            painter.fillRect(QRectF(cell % SIDE, cell // SIDE, 1, 1), colour(palette.blue, 0.25))
+        painter.setPen(pen(palette.green, 0.08))
+        for cell in np.flatnonzero(frame.food).tolist():
+            painter.setBrush(colour(palette.green, float(cell not in visited)))
+            painter.drawEllipse(QPointF(cell % SIDE + 0.5, cell // SIDE + 0.5), 0.28, 0.28)
+        painter.translate(cells[-1] % SIDE + 0.5, cells[-1] // SIDE + 0.5)
+        painter.rotate(90.0 * (frame.steps[step, 1] % 4))
+        painter.setPen(pen(palette.orange, 0.1))
+        for reach in (-0.45, 0.0, 0.45):
+            painter.drawLine(QPointF(reach, -0.55), QPointF(-reach, 0.55))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(colour(palette.orange))
+        for middle, length in ((-0.48, 0.36), (0.0, 0.2), (0.42, 0.24)):
+            painter.drawEllipse(QPointF(middle, 0), length, 0.8 * length)
+        painter.restore()

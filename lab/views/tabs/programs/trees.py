@@ -1,0 +1,108 @@
+"""A program drawn as a tree, and written in the four notations."""
+
+from collections.abc import Collection
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter
+
+from lab.core.colours import blend
+from lab.formats import notations
+from lab.formats.formulas import Node
+from lab.views.theme import colour, theme
+from lab.views.widgets.canvas import pen
+from lab.views.widgets.figures import CENTRED, write
+
+_SHORT = {"if_food_ahead": "food?", "*": "\u00d7", "-": "\u2212", "/": "\u00f7"}
+_ROW, _GAP, _LARGEST, _DIGITS = 44, 6, 1.35, 4
+
+
+def _layout(node: Node, widths: list[float]) -> tuple[list[tuple[float, int]], list[tuple[float, float]]]:
+    """Each node's place across and its level, and each level's edges. Subtrees sit as close as their outlines allow.
+
+    It takes the nodes' widths from the end of the list.
+    """
+    half, places, outline, roots = widths.pop() / 2, list[tuple[float, int]](), list[tuple[float, float]](), []
+    for child in node.children:
+        own, edges = _layout(child, widths)
+        shift = max((right - left + _GAP for (_, right), (left, _) in zip(outline, edges, strict=False)), default=0.0)
+        edges = [(left + shift, right + shift) for left, right in edges]
+        joined = [(left, right) for (left, _), (_, right) in zip(outline, edges, strict=False)]
+        outline = joined + outline[len(joined) :] + edges[len(joined) :]
+        places += [(x + shift, level + 1) for x, level in own]
+        roots.append(shift)
+    middle = (roots[0] + roots[-1]) / 2 if roots else 0.0
+    return (
+        [(0.0, 0), *((x - middle, level) for x, level in places)],
+        [(-half, half), *((left - middle, right - middle) for left, right in outline)],
+    )
+
+
+def parents(tree: Node) -> list[int]:
+    """Of each node in prefix order; the root's is -1."""
+    found, waiting = [], [-1]
+    for index, node in enumerate(tree.walk()):
+        found.append(waiting.pop())
+        waiting += [index] * len(node.children)
+    return found
+
+
+def draw_tree(painter: QPainter, box: QRectF, tree: Node, lit: Collection[int] = ()) -> None:
+    palette, nodes, height = theme.palette, list(tree.walk()), painter.fontMetrics().height() + 6
+    texts = [_SHORT.get(text, text)[:16] for text in (notations.label(node, _DIGITS) for node in nodes)]
+    widths = [float(max(painter.fontMetrics().horizontalAdvance(text) + 12, height)) for text in texts]
+    places, outline = _layout(tree, widths[::-1])
+    left, right, gaps = np.min(outline) - 3, np.max(outline) + 3, len(outline) - 1
+    scale = max(0.01, min(_LARGEST, box.width() / (right - left), box.height() / (gaps * (height + 6) + height + 4)))
+    row = min(_ROW, (box.height() / scale - height - 4) / max(gaps, 1))
+    centres = [QPointF(x - (left + right) / 2, (level - gaps / 2) * row) for x, level in places]
+    painter.save()
+    painter.translate(box.center())
+    painter.scale(scale, scale)
+    for index, parent in list(enumerate(parents(tree)))[1:]:
+        painter.setPen(pen(palette.orange, 2.5) if index in lit and parent in lit else pen(palette.wall, 1.2))
+        painter.drawLine(centres[parent], centres[index])
+    for index, (node, centre, width) in enumerate(zip(nodes, centres, widths, strict=True)):
+        kind = palette.blue if node.children else palette.green if isinstance(node.symbol, str) else palette.pink
+        ink, pill = palette.orange if index in lit else kind, QRectF(-width / 2, -height / 2, width, height)
+        painter.setPen(pen(ink, 1.3))
+        painter.setBrush(colour(blend(palette.field, ink, 0.5 if index in lit else 0.18)))
+        painter.drawRoundedRect(pill.translated(centre), height / 2, height / 2)
+        painter.setPen(colour(palette.text))
+        painter.drawText(pill.translated(centre), CENTRED, texts[index])
+    painter.restore()
+
+
+def draw_notations(painter: QPainter, box: QRectF, trees: dict[str, Node]) -> None:
+    """The first tree is the one written out."""
+    tree, line, palette = next(iter(trees.values())), painter.fontMetrics().height(), theme.palette
+    writers = {
+        "Infix": notations.python,
+        "Prefix": notations.prefix,
+        "Postfix": notations.postfix,
+        "S-expression": notations.s_expression,
+    }
+    bottom = box.bottom()
+    for title, writer in reversed(writers.items()):
+        text, wide = writer(tree, _DIGITS), box.width() - 100
+        tall = line * (1 + (painter.fontMetrics().horizontalAdvance(text) > wide))
+        bottom -= tall + 4
+        write(painter, QRectF(box.left(), bottom, 96, line), title, palette.faint)
+        painter.setPen(colour(palette.text))
+        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(1.8 * wide))
+        painter.drawText(QRectF(box.left() + 100, bottom, wide, tall), Qt.TextFlag.TextWordWrap, text)
+    above = QRectF(box.left(), box.top(), box.width(), bottom - box.top() - 8)
+    draw_side_by_side(painter, above, [(title, each, frozenset()) for title, each in trees.items()], len(trees))
+
+
+def draw_side_by_side(
+    painter: QPainter, box: QRectF, trees: list[tuple[str, Node, frozenset[int]]], places: int
+) -> None:
+    width, line = (box.width() + 10) / places, painter.fontMetrics().height() + 10
+    for place, (title, tree, lit) in enumerate(trees):
+        card = QRectF(box.left() + place * width, box.top(), width - 10, box.height())
+        painter.fillRect(card, colour(theme.palette.field))
+        write(
+            painter, QRectF(card.left(), card.top(), card.width(), line), title, theme.palette.text, CENTRED, bold=True
+        )
+        draw_tree(painter, card.adjusted(6, line, -6, -6), tree, lit)

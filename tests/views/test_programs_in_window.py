@@ -1,0 +1,56 @@
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QApplication
+
+from lab.views.tabs.programs.formula import FormulaColumns
+
+
+def test_a_dropped_table_gives_its_formula_to_pick_and_copy(user, tmp_path):
+    canvas = user.paused_on("formula").canvas
+    (path := tmp_path / "t.csv").write_text(
+        "name,air speed,drag\n" + "".join(f"a,{n / 2},{n * n + 1}\n" for n in range(50))
+    )
+    user.will_answer(FormulaColumns, lambda dialog: None)
+    user.drop(path)
+    user.until(lambda: canvas.frame.outcome == "drag" and canvas.frame.chosen.error < 1e-12)
+    user.until(lambda: canvas.copy("A spreadsheet formula for row 2") or QApplication.clipboard().text() == "=4*B2^2+1")
+    user.click(canvas, QPointF(*canvas.front_places(canvas.frame)[1][0]))
+    user.until(lambda: canvas.frame.chosen.size == 1)
+
+
+def test_points_are_drawn_a_formula_is_typed_and_a_crossover_is_stepped_through(user):
+    canvas = user.paused_on("formula", data="drawn", population=80).canvas
+    user.click(canvas, canvas.fit_axes(canvas.frame).box.center())
+    user.until(lambda: len(canvas.frame.fit.target) == 10)
+    user.type(canvas.typed, "2*x + z")
+    user.told("cannot use z")
+    user.type(canvas.typed, "2*x + 1")
+    user.until(lambda: canvas.frame.chosen is canvas.frame.typed)
+    user.choose(canvas.page, "crossover")
+    user.until(lambda: canvas.frame.example)
+    user.settle()
+    first = canvas.frame.example
+    for stage in (2, 3, 1):
+        user.click(canvas.next)
+        assert canvas.stage == stage and not canvas.grab().isNull()
+    user.until(lambda: canvas.frame.example != first)
+
+
+def test_the_trail_is_edited_and_the_ant_tries_another(user):
+    canvas = user.paused_on("trail", program="koza").canvas
+    user.click(canvas, canvas.board.topLeft() + QPointF(2.5, 0.5) * canvas.board.width() / 32)
+    user.until(lambda: canvas.frame.steps[-1, 2] == canvas.frame.food.sum() == 88)
+    own = canvas.frame.food
+    user.click(canvas.unseen)
+    user.until(lambda: (canvas.frame.food != own).any())
+    user.click(canvas.slider)
+    assert not canvas.walking.isChecked()
+
+
+def test_evaluation_waits_for_the_end_of_a_run_and_any_run_can_be_picked(user):
+    canvas = user.paused_on("trading", population=40, generations=2, runs=3).canvas
+    assert canvas.frame.records[0].evaluation is None
+    user.press(Qt.Key.Key_Return)
+    user.until(lambda: len(canvas.frame.records) == 3 and canvas.frame.records[2].evaluation is not None)
+    other = (canvas.frame.best + 1) % 3
+    user.click(canvas, canvas.rows(canvas.frame)[2 + other].center())
+    user.until(lambda: canvas.frame.shown == other)
