@@ -115,7 +115,7 @@ CASES = {
         {"restart": 4},
         [Adjust(changes={"crossover": 0.5}), SetFood(row=0, column=2, food=False), TryProgram(text="koza")],
     ),
-    "trading": ({"population": 200, "generations": 3}, [Adjust(changes={"generations": 2})]),
+    "trading": ({"population": 200, "generations": 10, "runs": 20}, [Adjust(changes={"generations": 1})]),
     "cloud": ({"words": 30, "population": 24}, [Adjust(changes={"gather": 2.0}), Adjust(changes={"repair": False})]),
     "mosaic": ({"grid": 40, "population": 10}, [Adjust(changes={"crossover": 0.1}), Adjust(changes={"guided": False})]),
     "train": ({"optimizer": "race"}, [Adjust(changes={"inertia": 0.7, "mutation": 0.3, "spread": 0.5})]),

@@ -154,7 +154,7 @@ def test_the_next_launch_brings_back_the_work_and_the_layout(qtbot, desk, user):
 
     again.click(again.tab.banner.offer_button)
     fresh = User(qtbot, *desk.windows)
-    assert len(fresh.state()["points"]) == 50
+    assert len(fresh.state()["points"]) == 60
     fresh.use_menu("File", "Earlier sessions")
     fresh.pick_from_menu(QApplication.activePopupWidget(), "2")
     assert User(qtbot, desk.windows[-1]).digest() == digest
