@@ -24,7 +24,12 @@ PRICES = np.array([100, 110, 99, 108.9, 119.79])
 
 @pytest.mark.parametrize(
     ("data", "text", "error"),
-    [("parabola", "4*x^2", 1324), ("half-square", "x", 0.1208325), ("half-square", "0", 0.0383325)],
+    [
+        ("parabola", "4*x^2", 1324),
+        ("parabola", "4*x^2 + 6*x + 2.25", 0.0625),
+        ("half-square", "x", 0.1208325),
+        ("half-square", "0", 0.0383325),
+    ],
 )
 def test_typed_formulas_get_the_worked_errors(data, text, error):
     subject = engine("formula", data=data, population=16)
@@ -49,6 +54,24 @@ def test_a_noisy_table_with_odd_columns_gives_the_simple_law_and_predicts(tmp_pa
     assert result["held_out_r_squared"] > 0.99
     with pytest.raises(lab.LabError, match="holds text"):
         lab.start("formula", path, column="colour")
+
+
+def test_numbers_are_rounded_on_a_table_that_is_larger_than_the_search_sees(tmp_path):
+    a, b, noise = np.random.default_rng(0).uniform(1, 5, (3, 8000))
+    rows = np.column_stack([a, b, a * b + 0.1 * (noise - 3)])
+    np.savetxt(path := tmp_path / "t.csv", rows, delimiter=",", header="a,b,y", comments="")
+    for seed in range(4):
+        run = lab.start("formula", path, seed=seed, population=160)
+        run.step(3)
+        assert run.result()["formula"] == "a*b"
+
+
+@pytest.mark.parametrize("act", ["crossover", "subtree"])
+def test_an_example_of_breeding_brings_a_whole_branch(act):
+    subject = step(engine("formula", population=400), 5)
+    for turn in range(5):
+        _, _, brought = subject.frame(FormulaViewport(800, 600, act=act, turn=turn)).example.trees[-1]
+        assert len(brought) >= 3
 
 
 def test_overflow_and_a_constant_outcome_do_no_harm(tmp_path):

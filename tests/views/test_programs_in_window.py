@@ -1,7 +1,10 @@
-from PySide6.QtCore import QPointF, Qt
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtWidgets import QApplication
 
+from lab.formats.formulas import Node
 from lab.views.tabs.programs.formula import FormulaColumns
+from lab.views.tabs.programs.trees import arranged
 
 
 def test_a_dropped_table_gives_its_formula_to_pick_and_copy(user, tmp_path):
@@ -12,7 +15,7 @@ def test_a_dropped_table_gives_its_formula_to_pick_and_copy(user, tmp_path):
     user.will_answer(FormulaColumns, lambda dialog: None)
     user.drop(path)
     user.until(lambda: canvas.frame.outcome == "drag" and canvas.frame.chosen.error < 1e-12)
-    user.until(lambda: canvas.copy("A spreadsheet formula for row 2") or QApplication.clipboard().text() == "=4*B2^2+1")
+    user.until(lambda: canvas.copy("A spreadsheet formula") or QApplication.clipboard().text() == "=4*B2^2+1")
     user.click(canvas, QPointF(*canvas.front_places(canvas.frame)[1][0]))
     user.until(lambda: canvas.frame.chosen.size == 1)
 
@@ -54,3 +57,41 @@ def test_evaluation_waits_for_the_end_of_a_run_and_any_run_can_be_picked(user):
     other = (canvas.frame.best + 1) % 3
     user.click(canvas, canvas.rows(canvas.frame)[2 + other].center())
     user.until(lambda: canvas.frame.shown == other)
+
+
+def test_a_messy_table_gives_copies_that_name_its_columns(user, tmp_path):
+    canvas = user.paused_on("formula").canvas
+    rows = "".join(f"P{n};{'' if n == 7 else n / 2};{1.5 * (n / 2) ** 2}\n" for n in range(50)).replace(".", ",")
+    (path := tmp_path / "t.csv").write_text("Wind tunnel;;\n\nsample;air speed;drag\n" + rows)
+    user.will_answer(FormulaColumns, lambda dialog: None)
+    user.drop(path)
+    user.until(lambda: canvas.frame.outcome == "drag" and canvas.frame.chosen.size == 5)
+    for kind, text in (
+        ("Python", "1.5*air_speed**2"),
+        ("LaTeX", r"1.5 \cdot \mathrm{air\_speed}^{2}"),
+        ("A spreadsheet formula, with decimal commas", "=1,5*B2^2"),
+    ):
+        canvas.copy(kind)
+        assert QApplication.clipboard().text() == text
+    user.told("air_speed from B2")
+
+
+def test_the_arrow_keys_walk_along_the_front(user):
+    canvas = user.paused_on("formula").canvas
+    canvas.setFocus()
+    for place in reversed(range(canvas.frame.recommended)):
+        user.press(Qt.Key.Key_Left)
+        user.until(lambda place=place: canvas.frame.chosen is canvas.frame.front[place])
+    user.press(Qt.Key.Key_Right)
+    user.until(lambda: canvas.frame.chosen is canvas.frame.front[1])
+
+
+def test_a_bushy_tree_lies_on_its_side_and_a_thin_one_stands():
+    def full(depth):
+        return Node("do2", (full(depth - 1),) * 2 if depth else ())
+
+    box = QRectF(0, 0, 500, 400)
+    scale, centres = arranged(full(4), [50] * 31, 22, box)
+    assert scale > 0.9 and centres[:, 0].argmin() == 0
+    assert (scale * (abs(centres) + np.array([25, 11])) <= (250, 200)).all()
+    assert arranged(full(2), [50] * 7, 22, box)[1][:, 1].argmin() == 0

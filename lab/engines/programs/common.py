@@ -16,7 +16,7 @@ from lab.search.generations import Breeding, plan
 from lab.search.selection import Mating, Selection
 
 ACTS = {"crossover": "A crossover", "subtree": "A subtree mutation", "node": "A node mutation"}
-_TRIES, _READABLE = 200, 13
+_TRIES, _READABLE, _LEAST_BRANCH = 200, 13, 3
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,10 @@ def size(node: Node) -> int:
     return sum(1 for _ in node.walk())
 
 
+def _branch(tree: Node, node: int) -> Node:
+    return list(tree.walk())[node]
+
+
 def example(
     viewport: ProgramViewport, members: Floats3, scores: Floats, language: trees.Language, names: Sequence[str]
 ) -> Example | None:
@@ -73,11 +77,18 @@ def example(
     parents, mates = members[births[:, 1]], members[births[:, 2]]
     counts = np.array([trees.sizes(each, arities) for each in (parents, mates if is_crossing else parents, children)])
     is_dull = (children == parents).all(axis=(1, 2)) | ((notes[:, 0] == 0) & (viewport.act != "node"))
-    row = int((np.abs(counts - _READABLE).max(axis=0) + 1000 * is_dull).argmin())
+    faults = np.abs(counts - _READABLE).max(axis=0) + 1000 * is_dull
+    if viewport.act != "node":
+        # Swapping one leaf for another would not show that whole branches move.
+        cut = np.array(
+            [size(_branch(as_node(tree, names, arities), at)) for tree, at in zip(parents, notes[:, 0], strict=True)]
+        )
+        faults += 20 * (cut + counts[2] - counts[0] < _LEAST_BRANCH) + 4 * (cut < 2)
+    row = int(faults.argmin())
     parent, mate, child = (as_node(each[row], names, arities) for each in (parents, mates, children))
 
     def subtree(tree: Node, node: int) -> frozenset[int]:
-        return frozenset(range(node, node + size(list(tree.walk())[node])))
+        return frozenset(range(node, node + size(_branch(tree, node))))
 
     node, taken, _ = notes[row].tolist()
     if viewport.act == "node":

@@ -284,7 +284,7 @@ class Formulas(Engine[FormulaSettings, FormulaViewport]):
 
     def frame(self, viewport: FormulaViewport) -> FormulaFrame:
         (front, recommended), state, data = self._front(), self.state, self.data
-        typed = self._reader.read(state.typed[0], round_off=False) if len(state.typed) else None
+        typed = self._reader.read(state.typed[0], is_typed=True) if len(state.typed) else None
         chosen = (
             min(front, key=lambda each: abs(each.size - viewport.size)) if viewport.size > 0 else front[recommended]
         )

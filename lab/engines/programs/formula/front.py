@@ -1,6 +1,7 @@
 """The formulas that the user sees: tidied, graded, and set against each other by error and size."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,7 @@ from lab.formats.formulas import GUARD, Node, evaluate, parse_formula
 
 # An error this far below the variance is rounding.
 EXACT = 1e-20
-_ROUNDED_ON, _REMEMBERED = 300, 500
+_REMEMBERED, _DEAREST_ROUNDING = 500, 0.05
 # What a node costs, in the Bayesian information criterion's units of one fitted number.
 _NODE_PRICE = 0.6
 
@@ -67,9 +68,9 @@ class Reader:
         self._rows = {
             "all": np.append(data.training, data.held_out),
             "training": data.training,
+            "searched": data.searched,
             "held out": data.held_out,
         }
-        self._rows["some"] = data.training[:_ROUNDED_ON]
         self._values = {name: data.values(rows) for name, rows in self._rows.items()}
         self._positive = [name for name, values in self._values["all"].items() if (values > 0).all()]
         self._known: dict[bytes, Formula] = {}
@@ -100,24 +101,34 @@ class Reader:
             return Node(symbol, (Node("abs", children),))
         return Node(symbol, children)
 
-    def _tidied(self, plain: Node, *, round_off: bool) -> Node:
-        floor, count = EXACT * self._data.variance, max(len(self._data.training), 1)
-        limits = {
-            rows: max(self._error(plain, rows) * (1 + 1e-6 + round_off / count), floor) for rows in ("some", "training")
-        }
-        tidy = node = simplified(plain, self._positive)
-        for _ in range(2 * round_off):
-            node = simplified(rounded(node, lambda each: self._error(each, "some") <= limits["some"]), self._positive)
-        if not round_off:  # only the dust that adding leaves
-            node = rounded(node, lambda each: self._error(each, "some") <= limits["some"] * (1 - 1e-6) + floor)
-        return next(
-            (each for each in (node, tidy) if self._error(each, "training") <= limits["training"] < math.inf), plain
-        )
+    def _as_good_as(self, plain: Node, rows: str, slack: float) -> Callable[[Node], bool]:
+        limit = self._error(plain, rows) * (1 + 1e-6 + slack) + EXACT * self._data.variance
+        return lambda node: self._error(node, rows) <= limit < math.inf
 
-    def read(self, tree: Floats2, *, round_off: bool = True) -> Formula:
-        if (key := tree.tobytes() + bytes(round_off)) not in self._known:
+    def _tidied(self, plain: Node) -> Node:
+        """Rounding may cost four rows' share of the error, as moving a number by two standard errors does."""
+        slack = 0 if self._protected else min(4 / len(self._data.searched), _DEAREST_ROUNDING)
+        tidy = node = simplified(plain, self._positive)
+        is_good = self._as_good_as(plain, "searched", slack)
+        for _ in range(2):
+            node = simplified(rounded(node, is_good), self._positive)
+        # On rows that the fit did not use, chance adds to the cost.
+        return next(filter(self._as_good_as(plain, "training", 4 * slack), (node, tidy)), plain)
+
+    def _restated(self, plain: Node) -> Node:
+        """With the same answers: rounding takes only the dust that adding leaves."""
+        given = answers(plain, self._values["all"])
+
+        def agrees(node: Node) -> bool:
+            return np.allclose(answers(node, self._values["all"]), given, 1e-13, 1e-13 * self._data.variance**0.5)
+
+        tidy = rounded(simplified(plain, self._positive), agrees)
+        return tidy if agrees(tidy) else plain
+
+    def read(self, tree: Floats2, *, is_typed: bool = False) -> Formula:
+        if (key := tree.tobytes() + bytes(is_typed)) not in self._known:
             evolved = as_node(tree, self.names, self.arities)
-            tidy = self._tidied(self._spelt_out(evolved), round_off=round_off and not self._protected)
+            tidy = (self._restated if is_typed else self._tidied)(self._spelt_out(evolved))
             self._known = self._known if len(self._known) < _REMEMBERED else {}
             self._known[key] = Formula(
                 evolved, tidy, size(tidy), self._error(tidy, "training"), self._error(tidy, "held out")

@@ -47,7 +47,7 @@ class TradingSettings(Settings):
     strict: bool = setting(False, "Trade a day late", help="Act on a signal at the next close, not at the same one")
     first: str = setting("", "From", folded=True, help="The first date to use, such as 1983-04-04")
     last: str = setting("", "To", folded=True, help="The last date to use")
-    market_number: int = setting(4, "Market number", low=0, high=10**6, folded=True, help="Which synthetic market")
+    market_number: int = setting(1, "Market number", low=0, high=10**6, folded=True, help="Which synthetic market")
 
 
 @dataclass(frozen=True)

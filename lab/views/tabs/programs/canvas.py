@@ -5,14 +5,14 @@ from typing import Any, ClassVar, Protocol, TypeVar
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QApplication, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from lab.engines.programs.common import ACTS, Example
 from lab.formats.formulas import Node
 from lab.views.tabs.programs.trees import draw_notations, draw_side_by_side
 from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import Canvas
-from lab.views.widgets.controls import Button, Choice, describe, reveal
+from lab.views.widgets.controls import Button, Choice, describe, fill, label, reveal
 
 
 class Frame(Protocol):
@@ -28,6 +28,12 @@ def text_box(hint: str, entered: Callable[[], object]) -> QLineEdit:
     describe(box, hint)
     box.returnPressed.connect(entered)
     return box
+
+
+def typing_panel(title: str, box: QLineEdit, button: Button) -> QWidget:
+    panel = QWidget()
+    fill(QVBoxLayout(panel), fill(QHBoxLayout(), label(title, "heading"), None, button), box, gap=2)
+    return panel
 
 
 class ProgramCanvas(Canvas[F]):
@@ -49,6 +55,10 @@ class ProgramCanvas(Canvas[F]):
     def draw_main(self, painter: QPainter, frame: F) -> None:
         raise NotImplementedError
 
+    def main_tools(self) -> list[QWidget]:
+        """Those that the other pages have no use for."""
+        return []
+
     @property
     def is_on_main(self) -> bool:
         return bool(self.page.currentData() == "main")
@@ -60,12 +70,14 @@ class ProgramCanvas(Canvas[F]):
     def surface(self) -> dict[str, Any]:
         return {**super().surface(), "act": self.page.currentData(), "turn": self._turn}
 
-    def copy_text(self, text: str, what: str) -> None:
+    def copy_text(self, text: str, what: str, advice: str = "") -> None:
         QApplication.clipboard().setText(text)
-        self.noted.emit(f"{what} is on the clipboard.")
+        self.noted.emit(f"{what} is on the clipboard. {advice}".strip())
 
     def _page_chosen(self) -> None:
         self.stage, is_act = 1, self.page.currentData() in ACTS
+        for tool in self.main_tools():
+            reveal(tool, self.is_on_main)
         reveal(self.next, is_act)
         if is_act:
             self.pause_wanted.emit()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QMenu, QWidget
 
 from lab.core.arrays import Floats2
@@ -17,20 +17,28 @@ from lab.engines.programs.formula.settings import FormulaSettings
 from lab.formats import notations
 from lab.formats.formulas import Node
 from lab.runs.setup import Setup
-from lab.views.tabs.programs.canvas import ProgramCanvas, text_box
+from lab.views.tabs.programs.canvas import ProgramCanvas, text_box, typing_panel
 from lab.views.tabs.train.columns import ColumnsDialog
 from lab.views.tabs.train.importer import Importer
 from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import pen
+from lab.views.widgets.canvas import ARROWS, pen
 from lab.views.widgets.controls import Button, menu_button
-from lab.views.widgets.figures import RIGHT, Axes, polyline, write
-from lab.views.widgets.plot import Chart, Line
+from lab.views.widgets.figures import CENTRED, RIGHT, Axes, polyline, write
+from lab.views.widgets.plot import Chart, Line, round_ticks
 
-_ERASER = 0.8
+_ERASER, _HOW_TO_DRAW = 0.8, "Click to add a point, right-click to remove one"
+_COMMAS = str.maketrans(".,", ",;")
+
+
+def _spreadsheet(frame: FormulaFrame, node: Node) -> str:
+    return "=" + notations.spreadsheet(node, frame.cells)
+
+
 _EXPORTS: dict[str, Callable[[FormulaFrame, Node], str]] = {
     "Python": lambda frame, node: notations.python(node),
     "LaTeX": lambda frame, node: notations.latex(node),
-    "A spreadsheet formula for row 2": lambda frame, node: "=" + notations.spreadsheet(node, frame.cells),
+    "A spreadsheet formula": _spreadsheet,
+    "A spreadsheet formula, with decimal commas": lambda frame, node: _spreadsheet(frame, node).translate(_COMMAS),
 }
 
 
@@ -54,12 +62,32 @@ def _dots(painter: QPainter, places: Floats2, ink: int, size: float) -> None:
     painter.drawPoints(polyline(places))
 
 
+def _chosen_place(frame: FormulaFrame) -> int:
+    """On the front. The user's own formula comes after its end."""
+    return next((n for n, each in enumerate(frame.front) if each is frame.chosen), len(frame.front))
+
+
+def _draw_powers(painter: QPainter, axes: Axes, title: str) -> None:
+    """The upright axis, which holds logarithms."""
+    box, line, ink = axes.box, painter.fontMetrics().height(), theme.palette.faint
+    ticks = round_ticks(*axes.up, max(2, box.height() / 40))
+    whole = [tick for tick in ticks if tick % 1 == 0]
+    powers = np.array(whole if len(whole) > 1 else ticks)
+    for power, (_, at) in zip(powers.tolist(), axes.places(powers, powers).tolist(), strict=True):
+        write(painter, QRectF(box.left() - 94, at - line / 2, 90, line), f"{10**power:.2g}", ink, RIGHT)
+    painter.save()
+    painter.translate(box.left() - 4 * line, box.center().y())
+    painter.rotate(-90)
+    write(painter, QRectF(-box.height() / 2, 0, box.height(), line), title, ink, CENTRED)
+    painter.restore()
+
+
 class FormulaCanvas(ProgramCanvas[FormulaFrame]):
     rate = 30
     main_page = "The fit"
     chart = Chart(
         "error",
-        (Line("best", "Squared error of the closest formula", "accent"),),
+        (Line("best", "Least squared error, before rounding", "accent"),),
         axes={"step": "generation", "evaluations": "formulas tried", "seconds": "seconds"},
         logarithmic=True,
         height=120,
@@ -67,21 +95,25 @@ class FormulaCanvas(ProgramCanvas[FormulaFrame]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._size = 0
+        self._size, self._table_name = 0, ""
         self.importer = Importer(self, Formulas, FormulaColumns, lambda table: FormulaSettings())
-        self.typed = text_box("Type a formula, and press Enter to score it", self._try)
+        self.typed = text_box("Type one, and press Enter to score it", self._try)
         tip = "Let the search go on from the typed formula"
         self.adopt = Button("seed-outline", tip, lambda: self._try(adopt=True), text="Start from it")
         self.copier = menu_button("content-copy", "Copy", "Copy the formula on show", self._fill_menu)
 
     def tools(self) -> list[QWidget | None]:
-        return [self.importer.button, self.page, self.next, self.typed, self.adopt, self.copier]
+        return [self.importer.button, self.page, self.next, None, self.copier]
+
+    def panel(self) -> QWidget:
+        return typing_panel("Your own formula", self.typed, self.adopt)
 
     def viewport(self) -> FormulaViewport:
         return FormulaViewport(**self.surface(), size=self._size)
 
     def begin(self, setup: Setup) -> None:
         self._size, self.importer.has_own = 0, bool(setup.source)
+        self._table_name = setup.source.name if setup.source else ""
         self.viewport_changed.emit()
 
     def open(self, path: Path) -> None:
@@ -107,7 +139,10 @@ class FormulaCanvas(ProgramCanvas[FormulaFrame]):
 
     def copy(self, kind: str = "Python") -> None:
         if self.frame:
-            self.copy_text(_EXPORTS[kind](self.frame, self.frame.chosen.tidy), "The formula")
+            text = _EXPORTS[kind](self.frame, tidy := self.frame.chosen.tidy)
+            used = {node.symbol for node in tidy.walk() if text.startswith("=")}
+            cells = ", ".join(f"{name} from {cell}" for name, cell in self.frame.cells.items() if name in used)
+            self.copy_text(text, "The formula", f"It reads {cells}: paste it in row 2, and fill down." * bool(cells))
 
     def trees(self, frame: FormulaFrame) -> dict[str, Node]:
         return {"Simplified": frame.chosen.tidy, "As it evolved": frame.chosen.evolved}
@@ -118,7 +153,7 @@ class FormulaCanvas(ProgramCanvas[FormulaFrame]):
         box = self.inside.adjusted(3.3 * line, 3.6 * line, 0, -2 * line - 2)
         fit = QRectF(box.left(), box.top(), 0.56 * box.width(), 0.76 * box.height())
         residuals = QRectF(fit.bottomLeft() + QPointF(0, 6), QPointF(fit.right(), box.bottom()))
-        return fit, residuals, QRectF(fit.topRight() + QPointF(4 * line, 0), box.bottomRight())
+        return fit, residuals, QRectF(fit.topRight() + QPointF(4.8 * line, 0), box.bottomRight())
 
     def fit_axes(self, frame: FormulaFrame) -> Axes:
         return Axes(self._plots()[0], *map(tuple, frame.fit.spans.tolist()))
@@ -135,16 +170,24 @@ class FormulaCanvas(ProgramCanvas[FormulaFrame]):
         axes = Axes(self._plots()[2], (0, 1.06 * max(sizes.max(), 10)), (low - margin, high + margin))
         return axes, axes.places(sizes, errors[:, 0]), axes.places(sizes, errors[:, 1])
 
+    def _pick(self, frame: FormulaFrame, place: int) -> None:
+        """Having picked the recommended formula, the view follows the recommendation."""
+        self._size = TYPED if place == len(frame.front) else frame.front[place].size * (place != frame.recommended)
+        self.viewport_changed.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if (frame := self.frame) and event.key() in ARROWS:
+            last = len(frame.front) - (frame.typed is None)
+            self._pick(frame, min(max(_chosen_place(frame) + sum(ARROWS[event.key()]), 0), last))
+        else:
+            event.ignore()
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if not ((frame := self.frame) and self.is_on_main):
             return
         at, fit, (front, places, _) = event.position(), self.fit_axes(frame), self.front_places(frame)
         if front.box.contains(at):
-            nearest = int(np.hypot(*(places - (at.x(), at.y())).T).argmin())
-            self._size = (
-                TYPED if nearest == len(frame.front) else frame.front[nearest].size * (nearest != frame.recommended)
-            )
-            self.viewport_changed.emit()
+            self._pick(frame, int(np.hypot(*(places - (at.x(), at.y())).T).argmin()))
         elif frame.is_drawn and fit.box.contains(at):
             x = float(np.interp(at.x(), (fit.box.left(), fit.box.right()), fit.across))
             y = float(np.interp(at.y(), (fit.box.top(), fit.box.bottom()), fit.up[::-1]))
@@ -175,9 +218,7 @@ class FormulaCanvas(ProgramCanvas[FormulaFrame]):
         whose = "Yours" if chosen is frame.typed else "Recommended" if is_recommended else "Picked"
         if math.inf in (chosen.error, chosen.held_out_error):
             return f"{whose}: it has no value on some rows."
-        held_out = f", and {chosen.held_out_error**0.5:.3g} on held-out rows (orange)" * (
-            not math.isnan(chosen.held_out_error)
-        )
+        held_out = f", and {chosen.held_out_error**0.5:.3g} on held-out rows" * (not math.isnan(chosen.held_out_error))
         grade = f"{whose}: {chosen.size} nodes. R² is {1 - chosen.error / frame.variance:.6g}."
         return f"{grade} The typical error is {chosen.error**0.5:.3g}{held_out}."
 
@@ -196,28 +237,34 @@ class FormulaCanvas(ProgramCanvas[FormulaFrame]):
             for piece in np.split(guide, np.flatnonzero(~np.isfinite(guide[:, 1]))):
                 painter.drawPolyline(polyline(axes.places(*piece[np.isfinite(piece[:, 1])].T)))
             painter.setClipping(False)
+        corner = upper.box.adjusted(8, 4, -8, 0)
+        corner.setHeight(self.fontMetrics().height())
+        write(painter, corner, _HOW_TO_DRAW if frame.is_drawn else self._table_name, palette.faint)
         upper.draw(painter, "", frame.outcome)
-        lower.draw(painter, "what the formula says" if fit.curve is None else frame.names[0], "")
-        write(
-            painter,
-            QRectF(lower.box.left() - 66, lower.box.top(), 60, lower.box.height()),
-            "residual",
-            palette.faint,
-            RIGHT,
-        )
+        lower.draw(painter, "what the formula says" if fit.curve is None else frame.names[0], "residual")
 
     def _draw_front(self, painter: QPainter, frame: FormulaFrame) -> None:
         palette, (axes, places, held_out), count = theme.palette, self.front_places(frame), len(frame.front)
         painter.fillRect(axes.box, colour(palette.field))
-        axes.draw(painter, "nodes: click a formula to see it", "error left, as a power of ten")
+        axes.draw(painter, "nodes: click a formula, or use the arrow keys", "")
+        _draw_powers(painter, axes, "share left unexplained")
+        key = QRectF(axes.box.left(), axes.box.top() + 4, axes.box.width() - 8, self.fontMetrics().height())
+        for text, ink, is_there in (
+            ("\u25cf training rows", palette.blue, True),
+            ("\u25cf held-out rows", palette.orange, frame.fit.held_out.any()),
+            ("\u25cb recommended", palette.accent, True),
+            ("\u25cf yours", palette.pink, frame.typed),
+        ):
+            if is_there:
+                write(painter, key, text, ink, RIGHT)
+                key.translate(0, key.height())
         stairs = places[:count].repeat(2, axis=0)
         painter.setPen(pen(palette.wall))
         painter.drawPolyline(polyline(np.column_stack([stairs[1:, 0], stairs[:-1, 1]])))
         _dots(painter, held_out[np.isfinite(held_out[:, 1])], palette.orange, 5)
         _dots(painter, places[:count], palette.blue, 8)
         _dots(painter, places[count:], palette.pink, 10)
-        chosen = next((n for n, each in enumerate(frame.front) if each is frame.chosen), count)
-        _dots(painter, places[chosen : chosen + 1], palette.accent, 11)
+        _dots(painter, places[[_chosen_place(frame)]], palette.accent, 11)
         painter.setPen(pen(palette.accent, 2))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawEllipse(QPointF(*places[frame.recommended]), 10, 10)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QMenu, QWidget
 
 from lab.core.arrays import Floats2
@@ -18,12 +18,13 @@ from lab.views.tabs.programs.canvas import ProgramCanvas
 from lab.views.tabs.programs.trees import draw_tree
 from lab.views.tabs.train.importer import TABLE_FILES
 from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import pen
-from lab.views.widgets.controls import label, menu_button
+from lab.views.widgets.canvas import ARROWS, pen
+from lab.views.widgets.controls import menu_button
 from lab.views.widgets.figures import LEFT, RIGHT, Axes, polyline, write
 from lab.views.widgets.plot import Chart, Line
 
 _POINTS_DRAWN = 500
+_DISCLAIMER = "An experiment, and no investment advice."
 
 
 def _profit(history: Floats2 | None) -> str:
@@ -46,7 +47,7 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
         self.prices = menu_button("chart-line", "Prices", "Open your own prices", self._fill_menu)
 
     def tools(self) -> list[QWidget | None]:
-        return [self.prices, self.page, self.next, None, label("An experiment, and no investment advice", "faint")]
+        return [self.prices, self.page, self.next, None]
 
     def viewport(self) -> TradingViewport:
         return TradingViewport(**self.surface(), run=self._run)
@@ -79,7 +80,7 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
     def rows(self, frame: TradingFrame) -> list[QRectF]:
         """Of the table of runs: its heading, buy-and-hold, and each run."""
         box, count = self.inside, len(frame.records) + 2
-        height = min(self.fontMetrics().height() + 3, 0.42 * box.height() / count)
+        height = min(self.fontMetrics().height() + 3, 0.42 * box.height() / (count + 1.5))
         return [
             QRectF(box.left(), box.top() + 0.58 * box.height() + n * height, 0.45 * box.width(), height)
             for n in range(count)
@@ -92,10 +93,18 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
             )
             self.viewport_changed.emit()
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.frame and event.key() in ARROWS:
+            self._run = max(1, self.frame.shown + 1 + sum(ARROWS[event.key()]))
+            self.viewport_changed.emit()
+        else:
+            event.ignore()
+
     def draw_main(self, painter: QPainter, frame: TradingFrame) -> None:
         box, line, palette = self.inside, self.fontMetrics().height() + 3, theme.palette
         write(painter, QRectF(box.left(), box.top(), box.width(), line), frame.title, palette.text, bold=True)
-        top, height, split = box.top() + 2 * line, 0.58 * box.height() - 3.4 * line, box.left() + 0.6 * box.width()
+        write(painter, QRectF(box.left(), box.bottom() - line, box.width(), line), _DISCLAIMER, palette.faint)
+        top, height, split = box.top() + 2 * line, 0.58 * box.height() - 3.4 * line, box.left() + 0.58 * box.width()
         for title, left, right, period, histories in (
             (
                 "Training: shaded while in the market",
@@ -112,7 +121,7 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
                 [each.evaluation for each in frame.records],
             ),
         ):
-            plot = QRectF(left + 34, top, right - left - 34, height)
+            plot = QRectF(left + 2.8 * line, top, right - left - 2.8 * line, height)
             write(painter, QRectF(plot.left(), top - line, plot.width(), line), title, palette.faint)
             self._draw_equity(painter, plot, frame, period, histories)
         self._draw_runs(painter, frame)
@@ -142,7 +151,7 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
         for curve, ink in curves:
             painter.setPen(ink)
             painter.drawPolyline(polyline(axes.places(days.astype(float), curve[days])))
-        axes.draw(painter, "", " ")
+        axes.draw(painter, "", "what 1 grows to")
         below = QRectF(box.left(), box.bottom() + 1, box.width(), self.fontMetrics().height())
         for day, side in ((period.days[0], LEFT), (period.days[-1], RIGHT)):
             write(painter, below, spelt(day) if frame.is_dated else f"day {day:,.0f}", palette.faint, side)

@@ -1,14 +1,14 @@
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter, QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from lab.engines.programs.trail.engine import SetFood, TrailFrame, TrailViewport, TryProgram
 from lab.engines.programs.trail.walking import SIDE
 from lab.formats.formulas import Node
 from lab.formats.notations import s_expression
 from lab.runs.setup import Setup
-from lab.views.tabs.programs.canvas import ProgramCanvas, text_box
+from lab.views.tabs.programs.canvas import ProgramCanvas, text_box, typing_panel
 from lab.views.tabs.programs.trees import draw_tree, parents
 from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import pen
@@ -38,16 +38,23 @@ class TrailCanvas(ProgramCanvas[TrailFrame]):
         self._clock, self._unseen, self._is_laying = 0, 0, True
         self._ticker = QTimer(self, interval=_MOVE_MILLISECONDS)
         self._ticker.timeout.connect(self._tick)
-        self.walking = toggle("walk", "Walk", "Let the champion walk", self.update, on=True)
+        self.walking = toggle("walk", "", "Let the champion walk, or hold it still", self.update, on=True)
         self.slider = Slider(0, "The step of the walk")
-        self.slider.setMinimumWidth(90)
+        self.slider.setMinimumWidth(50)
+        self.slider.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.slider.actionTriggered.connect(self._scrub)
         self.unseen = toggle("shuffle-variant", "Unseen trail", "Try it on a new random trail", self._change_trail)
-        self.typed = text_box("Type an ant: (do2 move left)", self._try)
-        self.copier = Button("content-copy", "Copy the program (Ctrl+C)", self.copy)
+        self.typed = text_box("Such as (if_food_ahead move right)", self._try)
+        self.copier = Button("content-copy", "Copy the program on show (Ctrl+C)", self.copy, text="Copy this one")
 
     def tools(self) -> list[QWidget | None]:
-        return [self.page, self.next, self.walking, self.slider, self.unseen, self.typed, self.copier]
+        return [self.page, self.next, *self.main_tools(), None]
+
+    def main_tools(self) -> list[QWidget]:
+        return [self.unseen, self.walking, self.slider]
+
+    def panel(self) -> QWidget:
+        return typing_panel("Your own ant", self.typed, self.copier)
 
     def viewport(self) -> TrailViewport:
         return TrailViewport(**self.surface(), unseen=self._unseen * self.unseen.isChecked())

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
+from lab.core.arrays import Floats2
 from lab.core.colours import blend
 from lab.formats import notations
 from lab.formats.formulas import Node
@@ -14,7 +15,9 @@ from lab.views.widgets.canvas import pen
 from lab.views.widgets.figures import CENTRED, write
 
 _SHORT = {"if_food_ahead": "food?", "*": "\u00d7", "-": "\u2212", "/": "\u00f7"}
-_ROW, _GAP, _LARGEST, _DIGITS = 44, 6, 1.35, 4
+_GAP, _LARGEST, _DIGITS = 6, 1.35, 4
+# From level to level there is this much between nodes, at least and at most. A tree lies down only if it gains much.
+_LEAST_LINK, _MOST_LINK, _WORTH_LYING = 8, 24, 1.25
 
 
 def _layout(node: Node, widths: list[float]) -> tuple[list[tuple[float, int]], list[tuple[float, float]]]:
@@ -47,15 +50,28 @@ def parents(tree: Node) -> list[int]:
     return found
 
 
+def _spread(tree: Node, broad: list[float], deep: float, breadth: float, depth: float) -> tuple[float, Floats2]:
+    """The scale at which it fits, and each node's place along its level and down the levels, from the middle."""
+    places, outline = _layout(tree, broad[::-1])
+    left, right, gaps = np.min(outline) - 3, np.max(outline) + 3, len(outline) - 1
+    scale = max(0.01, min(_LARGEST, breadth / (right - left), depth / (gaps * (deep + _LEAST_LINK) + deep + 4)))
+    pitch = min(deep + _MOST_LINK, (depth / scale - deep - 4) / max(gaps, 1))
+    return scale, (np.array(places) - ((left + right) / 2, gaps / 2)) * (1, pitch)
+
+
+def arranged(tree: Node, widths: list[float], height: float, box: QRectF) -> tuple[float, Floats2]:
+    """The scale, and the nodes' centres. A bushy tree is easier to read on its side, with its root at the left."""
+    upright = _spread(tree, widths, height, box.width(), box.height())
+    scale, places = _spread(tree, [height - 3] * len(widths), max(widths), box.height(), box.width())
+    return (scale, places[:, ::-1]) if min(scale, 1) > _WORTH_LYING * upright[0] else upright
+
+
 def draw_tree(painter: QPainter, box: QRectF, tree: Node, lit: Collection[int] = ()) -> None:
     palette, nodes, height = theme.palette, list(tree.walk()), painter.fontMetrics().height() + 6
     texts = [_SHORT.get(text, text)[:16] for text in (notations.label(node, _DIGITS) for node in nodes)]
     widths = [float(max(painter.fontMetrics().horizontalAdvance(text) + 12, height)) for text in texts]
-    places, outline = _layout(tree, widths[::-1])
-    left, right, gaps = np.min(outline) - 3, np.max(outline) + 3, len(outline) - 1
-    scale = max(0.01, min(_LARGEST, box.width() / (right - left), box.height() / (gaps * (height + 6) + height + 4)))
-    row = min(_ROW, (box.height() / scale - height - 4) / max(gaps, 1))
-    centres = [QPointF(x - (left + right) / 2, (level - gaps / 2) * row) for x, level in places]
+    scale, places = arranged(tree, widths, height, box)
+    centres = [QPointF(x, y) for x, y in places.tolist()]
     painter.save()
     painter.translate(box.center())
     painter.scale(scale, scale)
@@ -99,9 +115,12 @@ def draw_side_by_side(
     painter: QPainter, box: QRectF, trees: list[tuple[str, Node, frozenset[int]]], places: int
 ) -> None:
     width, line = (box.width() + 10) / places, painter.fontMetrics().height() + 10
-    for place, (title, tree, lit) in enumerate(trees):
-        card = QRectF(box.left() + place * width, box.top(), width - 10, box.height())
+    cards = [QRectF(box.left() + place * width, box.top(), width - 10, box.height()) for place in range(places)]
+    for card in cards:
         painter.fillRect(card, colour(theme.palette.field))
+    for card in cards[len(trees) :][:1]:
+        write(painter, card, "Press Next", theme.palette.faint, CENTRED)
+    for card, (title, tree, lit) in zip(cards, trees, strict=False):
         write(
             painter, QRectF(card.left(), card.top(), card.width(), line), title, theme.palette.text, CENTRED, bold=True
         )
