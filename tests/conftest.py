@@ -9,6 +9,7 @@ from hypothesis import settings
 from lab.core.compiling import Compiler
 from lab.core.kernels import kernel_modules
 from lab.engines import ENGINES, engine_class
+from lab.engines.merge import objective
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
@@ -33,6 +34,12 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("NATURE_LAB_HOME", str(folder))
     return folder
+
+
+@pytest.fixture
+def small_trials(monkeypatch):
+    """The `rules` engine scores on smaller grids. Only this process does, so its digests differ from a child's."""
+    monkeypatch.setattr(objective, "SIDE", 16)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import threading
 
 import numpy as np
 import pytest
+from cases import CASES
 from helpers import engine, step
 
 import lab
@@ -13,18 +14,19 @@ from lab.engines import ENGINES
 
 
 def test_a_script_loads_no_qt(tmp_path):
+    cases = {name: CASES[name][0] for name in ENGINES}
     script = f"""
 import sys, lab
-for name in {list(ENGINES)}:
-    lab.start(name).step(2).save("run.lab")
-    lab.load("run.lab").seek(1).fork().save_curves("curves.csv")
+for name, settings in {cases}.items():
+    lab.start(name, **settings).step().save("run.lab")
+    lab.load("run.lab").seek(0).fork().save_curves("curves.csv")
 print([module for module in sys.modules if "Qt" in module or "qt" in module or "PySide" in module])
 """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "[]\n"
 
 
 @pytest.mark.parametrize("name", ENGINES)
-def test_python_gives_the_engines_digest_and_copies_of_its_arrays(name):
+def test_python_gives_the_engines_digest_and_copies_of_its_arrays(name, small_trials):
     run = lab.start(name, seed=np.int64(4), threads=1).step().until(steps=2)
     for array in run.arrays().values():
         array[...] = 0

@@ -20,7 +20,7 @@ from lab.runs.run import Run
 from lab.runs.setup import Setup
 from lab.views.tabs import VIEWS
 
-pytestmark = pytest.mark.parametrize("name", ENGINES)
+pytestmark = [pytest.mark.parametrize("name", ENGINES), pytest.mark.usefixtures("small_trials")]
 
 
 def fresh(name, seed=3):

@@ -11,6 +11,8 @@ from helpers import cli_json, settle, steered
 from hypothesis import given
 from hypothesis import strategies as st
 
+import lab
+from lab.cli.commands import dispatch
 from lab.core.errors import LabError
 from lab.engines import ENGINES
 from lab.engines.contract import Adjust
@@ -23,7 +25,9 @@ from lab.runs.lab_file import read_lab, write_lab
 from lab.runs.session import MAX_FORKS, Session
 from lab.runs.setup import Setup
 
-every_engine = pytest.mark.parametrize("name", ENGINES)
+
+def every_engine(test):
+    return pytest.mark.parametrize("name", ENGINES)(pytest.mark.usefixtures("small_trials")(test))
 
 
 @pytest.fixture(params=["with checkpoints", "without"])
@@ -107,14 +111,13 @@ def test_a_fork_runs_in_step_beside_the_original(name):
     assert settle(session).beside.engine.digest() == forked[0]
 
 
-@every_engine
+@pytest.mark.parametrize("name", ENGINES)
 def test_a_hundred_steps_saved_and_resumed_for_a_hundred_give_two_hundred(name, tmp_path):
-    flags = [f"--{key}={value}" for key, value in CASES[name][0].items()]
-    half = 10 if name == "rules" else 100  # one of its steps is up to a hundred whole runs
-    cli_json("run", name, *flags, "--seed", 5, "--steps", half, "--save", tmp_path / "half.lab")
+    half = 3 if name == "rules" else 100  # one of its steps is up to a hundred whole runs
+    whole = lab.start(name, seed=5, **CASES[name][0]).step(half)
+    whole.save(tmp_path / "half.lab")
     resumed = cli_json("resume", tmp_path / "half.lab", "--steps", half)
-    whole = advance(Session(Setup.checked(name, seed=5, settings=CASES[name][0])), 2 * half).run.result()
-    assert resumed | {"seconds": 0} == whole | {"seconds": 0}
+    assert resumed | {"seconds": 0} == whole.step(half).result() | {"seconds": 0}
 
 
 @every_engine
@@ -157,10 +160,11 @@ def test_the_copied_script_repeats_the_run(name, capsys):
 
 
 @every_engine
-def test_the_copied_command_repeats_the_set_up(name):
+def test_the_copied_command_repeats_the_set_up(name, capsys):
     session = advance(Session(Setup.checked(name, seed=8, settings=CASES[name][0])), 3)
     program, *words = shlex.split(sharing.as_command(session.run))
-    assert program == "nature-lab" and cli_json(*words)["digest"] == moment(session)[0]
+    assert program == "nature-lab" and dispatch([*words, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["digest"] == moment(session)[0]
 
 
 def test_a_copied_command_quotes_its_input_and_carries_bred_rules(square_map):

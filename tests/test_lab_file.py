@@ -109,7 +109,7 @@ def test_a_file_that_would_unpack_past_the_limit_is_refused_unread(saved):
 
 
 @pytest.mark.parametrize("name", ENGINES)
-def test_a_state_that_cannot_occur_never_reaches_a_kernel(name, tmp_path):
+def test_a_state_that_cannot_occur_never_reaches_a_kernel(name, tmp_path, small_trials):
     session, _ = steered(name)
     captured = session.capture()
     floats = [array for array in captured.timelines[0].saved.snapshot.arrays.values() if array.dtype == float]
