@@ -74,6 +74,13 @@ def test_an_example_of_breeding_brings_a_whole_branch(act):
         assert len(brought) >= 3
 
 
+def test_a_formula_that_only_joins_up_a_few_noisy_points_is_not_recommended(tmp_path):
+    x = np.linspace(-8, 8, 7)
+    np.savetxt(path := tmp_path / "t.csv", np.c_[x, 2 * x + np.random.default_rng(0).normal(0, 0.5, 7)], delimiter=",")
+    result = lab.start("formula", path, population=400).step(60).result()
+    assert result["size"] <= 5 and result["front"][-1]["r_squared"] > 1 - 1e-9
+
+
 def test_overflow_and_a_constant_outcome_do_no_harm(tmp_path):
     (path := tmp_path / "t.csv").write_text("x,y\n" + "".join(f"1e{n},5\n" for n in range(40)))
     assert lab.start("formula", path, column="y", functions="+ * exp pow").step(5).result()["formula"] == "5"

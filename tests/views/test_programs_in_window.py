@@ -1,6 +1,7 @@
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtWidgets import QApplication
+from user import CTRL
 
 from lab.formats.formulas import Node
 from lab.views.tabs.programs.formula import FormulaColumns
@@ -95,3 +96,22 @@ def test_a_bushy_tree_lies_on_its_side_and_a_thin_one_stands():
     assert scale > 0.9 and centres[:, 0].argmin() == 0
     assert (scale * (abs(centres) + np.array([25, 11])) <= (250, 200)).all()
     assert arranged(full(2), [50] * 7, 22, box)[1][:, 1].argmin() == 0
+
+
+def test_the_ants_of_a_fork_walk_in_step(user):
+    tab = user.paused_on("trail", program="koza")
+    user.press("k", CTRL)
+    user.until(lambda: tab.stage.twin.frame)
+    user.click(tab.canvas.slider)
+    user.until(lambda: tab.stage.twin.frame.move == tab.canvas.frame.move == tab.canvas.slider.value() > 200)
+
+
+def test_a_synthetic_markets_preset_puts_the_users_prices_aside(user, tmp_path):
+    tab = user.paused_on("trading", population=40)
+    days = np.datetime64("2000-01-01") + np.arange(900)
+    (path := tmp_path / "p.csv").write_text("Date,Close\n" + "".join(f"{d},{1.01**n}\n" for n, d in enumerate(days)))
+    user.drop(path)
+    user.until(lambda: tab.canvas.frame.is_dated)
+    assert not tab.canvas.grab().isNull()
+    user.choose(tab.sidebar.preset, "trends")
+    user.until(lambda: not tab.canvas.frame.is_dated)

@@ -59,6 +59,13 @@ def typed_formula(text: str, names: list[str]) -> Node:
     return convert(parse_formula(text, names))
 
 
+def _free_numbers(node: Node) -> int:
+    """All but squares, cubes and such."""
+    if node.symbol == "^" and node.children[1].symbol in range(-9, 10):
+        return _free_numbers(node.children[0])
+    return (not isinstance(node.symbol, str)) + sum(map(_free_numbers, node.children))
+
+
 class Reader:
     """Turns trees into formulas, and remembers them."""
 
@@ -147,11 +154,11 @@ class Reader:
     def recommended(self, front: list[Formula]) -> int:
         """The simplest that fits: a larger one must gain more than chance would give it. Held-out rows have no say."""
         count, floor = len(self._data.searched), EXACT * self._data.variance
-        return int(
-            np.argmin(
-                [
-                    count * math.log(max(each.error, floor)) + _NODE_PRICE * math.log(count + 1) * each.size
-                    for each in front
-                ]
-            )
-        )
+
+        def cost(formula: Formula) -> float:
+            # With as many numbers as rows, any formula can pass through them all.
+            spare = count - _free_numbers(formula.tidy)
+            price = _NODE_PRICE * math.log(count + 1) * (count / spare) ** 1.5 if spare > 0 else math.inf
+            return count * math.log(max(formula.error, floor)) + price * formula.size
+
+        return int(np.argmin([cost(each) for each in front]))

@@ -61,9 +61,10 @@ class TryProgram(Intervention):
 
 @dataclass(frozen=True)
 class TrailViewport(ProgramViewport):
-    """`unseen` is the number of a random trail to walk in place of the real one, or 0."""
+    """`unseen` is the number of a random trail to walk in place of the real one, or 0. `move` is how far it has got."""
 
     unseen: int = 0
+    move: int = 0
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ class TrailFrame:
     food: Flags
     program: Node
     steps: Ints2
+    move: int
     attempt: int
     example: Example | None
 
@@ -191,4 +193,5 @@ class Trail(Engine[TrailSettings, TrailViewport]):
         state = self.state
         food = (_unseen(viewport.unseen) if viewport.unseen else state.food).copy()
         shown = example(viewport, state.stand.trees, state.stand.scores, self._language, SYMBOLS)
-        return TrailFrame(food, as_node(state.champion, SYMBOLS, ARITIES), self._walk(food), state.restarts + 1, shown)
+        program, steps = as_node(state.champion, SYMBOLS, ARITIES), self._walk(food)
+        return TrailFrame(food, program, steps, min(viewport.move, len(steps) - 1), state.restarts + 1, shown)

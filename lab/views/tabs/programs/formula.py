@@ -17,16 +17,18 @@ from lab.engines.programs.formula.settings import FormulaSettings
 from lab.formats import notations
 from lab.formats.formulas import Node
 from lab.runs.setup import Setup
+from lab.views.tabs.programs.axes import draw_powers
 from lab.views.tabs.programs.canvas import ProgramCanvas, text_box, typing_panel
 from lab.views.tabs.train.columns import ColumnsDialog
 from lab.views.tabs.train.importer import Importer
 from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import ARROWS, pen
 from lab.views.widgets.controls import Button, menu_button
-from lab.views.widgets.figures import CENTRED, RIGHT, Axes, polyline, write
-from lab.views.widgets.plot import Chart, Line, round_ticks
+from lab.views.widgets.figures import RIGHT, Axes, polyline, write
+from lab.views.widgets.plot import Chart, Line
 
 _ERASER, _HOW_TO_DRAW = 0.8, "Click to add a point, right-click to remove one"
+_HOW_TO_PICK = "nodes: click a formula, or use the arrow keys"
 _COMMAS = str.maketrans(".,", ",;")
 
 
@@ -65,21 +67,6 @@ def _dots(painter: QPainter, places: Floats2, ink: int, size: float) -> None:
 def _chosen_place(frame: FormulaFrame) -> int:
     """On the front. The user's own formula comes after its end."""
     return next((n for n, each in enumerate(frame.front) if each is frame.chosen), len(frame.front))
-
-
-def _draw_powers(painter: QPainter, axes: Axes, title: str) -> None:
-    """The upright axis, which holds logarithms."""
-    box, line, ink = axes.box, painter.fontMetrics().height(), theme.palette.faint
-    ticks = round_ticks(*axes.up, max(2, box.height() / 40))
-    whole = [tick for tick in ticks if tick % 1 == 0]
-    powers = np.array(whole if len(whole) > 1 else ticks)
-    for power, (_, at) in zip(powers.tolist(), axes.places(powers, powers).tolist(), strict=True):
-        write(painter, QRectF(box.left() - 94, at - line / 2, 90, line), f"{10**power:.2g}", ink, RIGHT)
-    painter.save()
-    painter.translate(box.left() - 4 * line, box.center().y())
-    painter.rotate(-90)
-    write(painter, QRectF(-box.height() / 2, 0, box.height(), line), title, ink, CENTRED)
-    painter.restore()
 
 
 class FormulaCanvas(ProgramCanvas[FormulaFrame]):
@@ -246,8 +233,9 @@ class FormulaCanvas(ProgramCanvas[FormulaFrame]):
     def _draw_front(self, painter: QPainter, frame: FormulaFrame) -> None:
         palette, (axes, places, held_out), count = theme.palette, self.front_places(frame), len(frame.front)
         painter.fillRect(axes.box, colour(palette.field))
-        axes.draw(painter, "nodes: click a formula, or use the arrow keys", "")
-        _draw_powers(painter, axes, "share left unexplained")
+        has_room = self.fontMetrics().horizontalAdvance(_HOW_TO_PICK) < axes.box.width()
+        axes.draw(painter, _HOW_TO_PICK if has_room else "nodes", "")
+        draw_powers(painter, axes, "share left unexplained")
         key = QRectF(axes.box.left(), axes.box.top() + 4, axes.box.width() - 8, self.fontMetrics().height())
         for text, ink, is_there in (
             ("\u25cf training rows", palette.blue, True),

@@ -14,6 +14,7 @@ from lab.formats.notations import s_expression
 from lab.formats.prices import spelt
 from lab.runs.setup import Setup
 from lab.views.dialogs import choose_file
+from lab.views.tabs.programs.axes import draw_powers
 from lab.views.tabs.programs.canvas import ProgramCanvas
 from lab.views.tabs.programs.trees import draw_tree
 from lab.views.tabs.train.importer import TABLE_FILES
@@ -23,7 +24,7 @@ from lab.views.widgets.controls import menu_button
 from lab.views.widgets.figures import LEFT, RIGHT, Axes, polyline, write
 from lab.views.widgets.plot import Chart, Line
 
-_POINTS_DRAWN = 500
+_POINTS_DRAWN, _LINEAR_RANGE = 500, 30
 _DISCLAIMER = "An experiment, and no investment advice."
 
 
@@ -121,7 +122,7 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
                 [each.evaluation for each in frame.records],
             ),
         ):
-            plot = QRectF(left + 2.8 * line, top, right - left - 2.8 * line, height)
+            plot = QRectF(left + 3.3 * line, top, right - left - 3.3 * line, height)
             write(painter, QRectF(plot.left(), top - line, plot.width(), line), title, palette.faint)
             self._draw_equity(painter, plot, frame, period, histories)
         self._draw_runs(painter, frame)
@@ -139,7 +140,10 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
                     (1 + history[:, 0], pen(palette.accent) if run == frame.shown else pen(palette.wall, 1, 0.5))
                 )
         values = np.array([curve for curve, _ in curves])
-        axes = Axes(box, (0, count - 1), (0.97 * values.min(), 1.03 * values.max()))
+        is_vast = values.max() > _LINEAR_RANGE * values.min()
+        heights = np.log10(values.clip(1e-9)) if is_vast else values
+        margin = 0.04 * np.ptp(heights) + 0.005
+        axes = Axes(box, (0, count - 1), (heights.min() - margin, heights.max() + margin))
         painter.fillRect(box, colour(palette.field))
         if (shown := histories[frame.shown]) is not None:
             trades = np.append(np.flatnonzero(np.diff(shown[:, 1])), count - 1) * box.width() / (count - 1)
@@ -148,10 +152,13 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
                     QRectF(box.left() + bought, box.top(), sold - bought, box.height()), colour(palette.accent, 0.12)
                 )
         days = np.linspace(0, count - 1, min(count, _POINTS_DRAWN)).round().astype(int)
-        for curve, ink in curves:
+        for curve, (_, ink) in zip(heights, curves, strict=True):
             painter.setPen(ink)
             painter.drawPolyline(polyline(axes.places(days.astype(float), curve[days])))
-        axes.draw(painter, "", "what 1 grows to")
+        if is_vast:
+            draw_powers(painter, axes, "what 1 grows to")
+        else:
+            axes.draw(painter, "", "what 1 grows to")
         below = QRectF(box.left(), box.bottom() + 1, box.width(), self.fontMetrics().height())
         for day, side in ((period.days[0], LEFT), (period.days[-1], RIGHT)):
             write(painter, below, spelt(day) if frame.is_dated else f"day {day:,.0f}", palette.faint, side)

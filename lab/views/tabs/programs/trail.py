@@ -57,10 +57,11 @@ class TrailCanvas(ProgramCanvas[TrailFrame]):
         return typing_panel("Your own ant", self.typed, self.copier)
 
     def viewport(self) -> TrailViewport:
-        return TrailViewport(**self.surface(), unseen=self._unseen * self.unseen.isChecked())
+        return TrailViewport(**self.surface(), unseen=self._unseen * self.unseen.isChecked(), move=self._clock)
 
     def begin(self, setup: Setup) -> None:
         self._clock = 0
+        self.viewport_changed.emit()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._ticker.start()
@@ -72,12 +73,12 @@ class TrailCanvas(ProgramCanvas[TrailFrame]):
         if self.frame and self.walking.isChecked() and self.is_on_main:
             self._clock = (self._clock + 1) % (len(self.frame.steps) + _RESTING_MOVES)
             self.slider.setValue(self._clock)
-            self.update()
+            self.viewport_changed.emit()
 
     def _scrub(self) -> None:
         self._clock = self.slider.sliderPosition()
         self.walking.setChecked(False)
-        self.update()
+        self.viewport_changed.emit()
 
     def _change_trail(self) -> None:
         self._clock, self._unseen = 0, self._unseen + self.unseen.isChecked()
@@ -88,6 +89,7 @@ class TrailCanvas(ProgramCanvas[TrailFrame]):
 
     def paste(self, text: str) -> None:
         self._clock = 0
+        self.viewport_changed.emit()
         self.pause_wanted.emit()
         self.intervened.emit(TryProgram(text=text))
 
@@ -128,7 +130,7 @@ class TrailCanvas(ProgramCanvas[TrailFrame]):
     def draw_main(self, painter: QPainter, frame: TrailFrame) -> None:
         """A picture for a file shows the whole walk."""
         last, palette, line = len(frame.steps) - 1, theme.palette, self.fontMetrics().height() + 3
-        step = last if self.fixed_density else min(self._clock, last)
+        step = last if self.fixed_density else frame.move
         self._draw_board(painter, frame, step)
         side, above, lit = self.inside, parents(frame.program), [int(frame.steps[step, 0])] * (step > 0)
         side.setLeft(self.board.right() + 14)
@@ -139,8 +141,9 @@ class TrailCanvas(ProgramCanvas[TrailFrame]):
         note = (
             f"Step {step}: {frame.steps[step, 2]} eaten. {len(above)} nodes. The search is on attempt {frame.attempt}."
         )
-        write(painter, QRectF(side.left(), side.top(), side.width(), line), title, palette.text, bold=True)
-        write(painter, QRectF(side.left(), side.top() + line, side.width(), line), note, palette.faint)
+        head = self.inside if self.board.top() > side.top() + 2 * line else side
+        write(painter, QRectF(head.left(), head.top(), head.width(), line), title, palette.text, bold=True)
+        write(painter, QRectF(head.left(), head.top() + line, head.width(), line), note, palette.faint)
         draw_tree(painter, side.adjusted(0, 2 * line + 4, 0, 0), frame.program, lit)
 
     def _draw_board(self, painter: QPainter, frame: TrailFrame, step: int) -> None:
