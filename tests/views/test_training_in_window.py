@@ -3,6 +3,7 @@ from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox
 from user import CTRL
 
+from lab.views.tabs.train import reports
 from lab.views.tabs.train.columns import ColumnsDialog
 
 TABLE = "id,size,kind,price\n" + "".join(f"{n + 9},{n % 17},{'ab'[n % 17 > 8]},{(n % 17) ** 2}\n" for n in range(60))
@@ -124,3 +125,14 @@ def test_asking_a_race_for_folds_chooses_one_trainer(user):
     tab = user.paused_on("train", optimizer="race")
     user.type(tab.sidebar.form.editors["folds"].box, "3")
     user.until(lambda: (tab.setup.settings.optimizer, len(tab.canvas.frame.folds)) == ("pso", 3))
+
+
+def test_the_folds_of_a_fork_have_room_for_their_labels(user, monkeypatch):
+    tab, widths = user.paused_on("train", folds=3), []
+    user.choose(tab.canvas.page, "folds")
+    user.press("k", CTRL)
+    user.until(lambda: tab.stage.twin.frame)
+    user.settle()
+    monkeypatch.setattr(reports, "draw_bars", lambda painter, box, title, bars: widths.append(box.width()))
+    tab.canvas.grab()
+    assert len(widths) == 2 and min(widths) > 0.9 * tab.canvas.width()

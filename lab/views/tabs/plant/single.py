@@ -167,7 +167,10 @@ class PlantCanvas(SceneCanvas[PlantFrame]):
     def _explain(self, frame: PlantFrame, probe: Probe) -> list[tuple[str, int]]:
         palette, values, (wood, stay, growth) = theme.palette, probe.values, probe.distances
         is_alive, is_soil = values["energy"] > 0, probe.row >= HORIZON
-        kinds = ("empty air", f"{values['leaf']:.0%} leaf"), ("empty soil", "a root")
+        kinds = (
+            ("empty air", f"{values['leaf']:.0%} leaf" if values["leaf"] >= 0.01 else "wood"),
+            ("empty soil", "a root"),
+        )
         sensed = f"Water {values['water']:.2g}" if is_soil else f"Sunlight {values['sun']:.2g}"
         lines = [(f"Row {probe.row}, column {probe.column}: {kinds[is_soil][is_alive]}", palette.text)]
         lines += [

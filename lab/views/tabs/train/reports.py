@@ -17,6 +17,19 @@ def _columns(area: QRectF, count: int) -> list[QRectF]:
     return [QRectF(16 + index * width, 8, width - 20, area.height() - 14) for index in range(count)]
 
 
+def _fold_boxes(area: QRectF, line: float, scores: int, grades: int) -> tuple[QRectF | None, QRectF]:
+    """For so many bars of each kind. A narrow page stacks them, or has only the grades if both would be unreadable."""
+    if area.width() > 50 * line:
+        left, right = _columns(area, 2)
+        return left, right
+    (whole,), titles = _columns(area, 1), line + 12
+    row = (whole.height() - 2 * titles) / (scores + grades)
+    if row < 0.9 * line:
+        return None, whole
+    split = titles + row * scores
+    return whole.adjusted(0, 0, 0, split - whole.height() - 4), whole.adjusted(0, split, 0, 0)
+
+
 def _score_bar(label: str, score: float, most: float, ink: int) -> Bar:
     return Bar(label, score / most, ink, "" if math.isnan(score) else f"{score:#.3g}")
 
@@ -26,7 +39,7 @@ def _most(scores: list[float]) -> float:
 
 
 def draw_folds(painter: QPainter, area: QRectF, frame: TrainFrame) -> None:
-    palette, folds, (left, right) = theme.palette, frame.folds, _columns(area, 2)
+    palette, folds = theme.palette, frame.folds
     most, scores, grades = _most([score for fold in folds for score in (fold.training, fold.stopping)]), [], []
     for number, fold in enumerate(folds, 1):
         ink = palette.classes[(number - 1) % len(palette.classes)]
@@ -48,13 +61,15 @@ def draw_folds(painter: QPainter, area: QRectF, frame: TrainFrame) -> None:
         Bar(f"Guess: {name}", grade, palette.wall, grade_text(frame.sample, grade))
         for name, grade in frame.baselines.items()
     ]
-    draw_bars(painter, left, "Scores while training (lower is better)", scores)
+    for_scores, for_grades = _fold_boxes(area, painter.fontMetrics().height(), len(scores), len(grades))
+    if for_scores:
+        draw_bars(painter, for_scores, "Scores while training (lower is better)", scores)
     title = (
         "Optimistic: graded on the rows that stopped it"
         if frame.is_optimistic
         else "Graded once, on rows that it never saw"
     )
-    draw_bars(painter, right, title, grades)
+    draw_bars(painter, for_grades, title, grades)
 
 
 def draw_sizes(painter: QPainter, area: QRectF, frame: TrainFrame) -> None:
