@@ -2,6 +2,7 @@
 
 import csv
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -19,6 +20,8 @@ from lab.engines.tsp.terrain import Terrain
 from lab.formats.places import read_places
 from lab.formats.problems import Metric, pack_names
 from lab.formats.tsplib import read_tour
+from lab.runs import sharing
+from lab.runs.session import Session
 from lab.runs.setup import Setup
 
 ANY_ROUTE = [name for name, kind in KINDS.items() if not kind.needs_same_fares]
@@ -344,3 +347,13 @@ def test_a_tables_other_columns_go_out_with_the_route_and_the_table_is_never_ove
     with pytest.raises(LabError, match="fits both 'Shop A'"):
         engine("tsp", table, home="shop")
     assert "would overwrite" in cli("run", "tsp", table, "--csv-out", table).stderr and table.read_text("utf-8") == text
+
+
+def test_an_edited_map_that_is_in_no_file_is_not_named_in_a_command_or_a_script():
+    session = Session(Setup.checked("tsp", settings={"cities": 9}))
+    session.apply(AddCity(x=3.5, y=4))
+    assert "add_city" in sharing.as_python(session.run)
+    session.begin(replace(session.run.setup, source=session.run.engine.source_to_keep()))
+    for share in (sharing.as_command, sharing.as_python):
+        with pytest.raises(LabError, match="is in no file"):
+            share(session.run)

@@ -50,6 +50,12 @@ def _unusual(setup: Setup) -> dict[str, Any]:
 
 def _input_name(source: Input) -> str:
     """A saved run does not know where its input came from, so that is looked for in the working folder."""
+    # What was pasted or edited is named in words, and not like a file.
+    if not (source.built_in or source.path or Path(source.name).suffix[1:].isalnum()):
+        raise LabError(
+            f"This run's input ({source.name}) is in no file that a command or a script could read. Save the run "
+            "instead, and go on from it with nature-lab resume or lab.load."
+        )
     return source.name if source.built_in else str(source.path or f".{os.sep}{source.name}")
 
 

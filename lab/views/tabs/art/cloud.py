@@ -86,7 +86,7 @@ class CloudCanvas(Canvas[CloudFrame]):
             remember_file(path)
 
     def paste(self, text: str) -> None:
-        self.begun.emit(lambda setup: self._with_text(setup, text_input("pasted.txt", count_words(text))))
+        self.begun.emit(lambda setup: self._with_text(setup, text_input("the pasted text", count_words(text))))
 
     def begin(self, setup: Setup) -> None:
         self._refused = None
