@@ -1,11 +1,12 @@
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QApplication
 from user import CTRL
 
 from lab.formats.formulas import Node
 from lab.views.tabs.programs.formula import FormulaColumns
-from lab.views.tabs.programs.trees import arranged
+from lab.views.tabs.programs.trees import should_lie
 
 
 def test_a_dropped_table_gives_its_formula_to_pick_and_copy(user, tmp_path):
@@ -87,15 +88,13 @@ def test_the_arrow_keys_walk_along_the_front(user):
     user.until(lambda: canvas.frame.chosen is canvas.frame.front[1])
 
 
-def test_a_bushy_tree_lies_on_its_side_and_a_thin_one_stands():
+def test_a_bushy_tree_lies_on_its_side_and_a_thin_one_stands(qapp):
     def full(depth):
         return Node("do2", (full(depth - 1),) * 2 if depth else ())
 
-    box = QRectF(0, 0, 500, 400)
-    scale, centres = arranged(full(4), [50] * 31, 22, box)
-    assert scale > 0.9 and centres[:, 0].argmin() == 0
-    assert (scale * (abs(centres) + np.array([25, 11])) <= (250, 200)).all()
-    assert arranged(full(2), [50] * 7, 22, box)[1][:, 1].argmin() == 0
+    box, image = QRectF(0, 0, 400, 400), QImage(9, 9, QImage.Format.Format_RGB32)
+    with QPainter(image) as painter:
+        assert should_lie(painter, box, full(4)) and not should_lie(painter, box, full(2))
 
 
 def test_the_ants_of_a_fork_walk_in_step(user):
@@ -104,6 +103,10 @@ def test_the_ants_of_a_fork_walk_in_step(user):
     user.until(lambda: tab.stage.twin.frame)
     user.click(tab.canvas.slider)
     user.until(lambda: tab.stage.twin.frame.move == tab.canvas.frame.move == tab.canvas.slider.value() > 200)
+    user.choose(tab.canvas.page, "crossover")
+    user.until(lambda: tab.canvas.frame.example)
+    user.click(tab.canvas.next)
+    user.until(lambda: tab.stage.twin.frame.asked.stage == 2)
 
 
 def test_a_synthetic_markets_preset_puts_the_users_prices_aside(user, tmp_path):

@@ -21,10 +21,14 @@ _TRIES, _READABLE, _LEAST_BRANCH = 200, 13, 3
 
 @dataclass(frozen=True)
 class ProgramViewport(Viewport):
-    """With an `act`, the frame has an `example` of it, and another for each `turn`."""
+    """With an `act`, the frame has an `example` of it, and another for each `turn`.
+
+    A frame keeps its viewport as `asked`, so that both sides of a fork show one page at one `stage`.
+    """
 
     act: str = ""
     turn: int = 0
+    stage: int = 1
 
 
 @dataclass(frozen=True)

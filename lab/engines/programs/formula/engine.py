@@ -301,4 +301,5 @@ class Formulas(Engine[FormulaSettings, FormulaViewport]):
             chosen,
             draw_fit(data, chosen, is_drawn=self._is_drawn),
             example(viewport, stand.trees, stand.scores, self._language, self._reader.names),
+            viewport,
         )

@@ -48,6 +48,7 @@ class FormulaFrame:
     chosen: Formula
     fit: Fit
     example: Example | None
+    asked: ProgramViewport
 
 
 def cell(column: int) -> str:

@@ -77,6 +77,7 @@ class TradingFrame:
     best: int
     shown: int
     example: Example | None
+    asked: ProgramViewport
 
 
 @dataclass
@@ -239,4 +240,6 @@ class Trading(Engine[TradingSettings, TradingViewport]):
         (records, best), stand = self._records(), self.state.stand
         shown = min(viewport.run, len(records)) - 1 if viewport.run > 0 else best if self.ending() else len(records) - 1
         act = example(viewport, stand.trees, stand.scores, self._language, self._names)
-        return TradingFrame(self._title(), bool(self.source), self.training, self.evaluation, records, best, shown, act)
+        return TradingFrame(
+            self._title(), bool(self.source), self.training, self.evaluation, records, best, shown, act, viewport
+        )

@@ -77,6 +77,7 @@ class TrailFrame:
     move: int
     attempt: int
     example: Example | None
+    asked: ProgramViewport
 
 
 @dataclass
@@ -194,4 +195,4 @@ class Trail(Engine[TrailSettings, TrailViewport]):
         food = (_unseen(viewport.unseen) if viewport.unseen else state.food).copy()
         shown = example(viewport, state.stand.trees, state.stand.scores, self._language, SYMBOLS)
         program, steps = as_node(state.champion, SYMBOLS, ARITIES), self._walk(food)
-        return TrailFrame(food, program, steps, min(viewport.move, len(steps) - 1), state.restarts + 1, shown)
+        return TrailFrame(food, program, steps, min(viewport.move, len(steps) - 1), state.restarts + 1, shown, viewport)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
-from lab.engines.programs.common import ACTS, Example
+from lab.engines.programs.common import ACTS, Example, ProgramViewport
 from lab.formats.formulas import Node
 from lab.views.tabs.programs.trees import draw_notations, draw_side_by_side
 from lab.views.theme import colour, theme
@@ -18,6 +18,8 @@ from lab.views.widgets.controls import Button, Choice, describe, fill, label, re
 class Frame(Protocol):
     @property
     def example(self) -> Example | None: ...
+    @property
+    def asked(self) -> ProgramViewport: ...
 
 
 F = TypeVar("F", bound=Frame)
@@ -68,7 +70,7 @@ class ProgramCanvas(Canvas[F]):
         return QRectF(self.rect()).adjusted(10, 6, -10, -6)
 
     def surface(self) -> dict[str, Any]:
-        return {**super().surface(), "act": self.page.currentData(), "turn": self._turn}
+        return {**super().surface(), "act": self.page.currentData(), "turn": self._turn, "stage": self.stage}
 
     def copy_text(self, text: str, what: str, advice: str = "") -> None:
         QApplication.clipboard().setText(text)
@@ -92,8 +94,8 @@ class ProgramCanvas(Canvas[F]):
     def draw(self, painter: QPainter, frame: F) -> None:
         painter.fillRect(self.rect(), colour(theme.palette.window))
         if frame.example:
-            draw_side_by_side(painter, self.inside, frame.example.trees[: self.stage], len(frame.example.trees))
-        elif self.page.currentData() == "tree":
+            draw_side_by_side(painter, self.inside, frame.example.trees, frame.asked.stage)
+        elif frame.asked.act == "tree":
             draw_notations(painter, self.inside, self.trees(frame))
         else:
             self.draw_main(painter, frame)

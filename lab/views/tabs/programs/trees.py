@@ -59,18 +59,34 @@ def _spread(tree: Node, broad: list[float], deep: float, breadth: float, depth: 
     return scale, (np.array(places) - ((left + right) / 2, gaps / 2)) * (1, pitch)
 
 
-def arranged(tree: Node, widths: list[float], height: float, box: QRectF) -> tuple[float, Floats2]:
-    """The scale, and the nodes' centres. A bushy tree is easier to read on its side, with its root at the left."""
-    upright = _spread(tree, widths, height, box.width(), box.height())
+def _pills(painter: QPainter, tree: Node) -> tuple[list[str], list[float], float]:
+    """The nodes' texts and widths, and their height."""
+    metrics = painter.fontMetrics()
+    texts = [_SHORT.get(text, text)[:16] for text in (notations.label(node, _DIGITS) for node in tree.walk())]
+    height = metrics.height() + 6
+    return texts, [float(max(metrics.horizontalAdvance(text) + 12, height)) for text in texts], height
+
+
+def _arranged(painter: QPainter, box: QRectF, tree: Node, *, lying: bool) -> tuple[float, Floats2]:
+    """The scale, and the nodes' centres."""
+    _, widths, height = _pills(painter, tree)
+    if not lying:
+        return _spread(tree, widths, height, box.width(), box.height())
     scale, places = _spread(tree, [height - 3] * len(widths), max(widths), box.height(), box.width())
-    return (scale, places[:, ::-1]) if min(scale, 1) > _WORTH_LYING * upright[0] else upright
+    return scale, places[:, ::-1]
 
 
-def draw_tree(painter: QPainter, box: QRectF, tree: Node, lit: Collection[int] = ()) -> None:
-    palette, nodes, height = theme.palette, list(tree.walk()), painter.fontMetrics().height() + 6
-    texts = [_SHORT.get(text, text)[:16] for text in (notations.label(node, _DIGITS) for node in nodes)]
-    widths = [float(max(painter.fontMetrics().horizontalAdvance(text) + 12, height)) for text in texts]
-    scale, places = arranged(tree, widths, height, box)
+def should_lie(painter: QPainter, box: QRectF, *trees: Node) -> bool:
+    """Bushy trees are easier to read with the root at the left. Those that are to be compared turn together."""
+    upright, lying = (min(_arranged(painter, box, tree, lying=way)[0] for tree in trees) for way in (False, True))
+    return min(lying, 1) > _WORTH_LYING * upright
+
+
+def draw_tree(
+    painter: QPainter, box: QRectF, tree: Node, lit: Collection[int] = (), *, lying: bool | None = None
+) -> None:
+    palette, nodes, (texts, widths, height) = theme.palette, list(tree.walk()), _pills(painter, tree)
+    scale, places = _arranged(painter, box, tree, lying=should_lie(painter, box, tree) if lying is None else lying)
     centres = [QPointF(x, y) for x, y in places.tolist()]
     painter.save()
     painter.translate(box.center())
@@ -112,16 +128,18 @@ def draw_notations(painter: QPainter, box: QRectF, trees: dict[str, Node]) -> No
 
 
 def draw_side_by_side(
-    painter: QPainter, box: QRectF, trees: list[tuple[str, Node, frozenset[int]]], places: int
+    painter: QPainter, box: QRectF, trees: list[tuple[str, Node, frozenset[int]]], shown: int
 ) -> None:
-    width, line = (box.width() + 10) / places, painter.fontMetrics().height() + 10
-    cards = [QRectF(box.left() + place * width, box.top(), width - 10, box.height()) for place in range(places)]
+    width, line = (box.width() + 10) / len(trees), painter.fontMetrics().height() + 10
+    cards = [QRectF(box.left() + place * width, box.top(), width - 10, box.height()) for place in range(len(trees))]
     for card in cards:
         painter.fillRect(card, colour(theme.palette.field))
-    for card in cards[len(trees) :][:1]:
+    for card in cards[shown : shown + 1]:
         write(painter, card, "Press Next", theme.palette.faint, CENTRED)
-    for card, (title, tree, lit) in zip(cards, trees, strict=False):
+    rooms = [card.adjusted(6, line, -6, -6) for card in cards]
+    lying = should_lie(painter, rooms[0], *(tree for _, tree, _ in trees))
+    for card, room, (title, tree, lit) in zip(cards, rooms, trees[:shown], strict=False):
         write(
             painter, QRectF(card.left(), card.top(), card.width(), line), title, theme.palette.text, CENTRED, bold=True
         )
-        draw_tree(painter, card.adjusted(6, line, -6, -6), tree, lit)
+        draw_tree(painter, room, tree, lit, lying=lying)
