@@ -1,4 +1,4 @@
-"""Nature Lab from Python: `lab.start` an experiment or `lab.load` one. See `docs/python.md`. This never loads Qt."""
+"""Nature Lab from Python: `lab.start`, `lab.load` and `lab.study`. See `docs/python.md`. This never loads Qt."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from lab.core.errors import LabError, LabWarning
 
 if TYPE_CHECKING:
-    from lab.api import Experiment, load, start
+    from lab.api import Experiment, Results, load, start, study
 
-__all__ = ["Experiment", "LabError", "LabWarning", "load", "start"]
+__all__ = ["Experiment", "LabError", "LabWarning", "Results", "load", "start", "study"]
 
 
 def __getattr__(name: str) -> object:

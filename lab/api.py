@@ -1,9 +1,12 @@
 """The Python API. Everything public here is covered by the promise that documented programs keep working."""
 
 import signal
-from collections.abc import Callable
-from os import PathLike
+import weakref
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from os import PathLike, fspath
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
@@ -19,15 +22,35 @@ from lab.runs.run import CarryOn
 from lab.runs.session import Session
 from lab.runs.setup import Setup
 from lab.runs.sharing import write_curves
+from lab.studies import results
+from lab.studies.findings import Question
+from lab.studies.plan import BUDGETS, Plan, read_plan
+from lab.studies.report import write_report
+from lab.studies.study import Study
+from lab.studies.table import write_rows
 
 File = str | PathLike[str]
 
 
 def _plain(values: dict[str, Any]) -> dict[str, Any]:
-    """Scripts often pass NumPy's numbers and arrays."""
-    return {
-        name: value.tolist() if isinstance(value, np.generic | np.ndarray) else value for name, value in values.items()
-    }
+    return {name: _plain_value(value) for name, value in values.items()}
+
+
+def _plain_value(value: Any) -> Any:
+    """Scripts often pass NumPy's numbers and arrays, ranges and paths."""
+    if isinstance(value, dict):
+        return _plain(value)
+    if isinstance(value, range):
+        return list(value)
+    if isinstance(value, list):
+        return [_plain_value(each) for each in value]
+    return (
+        value.tolist()
+        if isinstance(value, np.generic | np.ndarray)
+        else fspath(value)
+        if isinstance(value, PathLike)
+        else value
+    )
 
 
 def _path(file: File) -> Path:
@@ -62,6 +85,66 @@ def load(path: File, *, function: str | Callable[..., Any] | None = None, thread
     session = Session(read_lab(_path(path)).given(function), rewindable=False)
     session.keep(left=False)
     return Experiment(session, threads)
+
+
+def study(
+    file: File | None = None,
+    *,
+    out: File | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    fresh: bool = False,
+    **keys: Any,
+) -> "Results":
+    """Run a study: a TOML file's, a shipped one's, or none, with any `keys` in place of its own."""
+    function = keys.pop("input") if callable(keys.get("input")) else None
+    keys = _plain(keys) | ({"input": []} if function else {})
+    if keys.keys() & BUDGETS:
+        keys = dict.fromkeys(BUDGETS) | keys
+    plan = Plan.checked(keys) if file is None else read_plan(_path(file)).changed(**keys)
+    # Inputs that the caller names are looked for from the working folder, and may be functions.
+    is_own = file is None or "input" in keys
+    folder = Path() if file is None or is_own else _path(file).parent
+    planned = Study(plan, folder, allowed=plan.inputs if is_own else (), function=function)
+    scratch = TemporaryDirectory(prefix="nature-lab-")
+    table = _path(out or Path(scratch.name, "study.csv"))
+    with deferred_interrupt() as pressed:
+        place = {"workers": workers, "scheduler": scheduler, "fresh": fresh}
+        path = results.run_into(planned, table, lambda progress: not pressed.is_set(), **place)
+    if pressed.is_set():
+        signal.raise_signal(signal.SIGINT)
+    return Results(planned, path, scratch)
+
+
+class Results:
+    """Made by `study`."""
+
+    def __init__(self, planned: Study, path: Path, scratch: TemporaryDirectory[str]) -> None:
+        self._study, self._path = planned, path
+        weakref.finalize(self, scratch.cleanup)
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One for each run, as in the CSV file."""
+        return results.all_rows(self._study, self._path)
+
+    def summary(self) -> str:
+        """What `nature-lab study` prints."""
+        return results.summary(self._study, self._path)
+
+    def replay(self, row: Mapping[str, Any]) -> "Experiment":
+        """The run of one of the `rows`, at its last step."""
+        case = next((each for each in self._study.cases if each.columns.items() <= row.items()), None)
+        if case is None or "steps" not in row:
+            raise LabError("That is not the row of a finished run of this study.")
+        return Experiment(Session(replace(case.setup, seed=row["seed"]), rewindable=False), None).step(row["steps"])
+
+    def save_csv(self, path: File) -> None:
+        results.check_destination(self._study, _path(path), ".csv")
+        write_rows(self._study, self._path, _path(path))
+
+    def save_report(self, path: File) -> None:
+        results.check_destination(self._study, _path(path), ".html")
+        write_report(self._study, self._path, _path(path), Question())
 
 
 class Experiment:

@@ -17,12 +17,12 @@ from lab.views.launch import launch
 
 def dispatch(words: list[str]) -> int:
     warnings.formatwarning = lambda message, *_, **__: f"nature-lab: {message}\n"
-    commands = {"run": run, "show": show, "resume": resume, "predict": predict}
+    commands = {"run": run, "show": show, "resume": resume, "predict": predict, "study": study}
     try:
         if (
             words
             and words[0] in commands
-            and (words[0] in ("resume", "predict") or words[1:2] not in (["-h"], ["--help"]))
+            and (words[0] not in ("run", "show") or words[1:2] not in (["-h"], ["--help"]))
         ):
             return commands[words[0]](words[1:])
         if {"-h", "--help"} & set(words):
@@ -77,6 +77,12 @@ def resume(words: list[str]) -> int:
         if getattr(arguments, name):
             raise LabError(f"--{name} does not apply to {engine}, which {arguments.file.name} holds.")
     return run_headless(engine, lambda: read_lab(arguments.file).given(arguments.function), arguments)
+
+
+def study(words: list[str]) -> int:
+    from lab.cli import study  # the window starts sooner without it
+
+    return study.study(words)
 
 
 def predict(words: list[str]) -> int:

@@ -2,20 +2,16 @@
 
 import json
 import sys
-import time
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from threading import Event
 from typing import Any
 
 from lab.cli.pictures import Camera
 from lab.cli.progress import progress_bar
-from lab.core.compiling import Compiler
 from lab.core.errors import LabError
-from lab.core.kernels import kernel_modules
 from lab.core.threads import check_threads, using_threads
 from lab.engines import engine_class
 from lab.formats.files import check_writable
@@ -26,6 +22,7 @@ from lab.runs.limits import Limits
 from lab.runs.session import Saved, Session
 from lab.runs.setup import Setup
 from lab.runs.sharing import write_curves
+from lab.runs.warming import compile_kernels
 
 BAD_INPUT, INTERRUPTED = 2, 130
 _ITEMS_SHOWN = 8
@@ -37,7 +34,8 @@ def run_headless(engine: str, start: Callable[[], Setup | Saved], arguments: Nam
     check_threads(arguments.threads)
     camera = _check_files(engine, arguments)
     with deferred_interrupt() as interrupted, using_threads(arguments.threads):
-        _compile(engine, interrupted)
+        with progress_bar("Compiling, this once", interrupted) as carry_on:
+            compile_kernels(engine, carry_on)
         if interrupted.is_set():
             return INTERRUPTED
         # A picture may show earlier steps, such as trails, which it gets by rewinding.
@@ -104,18 +102,6 @@ def _check_files(engine: str, arguments: Namespace) -> Camera | None:
     if camera and arguments.image and arguments.image.suffix.lower() not in camera.suffixes:
         raise LabError(f"A picture of {engine} is a {' or '.join(camera.suffixes)} file, not {arguments.image.name}.")
     return camera
-
-
-def _compile(engine: str, interrupted: Event) -> None:
-    modules = kernel_modules(engine_class(engine).__module__)
-    with closing(Compiler()) as compiler, progress_bar("Compiling, this once", interrupted) as carry_on:
-        compiler.request(modules)
-        while compiler.busy():
-            done, count = compiler.progress(modules)
-            if not carry_on(done / count):
-                return
-            time.sleep(0.02)
-            compiler.poll()
 
 
 def _report(result: dict[str, Any], *, as_json: bool) -> None:

@@ -13,6 +13,7 @@ from lab.core.state import within
 from lab.core.streams import generator, subkey
 from lab.core.threads import spread
 from lab.search import trees
+from lab.search.blind import blind_setting, redrawn
 from lab.search.generations import Breeding, Scorer, generation, on_islands, speciate
 from lab.search.selection import METHODS, Mating, Selection
 from lab.search.species import MAX_MEMBERS
@@ -105,6 +106,7 @@ class TreeSettings(Settings):
     islands: int = _book(
         1, "Islands", "Populations in a ring, which pass on their 2 best every 20 steps", low=1, high=16
     )
+    blind: bool = blind_setting(shown_if={"method": ("book",)})
 
 
 def like(name: str, default: Any) -> Any:
@@ -167,12 +169,19 @@ class Forest:
             raise LabError(f"Species are found among up to {MAX_MEMBERS:,} trees.")
 
     def begin(self, key: int) -> Generator[None, None, Stand]:
-        settings = self._settings
-        method, depths = list(trees.STARTS).index(settings.start), (settings.least_depth, settings.most_depth)
-        grown = planted(self._language, settings.population, method, depths, key)
+        grown = self._planted(self._settings.population, key)
         return Stand(grown, (yield from self._score(grown)))
 
+    def _planted(self, count: int, key: int) -> Floats3:
+        settings = self._settings
+        method, depths = list(trees.STARTS).index(settings.start), (settings.least_depth, settings.most_depth)
+        return planted(self._language, count, method, depths, key)
+
     def advance(self, stand: Stand, key: int) -> Generator[None, None, Stand]:
+        if self._settings.blind:
+            fresh = self._planted(len(stand.scores) - 1, key)
+            members, scores = yield from redrawn(stand.trees, stand.scores, fresh, self._score)
+            return Stand(members, scores, stand.threshold, stand.generation + 1)
         self._threshold, breed = stand.threshold, self._in_tournaments if self._is_four else self._by_generations
         is_migrating = (stand.generation + 1) % _MIGRATION == 0
         members, scores = yield from on_islands(

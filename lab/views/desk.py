@@ -29,7 +29,10 @@ class Desk(QObject):
         window.spun_off.connect(lambda setup: self._spin_off(window, setup))
         window.closed.connect(lambda: self.windows.remove(window))
         self.windows.append(window)
-        window.show_tab(setup.engine if setup else window.current_engine, setup)
+        if setup:
+            window.show_tab(setup.engine, setup)
+        else:
+            window.show_page(window.current_engine)
         window.show()
         return window
 
@@ -40,6 +43,7 @@ class Desk(QObject):
         side.passed_on.connect(opener.open)
         side.passed_on.connect(opener.activateWindow)
         side.sent_on.connect(opener.receive)
+        side.handed_over.connect(opener.take_over)
         side.closed.connect(tab.wake)
         tab.rest()
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,6 +30,7 @@ def application() -> "QApplication":
     """The process's QApplication, made if need be."""
     try:
         from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+        from PySide6.QtGui import QIcon
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise LabError(_missing_library(str(error))) from None
@@ -52,6 +54,7 @@ def application() -> "QApplication":
     created = QApplication(["nature-lab"])
     qInstallMessageHandler(usual)
     created.setApplicationName("Nature Lab")
+    created.setWindowIcon(QIcon(str(files("lab_resources") / "icon.svg")))
     return created
 
 

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
+from PySide6.QtWidgets import QApplication, QMenu
 
-from lab.core.resources import resource_text
+from lab.views.compare import STUDY_EXPORTS
+from lab.views.experiments import ExperimentsMenu
 from lab.views.preferences import preferences
-from lab.views.tabs import VIEWS
+from lab.views.reading import show_page
+from lab.views.tabs import COMPARE, VIEWS, title_of
 from lab.views.theme import theme
 from lab.views.widgets.controls import menu_text
 from lab.views.workspace import earlier_sessions, last_used, saved_engines
@@ -25,7 +27,7 @@ def add_menus(window: "LabWindow", engines: list[str]) -> None:
     def add(menu: QMenu, text: str, keys: str, action: Callable[[], object]) -> QAction:
         entry = menu.addAction(text)
         entry.setShortcuts([QKeySequence(each) for each in keys.split()])
-        entry.triggered.connect(lambda: window.current.attempt(action))
+        entry.triggered.connect(lambda: window.front.attempt(action))
         return entry
 
     def listing(menu: QMenu, entries: Callable[[], list[tuple[str, Callable[[], object]]]]) -> None:
@@ -37,6 +39,18 @@ def add_menus(window: "LabWindow", engines: list[str]) -> None:
                 menu.addAction("None yet").setEnabled(False)
 
         menu.aboutToShow.connect(refill)
+
+    def export_study(suffix: str) -> None:
+        window.show_compare().exports.export(suffix)
+
+    def toggle_side_panel() -> None:
+        window.front.sidebar.setVisible(window.front.sidebar.isHidden())
+
+    def suit(page: str) -> None:
+        for action in for_runs:
+            action.setEnabled(page != COMPARE)
+        for action in (*of_runs, *of_studies):
+            action.setVisible((action in of_studies) == (page == COMPARE))
 
     def recent_files() -> list[tuple[str, Callable[[], object]]]:
         paths = map(Path, preferences().recent)
@@ -58,25 +72,32 @@ def add_menus(window: "LabWindow", engines: list[str]) -> None:
     add(menu, "&Quit", "Ctrl+Q", QApplication.closeAllWindows)
 
     menu = window.menuBar().addMenu("&Edit")
-    add(menu, "&Undo", "Ctrl+Z", lambda: window.current.undo())
-    add(menu, "&Redo", "Ctrl+Shift+Z Ctrl+Y", lambda: window.current.redo())
+    add(menu, "&Undo", "Ctrl+Z", lambda: window.front.undo())
+    add(menu, "&Redo", "Ctrl+Shift+Z Ctrl+Y", lambda: window.front.redo())
     menu.addSeparator()
-    add(menu, "&Copy", "Ctrl+C", lambda: window.current.canvas.copy())
-    add(menu, "&Paste", "Ctrl+V", window.paste)
+    for_runs = [
+        add(menu, "&Copy", "Ctrl+C", lambda: window.current.canvas.copy()),
+        add(menu, "&Paste", "Ctrl+V", window.paste),
+    ]
+
+    window.menuBar().addMenu(ExperimentsMenu(window, window.open_topic))
 
     menu = window.menuBar().addMenu("&Run")
-    add(menu, "&Play or pause\tEnter", "", lambda: window.current.toggle_play())
+    add(menu, "&Play or pause\tEnter", "", lambda: window.front.toggle_play())
     add(menu, "&Step\tSpace", "", lambda: window.current.step())
     add(menu, "Step &back\tB", "", lambda: window.current.step_back())
     add(menu, "&Reset", "Ctrl+R", lambda: window.current.reset())
     add(menu, "For&k here", "Ctrl+K", lambda: window.current.fork())
     add(menu, "&Faster\t+", "", lambda: window.current.transport.change_speed(1))
     add(menu, "S&lower\t-", "", lambda: window.current.transport.change_speed(-1))
+    menu.addSeparator()
+    add(menu, "&Compare this set-up", "Ctrl+M", window.compare_this)
+    for_runs += menu.actions()[1:]
 
     menu = window.menuBar().addMenu("E&xport")
     add(menu, "&Picture as PNG…", "Ctrl+E", lambda: window.current.exports.picture())
     drawing = add(menu, "Picture as &SVG…", "", lambda: window.current.exports.drawing())
-    menu.aboutToShow.connect(lambda: drawing.setEnabled(window.current.canvas.is_line_drawing))
+    menu.aboutToShow.connect(lambda: drawing.setEnabled(drawing.isVisible() and window.current.canvas.is_line_drawing))
     add(menu, "Record &MP4…", "", lambda: window.current.exports.film(".mp4"))
     add(menu, "Record &GIF…", "", lambda: window.current.exports.film(".gif"))
     menu.addSeparator()
@@ -85,26 +106,25 @@ def add_menus(window: "LabWindow", engines: list[str]) -> None:
     menu.addSeparator()
     add(menu, "Copy as &command", "", lambda: window.current.exports.copy_command())
     add(menu, "Copy as P&ython", "", lambda: window.current.exports.copy_python())
+    of_runs = menu.actions()
+    of_studies = [add(menu, text, "", partial(export_study, suffix)) for suffix, text in STUDY_EXPORTS.items()]
 
     menu = window.menuBar().addMenu("&View")
     add(menu, "Light or dark &theme", "Ctrl+T", theme.toggle)
     full_screen = Qt.WindowState.WindowFullScreen
     add(menu, "&Full screen", "F11", lambda: window.setWindowState(window.windowState() ^ full_screen))
-    add(menu, "&Side panel", "F9", lambda: window.current.sidebar.setVisible(window.current.sidebar.isHidden()))
+    add(menu, "&Side panel", "F9", toggle_side_panel)
     menu.addSeparator()
     for number, engine in enumerate(engines, 1):
-        add(menu, VIEWS[engine].title, f"Ctrl+{number}", partial(window.show_tab, engine))
+        add(menu, title_of(engine), f"Ctrl+{number % 10}" * (number <= 10), partial(window.show_page, engine))
 
-    add(window.menuBar().addMenu("&Help"), "&Keys and mouse", "F1", lambda: _show_keys(window))
+    menu = window.menuBar().addMenu("&Help")
+    add(menu, "&Keys and mouse", "F1", lambda: show_page(window, "keys"))
+    add(menu, "&Glossary of genetics", "", lambda: show_page(window, "genetics"))
+    add(menu, "&About Nature Lab", "", lambda: show_page(window, "about"))
+    window.page_shown.connect(suit)
 
 
 def _describe(folder: Path) -> str:
-    tabs = ", ".join(VIEWS[engine].title for engine in saved_engines(folder) if engine in VIEWS)
+    tabs = ", ".join(title_of(page) for page in saved_engines(folder) if page in (*VIEWS, COMPARE))
     return f"{datetime.fromtimestamp(last_used(folder)):%Y-%m-%d %H:%M}   {tabs}"
-
-
-def _show_keys(window: "LabWindow") -> None:
-    box = QMessageBox(window, text=resource_text("lessons/keys.md"), textFormat=Qt.TextFormat.MarkdownText)
-    box.setWindowTitle("Keys and mouse")
-    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    box.open()

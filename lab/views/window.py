@@ -1,7 +1,9 @@
 """A window: its tabs, and opening and saving files."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
@@ -11,20 +13,26 @@ from lab.core.errors import LabError
 from lab.engines.presets import built_in_presets
 from lab.formats.pictures import read_png_label
 from lab.runs.lab_file import engine_of
+from lab.runs.run import Run
 from lab.runs.setup import Setup
 from lab.runs.sharing import setup_in_picture
 from lab.views.compiling import Kernels
 from lab.views.dialogs import choose_file, choose_new_file, choose_one
+from lab.views.experiments import Topic
 from lab.views.menus import add_menus
 from lab.views.preferences import Layout, changing_preferences, preferences, remember_file
+from lab.views.reading import show_page
 from lab.views.tab import Tab
-from lab.views.tabs import VIEWS, siblings
+from lab.views.tabs import COMPARE, VIEWS, siblings, title_of
 from lab.views.theme import theme
 from lab.views.widgets.controls import Button, fill
 from lab.views.workspace import Kind, Workspace, earlier_sessions, saved_engines
 
+if TYPE_CHECKING:
+    from lab.views.compare.tab import CompareTab
+
 STANDING = [engine for engine, view in VIEWS.items() if view.standing]
-_FILES: dict[str, tuple[str, ...]] = {"Saved runs": (".lab",), "PNG pictures": (".png",)}
+_FILES: dict[str, tuple[str, ...]] = {"Saved runs": (".lab",), "Studies": (".toml",), "PNG pictures": (".png",)}
 _FILES |= {view.files: view.suffixes for view in VIEWS.values() if view.files}
 
 
@@ -44,12 +52,16 @@ class LabWindow(QMainWindow):
     spun_off = Signal(Setup)
     passed_on = Signal(Path)
     sent_on = Signal(str, str)
+    # Something for the main window to do, in place of a side window.
+    handed_over = Signal(object)
+    page_shown = Signal(str)
 
     def __init__(self, kernels: Kernels, workspace: Workspace, only: str | None = None) -> None:
         super().__init__()
         self._welcomed = False
         self.setAcceptDrops(True)
         self.built: dict[str, Tab] = {}
+        self.compare: CompareTab | None = None
         self._pages: dict[str, QWidget] = {}
         self._kernels, self._workspace, self._only = kernels, workspace, only
         self._kind: Kind = "side" if only else "work"
@@ -60,18 +72,21 @@ class LabWindow(QMainWindow):
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.tabs.tabBar().setExpanding(False)
         self.setCentralWidget(self.tabs)
-        for engine in [only] if only else [*STANDING, *saved_engines(workspace.folder)]:
-            if engine in VIEWS and engine not in self._pages:
+        for engine in [only] if only else [*STANDING, COMPARE, *saved_engines(workspace.folder)]:
+            if engine in (*VIEWS, COMPARE) and engine not in self._pages:
                 self._add_page(engine)
         with_work = [engine for engine in saved_engines(workspace.folder) if engine in self._pages]
         first = with_work[0] if with_work and self._layout.tab not in with_work else self._layout.tab
         if first in self._pages:
             self._bring_forward(first)
-        self.tabs.currentChanged.connect(lambda: self.current)
+        self.tabs.currentChanged.connect(lambda: self.front)
         add_menus(self, [engine for engine in self._pages if engine == siblings(engine)[0]])
         corner = QWidget()
         switch = Button("theme-light-dark", "Light or dark theme (Ctrl+T)", theme.toggle)
-        fill(QHBoxLayout(corner), switch, margins=(0, 0, 10, 2))
+        tip = "Study this set-up over many seeds, beside others (Ctrl+M)"
+        self.compare_button = Button("scale-balance", tip, self.compare_this, text="Compare this")
+        self.page_shown.connect(lambda page: self.compare_button.setEnabled(page != COMPARE))
+        fill(QHBoxLayout(corner), self.compare_button, switch, margins=(0, 0, 10, 2))
         self.tabs.setCornerWidget(corner)
 
         available = self.screen().availableGeometry().size()
@@ -93,11 +108,72 @@ class LabWindow(QMainWindow):
     def current(self) -> Tab:
         return self.show_tab(self.current_engine)
 
+    @property
+    def front(self) -> "Tab | CompareTab":
+        """`current`, or the Compare tab."""
+        return self.show_page(self.current_engine)
+
+    def show_page(self, page: str) -> "Tab | CompareTab":
+        return self.show_compare() if page == COMPARE else self.show_tab(page)
+
+    def show_compare(self, begin: Callable[["CompareTab"], object] | None = None) -> "CompareTab":
+        """`begin` gives it something to do in place of its usual start."""
+        from lab.views.compare.tab import CompareTab
+
+        if self.compare is None:
+            self.compare = CompareTab(self._workspace.folder)
+            self.compare.replay_wanted.connect(self._replay)
+            self.compare.file_used.connect(remember_file)
+            self.compare.file_used.connect(self._show_title)
+            fill(QVBoxLayout(self._pages[COMPARE]), self.compare)
+        if begin:
+            begin(self.compare)
+        self._show(COMPARE, self.compare)
+        return self.compare
+
+    def _show(self, page: str, tab: QWidget) -> None:
+        self._bring_forward(page)
+        tab.setFocus()
+        self._show_title()
+        self.page_shown.emit(page)
+
+    def _in_main_window(self, action: Callable[["LabWindow"], object]) -> None:
+        if self._only:
+            self.handed_over.emit(action)
+            self.close()
+        else:
+            action(self)
+
+    def take_over(self, action: Callable[["LabWindow"], object]) -> None:
+        action(self)
+
+    def compare_this(self) -> None:
+        def carry(setup: Setup) -> None:
+            self._in_main_window(lambda window: window.show_compare(lambda tab: tab.carry(setup)))
+
+        def present(run: Run) -> Setup:
+            return replace(run.setup, settings=run.engine.settings_to_share(), source=run.engine.source_to_keep())
+
+        self.current.worker.ask(lambda session: present(session.run), carry)
+
+    def _replay(self, setup: Setup, steps: int, digest: str) -> None:
+        from lab.views.compare.replay import Replay
+
+        Replay(self.show_tab(setup.engine), setup, steps, digest)
+
+    def open_topic(self, topic: Topic) -> None:
+        if topic.kind == "page":
+            show_page(self, topic.name)
+        elif topic.kind == "study":
+            self._in_main_window(lambda window: window.show_compare(lambda tab: tab.run_shipped(topic.name)))
+        else:
+            self._in_main_window(
+                lambda window: window.show_tab(topic.kind, Setup.checked(topic.kind, preset=topic.name))
+            )
+
     def _add_page(self, engine: str) -> None:
         self._pages[engine] = QWidget()
-        self.tabs.setTabVisible(
-            self.tabs.addTab(self._pages[engine], VIEWS[engine].title), engine == siblings(engine)[0]
-        )
+        self.tabs.setTabVisible(self.tabs.addTab(self._pages[engine], title_of(engine)), engine == siblings(engine)[0])
 
     def _bring_forward(self, engine: str) -> None:
         """Of the pages that share a tab, only one is in the tab bar at a time."""
@@ -120,9 +196,7 @@ class LabWindow(QMainWindow):
             tab.close_fork()
             tab.begin(lambda _: setup)
             tab.set_playing(True)
-        self._bring_forward(engine)
-        tab.setFocus()
-        self._show_title()
+        self._show(engine, tab)
         return tab
 
     def _build(self, setup: Setup) -> Tab:
@@ -141,25 +215,27 @@ class LabWindow(QMainWindow):
         return tab
 
     def _show_title(self) -> None:
-        tab = self.built.get(self.current_engine)
+        tab = self.compare if self.current_engine == COMPARE else self.built.get(self.current_engine)
         subject = tab.file.name if tab and tab.file else VIEWS[self._only].title if self._only else ""
         self.setWindowTitle(f"{subject} - Nature Lab" if subject else "Nature Lab")
 
     def _welcome_back(self) -> None:
         if not self._welcomed and not any(tab.touched for tab in self.built.values()):
             more = " More is under File > Earlier sessions." * bool(earlier_sessions())
-            self.current.banner.note(f"Your work is back as you left it.{more}", ("Start fresh", self.start_fresh))
+            self.front.banner.note(f"Your work is back as you left it.{more}", ("Start fresh", self.start_fresh))
         self._welcomed = True
 
     def open(self, path: Path) -> None:
         if self._only and path.suffix.lower() not in VIEWS[self._only].suffixes:
             self.passed_on.emit(path)
         else:
-            self.current.attempt(lambda: self._open(path))
+            self.front.attempt(lambda: self._open(path))
 
     def _open(self, path: Path) -> None:
         if path.suffix.lower() == ".lab":
             self.show_tab(engine_of(path)).open_saved(path)
+        elif path.suffix.lower() == ".toml":
+            self.show_compare(lambda tab: tab.open(path))
         elif path.is_dir() or (path.suffix.lower() == ".png" and read_png_label(path) is None):
             tab = self.show_tab("mosaic")
             tab.attempt(lambda: tab.canvas.open(path))
@@ -196,11 +272,10 @@ class LabWindow(QMainWindow):
             self.open(path)
 
     def save(self, *, elsewhere: bool = False) -> None:
-        tab = self.current
-        suggestion = tab.file.name if tab.file else f"{tab.setup.engine}.lab"
-        path = (
-            tab.file if tab.file and not elsewhere else choose_new_file(self, "Save", suggestion, "Saved runs (*.lab)")
-        )
+        tab, is_study = self.front, self.current_engine == COMPARE
+        suggestion = tab.file.name if tab.file else "study.toml" if is_study else f"{self.current_engine}.lab"
+        kinds = "Studies (*.toml)" if is_study else "Saved runs (*.lab)"
+        path = tab.file if tab.file and not elsewhere else choose_new_file(self, "Save", suggestion, kinds)
         if path:
             tab.save(path)
 
@@ -285,5 +360,7 @@ class LabWindow(QMainWindow):
         self._remember_layout()
         for tab in self.built.values():
             tab.shut_down()
+        if self.compare:
+            self.compare.shut_down()
         self._workspace.close(self._kind)
         self.closed.emit()

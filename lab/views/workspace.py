@@ -41,8 +41,9 @@ def _lock(folder: Path) -> QLockFile | None:
 
 
 def saved_engines(folder: Path) -> list[str]:
-    """The one saved last comes first."""
-    return [file.stem for file in sorted(folder.glob("*.lab"), key=last_used, reverse=True) if "-" not in file.stem]
+    """The pages that have work there. The one saved last comes first."""
+    files = sorted([*folder.glob("*.lab"), *folder.glob("*.toml")], key=last_used, reverse=True)
+    return [file.stem for file in files if "-" not in file.stem]
 
 
 def last_used(folder: Path) -> float:

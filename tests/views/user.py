@@ -98,7 +98,8 @@ class User:
         self.qtbot.keyClick(view, Qt.Key.Key_Return)
 
     def pick_from_menu(self, menu, text):
-        action = next(action for action in menu.actions() if action.text().replace("&", "").startswith(text))
+        shown = (action for action in menu.actions() if action.isVisible())
+        action = next(action for action in shown if action.text().replace("&", "").startswith(text))
         submenu = next((each for each in menu.findChildren(QMenu) if each.menuAction() is action), None)
         self.click(menu, menu.actionGeometry(action).center())
         if submenu:

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Generator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from lab.engines.viewport import Camera, Viewport
 from lab.formats.files import naming, read_bytes, write_text
 from lab.formats.photos import write_photo
 from lab.formats.texts import MAX_KEPT, MAX_LETTERS, WordCounts, count_words, read_words
+from lab.search.blind import redrawn
 from lab.search.generations import generation
 
 ESSAY = Input("essay", {}, built_in=True)
@@ -174,9 +175,12 @@ class TagCloud(Engine[CloudSettings, Viewport], Attaching):
 
     def work(self) -> Slices:
         state, key, how = self.state, subkey(self.seed, self.steps), breeding(self.settings.crossover)
-        members, scores = yield from generation(
-            state.members, state.scores, how, self._vary, lambda children: self._score(children, subkey(key, -1)), key
-        )
+        score = partial(self._score, key=subkey(key, -1))
+        if self.settings.blind:
+            fresh = scattered(self._shapes, len(state.scores) - how.elitism, generator(key % 2**64))
+            members, scores = yield from redrawn(state.members, state.scores, fresh, score)
+        else:
+            members, scores = yield from generation(state.members, state.scores, how, self._vary, score, key)
         yield None
         state.members, state.scores, best = members, scores, float(scores.min())
         state.evaluations += len(scores) - how.elitism

@@ -1,7 +1,7 @@
 """A picture, evolved out of tiles or circles."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -119,7 +119,13 @@ class Mosaic(Engine[MosaicSettings, Viewport], Attaching):
         return self.medium.is_sound(self.state) and within(self.state.score, 0, 255**2)
 
     def work(self) -> Slices:
-        state = yield from self.medium.advance(self.state, self.settings, subkey(self.seed, self.steps))
+        key = subkey(self.seed, self.steps)
+        if self.settings.blind:
+            fresh = self.medium.begin(self.settings, key % 2**64)
+            better = min(self.state, fresh, key=lambda each: each.score)
+            state = replace(better, evaluations=self.state.evaluations + fresh.evaluations)
+        else:
+            state = yield from self.medium.advance(self.state, self.settings, key)
         yield None
         self.state = state
 

@@ -22,6 +22,7 @@ SOLVERS = {
     "ox": "GA: order crossover",
     "nearest": "Nearest neighbour",
     "greedy": "Greedy edge",
+    "random": "Random search",
 }
 MAPS = {
     "random": "Random",

@@ -23,7 +23,13 @@ class View:
     takes_text: bool = False
     part: str = ""
 
+    @property
+    def full_title(self) -> str:
+        return f"{self.title}: {self.part}" if self.part else self.title
 
+
+# The one tab that is no engine's.
+COMPARE = "compare"
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 _DNA = (".dna", ".txt")
 _TEXTS = (".txt", ".md", ".ttf", ".otf", ".ttc")
@@ -91,9 +97,13 @@ VIEWS = {
 }
 
 
-def siblings(engine: str) -> list[str]:
-    """The engines in its tab, itself among them."""
-    return [other for other, view in VIEWS.items() if view.title == VIEWS[engine].title]
+def title_of(page: str) -> str:
+    return "Compare" if page == COMPARE else VIEWS[page].title
+
+
+def siblings(page: str) -> list[str]:
+    """The pages in its tab, itself among them."""
+    return [other for other in (*VIEWS, COMPARE) if title_of(other) == title_of(page)]
 
 
 def make_canvas(engine: str) -> "Canvas[Any]":

@@ -21,6 +21,7 @@ from lab.formats.formulas import Node
 from lab.formats.notations import s_expression
 from lab.formats.prices import MAX_DAYS, PRICE_RANGE, read_days, read_market, spelt
 from lab.search import trees
+from lab.search.blind import blind_setting, redrawn
 from lab.search.forest import Stand, only, planted, varied
 
 _NODES, _DEPTH, _LEAST_TRAINING = 24, 3, 100
@@ -48,6 +49,7 @@ class TradingSettings(Settings):
     first: str = setting("", "From", folded=True, help="The first date to use, such as 1983-04-04")
     last: str = setting("", "To", folded=True, help="The last date to use")
     market_number: int = setting(1, "Market number", low=0, high=10**6, folded=True, help="Which synthetic market")
+    blind: bool = blind_setting()
 
 
 @dataclass(frozen=True)
@@ -150,6 +152,10 @@ class Trading(Engine[TradingSettings, TradingViewport]):
         """The worst quarter gives way to copies of the best. Then all but the best tenth are dealt to the operators."""
         order, rng, count = stand.scores.argsort(kind="stable"), generator(key % 2**64), len(stand.scores)
         edges = np.rint(_SHARES * count).astype(int)
+        if self.settings.blind:
+            fresh = self._grown(count - int(edges[0]), key)
+            members, scores = yield from redrawn(stand.trees, stand.scores, fresh, self._scores)
+            return Stand(members, scores, generation=stand.generation + 1)
         elites, others = np.split(np.append(order[: count - count // 4], order[: count // 4]), edges[:1])
         *groups, replaced = np.split(rng.permutation(others), edges[1:] - edges[0])
         children = [self._grown(len(replaced), ~key)]

@@ -17,6 +17,7 @@ from lab.engines.tsp.solvers.base import Solver
 _STEP_EFFORT = 1_000_000
 _CHANGED, _RECHECKED, _SETTLED = range(3)
 _PROVEN_CITIES = 5000
+_BLIND_CITIES, _BLIND_PATIENCE = 10_000, 100
 
 
 class Construction(Solver):
@@ -54,6 +55,18 @@ class Greedy(Construction):
             return self.state.best.copy()
         around = yield from self.terrain.neighbours(self.land)
         return (yield from greedy_edge(self.land, around.nearest))[0]
+
+
+class Blind(Solver):
+    """The baseline: the best of ever more random tours."""
+
+    def work(self) -> Iterator[None]:
+        tours = yield from self.random_tours(max(2, _BLIND_CITIES // self.land.size))
+        lengths = yield from self.score(tours)
+        self.keep_patiently(tours[[lengths.argmin()]], lengths.min(keepdims=True))
+
+    def has_converged(self) -> bool:
+        return self.state.idle >= _BLIND_PATIENCE
 
 
 class LocalSearch(Solver):

@@ -54,7 +54,7 @@ def _chart(settings: RouteSettings) -> Chart:
             logarithmic=True,
             height=130,
         )
-    holds_one = settings.solver in ("auto", "lk", "oropt", "2opt", "greedy")
+    holds_one = settings.solver in ("auto", "lk", "oropt", "2opt", "greedy", "random")
     mean = Line("mean", "Latest" if settings.solver == "nearest" else "Mean", "orange", minor=True)
     return Chart("length", (_BEST,) if holds_one else (_BEST, mean), _AXES, height=130)
 
@@ -183,7 +183,7 @@ class RouteCanvas(MapDisplay):
         for title, own in (("Hand the best route to", False), ("Hand your own tour to", True)):
             solvers = menu.addMenu(title)
             solvers.setEnabled(not own or len(frame.own) == len(frame.places))
-            for name in [name for name in SOLVERS if name not in ("nearest", "greedy")]:
+            for name in [name for name in SOLVERS if name not in ("nearest", "greedy", "random")]:
                 add(solvers, SOLVERS[name], partial(self._hand_over, name, own=own))
         add(menu, "Clear your own tour", lambda: self.intervened.emit(TakeBack()), enabled=len(frame.own) > 0)
         menu.addSeparator()

@@ -1,0 +1,62 @@
+"""`nature-lab study`."""
+
+import sys
+from pathlib import Path
+
+from lab.cli.arguments import Parser
+from lab.cli.headless import INTERRUPTED
+from lab.cli.progress import progress_bar
+from lab.runs.interruption import deferred_interrupt
+from lab.studies.findings import Question
+from lab.studies.plan import read_plan, shipped_studies
+from lab.studies.report import write_report
+from lab.studies.results import check_destination, run_into, summary
+from lab.studies.running import Progress
+from lab.studies.study import Study
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        "study", "Run every combination of a study once for each seed.", "FILE.toml --out FILE.csv [options]"
+    )
+    parser.add_argument("file", type=Path, metavar="FILE.toml", help=f"or one of: {', '.join(shipped_studies())}")
+    parser.add_argument("--out", type=Path, required=True, metavar="FILE.csv", help="a row for each run")
+    parser.add_argument("--report", type=Path, metavar="FILE.html", help="the ranking and the plots, as one page")
+    parser.add_argument("--workers", type=int, metavar="N", help="processes to use (default: one for each core)")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster, such as tcp://HOST:8786")
+    parser.add_argument("--input", action="append", metavar="INPUT", help="in place of the study's; may be repeated")
+    parser.add_argument(
+        "--function", action="append", default=[], metavar="FILE.py:FUNCTION", help="let a function that it names run"
+    )
+    parser.add_argument("--fresh", action="store_true", help="do stored runs again")
+    return parser
+
+
+def study(words: list[str]) -> int:
+    arguments = _parser().read(words)
+    plan, allowed = read_plan(arguments.file), arguments.function
+    if arguments.input:
+        allowed = [str(Path(name).absolute()) if Path(name).suffix else name for name in arguments.input]
+        plan = plan.changed(input=allowed)
+    planned = Study(plan, arguments.file.parent, allowed=allowed)
+    if arguments.report:
+        check_destination(planned, arguments.report, ".html")
+    latest: Progress | None = None
+    with deferred_interrupt() as interrupted, progress_bar("Study", interrupted) as carry_on:
+
+        def watch(progress: Progress) -> bool:
+            nonlocal latest
+            if latest is None and progress.stored:
+                print(f"{progress} are stored already; --fresh does them again.", file=sys.stderr)
+            latest = progress
+            return carry_on(progress.done / progress.total, str(progress))
+
+        place = {name: getattr(arguments, name) for name in ("workers", "scheduler", "fresh")}
+        path = run_into(planned, arguments.out, watch, **place)
+    if interrupted.is_set():
+        print("Stopped. The same command goes on from here.", file=sys.stderr)
+        return INTERRUPTED
+    if arguments.report:
+        write_report(planned, path, arguments.report, Question())
+    print(summary(planned, path))
+    return 0

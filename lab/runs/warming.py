@@ -1,0 +1,21 @@
+"""Waiting for an engine's kernels, away from a window."""
+
+import time
+from contextlib import closing
+
+from lab.core.compiling import Compiler
+from lab.core.kernels import kernel_modules
+from lab.engines import engine_class
+from lab.runs.run import CarryOn
+
+
+def compile_kernels(engine: str, carry_on: CarryOn) -> None:
+    modules = kernel_modules(engine_class(engine).__module__)
+    with closing(Compiler()) as compiler:
+        compiler.request(modules)
+        while compiler.busy():
+            done, count = compiler.progress(modules)
+            if not carry_on(done / count):
+                return
+            time.sleep(0.02)
+            compiler.poll()

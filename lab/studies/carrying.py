@@ -1,0 +1,75 @@
+"""Plans that are made from a run's set-up, and plans that move from one folder to another."""
+
+from pathlib import Path
+
+from lab.core.state import digest
+from lab.engines import engine_class
+from lab.engines.attachments import attached_paths, attachments_of
+from lab.formats.files import make_folder, write_text
+from lab.runs.lab_file import read_lab, write_lab
+from lab.runs.session import Session
+from lab.runs.setup import Setup
+from lab.studies.inputs import located
+from lab.studies.plan import Plan, Value
+from lab.studies.subjects import SUBJECTS
+
+_HELD = "input-"
+
+
+def plan_for(setup: Setup, folder: Path) -> Plan:
+    """A first study of a set-up. An input that no file holds, such as a pasted table, is saved in `folder`."""
+    subject, source, usual = SUBJECTS[setup.engine], setup.source, type(setup.settings)()
+    name, values = subject.usual
+    settings: dict[str, Value] = {key: value for key, value in setup.settings if value != getattr(usual, key)}
+    if (own := getattr(setup.settings, name)) == "race":
+        values = list(getattr(setup.settings, f"{name}s"))
+    elif isinstance(values, list) and own not in values and (name, own) != ("rule", "auto"):
+        values = [own, *values]
+    settings.pop(name, None)
+    inputs = []
+    if source and source.built_in:
+        inputs = [source.name]
+    elif (
+        source
+        and source.path
+        and attached_paths(source).keys() == attachments_of(engine_class(setup.engine)).keys() & source.arrays.keys()
+    ):
+        inputs, settings = [str(source.path)], settings | attached_paths(source)
+    elif source:
+        inputs = [f"{_HELD}{digest(source.arrays)[:12]}.lab"]
+        make_folder(folder)
+        write_lab(folder / inputs[0], Session(setup, rewindable=False).capture())
+    return Plan.checked(
+        {
+            "engine": setup.engine,
+            "input": inputs,
+            subject.budget[0]: subject.budget[1],
+            "baseline": bool(subject.baseline),
+            "settings": settings,
+            "vary": {name: values},
+        }
+    )
+
+
+def is_held(name: str) -> bool:
+    return name.startswith(_HELD) and name.endswith(".lab")
+
+
+def anchored(plan: Plan, folder: Path) -> Plan:
+    """With its files named from anywhere, and not from `folder`."""
+    folder = folder.absolute()
+    attached = plan.settings.keys() & attachments_of(engine_class(plan.engine))
+    return plan.changed(
+        input=[located(name, folder) for name in plan.inputs],
+        settings=plan.settings | {name: str(folder / Path(str(plan.settings[name])).expanduser()) for name in attached},
+    )
+
+
+def save_plan(plan: Plan, folder: Path, path: Path) -> None:
+    """Inputs that only `folder` holds are copied beside `path`, and files there are named from there."""
+    inputs, beside = [], path.absolute().parent
+    for name in plan.inputs:
+        if is_held(name):
+            write_lab(beside / name, read_lab(folder / name))
+        inputs.append(str(Path(name).relative_to(beside)) if Path(name).is_relative_to(beside) else name)
+    write_text(path, plan.changed(input=inputs[0] if len(inputs) == 1 else inputs).as_toml())

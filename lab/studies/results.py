@@ -1,0 +1,66 @@
+"""A study with its stored runs, as the command line and Python have it."""
+
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from lab.core.errors import LabError
+from lab.formats.files import check_writable
+from lab.studies.findings import Findings, Question
+from lab.studies.report import questions_of
+from lab.studies.running import Progress, Watcher, run_study
+from lab.studies.store import open_store
+from lab.studies.study import Study
+from lab.studies.table import rows, write_rows
+from lab.studies.verdict import in_words, method_note, ranking_table
+
+_REWRITE_SECONDS, _REWRITE_SHARE = 0.25, 0.02
+
+
+def check_destination(study: Study, path: Path, suffix: str) -> None:
+    if path.suffix.lower() != suffix:
+        raise LabError(f"That file's name must end in {suffix}; {path.name} does not.")
+    check_writable(path)
+    inputs = {source.path.resolve() for case in study.cases if (source := case.setup.source) and source.path}
+    if path.resolve() in inputs:
+        raise LabError(f"Writing {path.name} would overwrite the input. Choose another name.")
+
+
+def run_into(study: Study, out: Path, watch: Watcher, **place: Any) -> Path:
+    """Returns the store, which lies beside the CSV file. That is kept up to date, so that a kill leaves it useful."""
+    check_destination(study, out, ".csv")
+    path, due, written = out.with_suffix(".runs"), 0.0, None
+
+    def keep_up(progress: Progress) -> bool:
+        nonlocal due, written
+        if progress.done not in (progress.stored, progress.total, written) and (began := monotonic()) > due:
+            write_rows(study, path, out)
+            due, written = monotonic() + max(_REWRITE_SECONDS, (monotonic() - began) / _REWRITE_SHARE), progress.done
+        return watch(progress)
+
+    try:
+        run_study(study, path, keep_up, **place)
+    except LabError:
+        if written is not None:
+            write_rows(study, path, out)
+        raise
+    write_rows(study, path, out)
+    return path
+
+
+def all_rows(study: Study, path: Path) -> list[dict[str, Any]]:
+    with open_store(path) as store:
+        return list(rows(study, store))
+
+
+def summary(study: Study, path: Path) -> str:
+    """The ranking of each problem, as plain text."""
+    parts = []
+    with open_store(path) as store:
+        for heading, question in questions_of(study, Question()).items():
+            findings = Findings(study, store, question)
+            table = ranking_table(findings)
+            widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+            lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+            parts.append("\n".join(filter(None, [heading, *lines, in_words(findings), method_note(findings)])))
+    return "\n\n".join(parts)

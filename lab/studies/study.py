@@ -1,0 +1,211 @@
+"""A plan, checked and spelt out: every case that it asks for."""
+
+import hashlib
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.metadata import version
+from itertools import product
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from lab.core.errors import LabError, unknown
+from lab.core.settings import Settings
+from lab.core.state import digest
+from lab.engines import engine_class
+from lab.engines.attachments import attachments_of
+from lab.engines.contract import Input
+from lab.engines.presets import preset_settings
+from lab.runs.setup import Setup, read_input
+from lab.studies.inputs import Script, read_source
+from lab.studies.plan import MAX_CASES, MAX_RUNS, Plan, Value
+from lab.studies.ranges import values_of
+from lab.studies.subjects import SUBJECTS
+
+BASELINE, TO_TARGET = "Random search", "to_target"
+Reader = Callable[[str, str | None, Mapping[str, object], Path, Collection[str]], Input | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One combination, to be run once for each seed. Only cases with the same `problem` are ranked together."""
+
+    columns: dict[str, Value]
+    setup: Setup
+    problem: str
+    method: str
+    is_baseline: bool
+    # A hash of all that decides its rows. They are stored under it, so those of another study are never taken.
+    key: str
+    # Whether it is a baseline that the plan did not spell out.
+    is_added: bool = False
+
+
+@cache
+def lab_version() -> str:
+    return version("nature-lab")
+
+
+def _fingerprint(source: Input | None) -> str:
+    function = source.supplied.get("function") if source else None
+    if isinstance(function, Script):
+        return f"{function.name} {hashlib.sha256(function.text).hexdigest()}"
+    # Nothing tells whether a function in memory still does what it did.
+    return uuid4().hex if function else f"{source.name} {digest(source.arrays)}" if source else ""
+
+
+class Study:
+    """Files are looked for from `folder`. `function` is an input in memory, in place of the plan's."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        folder: Path = Path(),
+        *,
+        allowed: Collection[str] = (),
+        function: Callable[..., Any] | None = None,
+        read: Reader = read_source,
+    ) -> None:
+        self.plan, self.kind, self.subject = plan, engine_class(plan.engine), SUBJECTS[plan.engine]
+        self.declared = self.kind.settings_type.declared()
+        plan.limits.for_engine(self.kind)
+        attached = {name: plan.settings[name] for name in attachments_of(self.kind) if name in plan.settings}
+        fixed = {name: value for name, value in plan.settings.items() if name not in attached}
+        self._check_names(fixed, has_input=bool(plan.inputs or function))
+        self._fixed = preset_settings(plan.engine, plan.preset) | {**self.subject.fair, **fixed}
+        self.varied = {name: values_of(self.declared[name], given) for name, given in plan.vary.items()}
+        self._check_size()
+
+        sources = {name: read(plan.engine, name or None, attached, folder, allowed) for name in plan.inputs or [""]}
+        if function:
+            sources = {"": read_input(plan.engine, function)}
+        short = {name: source.name if source else name for name, source in sources.items()}
+        self._sources = {
+            short[name] if len(set(short.values())) == len(short) else name: (source, _fingerprint(source))
+            for name, source in sources.items()
+        }
+        in_cases = [name for case in plan.cases for name in case if name != "name"]
+        self._factors = list(dict.fromkeys([*in_cases, *self.varied]))
+        self.cases = list({(each.problem, each.method): each for each in self._spelt_out()}.values())
+        self.columns = list(self.cases[0].columns)
+
+    def _check_names(self, fixed: Mapping[str, Value], *, has_input: bool) -> None:
+        plan = self.plan
+        in_cases = {name for case in plan.cases for name in case} - {"name"}
+        for name in (*fixed, *plan.vary, *in_cases):
+            if name not in self.declared and (name in Plan.model_fields or name == "seed"):
+                key = "seeds" if name == "seed" else name
+                raise LabError(f"{name} is not a setting. Write {key} = ... at the top, above every [table].")
+            if name not in self.declared:
+                raise unknown("setting", name, self.declared)
+            if has_input and name in self.kind.replaced_by_input and name not in fixed:
+                raise LabError(f"Varying {name} would do nothing, because the input decides that.")
+        for name in in_cases.intersection(plan.vary):
+            raise LabError(f"{name} is both under [vary] and in a case. Keep one.")
+        if not self.kind.is_search and (plan.baseline or plan.target is not None):
+            raise LabError(f"{plan.engine} is not a search, so it has no baseline or target.")
+        names = [str(case["name"]) for case in plan.cases if "name" in case]
+        if len(set(names)) < len(names):
+            raise LabError("Two cases have the same name.")
+
+    def _check_size(self) -> None:
+        plan = self.plan
+        count = math.prod(map(len, self.varied.values())) * max(len(plan.inputs), 1) * max(len(plan.cases), 1)
+        runs = count * (plan.seeds if isinstance(plan.seeds, int) else len(plan.seeds))
+        if count > MAX_CASES or runs > MAX_RUNS:
+            raise LabError(
+                f"A study can have {MAX_CASES:,} combinations and {MAX_RUNS:,} runs. This has {count:,} and {runs:,}."
+            )
+
+    def _spelt_out(self) -> Iterator[Case]:
+        baselines = []
+        for source, case, values in product(self._sources, self.plan.cases or [{}], product(*self.varied.values())):
+            changes = {name: value for name, value in case.items() if name != "name"}
+            changes |= dict(zip(self.varied, values, strict=True))
+            settings = self.kind.settings_type.checked(self._fixed | changes)
+            yield (made := self._case(source, settings, str(case.get("name", "")), changes))
+            if self.plan.baseline:
+                baselines.append((made, source, changes))
+        # One for each problem, unless the plan has its own.
+        has_own = {made.problem for made, _, _ in baselines if made.is_baseline}
+        for made, source, changes in baselines:
+            if made.problem not in has_own:
+                has_own.add(made.problem)
+                posed = {name: value for name, value in changes.items() if name in self.subject.problem}
+                settings = self.kind.settings_type.checked({**self._fixed, **posed, **self.subject.baseline})
+                yield replace(self._case(source, settings, BASELINE, posed), method=BASELINE, is_added=True)
+
+    def _case(self, source_name: str, settings: Settings, name: str, changes: Mapping[str, Value]) -> Case:
+        plan, (source, fingerprint) = self.plan, self._sources[source_name]
+        several, baseline = len(self._sources) > 1, self.subject.baseline
+        columns: dict[str, Value] = {"input": source_name} if several else {}
+        columns |= {"case": name} if any("name" in case for case in plan.cases) else {}
+        shown = (*self._factors, *(baseline if plan.baseline else ()), *self.subject.fair)
+        columns |= {each: getattr(settings, each) for each in shown}
+        posed = [each for each in self._factors if each in self.subject.problem]
+        # With nothing else to compare, the problems themselves are.
+        is_sweep = len(posed) == len(self._factors) and not name and not plan.baseline
+        problem = [source_name] * several + [self.describe(each, getattr(settings, each)) for each in posed]
+        method = [name] * bool(name) + [
+            self.describe(each, getattr(settings, each))
+            for each in changes
+            if each not in posed and (each in self.varied or not name)
+        ]
+        if is_sweep:
+            problem, method = [], problem
+        decisive = lab_version(), plan.engine, settings.model_dump_json(), fingerprint, plan.limits, plan.goal
+        return Case(
+            columns,
+            Setup(plan.engine, settings, 0, source),
+            ", ".join(problem),
+            ", ".join(method) or "These settings",
+            bool(baseline) and all(getattr(settings, each) == value for each, value in baseline.items()),
+            hashlib.sha256(repr((decisive, self.tracked)).encode()).hexdigest()[:32],
+        )
+
+    def describe(self, name: str, value: Value) -> str:
+        setting = self.declared[name]
+        if name in ("optimizer", "solver", "method", "function", "map", "data", "scene"):
+            return str(setting.choices[str(value)])
+        return f"{setting.label}{':' * bool(setting.choices)} {self.text(name, value)}"
+
+    def text(self, name: str, value: Value) -> str:
+        """Unlike in the form, no two values read alike."""
+        setting = self.declared[name]
+        if setting.kind is str and not setting.choices:
+            return str(value)
+        return f"{value:,.12g}" if setting.low is not None and value else setting.text(value)
+
+    @property
+    def tracked(self) -> str:
+        """The metric that is a simulation's score. A search has its own."""
+        return "" if self.kind.is_search else self.plan.measure or self.subject.measure
+
+    @property
+    def size(self) -> int:
+        return len(self.cases) * len(self.plan.seed_list)
+
+    @property
+    def keys(self) -> list[str]:
+        return [case.key for case in self.cases]
+
+    def count_finished(self, finished: Callable[[str], set[int]]) -> int:
+        seeds = self.plan.seed_list
+        return sum(seed in seeds for key in self.keys for seed in finished(key))
+
+    @property
+    def usual_axis(self) -> str:
+        return "seconds" if self.plan.seconds else "evaluations" if self.kind.is_search else "steps"
+
+    @property
+    def usual_measure(self) -> str:
+        """What is ranked. Runs that stop at a score differ only in how soon they got there."""
+        if self.kind.is_search and self.plan.measure:
+            return self.plan.measure
+        return "score" if self.plan.stop_at is None else TO_TARGET
+
+    @property
+    def problems(self) -> list[str]:
+        return list(dict.fromkeys(case.problem for case in self.cases))

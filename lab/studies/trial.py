@@ -1,0 +1,88 @@
+"""One run of a study, as a worker process does it."""
+
+import math
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lab.core.arrays import Floats2
+from lab.core.errors import LabError
+from lab.core.threads import using_threads
+from lab.engines.contract import MAX_STEPS
+from lab.runs.limits import Finish, Limits
+from lab.runs.run import Run
+from lab.runs.setup import Setup
+
+# The columns of a curve.
+AXES = ("steps", "evaluations", "seconds")
+SCORE = len(AXES)
+# A curve gets a new score only when the run has grown by this share, so it stays small however long the run.
+_GROWTH = 1 / 50
+_LONGEST_TEXT = 1000
+
+
+class Terms(NamedTuple):
+    """What all the runs of a study have in common. `tracked` names the metric that a simulation is scored by."""
+
+    limits: Limits
+    goal: float | None
+    tracked: str
+
+
+class Outcome(NamedTuple):
+    """`cost` is all the time that it took, which only sizes the batches."""
+
+    fields: dict[str, Any]
+    curve: Floats2
+    maximises: bool = False
+    cost: float = 0.0
+
+    @classmethod
+    def failure(cls, message: str) -> "Outcome":
+        return cls({"error": message}, np.empty((0, SCORE + 1)))
+
+
+def run_batch(setups: list[Setup], terms: Terms) -> list[Outcome]:
+    outcomes = []
+    for setup in setups:
+        began = perf_counter()
+        try:
+            with using_threads(1):
+                outcome = _trial(setup, terms)
+        except Exception as error:
+            outcome = Outcome.failure(str(error) if isinstance(error, LabError) else f"{type(error).__name__}: {error}")
+        outcomes.append(outcome._replace(cost=perf_counter() - began))
+    return outcomes
+
+
+def _trial(setup: Setup, terms: Terms) -> Outcome:
+    run = Run(setup)
+    engine, goal, sign = run.engine, terms.goal, -1 if run.engine.maximises else 1
+
+    def point() -> tuple[float, float, float, float]:
+        if standing := engine.standing():
+            return run.steps, standing.evaluations, run.seconds, standing.score
+        metrics = engine.metrics()
+        return run.steps, math.nan, run.seconds, metrics[terms.tracked or next(iter(metrics))]
+
+    finish, curve, due = Finish(terms.limits, engine, run.seconds), [point()], 0.0
+    while finish.progress(engine, run.seconds) < 1:
+        for _ in run.slices(min(finish.steps_left(engine) or MAX_STEPS, max(1, int(run.steps * _GROWTH)))):
+            pass
+        # The step that first meets the goal is always kept, so that the time to it is exact.
+        is_there = goal is not None and sign * point()[SCORE] <= sign * goal
+        if (is_there or run.steps >= due) and ((now := point())[SCORE] != curve[-1][SCORE] or not engine.is_search):
+            curve.append(now)
+            due = run.steps * (1 + _GROWTH)
+        goal = None if is_there else goal
+    curve.append(point())
+    fields = run.result() | {"score": float(curve[-1][SCORE])}
+    kept = {name: value for name, value in fields.items() if name not in ("engine", "seed") and _fits_a_cell(value)}
+    return Outcome(kept, np.array(curve, float), engine.maximises)
+
+
+def _fits_a_cell(value: object) -> bool:
+    if isinstance(value, str):
+        return len(value) <= _LONGEST_TEXT
+    return isinstance(value, int | float) and abs(value) < 1e308

@@ -1,0 +1,252 @@
+"""A study's results on screen: a chart or the list of runs, the verdict and the ranking."""
+
+from html import escape
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPointF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QSizePolicy,
+    QSplitter,
+    QStackedWidget,
+    QTabBar,
+    QTableView,
+    QToolTip,
+    QVBoxLayout,
+    QWidget,
+)
+
+from lab.studies.drawing import Spot
+from lab.studies.findings import Question
+from lab.studies.study import TO_TARGET, Case, Study
+from lab.views.compare.sheet import RUN_COLUMNS, RUNS, Sheet, Wish
+from lab.views.theme import colour, theme
+from lab.views.widgets.controls import Choice, fill, label
+
+_PAGES = ("Curves", "Boxes", "Success", "Map", RUNS)
+_ALL = "\0all"
+Index = QModelIndex | QPersistentModelIndex
+
+
+class Picture(QWidget):
+    resized = Signal()
+    chosen = Signal(Case, int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.svg, self.spots = "", list[Spot]()
+        self._renderer, self._hovered = QSvgRenderer(self), list[Spot]()
+        self.setMouseTracking(True)
+        self.setMinimumHeight(180)
+
+    def display(self, svg: str, spots: list[Spot]) -> None:
+        if svg != self.svg:
+            self.svg, self.spots, self._hovered = svg, spots, []
+            self._renderer.load(svg.encode())
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.fillRect(self.rect(), colour(theme.palette.field))
+            self._renderer.render(painter, self._renderer.viewBoxF())
+            painter.setPen(QPen(colour(theme.palette.text), 2))
+            for x, y, half_width, half_height, *_ in self._hovered:
+                painter.drawRoundedRect(
+                    round(x - half_width), round(y - half_height), round(2 * half_width), round(2 * half_height), 6, 6
+                )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.resized.emit()
+
+    def _under(self, at: QPointF) -> list[Spot]:
+        """The nearest, if any is in reach."""
+        x, y = at.x(), at.y()
+        near = [
+            each for each in self.spots if abs(each.x - x) <= each.half_width and abs(each.y - y) <= each.half_height
+        ]
+        return sorted(near, key=lambda each: abs(each.x - x) + abs(each.y - y))[:1]
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if (under := self._under(event.position())) != self._hovered:
+            self._hovered = under
+            self.setCursor(Qt.CursorShape.PointingHandCursor if under else Qt.CursorShape.ArrowCursor)
+            tip = "".join(f"<span>{escape(each.tip)}<br>Click to replay it.</span>" for each in under)
+            QToolTip.showText(event.globalPosition().toPoint(), tip, self)
+            self.update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        for spot in self._under(event.position()) if event.button() == Qt.MouseButton.LeftButton else ():
+            self.chosen.emit(spot.case, spot.seed)
+
+
+class _Texts(QAbstractTableModel):
+    header: list[str] = []  # noqa: RUF012
+    rows: list[list[str]] = []  # noqa: RUF012
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.header)
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        return self.rows[index.row()][index.column()] if role == Qt.ItemDataRole.DisplayRole else None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        is_title = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
+        return self.header[section] if is_title else None
+
+
+class RunTable(QTableView):
+    """Each row stands for a run."""
+
+    chosen = Signal(Case, int)
+
+    def __init__(self, tip: str) -> None:
+        super().__init__()
+        self.texts, self._runs = _Texts(self), list[tuple[Case, int]]()
+        self.setModel(self.texts)
+        self.setToolTip(tip)
+        self.setTabKeyNavigation(False)
+        self.setWordWrap(False)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.horizontalHeader().setStretchLastSection(True)
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.clicked.connect(self._choose)
+
+    def _choose(self, index: QModelIndex) -> None:
+        self.chosen.emit(*self._runs[index.row()])
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
+            self._choose(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
+
+    def display(self, header: list[str], rows: list[list[str]], runs: list[tuple[Case, int]]) -> None:
+        self._runs = runs
+        if (header, rows) != (self.texts.header, self.texts.rows):
+            self.texts.beginResetModel()
+            self.texts.header, self.texts.rows = header, rows
+            self.texts.endResetModel()
+            # Qt's own fitting asks Python for each role of each cell, which would hold up the window.
+            for column, title in enumerate(header):
+                longest = max((row[column] for row in rows[:: len(rows) // 200 + 1]), key=len, default="")
+                width = max(map(self.fontMetrics().horizontalAdvance, (title, longest[:48]))) + 18
+                self.setColumnWidth(column, width)
+                self.setColumnHidden(column, title == "Problem" and not longest)
+
+
+class Board(QWidget):
+    wish_changed = Signal()
+    run_chosen = Signal(Case, int)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pages = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.pages.setProperty("role", "switch")
+        self.pages.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        for title in _PAGES:
+            self.pages.addTab(title)
+        self.problem, self.measure = Choice({}, "Which problem's runs to show"), Choice({}, "What to rank by")
+        self.axis = Choice({}, "What the curves, and the time to the target, are measured in")
+        self.across, self.up = Choice({}, "The setting along the bottom"), Choice({}, "The setting up the side")
+        self._choices = self.problem, self.measure, self.axis, self.across, self.up
+        tools = fill(QHBoxLayout(), self.pages, *self._choices, None, margins=(10, 5, 10, 5), gap=6)
+        for choice in self._choices:
+            choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
+            choice.setMinimumWidth(60)
+            choice.activated.connect(self.wish_changed)
+        self.picture, self.runs = Picture(), RunTable("Click a run to replay it in its own tab")
+        self.ranking = RunTable("Click a row to replay its median run")
+        self.stack = QStackedWidget()
+        for part in (self.picture, self.runs):
+            self.stack.addWidget(part)
+        for each in (self.picture, self.runs, self.ranking):
+            each.chosen.connect(self.run_chosen)
+        self.words, self.note = label(role="caption", wrap=True), label(role="faint", wrap=True)
+        for text in (self.words, self.note):
+            text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        verdict = QWidget()
+        fill(QVBoxLayout(verdict), self.words, self.ranking, self.note, margins=(12, 8, 12, 6), gap=6).setStretch(1, 1)
+        splitter = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
+        splitter.addWidget(self.stack)
+        splitter.addWidget(verdict)
+        splitter.setStretchFactor(0, 1)
+        splitter.setSizes([350, 236])
+        fill(QVBoxLayout(self), tools, splitter, gap=0).setStretch(1, 1)
+        self.pages.currentChanged.connect(self._turn)
+        for signal in (self.picture.resized, theme.changed):
+            signal.connect(self.wish_changed)
+        self._turn()
+
+    @property
+    def page(self) -> str:
+        return _PAGES[self.pages.currentIndex()]
+
+    def _turn(self) -> None:
+        self.stack.setCurrentWidget(self.runs if self.page == RUNS else self.picture)
+        self._arrange()
+        self.wish_changed.emit()
+
+    def _arrange(self) -> None:
+        for choice in self._choices:
+            pages = {self.axis: ("Curves", "Success"), self.across: ("Map",), self.up: ("Map",)}.get(choice, _PAGES)
+            is_needed = choice.count() > (2 if choice in (self.across, self.up) else 1)
+            choice.setVisible(is_needed and self.page in pages)
+
+    def prepare(self, study: Study, *, afresh: bool) -> None:
+        """Offer what can be asked of a study. Unless it is `afresh`, what is chosen stays chosen."""
+        plan, is_search, problems = study.plan, study.kind.is_search, study.problems
+        axes = sorted(("evaluations", "steps", "seconds")[not is_search :], key=lambda axis: axis != study.usual_axis)
+        settings = {name: study.declared[name].label for name in study.varied}
+        _offer(self.problem, {each: each for each in problems} | {_ALL: "All problems"} if problems[1:] else {}, afresh)
+        _offer(self.axis, {axis: f"against {axis}" for axis in axes}, afresh)
+        _offer(self.across, settings, afresh)
+        _offer(self.up, dict([*settings.items()][1:] + [*settings.items()][:1]), afresh)
+        self._problems = problems
+        self._offer_measures(study, [], afresh=afresh)
+        self.pages.setTabVisible(_PAGES.index("Success"), is_search)
+        self.pages.setTabVisible(_PAGES.index("Map"), bool(plan.vary))
+        if afresh:
+            is_sweep = any(study.declared[name].low is not None for name in plan.vary)
+            self.pages.setCurrentIndex(
+                _PAGES.index("Map" if is_sweep else "Curves" if plan.stop_at is None and not plan.measure else "Boxes")
+            )
+        self._arrange()
+
+    def _offer_measures(self, study: Study, found: list[str], *, afresh: bool = False) -> None:
+        names = [study.usual_measure, *(["score", TO_TARGET, *found] if study.kind.is_search else [])]
+        texts = {name: f"rank by {name.replace(TO_TARGET, 'time to target').replace('_', ' ')}" for name in names}
+        _offer(self.measure, texts, afresh)
+
+    def wish(self) -> Wish:
+        problem = self.problem.currentData() or self._problems[0]
+        question = Question(None if problem == _ALL else problem, self.measure.currentData(), self.axis.currentData())
+        settings = list(dict.fromkeys(filter(None, (self.across.currentData(), self.up.currentData()))))
+        size = max(self.stack.width(), 400), max(self.stack.height(), 180)
+        return Wish(question, self.page, settings, *size, theme.palette)
+
+    def display(self, sheet: Sheet) -> None:
+        self.picture.display(sheet.svg, sheet.spots)
+        self.runs.display(RUN_COLUMNS, sheet.runs, sheet.listed)
+        self.ranking.display(sheet.ranking[0] if sheet.ranking else [], sheet.ranking[1:], sheet.typical)
+        self.words.setText(sheet.words)
+        self.note.setText(sheet.note)
+        if sheet.measures:
+            self._offer_measures(sheet.study, sheet.measures)
+        self._arrange()
+
+
+def _offer(choice: Choice, options: dict[str, str], afresh: bool) -> None:
+    chosen = choice.currentData()
+    choice.offer(options)
+    choice.choose(chosen if chosen in options and not afresh else next(iter(options), None))

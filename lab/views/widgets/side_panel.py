@@ -1,0 +1,31 @@
+"""The scrolling column at the right of every tab."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextDocument
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QScrollArea, QVBoxLayout, QWidget
+
+from lab.core.resources import resource_text
+from lab.views.widgets.controls import fill
+
+
+def lesson(name: str) -> QLabel:
+    document = QTextDocument()
+    document.setMarkdown(resource_text(f"lessons/{name}.md"))
+    # Qt's own indent for lists is a sixth of the sidebar's width.
+    text = document.toHtml().replace(
+        "margin-left: 0px; margin-right: 0px; -qt-list-indent: 1;", "margin-left: 14px; -qt-list-indent: 0;"
+    )
+    return QLabel(text, wordWrap=True, textFormat=Qt.TextFormat.RichText)
+
+
+class SidePanel(QFrame):
+    def hold(self, *items: QWidget | QBoxLayout) -> None:
+        self.setProperty("role", "sidebar")
+        content = QWidget()
+        fill(QVBoxLayout(content), *items, None, margins=(14, 2, 12, 10), gap=6)
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroll.setWidget(content)
+        fill(QVBoxLayout(self), scroll, margins=(1, 0, 0, 0))
+        self.setFixedWidth(max(336, self.fontMetrics().horizontalAdvance("n" * 42)))

@@ -1,0 +1,61 @@
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from lab.studies.charts import quartiles
+from lab.studies.ranking import holm, quantiles, rank, seeds_needed
+
+
+def samples(*rows):
+    return [dict(enumerate(map(float, row))) for row in rows]
+
+
+def test_holm_on_a_worked_example():
+    assert holm([0.01, 0.04, 0.03, 0.005], 4) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+    assert holm([0.01, 0.5], 10) == pytest.approx([0.1, 1])
+
+
+def test_a_clear_lead_is_told_from_a_lucky_one():
+    rng = np.random.default_rng(0)
+    rows = rng.normal([[5], [0.1], [0]], 1, (3, 15))
+    first, second, last = rank(samples(*rows), paired=False)
+    assert last.index == 0 and first.beats == second.beats == [0]
+    assert first.against[second.index] == pytest.approx(stats.mannwhitneyu(rows[1], rows[2]).pvalue)
+    # With 15 runs, the 4th and 12th bound the median with 96% confidence.
+    assert (last.low, last.high) == tuple(np.sort(rows[0])[[3, 11]])
+
+
+def test_equal_methods_are_rarely_told_apart():
+    rng = np.random.default_rng(1)
+    alarms = sum(any(place.beats for place in rank(samples(*rng.random((5, 12))), paired=False)) for _ in range(60))
+    assert alarms <= 6
+
+
+def test_pairing_finds_a_lead_that_the_spread_of_problems_hides():
+    hardness = np.random.default_rng(2).random(12) * 100
+    rows = samples(hardness + 1, hardness)
+    assert rank(rows, paired=False)[0].beats == [] and rank(rows, paired=True)[0].beats == [0]
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_ties_and_failures_are_ranked(paired):
+    places = rank(samples([math.inf] * 9, [1] * 9, [1] * 9), paired=paired)
+    assert [(place.index, place.beats) for place in places] == [(1, [0]), (2, [0]), (0, [])]
+    assert quantiles(np.array([1, 2, math.inf, math.inf]), 0.25, 0.5) == [1.75, math.inf]
+
+
+def test_among_many_the_leader_and_the_baseline_are_tested():
+    places = rank(samples(*(np.arange(20) + 100 * row for row in range(30))), paired=False, baseline=20)
+    assert len(places[0].beats) == 29 and places[5].beats == [20] and places[25].beats == []
+
+
+def test_too_few_seeds_are_recognised():
+    assert (seeds_needed(2, paired=False), seeds_needed(2, paired=True)) == (4, 6)
+
+
+def test_a_curve_claims_no_score_before_it_was_found():
+    curves = [np.array([[0, 10, 0, 9 + run], [1, 30, 0, run]], float) for run in range(3)]
+    _, median, _ = quartiles(curves, 1, np.array([5.0, 29, 30, 99]), is_search=True)
+    assert np.array_equal(median, [math.nan, 10, 1, 1], equal_nan=True)

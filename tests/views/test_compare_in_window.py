@@ -1,0 +1,151 @@
+import csv
+from xml.etree import ElementTree
+
+import PIL.Image
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QApplication, QDialog, QMessageBox, QScrollArea, QTextBrowser
+from user import CTRL, User
+
+from lab.studies.plan import read_plan, shipped_studies
+from lab.views.experiments import chapters, search, topics
+
+SMALL = """
+engine = "optimize"
+seeds = 6
+steps = 5
+settings = { optimizer = "pso" }
+vary = { inertia = [0.2, 0.8], own_pull = [1, 2] }
+"""
+
+
+def shown(user, runs):
+    tab = user.window.compare
+    user.until(lambda: tab.sheet and tab.sheet.done == runs == tab.study.size and not tab.running)
+    return tab
+
+
+def opened(user, path, text):
+    path.write_text(text)
+    user.drop(path)
+    tab = user.window.compare
+    user.until(lambda: tab.file == path and tab.sheet)
+    return tab
+
+
+def turn(user, title):
+    board = user.window.compare.board
+    before, pages = user.window.compare.sheet, board.pages
+    user.click(pages, pages.tabRect([pages.tabText(index) for index in range(pages.count())].index(title)).center())
+    user.until(lambda: user.window.compare.sheet is not before)
+
+
+def test_the_tab_opens_on_a_live_study_whose_runs_replay(user):
+    bar = user.window.tabs.tabBar()
+    user.click(bar, bar.tabRect(bar.count() - 1).center())
+    tab = shown(user, 50)
+    assert "All beat random search" in tab.board.words.text() and len(tab.board.ranking.texts.rows) == 5
+    turn(user, "Boxes")
+    user.until(lambda: len(tab.board.picture.spots) == 50)
+    spot = tab.board.picture.spots[3]
+    user.click(tab.board.picture, QPointF(spot.x, spot.y))
+    user.until(lambda: user.window.current_engine == "optimize")
+    user.told("is the study's")
+    assert (user.tab.setup.seed, user.tab.setup.settings) == (spot.seed, spot.case.setup.settings)
+    end = user.tab.steps
+    user.click(user.tab.banner.offer_button)
+    user.until(lambda: 0 < user.tab.steps < end and user.tab.playing)
+
+
+def test_a_tabs_set_up_is_carried_over_edited_run_and_kept(user, desk, qtbot):
+    user.paused_on("flock", boids=40)
+    user.click(user.window.compare_button)
+    user.until(lambda: user.window.compare and user.window.compare.sheet)
+    tab = user.window.compare
+    assert tab.plan.settings == {"boids": 40} and not tab.running
+    user.type(tab.sidebar.factors["alignment"].box, "0, 7")
+    user.until(lambda: "from 0 to 1" in tab.banner.text.text())
+    user.type(tab.sidebar.factors["alignment"].box, "0, 0.5")
+    user.until(lambda: tab.study.size == 20)
+    user.type(tab.sidebar.seeds, "3")
+    user.click(tab.play)
+    assert "Alignment 0.5 has the highest" in shown(user, 6).board.words.text()
+    user.press("z", CTRL)
+    user.until(lambda: tab.sheet and (tab.sheet.done, tab.study.size, tab.play.text()) == (6, 20, "Go on"))
+
+    user.window.close()
+    later = User.launch(qtbot, desk)
+    later.until(lambda: later.window.compare.sheet)
+    assert (later.window.compare.sheet.done, later.window.compare.plan) == (6, tab.plan)
+
+
+def test_a_study_is_opened_mapped_exported_and_saved(user, tmp_path):
+    tab = opened(user, tmp_path / "small.toml", SMALL)
+    user.press(Qt.Key.Key_Return)
+    shown(user, 24)
+    assert tab.board.page == "Map" and len(tab.board.picture.spots) == 4
+    for entry, name in (("Report", "a.html"), ("Rows", "a.csv"), ("Plot as SVG", "a.svg"), ("Plot as PNG", "a.png")):
+        user.will_choose_file(tmp_path / name)
+        user.use_menu("Export", entry)
+        user.until((tmp_path / name).exists)
+    assert len(list(csv.DictReader((tmp_path / "a.csv").read_text().splitlines()))) == 24
+    assert "PSO inertia" in "".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
+    assert PIL.Image.open(tmp_path / "a.png").size == (1800, 1000)
+    turn(user, "Runs")
+    user.until(lambda: len(tab.board.runs.texts.rows) == 24)
+
+    user.click(tab.sidebar.factors["own_pull"].heading.remove)
+    user.until(lambda: tab.sheet and tab.study.size == 12)
+    assert tab.sheet.done == 12, "the runs with the usual pull are the same runs"
+    (tmp_path / "small.toml").unlink()
+    user.will_choose_file(tmp_path / "copy.toml")
+    user.use_menu("File", "Save as")
+    user.until(lambda: tab.file == tmp_path / "copy.toml")
+    assert read_plan(tab.file) == tab.plan and (tmp_path / "copy.runs").exists()
+
+
+def test_a_function_in_a_study_runs_only_when_the_user_agrees(user, tmp_path):
+    (tmp_path / "mine.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w').close()\ncost = sum")
+    tab = opened(user, tmp_path / "a.toml", 'engine = "optimize"\ninput = "mine.py:cost"\nseeds = 1\nsteps = 1')
+    asked = []
+    user.will_answer(QMessageBox, lambda box: asked.append(box.text()))
+    user.click(tab.play)
+    user.until(lambda: asked)
+    assert "mine.py:cost" in asked[0] and not tab.running and not (tmp_path / "ran").exists()
+    user.will_answer(QMessageBox, lambda box: user.click(next(b for b in box.buttons() if b.text() == "Run it")))
+    user.click(tab.play)
+    shown(user, 1)
+    assert (tmp_path / "ran").exists()
+
+
+def test_every_shipped_study_fits_the_window(user, tmp_path):
+    for name, plan in shipped_studies().items():
+        tab = opened(user, tmp_path / f"{name}.toml", plan.as_toml())
+        scroll = tab.sidebar.findChild(QScrollArea)
+        assert tab.sidebar.preset.currentData() == name and scroll.widget().width() <= scroll.viewport().width()
+        assert user.window.minimumSizeHint().width() <= 1024 and user.window.minimumSizeHint().height() <= 540
+
+
+def test_each_chapter_has_topics_that_exist():
+    contents = [keys for book in chapters().values() for keys in book.values()]
+    assert len(contents) == 14 and {key for keys in contents for key in keys} <= set(topics())
+    assert search("sural")[0].title.startswith("Süral") and search("heaton species") and not search("zebra")
+
+
+def test_the_experiments_menu_opens_a_chapters_preset_and_searches(user):
+    user.use_menu("Experiments", "7")
+    user.pick_from_menu(QApplication.activePopupWidget(), "The double bridge")
+    user.until(lambda: user.tab.setup.engine == "foraging" and user.tab.steps > 0)
+    assert user.tab.sidebar.preset.currentData() == "bridge"
+    user.pick_from_menu(user.window.menuBar(), "Experiments")
+    menu = QApplication.activePopupWidget()
+    user.qtbot.keyClicks(menu, "glider gun")
+    user.qtbot.keyClick(menu.box, Qt.Key.Key_Return)
+    user.until(lambda: user.tab.setup.engine == "life")
+    assert user.tab.sidebar.preset.currentData() == "gun" and not menu.isVisible()
+
+
+@pytest.mark.parametrize(("entry", "words"), [("About", "GeoNames"), ("Glossary", "Phenotype"), ("Keys", "Ctrl+M")])
+def test_the_help_pages_open(user, entry, words):
+    user.use_menu("Help", entry)
+    assert words in user.window.findChild(QDialog).findChild(QTextBrowser).toPlainText()
