@@ -32,6 +32,7 @@ class Exports(QObject):
     def __init__(self, tab: "Tab") -> None:
         super().__init__(tab)
         self._tab, self._title = tab, ""
+        self._studio: Studio | None = None
         self._errands = Errands(self)
         self.progress = Waiting(tab.stage, 1.0, cancel=self._errands.cancel)
         self._errands.progressed.connect(self._progressed)
@@ -45,6 +46,13 @@ class Exports(QObject):
     def close(self) -> None:
         self._errands.cancel()
         self._errands.finish()
+        self._close_studio()
+
+    def _close_studio(self) -> None:
+        """Held until now, so that its widgets are never freed by the errand's thread."""
+        if self._studio:
+            self._studio.close()
+            self._studio = None
 
     def picture(self) -> None:
         if not (self._is_free() and accepted(dialog := SizeDialog(self._tab, "Export a picture", self._on_screen()))):
@@ -95,8 +103,7 @@ class Exports(QObject):
                 tables = [run.curves.until(run.steps) for run in session.runs]
                 self._add(path, lambda: sharing.write_curves(path, tables))
 
-            self._errands.allow()
-            self._tab.worker.ask(capture)
+            self._begin(path, capture)
 
     def copy_command(self) -> None:
         def describe(session: Session) -> tuple[str, str]:
@@ -136,17 +143,21 @@ class Exports(QObject):
 
     def _start(self, path: Path, size: QSize, write: Callable[[Studio, list[Run]], None], *, moving: bool) -> None:
         tab = self._tab
-        studio = Studio(tab.setup.engine, size, 1 + tab.stage.forked, replace(tab.canvas.viewport(), moving=moving))
+        like = replace(tab.canvas.viewport(), moving=moving)
+        studio = self._studio = Studio(tab.setup.engine, size, 1 + tab.stage.forked, like)
 
         def capture(session: Session) -> None:
             # Only the state is taken here. The errand builds the runs, while the tab goes on.
             moments = [run.frozen() for run in session.runs]
             self._add(path, lambda: write(studio, [Run.thawed(*moment) for moment in moments]))
 
+        self._begin(path, capture)
+
+    def _begin(self, path: Path, capture: Callable[[Session], None]) -> None:
         self._title = f"Writing {path.name}"
         self._errands.allow()
         self._progressed(0.0)
-        tab.worker.ask(capture)
+        self._tab.worker.ask(capture)
 
     def _add(self, path: Path, write: Callable[[], None]) -> None:
         def errand() -> str:
@@ -162,6 +173,7 @@ class Exports(QObject):
 
     def _finished(self, note: str) -> None:
         self._title = ""
+        self._close_studio()
         self.progress.hide()
         self._tab.banner.note(note)
 

@@ -56,12 +56,17 @@ class Studio:
         width, height = (size.width() - self._gap) // sides, size.height() - self._header
         self._canvases = [make_canvas(engine) for _ in range(sides)]
         for canvas in self._canvases:
+            canvas.stow_controls()
             canvas.fixed_density, canvas.playing = self._density, True
             canvas.resize(math.ceil(width / self._density), math.ceil(height / self._density))
             canvas.ensurePolished()
         self.draws_lines = self._canvases[0].is_line_drawing
         like = like or self._canvases[0].viewport()
         self.viewport = replace(like, width=width, height=height, density=self._density)
+
+    def close(self) -> None:
+        for canvas in self._canvases:
+            canvas.deleteLater()
 
     def picture(self, shot: "Shot", seconds: float = 0.0) -> Image:
         """`seconds` is the time since the last picture, for what a canvas animates by itself."""

@@ -102,6 +102,13 @@ class Canvas(QWidget, Generic[F]):
         """Controls for the top of the sidebar."""
         return None
 
+    def stow_controls(self) -> None:
+        """For a canvas that only draws. Controls with no parent would outlive it, and keep its frame in memory."""
+        cupboard = QWidget(self)
+        cupboard.hide()
+        for control in filter(None, [*self.tools(), self.panel()]):
+            control.setParent(cupboard)
+
     def begin(self, setup: Setup) -> None:
         """A new run has started."""
 

@@ -38,6 +38,7 @@ class Stage(QWidget):
         super().__init__()
         self.canvas, self.twin = canvas, type(canvas)()
         # The twin only shows: it is painted from the canvas's viewport.
+        self.twin.stow_controls()
         self.twin.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.twin.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.titles = [label(role="caption"), label(role="caption")]
