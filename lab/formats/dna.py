@@ -9,7 +9,7 @@ from lab.formats.files import naming, read_text
 from lab.formats.physics import GENES, TYPESET, finite_number
 
 _MAX_BYTES = 2**20
-_BRACKETED = re.compile(r"[\[{(]([^\[\]{}()]*\d[^\[\]{}()]*)[\]})]")
+_BRACKETED = re.compile(r"[\[{(]([^\[\]{}()\d]*\d[^\[\]{}()]*)[\]})]")
 
 
 def _items(text: str) -> list[str]:

@@ -165,7 +165,7 @@ def read_lab(path: Path) -> Saved:
 def _read_timeline(archive: Archive, folder: str, described: _Timeline, setup: Setup) -> Timeline:
     rows = archive.array(f"{folder}/curves")
     is_table = rows.dtype == float and rows.shape[1:] == (len(described.curves),) and 0 < len(rows) <= MAX_ROWS
-    is_table = is_table and described.curves[:1] == ["step"]
+    is_table = is_table and described.curves[:1] == ["step"] and np.isfinite(rows[:, 0]).all()
     if not (is_table and (np.diff(rows[:, 0], prepend=-1) > 0).all() and rows[-1, 0] <= float(described.end)):
         raise LabError("its curves are damaged.")
     timeline = Timeline(setup, Curves(described.curves, rows), end=described.end)

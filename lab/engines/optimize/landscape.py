@@ -105,6 +105,8 @@ def _own_landscape(
 
 
 def formula_landscape(settings: OptimizeSettings) -> Landscape:
+    if not settings.formula.strip():
+        raise LabError("The formula is empty. Give one to search, such as x^2 + sin(y).")
     tree = parse_formula(settings.formula)
     symbols = [node.symbol for node in tree.walk()]
     names = {

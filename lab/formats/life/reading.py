@@ -20,7 +20,8 @@ _PICTURE = re.compile(r"[.*O][^$!]*")
 def parse_pattern(text: str) -> Pattern:
     if len(text) > MAX_BYTES or text.count("\n") + text.count("\r") > 2 * MAX_LINES:
         raise LabError(f"it is too large: a pattern can have {MAX_BYTES // 2**20} MB and {MAX_LINES:,} lines.")
-    lines = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    # DOS editors, with which the Life 1.05 collections were made, end a file with Ctrl+Z.
+    lines = text.strip("\ufeff\x1a").replace("\r\n", "\n").replace("\r", "\n").split("\n")
     filled = filter(None, map(str.strip, lines))
     first = next(filled, "").lower()
     if first.startswith("[m2]"):

@@ -14,7 +14,7 @@ from lab.formats.life.rules import MAX_STATES, Rule, read_rule
 HEADER = re.compile(r"\s*x\s*=", re.IGNORECASE)
 _WHOLE_HEADER = re.compile(r"x\s*=\s*(\d{1,18})[\s,;]*y\s*=\s*(\d{1,18})[\s,;]*(?:rule\s*=(.*))?", re.IGNORECASE)
 _POSITION = re.compile(r"#CXRLE.*Pos\s*=\s*(-?\d{1,400})\s*,\s*(-?\d{1,400})", re.IGNORECASE)
-_OLD_RULE = re.compile(r"#[rR]\s+(\S*/\S*)")
+_OLD_RULE = re.compile(r"#[rR]\s+([^\s/]*/\S*)")
 _DATA = re.compile(r"[\dbo.A-X]*\$[\dbo.A-X$!]*")
 _CHUNK = 2**20
 _LINE = re.compile(r".{0,69}[^\dp-y]")
