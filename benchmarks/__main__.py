@@ -6,7 +6,22 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from benchmarks import art, automata, breeding, engines, history, plants, programs, quality, routes, training, window
+from benchmarks import (
+    art,
+    automata,
+    breeding,
+    engines,
+    extremes,
+    fuzzing,
+    history,
+    plants,
+    programs,
+    quality,
+    routes,
+    stress,
+    training,
+    window,
+)
 
 SECTIONS = {
     "peers": engines.beside_peers,
@@ -38,6 +53,9 @@ LONG_SECTIONS = {
     "trading": programs.trading,
     "garden": plants.best_plant,
     "memory": window.memory,
+    "stress": stress.random_user,
+    "extremes": extremes.every_setting,
+    "fuzz": fuzzing.every_parser,
 }
 
 
@@ -52,8 +70,10 @@ def main():
         default=Path(__file__).parents[2] / "shared",
         help="a folder with peers.py and data/tsplib; rows that need them are left out without it",
     )
-    parser.add_argument("--minutes", type=float, default=60, help="how long the memory section runs")
-    parser.add_argument("--seeds", type=int, default=20, help="how many seeds the breeding sections use")
+    parser.add_argument("--minutes", type=float, default=60, help="how long the memory and stress sections run")
+    parser.add_argument(
+        "--seeds", type=int, default=20, help="how many seeds the breeding sections use; fuzz takes 100 times as many"
+    )
     parser.add_argument("--first-seed", type=int, default=0, help="tuning uses other seeds than the figures do")
     parser.add_argument("--sheets", type=Path, help="a folder for contact sheets of the panes offered")
     options = parser.parse_args()

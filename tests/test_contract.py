@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from contextlib import nullcontext
 from dataclasses import fields, is_dataclass, replace
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from cases import CASES
 from helpers import engine, step
 
+from benchmarks.extremes import extremes
 from lab.core.errors import LabError
 from lab.core.resources import resource_text
 from lab.core.threads import using_threads
@@ -175,3 +177,15 @@ def test_every_number_works_at_both_ends_of_its_range(name):
                 metrics = [number for metric, number in subject.metrics().items() if metric != "trip"]
                 assert np.isfinite(metrics).all(), (setting.name, value)
                 subject.frame(subject.viewport_type(200, 100))
+
+
+def test_every_choice_runs_and_is_drawn(name):
+    declared = engine_class(name).settings_type.declared()
+    small = {each: declared[each].low for each in ("sowing", "cycles", "size", "words", "grid") if each in declared}
+    # Iris has three classes, by name.
+    unfit = [("task", "regress"), ("objective", "misses")] if name == "train" else []
+    for settings in [{}, *extremes(name)]:
+        if all(declared[each].choices or declared[each].kind is bool for each in list(settings)[-1:]):
+            with pytest.raises(LabError) if any(pair in settings.items() for pair in unfit) else nullcontext():
+                subject = step(engine(name, **small | settings))
+                assert list(arrays_in(subject.frame(subject.viewport_type(64, 48))))

@@ -1,0 +1,216 @@
+"""A seeded random user of the real window: `python -m benchmarks.random_user SEED --minutes M`, or `--actions N`.
+
+Each line of standard output is a JSON object: an action about to be taken, or the figures of a finished sitting.
+Whatever reaches standard error is a fault. The seed fixes the choices, but not how far a run has got when each lands.
+"""
+
+import argparse
+import faulthandler
+import gc
+import json
+import math
+import os
+import random
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from contextlib import chdir
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+from time import monotonic
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+from PySide6.QtCore import QEvent, QObject, Qt, QThread, QTimer, QUrl, Slot, qInstallMessageHandler
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QApplication, QDialog, QMenu, QMenuBar
+
+from benchmarks.capped import allocated_megabytes, cap_memory, resident_megabytes
+from benchmarks.gestures import Gestures
+from benchmarks.samples import TEXTS
+from lab.runs.session import Session
+from lab.views.desk import Desk
+from lab.views.launch import application
+from lab.views.tab import Tab
+from lab.views.theme import theme
+from lab.views.workspace import Workspace
+
+HANG_SECONDS, MEGABYTES = 60, 8000
+_ACTIONS_A_VISIT, _LEAST_VISITS, _MOST_CLOSED_DIALOGS = 40, 14, 3
+_SCREEN = {"name": "projector", "width": 1366, "height": 768, "logicalDpi": 96, "logicalBaseDpi": 96}
+# What Qt says of having no real screen, and of a drag that leaves the window.
+_REMARKS = ("This plugin does not support", "Mouse event at")
+
+
+def report(**figures):
+    os.write(1, f"{json.dumps(figures)}\n".encode())  # in one piece, so that no other thread's words land in it
+
+
+def complain(message):
+    print(message, file=sys.stderr, flush=True)
+
+
+class RandomUser(QObject):
+    """Acts from a timer, one event at a time, so that it goes on inside the event loop of a dialog or a menu."""
+
+    def __init__(self, seed, folder):
+        super().__init__()
+        self._pace = random.Random(seed)
+        self._desk, self._gestures = Desk(), Gestures(random.Random(seed), folder)
+        self._events = iter(())
+        # The level of the event loop in which each event still being handled was sent.
+        self._in_flight = []
+        self._stall = self._wait = self._ticked_at = 0.0
+
+    def begin(self, sittings, seconds, actions):
+        self._events = (event for _ in range(sittings) for event in self._sitting(seconds, actions))
+        self._ticked_at = monotonic()
+        QTimer.singleShot(0, self, self._tick)
+
+    @Slot(QUrl)
+    def ignore_link(self, url):
+        report(action=f"leave the link {url.toString()} alone")
+
+    def _tick(self):
+        faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
+        self._stall, self._ticked_at = max(self._stall, monotonic() - self._ticked_at), monotonic()
+        # Mostly quicker than any person, with now and then time for a run to move on.
+        QTimer.singleShot(self._pace.choices((1, 10, 150), (40, 10, 1))[0], self, self._tick)
+        # QTest lets timers fire in the middle of an event, where no person could act.
+        if (level := QThread.currentThread().loopLevel()) not in self._in_flight:
+            event = next(self._events, self._leave)
+            self._in_flight.append(level)
+            try:
+                event()
+            finally:
+                self._in_flight.pop()
+
+    def _leave(self):
+        self._desk.close()
+        QApplication.exit()
+
+    def _sitting(self, seconds, actions):
+        """From a launch, which brings back the last sitting's work, to closing every window."""
+        ends_at, done, peak, pages = monotonic() + seconds, 0, 0.0, set()
+        self._stall = self._wait = 0.0
+        stay = min(_ACTIONS_A_VISIT, max(actions // _LEAST_VISITS, 1))
+        while done < actions and monotonic() < ends_at:
+            if done % stay == 0:
+                yield from self._leave_the_page()
+            if not self._desk.windows:
+                yield partial(self._desk.open, Workspace.resumed())
+            page = yield from self._act(self._desk.windows[-1], move_on=done % stay == 0)
+            done, peak, pages = done + 1, max(peak, resident_megabytes()), pages | {page}
+        yield from self._close_everything()
+        report(
+            actions=done,
+            pages=sorted(pages),
+            stall=self._stall,
+            wait=self._wait,
+            peak=peak,
+            left=resident_megabytes(),
+            held=allocated_megabytes(),
+        )
+
+    def _act(self, window, *, move_on):
+        page, name, events = self._gestures.next(window, move_on=move_on)
+        report(action=f"{page}: {name}")
+        yield from events
+        return page
+
+    def _workers_answer(self):
+        """An urgent question gets through as a pause does, between any two slices of work."""
+        began, waiting = monotonic(), set()
+        for tab in (tab for window in self._desk.windows for tab in window.findChildren(Tab)):
+            if tab.worker.isRunning():
+                waiting.add(tab.worker)
+                tab.worker.ask(lambda _, worker=tab.worker: waiting.discard(worker), urgent=True)
+        while waiting:
+            if monotonic() > began + HANG_SECONDS:
+                complain(f"A worker has not answered for {HANG_SECONDS} s.")
+                faulthandler.dump_traceback()
+                os._exit(1)
+            yield lambda: None
+        self._wait = max(self._wait, monotonic() - began)
+
+    def _close_window(self):
+        self._desk.windows[-1].asks_before_closing = False
+        self._desk.windows[-1].close()
+
+    def _leave_the_page(self):
+        while (obstacle := self._gestures.obstacle()) or self._in_flight:
+            yield obstacle.close if obstacle else lambda: None
+        yield from self._workers_answer()
+        while len(self._desk.windows) > 1:
+            yield self._close_window
+
+    def _close_everything(self):
+        yield from self._leave_the_page()
+        yield partial(QApplication.sendPostedEvents, None, QEvent.Type.DeferredDelete)
+        self._count_closed_dialogs()
+        while self._desk.windows:
+            yield self._close_window
+        for _ in range(3):
+            yield partial(QApplication.sendPostedEvents, None, QEvent.Type.DeferredDelete)
+            yield gc.collect
+        if sessions := sum(type(each) is Session for each in gc.get_objects()):
+            complain(f"{sessions} sessions outlive their windows.")
+        if widgets := Counter(type(each).__name__ for each in QApplication.topLevelWidgets()):
+            complain(f"These outlive the windows: {dict(widgets)}.")
+
+    def _count_closed_dialogs(self):
+        """A window takes its children with it, so these have to be counted while it is open."""
+        owners = Counter(
+            (type(each).__name__, id(each.parent()))
+            for window in self._desk.windows
+            for each in (*window.findChildren(QDialog), *window.findChildren(QMenu))
+            if isinstance(each, QDialog) or not isinstance(each.parent(), QMenu | QMenuBar)
+        )
+        for (kind, _), count in owners.items():
+            if count > _MOST_CLOSED_DIALOGS:
+                complain(f"One widget still holds {count} closed {kind}s.")
+
+
+def _furnish(folder):
+    """Files to open and to drop. What the user saves and exports joins them."""
+    folder.mkdir()
+    for name, text in TEXTS.items():
+        (folder / name).write_text(text, encoding="utf-8")
+    for name in ("iris.csv", "cat.jpg", "essay.txt"):
+        shutil.copyfile(files("lab_resources") / "data" / name, folder / name)
+    return folder
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.random_user", description=__doc__)
+    parser.add_argument("seed", type=int)
+    parser.add_argument("--minutes", type=float, default=math.inf, help="in all")
+    parser.add_argument("--actions", type=int, default=10**9, help="in each sitting")
+    parser.add_argument("--sittings", type=int, default=1)
+    options = parser.parse_args()
+    cap_memory(MEGABYTES)
+    faulthandler.enable(all_threads=False)
+    with tempfile.TemporaryDirectory() as scratch, chdir(_furnish(Path(scratch, "files"))):
+        os.environ["NATURE_LAB_HOME"] = str(Path(scratch, "home"))
+        os.environ["XDG_CONFIG_HOME"] = str(Path(scratch, "config"))  # Qt's file dialog keeps its history there
+        Path("../screen.json").write_text(json.dumps({"screens": [_SCREEN]}))
+        os.environ["QT_QPA_PLATFORM"] = "offscreen:configfile=../screen.json"
+        QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+        app = application()
+        app.setQuitOnLastWindowClosed(False)
+        qInstallMessageHandler(lambda _, __, message: message.startswith(_REMARKS) or complain(message))
+        sys.setswitchinterval(0.0005)
+        theme.start(dark=True)
+        user = RandomUser(options.seed, Path.cwd())
+        for scheme in ("http", "https", "file", "mailto"):
+            QDesktopServices.setUrlHandler(scheme, user, "ignore_link")
+        user.begin(options.sittings, 60 * options.minutes / options.sittings, options.actions)
+        app.exec()
+        for scheme in ("http", "https", "file", "mailto"):
+            QDesktopServices.unsetUrlHandler(scheme)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+"""Small good inputs, for the random user to open, paste and type, and for the fuzzer to damage."""
+
+_GENES = ", ".join(f"{(gene * 7 % 16) / 16:g}" for gene in range(16))
+_CODE = "e542-5f79-9341-f31e-6c6b-7f08-8773-7068"
+_CITIES = "1 0 0\n2 100.4 100\n3 0 1e2\n4 50 0\n5 100.4 0\n"
+
+TEXTS = {
+    "glider.rle": "#N Glider\n#CXRLE Pos=-1,5\nx = 3, y = 3, rule = B3/S23\nbo$2bo$3o!\n",
+    "brain.rle": "x = 4, y = 2, rule = 345/2/40:T30,20\n.AB2A$pA2.B!\n",
+    "old.rle": "#r 23/3\n3o!\n",
+    "glider.cells": "!Name: Glider\n.O.\n..O\nOOO\n",
+    "blocks.lif": "#Life 1.05\n#R 23/36\n#P -1 -1\n.*.\n..*\n***\n#P 40 7\n**\n**\n",
+    "list.lif": "#Life 1.06\n0 -1\n1 0\n-1 1\n0 1\n1 1\n",
+    "gliders.mc": "[M2] (golly)\n#R B3/S23\n.*$..*$***$\n4 0 1 0 1\n5 2 0 0 2\n6 3 3 0 0\n7 4 0 0 4\n",
+    "states.mc": "[M2]\n#R /2/3\n1 0 1 2 1\n2 1 0 0 1\n3 2 2 0 0\n",
+    "square.tsp": f"TYPE: TSP\nDIMENSION: 5\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n{_CITIES}EOF\n",
+    "square.tour": "TYPE: TOUR\nDIMENSION: 5\nTOUR_SECTION\n1\n4\n5\n2\n3\n-1\nEOF\n",
+    "roads.tsp": (
+        f"DIMENSION: 5\nEDGE_WEIGHT_TYPE: GEO\nEDGE_DATA_FORMAT: ADJ_LIST\nNODE_COORD_SECTION\n{_CITIES}"
+        "EDGE_DATA_SECTION\n1 2 3 4 -1\n5 2 3 4 -1\n2 3 -1\n-1\nFIXED_EDGES_SECTION\n1 4\n-1\n"
+    ),
+    "fares.tsp": (
+        "TYPE: TSP\nDIMENSION: 5\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: UPPER_ROW\nEDGE_WEIGHT_SECTION\n"
+        f"3 4 5 6\n7 8 9\n1 2\n3\nDISPLAY_DATA_SECTION\n{_CITIES}"
+    ),
+    "places.csv": "name,lat,lon\nParis,48.86,2.35\nRome,41.9,12.5\nOslo,59.91,10.75\nLisbon,38.72,-9.14\n",
+    "plant.dna": f"[{_GENES}]\n",
+    "physics.txt": f"[{_GENES}]\n",
+    "code.rule": f"{_CODE}\n",
+    "gallery.txt": f"My finds\n{_CODE}  Red world\n[{_GENES}]  Another\n",
+}
+LIFE_RULES = ("B36/S23", "B2-a/S12", "345/2/4", "B3/S23:T40,30", "B2/S34H:P9,0", "Day & Night")
+FORMULAS = ("y = sin(x) + 2x^3", "sum(x^2 - 10*cos(2*pi*x)) / max(x1, 1e-3)", "-abs(x)**0.5 % e", "1/0", "log(-x)")
+PROGRAMS = ("(if-food-ahead move (do2 left move))", "(do3 move (do2 right right) move)")
+LINES = (
+    *LIFE_RULES,
+    *FORMULAS,
+    *PROGRAMS,
+    _CODE,
+    f"[{_GENES}]",
+    "lichen",
+    "3",
+    "",
+    " ",
+    "<b>&amp;",
+    "名前 ☃",
+    "x" * 5000,
+)
