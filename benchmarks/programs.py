@@ -67,7 +67,7 @@ def peer(options, *words):
 
 
 def formulas(options):
-    yield "Formulas, 3 s each", "Found", "Median seconds", "Not found"
+    yield "Formulas, 3 s each", "Found", "Median seconds", "Not found", "Operon finds"
     sets = {"Made up afterwards": {formula: (formula, variables) for formula, variables in MADE_UP.items()}}
     if (path := options.reference / "data/formulas.csv").exists():
         rows = csv.DictReader(path.read_text().splitlines())
@@ -77,7 +77,9 @@ def formulas(options):
             seconds = {name: seconds_to_find(*problem, seed) for name, problem in problems.items()}
             missed = [f"`{name}`" for name, taken in seconds.items() if taken is None]
             found = [taken for taken in seconds.values() if taken is not None]
-            yield f"{title}, seed {seed}", f"{len(found)} of {len(seconds)}", f"{median(found):.2f}", ", ".join(missed)
+            operon = peer(options, "operon-formulas", path, "--seed", seed)["solved"] if "standard" in title else ""
+            count = f"{len(found)} of {len(seconds)}"
+            yield f"{title}, seed {seed}", count, f"{median(found):.2f}", ", ".join(missed), str(operon)
 
 
 def on_one_thread(setup, limits):

@@ -82,15 +82,10 @@ def time_to_optimum(options):
 
 def published(options):
     yield "NNX with M2, 100 tours", "Runs of each", "Mean above the optimum", "Published", "Seconds a run"
-    for title, names, runs, printed in (
-        ("8 maps of 52 to 226 cities", SURAL_SMALL, 10, "0.35%"),
-        ("8 maps of 318 to 1,748 cities", SURAL_LARGE, 2, "4.70%"),
-    ):
-        ended = [
-            ours(shuffled(options, name, seed, solver="nnx"), Limits())[0] for name in names for seed in range(runs)
-        ]
-        gap, seconds = (mean(result[field] for result in ended) for field in ("gap", "seconds"))
-        yield title, str(runs), f"{gap:.2f}%", printed, f"{seconds:.2f}"
+    setups = (shuffled(options, name, seed, solver="nnx") for name in SURAL_LARGE for seed in range(2))
+    ended = [ours(setup, Limits())[0] for setup in setups]
+    gap, seconds = (mean(result[field] for result in ended) for field in ("gap", "seconds"))
+    yield "8 maps of 318 to 1,748 cities", "2", f"{gap:.2f}%", "4.70%", f"{seconds:.2f}"
 
 
 def large_maps(options):

@@ -1,6 +1,5 @@
 """The window, on an X server of its own. Needs Linux with Xvfb and xdotool."""
 
-import json
 import os
 import random
 import subprocess
@@ -15,13 +14,15 @@ from time import monotonic, sleep
 
 import numpy as np
 
-from benchmarks.timing import figure, of_three, steps_per_second
 from benchmarks.training import large_table
-from lab.core.threads import CORES
-from lab.runs.setup import Setup
+from lab.engines.presets import built_in_presets
 from lab.views.tabs import VIEWS
 
-TABS = range(1, 1 + sum(view.standing for view in VIEWS.values()))
+# Typed into the Experiments menu, these open each tab and each part of one on its first preset, and then a study.
+TOPICS = [
+    f"{name} {next(iter(built_in_presets(name).values())).title}" for name, view in VIEWS.items() if view.standing
+]
+TOPICS.append("study optimisers")
 
 
 class Window:
@@ -129,39 +130,12 @@ def start_up(options):
         yield title, *(f"{seconds:.1f} s" for seconds in np.median([launch(first) for _ in range(3)], axis=0))
 
 
-def three_routes(options):
-    yield "Steps a second, all cores", "Python", "Command line", "Window, at full speed"
-    for engine, settings, steps in (
-        ("flock", {"boids": 1000}, 5000),
-        ("flock", {"boids": 250_000}, 60),
-        ("foraging", {"ants": 30_000}, 500),
-        ("tsp", {"solver": "ants", "cities": 777}, 500),
-        ("tsp", {"solver": "lk", "cities": 22_222}, 150),
-        ("life", {"soup": 3000}, 2000),
-        ("elementary", {"width": 100_001}, 100_000),
-        ("multiverse", {"panes": 18}, 1000),
-        ("universe", {"size": 1500}, 400),
-        ("train", {"optimizer": "ga", "population": 7000, "units": 9}, 200),
-    ):
-        flags = [f"--{name}={value}" for name, value in settings.items()]
-
-        def command_line(engine=engine, flags=flags, steps=steps):
-            command = [sys.executable, "-m", "lab", "run", engine, *flags, f"--steps={steps}", "--json"]
-            return steps / json.loads(subprocess.check_output(command))["seconds"]
-
-        setup = Setup.checked(engine, settings=settings)
-        rates = of_three(lambda setup=setup, steps=steps: steps_per_second(setup, steps, CORES), command_line)
-        with opened("show", engine, *flags, "--rate", "inf") as window:
-            rates.append(window.pace(1.5)[1])
-        yield f"`{engine} {' '.join(flags)}`", *map(figure, rates)
-
-
 def memory(options):
     yield "Minutes, visiting every tab in turn", "Resident megabytes"
     with opened() as window:
         due = 1
         for visit in count():
-            window.send("key", f"ctrl+{TABS[visit % len(TABS)]}")
+            window.send("key", "alt+m", "sleep", 0.3, "type", TOPICS[visit % len(TOPICS)] + "\n")
             sleep(5)
             minutes = (monotonic() - window.began) / 60
             if minutes >= due:

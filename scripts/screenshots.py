@@ -1,0 +1,83 @@
+"""Takes the pictures in docs/pictures, from the real window, off screen."""
+
+import os
+import tempfile
+import time
+from pathlib import Path
+
+import PIL.Image
+
+from lab.runs.setup import Setup
+from lab.views.launch import application
+
+FOLDER = Path(__file__).parents[1] / "docs/pictures"
+SIZE = 1366, 744
+# For each page: the engine, its preset, and how many steps it runs.
+SCENES = {
+    "flocking": ("flock", "flocks", 240),
+    "ants": ("foraging", "several", 2600),
+    "tsp": ("tsp", "watch", 40),
+    "life": ("life", "soup", 300),
+    "elementary": ("elementary", "universal", 400),
+    "multiverse": ("multiverse", "starters", 300),
+    "plants": ("plant", "elm", 100),
+    "programs": ("formula", "pendulum", 400),
+    "art": ("mosaic", "tiles", 120),
+    "training": ("train", "race", 120),
+    "optimizers": ("optimize", "species", 25),
+}
+OVERVIEW = ("flocking", "multiverse", "tsp", "compare")
+
+
+def take_all(app):
+    from lab.views.desk import Desk
+    from lab.views.theme import theme
+    from lab.views.workspace import Workspace
+
+    def wait(condition):
+        while not condition():
+            app.processEvents()
+            time.sleep(0.002)
+
+    def picture(tab):
+        settled = time.monotonic() + 0.8
+        wait(lambda: time.monotonic() > settled)
+        tab.banner.hide()
+        return PIL.Image.fromqpixmap(window.grab()).convert("RGB")
+
+    theme.start(dark=True)
+    desk, pictures = Desk(), {}
+    window = desk.open(Workspace.new())
+    window.resize(*SIZE)
+    for page, (engine, preset, steps) in SCENES.items():
+        tab = window.show_tab(engine, Setup.checked(engine, preset=preset))
+        wait(lambda tab=tab: tab.canvas.frame)
+        usual = tab.transport.rate
+        tab.transport.set_rate(steps / 4)
+        wait(lambda tab=tab, steps=steps: tab.steps >= steps or not tab.playing)
+        tab.transport.set_rate(usual)
+        pictures[page] = picture(tab)
+        tab.set_playing(False)
+    tab = window.show_compare()
+    wait(lambda: tab.sheet and tab.sheet.done == tab.study.size)
+    pictures["compare"] = picture(tab)
+    desk.close()
+    return pictures
+
+
+def main():
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.update(NATURE_LAB_HOME=home, QT_QPA_PLATFORM="offscreen")
+        pictures = take_all(application())
+    (width, height), gap = SIZE, 12
+    overview = PIL.Image.new("RGB", (2 * width + gap, 2 * height + gap), "#364052")
+    for place, page in enumerate(OVERVIEW):
+        overview.paste(pictures[page], (place % 2 * (width + gap), place // 2 * (height + gap)))
+    overview.thumbnail((1800, 1800), PIL.Image.Resampling.LANCZOS)
+    FOLDER.mkdir(exist_ok=True)
+    for page, picture in (pictures | {"overview": overview}).items():
+        picture.save(FOLDER / f"{page}.webp", quality=82, method=6)
+
+
+if __name__ == "__main__":
+    main()
