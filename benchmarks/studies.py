@@ -2,11 +2,12 @@
 
 import csv
 import json
+import sqlite3
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import mean, median
@@ -79,13 +80,15 @@ def level_memory(options):
     samples = []
 
     def watch(process, folder):
-        while process.poll() is None and len(samples) < 10**4:
+        while process.poll() is None:
             sleep(0.1)
             if (folder / "rows.csv").exists():
-                done = (folder / "rows.csv").read_bytes().count(b"\n") - 1
-                if done >= 10_000:
+                megabytes = [each.memory_info().rss / 2**20 for each in (process, *process.children())]
+                with closing(sqlite3.connect(folder / "rows.runs")) as store:
+                    (done,) = store.execute("SELECT count(*) FROM runs").fetchone()
+                if done > 9800:
                     return
-                samples.append((done, [each.memory_info().rss / 2**20 for each in (process, *process.children())]))
+                samples.append((done, megabytes))
 
     yield "Of 10,000 runs, finished", "The command, MB", "Its largest worker, MB"
     timed(10_000, 3000, watch=watch)

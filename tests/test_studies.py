@@ -1,5 +1,6 @@
 import csv
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -9,13 +10,14 @@ from html.parser import HTMLParser
 
 import psutil
 import pytest
-from helpers import SQUARE_MAP
+from helpers import ROOT, SQUARE_MAP
 
 import lab
 from lab.cli.commands import dispatch
 from lab.runs.limits import Limits
 from lab.runs.setup import Setup
-from lab.studies.plan import Plan
+from lab.studies.plan import Plan, read_plan
+from lab.studies.store import open_store
 from lab.studies.study import Study
 from lab.studies.subjects import SUBJECTS
 from lab.studies.trial import SCORE, Terms, run_batch
@@ -196,3 +198,12 @@ def test_nothing_is_written_over_by_mistake(tmp_path):
         with pytest.raises(lab.LabError, match=words):
             lab.study(engine="tsp", out=tmp_path / f"{name}.csv")
     assert (tmp_path / "text.runs").read_text().startswith("my own notes")
+
+
+def test_a_study_of_format_1_opens_with_its_runs(tmp_path):
+    """This fails with a new version or setting, until old keys are migrated by way of the table `cases`."""
+    shutil.copy(ROOT / "tests/stored/format-1/study.runs", tmp_path)
+    study = Study(read_plan(ROOT / "tests/stored/format-1/study.toml"))
+    with open_store(tmp_path / "study.runs") as store:
+        assert study.count_finished(store.finished) == study.size == 4
+        assert [curve[-1, 0] for _, curve in store.curves(study.keys[1])] == [3, 3]

@@ -22,7 +22,7 @@ def planned(**keys):
 
 
 def test_every_combination_is_a_case():
-    study = planned(input=["sphere", "ackley"], vary={"optimizer": ["ga", "pso"], "population": "10 to 40 in 3 log"})
+    study = planned(input=["sphere", "ackley"], vary={"optimizer": ["GA", "pso"], "population": "10 to 40 in 3 log"})
     assert study.size == 2 * 2 * 3 * 10 and study.problems == ["sphere", "ackley"]
     assert study.cases[1].columns == {"input": "sphere", "optimizer": "ga", "population": 20, "shift": "always"}
     assert len(set(study.keys)) == 12
@@ -66,7 +66,7 @@ def test_a_faulty_plan_is_refused_with_its_cause(keys, words):
 
 def test_a_file_as_people_type_it_gives_the_same_plan(tmp_path):
     (file := tmp_path / "typed.toml").write_bytes(
-        'Engine = "optimize"\r\n\r\n[Vary]\r\nown-pull = [1, 2]\r\ninput = ["sphere"]\r\n'.encode("utf-16")
+        'Engine = "Optimize"\r\n\r\n[Vary]\r\nown-pull = [1, 2]\r\ninput = ["sphere"]\r\n'.encode("utf-16")
     )
     assert read_plan(file) == Plan.checked({"engine": "optimize", "input": ["sphere"], "vary": {"own_pull": [1, 2]}})
     file.write_text('engine = "optimize"\nseeds = \n')

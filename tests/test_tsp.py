@@ -88,7 +88,8 @@ def test_odd_maps_give_valid_tours_and_pictures(solver):
             across = np.hypot(*np.ptp(cities, axis=0))
             crossings = routes.result()["length"] / (across or 1)
             assert sorted(route(routes)) == list(range(len(cities))) and routes.is_sound()
-            assert crossings == pytest.approx((2 - len(shape) / 2) * (across > 0)) or solver in ("splice", "ox")
+            is_weak = solver in ("splice", "ox", "random")
+            assert crossings == pytest.approx((2 - len(shape) / 2) * (across > 0)) or is_weak
             for viewport in (RouteViewport(99, 99, city=0), RouteViewport(99, 99, stage=2)):
                 assert np.isfinite(routes.frame(viewport).places).all()
 

@@ -18,7 +18,7 @@ Value = bool | int | float | str
 MAX_RUNS, MAX_CASES = 200_000, 10_000
 BUDGETS = ("evaluations", "steps", "seconds")
 _MAX_BYTES = 2**20
-_Seed = Annotated[int, Field(ge=0, le=MAX_SEED, strict=True)]
+_Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
 
 
 def _key(default: Any, wanted: str, **rules: Any) -> Any:
@@ -33,7 +33,7 @@ class Plan(BaseModel):
     engine: str = Field(description="the name of an engine")
     input: str | list[str] = _key([], "a name or a list of names")
     preset: str | None = _key(None, "the name of a preset")
-    seeds: Annotated[int, Field(ge=1, strict=True)] | Annotated[list[_Seed], Field(min_length=1)] = _key(
+    seeds: Annotated[int, Field(ge=1)] | Annotated[list[_Seed], Field(min_length=1)] = _key(
         10, "a whole number of 1 or more, or a list of seeds"
     )
     evaluations: int | None = _key(None, "a whole number of 1 or more", ge=1)
@@ -100,6 +100,8 @@ def _names_tidied(table: Any) -> Any:
 
 def _tidied(values: Mapping[str, Any]) -> dict[str, Any]:
     tidy = {name: _names_tidied(value) for name, value in _names_tidied(values).items()}
+    if isinstance(tidy.get("engine"), str):
+        tidy["engine"] = tidy["engine"].strip().lower()
     if isinstance(cases := tidy.get("cases"), list):
         tidy["cases"] = [_names_tidied(case) for case in cases]
     if isinstance(vary := tidy.get("vary"), dict) and "input" in vary:

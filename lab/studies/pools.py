@@ -39,9 +39,9 @@ def _serve(parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr
-    if hasattr(os, "nice"):
+    if os.name == "posix":
         os.nice(5)
-    threading.Thread(target=follow, daemon=True).start()
+        threading.Thread(target=follow, daemon=True).start()
 
 
 class LocalPool:

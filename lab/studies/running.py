@@ -85,6 +85,7 @@ def run_study(
         with closing(LocalPool(workers or CORES) if scheduler is None else DaskPool(scheduler)) as pool:
             if fresh:
                 store.forget(study.keys)
+            store.describe((case.key, case.terms) for case in study.cases)
             # Seed by seed, so that all cases fill in together and the time left is a fair guess.
             jobs = ((case, seed) for seed in seeds for case in study.cases if seed not in finished[case.key])
             _Dispatcher(study, jobs, pool, store).run(progress, watch)

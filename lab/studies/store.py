@@ -22,6 +22,7 @@ PRAGMA user_version = {VERSION};
 CREATE TABLE IF NOT EXISTS runs (
     key TEXT, seed INTEGER, failed INTEGER, maximises INTEGER, fields TEXT, curve BLOB, PRIMARY KEY (key, seed)
 );
+CREATE TABLE IF NOT EXISTS cases (key TEXT PRIMARY KEY, terms TEXT);
 COMMIT;
 """
 _INSERT = "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?)"
@@ -33,6 +34,11 @@ class Store:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
+    def describe(self, cases: Iterable[tuple[str, str]]) -> None:
+        """Keep what each key stands for, so that the file can be understood without its study."""
+        with self._database:
+            self._database.executemany("INSERT OR IGNORE INTO cases VALUES (?, ?)", cases)
+
     def add(self, runs: Iterable[tuple[str, int, Outcome]]) -> None:
         rows = (
             (key, seed, "error" in each.fields, each.maximises, json.dumps(each.fields), each.curve.astype("<f8").data)
@@ -41,7 +47,10 @@ class Store:
         with self._database:
             self._database.executemany(_INSERT, rows)
 
-    def take_from(self, other: "Store", keys: Iterable[str]) -> None:
+    def take_from(self, other: "Store", keys: list[str]) -> None:
+        self.describe(
+            row for key in keys for row in other._database.execute("SELECT * FROM cases WHERE key = ?", [key])
+        )
         with self._database:
             for key in keys:
                 rows = other._database.execute("SELECT * FROM runs WHERE key = ? AND NOT failed", [key])
@@ -87,6 +96,6 @@ def open_store(path: Path) -> Iterator[Store]:
         raise LabError(f"Cannot keep runs in {path}: {error}. If it is damaged, delete it to start over.") from None
 
 
-def copy_runs(origin: Path, destination: Path, keys: Iterable[str]) -> None:
+def copy_runs(origin: Path, destination: Path, keys: list[str]) -> None:
     with open_store(origin) as source, open_store(destination) as target:
         target.take_from(source, keys)

@@ -1,10 +1,11 @@
 """A plan, checked and spelt out: every case that it asks for."""
 
 import hashlib
+import json
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import version
 from itertools import product
 from pathlib import Path
@@ -20,7 +21,7 @@ from lab.engines.contract import Input
 from lab.engines.presets import preset_settings
 from lab.runs.setup import Setup, read_input
 from lab.studies.inputs import Script, read_source
-from lab.studies.plan import MAX_CASES, MAX_RUNS, Plan, Value
+from lab.studies.plan import BUDGETS, MAX_CASES, MAX_RUNS, Plan, Value
 from lab.studies.ranges import values_of
 from lab.studies.subjects import SUBJECTS
 
@@ -37,10 +38,15 @@ class Case:
     problem: str
     method: str
     is_baseline: bool
-    # A hash of all that decides its rows. They are stored under it, so those of another study are never taken.
-    key: str
+    # All that decides its rows, as JSON.
+    terms: str
     # Whether it is a baseline that the plan did not spell out.
     is_added: bool = False
+
+    @cached_property
+    def key(self) -> str:
+        """Its rows are stored under this, so those of another study are never taken."""
+        return hashlib.sha256(self.terms.encode()).hexdigest()[:32]
 
 
 @cache
@@ -124,7 +130,7 @@ class Study:
         for source, case, values in product(self._sources, self.plan.cases or [{}], product(*self.varied.values())):
             changes = {name: value for name, value in case.items() if name != "name"}
             changes |= dict(zip(self.varied, values, strict=True))
-            settings = self.kind.settings_type.checked(self._fixed | changes)
+            settings = self._checked(changes)
             yield (made := self._case(source, settings, str(case.get("name", "")), changes))
             if self.plan.baseline:
                 baselines.append((made, source, changes))
@@ -134,8 +140,17 @@ class Study:
             if made.problem not in has_own:
                 has_own.add(made.problem)
                 posed = {name: value for name, value in changes.items() if name in self.subject.problem}
-                settings = self.kind.settings_type.checked({**self._fixed, **posed, **self.subject.baseline})
+                settings = self._checked({**posed, **self.subject.baseline})
                 yield replace(self._case(source, settings, BASELINE, posed), method=BASELINE, is_added=True)
+
+    def _checked(self, changes: Mapping[str, Value]) -> Settings:
+        """A choice may be written in either case."""
+        values, kind = {**self._fixed, **changes}, self.kind.settings_type
+        chosen = {
+            name: str(values[name]).lower() for name, each in self.declared.items() if each.choices and name in values
+        }
+        settings: Settings = kind.checked(values | chosen)
+        return settings
 
     def _case(self, source_name: str, settings: Settings, name: str, changes: Mapping[str, Value]) -> Case:
         plan, (source, fingerprint) = self.plan, self._sources[source_name]
@@ -155,14 +170,15 @@ class Study:
         ]
         if is_sweep:
             problem, method = [], problem
-        decisive = lab_version(), plan.engine, settings.model_dump_json(), fingerprint, plan.limits, plan.goal
+        terms = {name: getattr(plan, name) for name in ("engine", *BUDGETS, "stop_at")} | {"target": plan.goal}
+        terms |= {"version": lab_version(), "settings": settings.model_dump(), "input": fingerprint}
         return Case(
             columns,
             Setup(plan.engine, settings, 0, source),
             ", ".join(problem),
             ", ".join(method) or "These settings",
             bool(baseline) and all(getattr(settings, each) == value for each, value in baseline.items()),
-            hashlib.sha256(repr((decisive, self.tracked)).encode()).hexdigest()[:32],
+            json.dumps(terms | {"measure": self.tracked}, sort_keys=True),
         )
 
     def describe(self, name: str, value: Value) -> str:
