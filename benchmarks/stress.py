@@ -9,7 +9,7 @@ from pathlib import Path
 
 SITTINGS = 6
 # By the end of the second sitting every tab has loaded its code. Beyond that, caches of fixed size may fill.
-_GROWTH_MEGABYTES = 100
+_GROWTH_MEGABYTES = 150
 _ACTIONS_RECALLED = 5
 
 

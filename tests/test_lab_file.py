@@ -194,3 +194,9 @@ def test_an_autosave_ignores_a_stale_tail_and_sets_a_damaged_file_aside(tmp_path
     with pytest.raises(lab.LabError, match="is kept as"):
         saver.recover()
     assert [file.read_bytes() for file in tmp_path.glob("flock-unread-*")] == [b"PK damaged"]
+
+
+def test_an_autosave_of_another_engine_is_set_aside(tmp_path):
+    lab.start("elementary").save(tmp_path / "flock.lab")
+    with pytest.raises(lab.LabError, match=r"another tab.*is kept as"):
+        Autosave(tmp_path, "flock").recover()

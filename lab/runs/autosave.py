@@ -4,6 +4,7 @@ Writing the whole state every two seconds would wear a disk out. So a whole `.la
 between only a short tail: the interventions since, and the step reached. Recovery replays the tail.
 """
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -69,6 +70,9 @@ class Autosave:
 
         return write
 
+    def exists(self) -> bool:
+        return os.access(self.file, os.F_OK)  # Path.exists raises in a folder that may not be entered
+
     def _read_tail(self) -> _Tail:
         return _Tail.model_validate_json(read_bytes(self._tail_file, _TAIL_BYTES))
 
@@ -81,6 +85,8 @@ class Autosave:
         """A file that cannot be read is set aside, so that the next save does not overwrite it."""
         try:
             saved = read_lab(self.file)
+            if saved.timelines[0].setup.engine != self.file.stem:
+                raise LabError(f"{self.file.name} holds a run of another tab.")
         except LabError as error:
             aside = self.file.with_stem(f"{self.file.stem}-unread-{uuid4().hex[:6]}")
             with suppress(OSError):

@@ -24,12 +24,12 @@ class Storage(QObject):
         self._errands = Errands(self)
         self._errands.failed.connect(self.failed)
         self._autosaving = self._complained = False
-        self.has_work = self._autosave.file.exists()
+        self.has_work = self._autosave.exists()
         self.was_paused = self.has_work and self._autosave.was_paused()
 
     def recover(self) -> Session | None:
         try:
-            return self._autosave.recover() if self._autosave.file.exists() else None
+            return self._autosave.recover() if self._autosave.exists() else None
         except LabError as error:
             self.failed.emit(str(error))
             return None

@@ -74,6 +74,8 @@ class SettingsForm(QWidget):
         self._labels = {name: label(setting.label) for name, setting in self._declared.items()}
         self.fold = Button("chevron-right", "Show or hide the rarer settings", text="More settings", role="fold")
         self.fold.setCheckable(True)
+        # A click repaints it at once, while the unfolded rows still squeeze it into the form's old height.
+        self.fold.setMinimumHeight(self.fold.sizeHint().height())
         self.fold.toggled.connect(self._arrange)
 
         grid = QGridLayout(self)
