@@ -10,8 +10,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu
 
+from lab.engines import engine_class
 from lab.views.compare import STUDY_EXPORTS
 from lab.views.experiments import ExperimentsMenu
+from lab.views.outputs import offer_own_files
 from lab.views.preferences import preferences
 from lab.views.reading import show_page
 from lab.views.tabs import COMPARE, VIEWS, title_of
@@ -42,6 +44,16 @@ def add_menus(window: "LabWindow", engines: list[str]) -> None:
 
     def export_study(suffix: str) -> None:
         window.show_compare().exports.export(suffix)
+
+    def list_own_files(menu: QMenu) -> None:
+        """At the top, since they are what a tab's user has come for."""
+        while own_files:
+            menu.removeAction(entry := own_files.pop())
+            entry.deleteLater()
+        if (page := window.current_engine) != COMPARE:
+            own_files.extend(offer_own_files(menu, window.current.canvas, engine_class(page).outputs).values())
+            own_files.append(menu.addSeparator())
+            menu.insertActions(of_runs[0], own_files)
 
     def toggle_side_panel() -> None:
         window.front.sidebar.setVisible(window.front.sidebar.isHidden())
@@ -106,7 +118,8 @@ def add_menus(window: "LabWindow", engines: list[str]) -> None:
     menu.addSeparator()
     add(menu, "Copy as &command", "", lambda: window.current.exports.copy_command())
     add(menu, "Copy as P&ython", "", lambda: window.current.exports.copy_python())
-    of_runs = menu.actions()
+    of_runs, own_files = menu.actions(), list[QAction]()
+    menu.aboutToShow.connect(partial(list_own_files, menu))
     of_studies = [add(menu, text, "", partial(export_study, suffix)) for suffix, text in STUDY_EXPORTS.items()]
 
     menu = window.menuBar().addMenu("&View")

@@ -109,7 +109,7 @@ def test_a_dropped_table_is_solved_from_a_chosen_home_and_exported(user, tmp_pat
     user.pick_from_menu(QApplication.activePopupWidget(), "Start the route here")
     user.until(lambda: user.tab.setup.settings.home == "Bern" and user.tab.steps)
     user.will_choose_file(tmp_path / "out.csv")
-    use_route_menu(user, "Stops and legs")
+    user.use_menu("Export", "Route's stops and legs")
     user.told("Saved out.csv")
     names = [row["name"] for row in csv.DictReader((tmp_path / "out.csv").read_text().splitlines())]
     assert names == ["Bern", "Oslo", "Riga", "Rome"]

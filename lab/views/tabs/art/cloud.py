@@ -11,8 +11,9 @@ from lab.engines.viewport import Viewport
 from lab.formats.texts import count_words
 from lab.runs.setup import Setup
 from lab.views.dialogs import choose_file
+from lab.views.outputs import save_own_file
 from lab.views.preferences import remember_file
-from lab.views.tabs.art.common import detach, save_output, with_subject
+from lab.views.tabs.art.common import detach, with_subject
 from lab.views.theme import theme
 from lab.views.widgets.canvas import Canvas
 from lab.views.widgets.controls import Button, menu_button
@@ -41,11 +42,10 @@ class CloudCanvas(Canvas[CloudFrame]):
         self.png, self.svg = (self._save_button(kind) for kind in ("png", "svg"))
 
     def _save_button(self, kind: str) -> Button:
-        def save() -> None:
-            self.attempt(lambda: save_output(self, f"{kind}-out", f"cloud.{kind}"))
-
         tip = "The cloud alone, on white, with no words overlapping"
-        return Button("content-save-outline", tip, save, text=f"Save {kind.upper()}")
+        return Button(
+            "content-save-outline", tip, lambda: save_own_file(self, f"cloud.{kind}"), text=f"Save {kind.upper()}"
+        )
 
     def tools(self) -> list[QWidget | None]:
         return [self.text, self.typeface, None, self.png, self.svg]

@@ -12,8 +12,9 @@ from lab.formats.photos import SUFFIXES, read_tiles
 from lab.runs.setup import Setup
 from lab.views.dialogs import choose_file
 from lab.views.errands import Errands
+from lab.views.outputs import save_own_file
 from lab.views.preferences import remember_file
-from lab.views.tabs.art.common import detach, save_output, with_subject
+from lab.views.tabs.art.common import detach, with_subject
 from lab.views.theme import theme
 from lab.views.widgets.canvas import SceneCanvas
 from lab.views.widgets.controls import Button, menu_button
@@ -36,7 +37,7 @@ class MosaicCanvas(SceneCanvas[MosaicFrame]):
         self.save = Button(
             "content-save-outline",
             "The best so far, alone and at full size",
-            lambda: self.attempt(lambda: save_output(self, "picture-out", "mosaic.png")),
+            lambda: save_own_file(self, "mosaic.png"),
             text="Save PNG",
         )
         self._errands.failed.connect(self._refuse)

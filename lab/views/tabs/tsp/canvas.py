@@ -19,7 +19,7 @@ from lab.engines.tsp.settings import SOLVERS, RouteSettings
 from lab.formats.tsplib import read_tour
 from lab.runs.run import Run
 from lab.runs.setup import Setup
-from lab.views.dialogs import choose_new_file
+from lab.views.outputs import offer_own_files
 from lab.views.tabs.tsp.display import MapDisplay
 from lab.views.widgets.controls import Button, ToolSet, fill, label, menu_button, reveal, toggle
 from lab.views.widgets.plot import Chart, Line
@@ -29,11 +29,6 @@ _TOOLS = {
     "look": ("cursor-default-outline", "Look", "Click a city or an ant; drag to pan; right-click a city for more"),
     "edit": ("map-marker-plus-outline", "Edit", "Click to add a city, drag to move one, right-click to delete one"),
     "draw": ("draw", "Draw", "Click or drag through the cities to draw your own tour; click one again to go back"),
-}
-_EXPORTS = {
-    "csv-out": ("Stops and legs as CSV…", ".csv"),
-    "tour-out": ("TSPLIB tour…", ".tour"),
-    "geojson-out": ("GeoJSON…", ".geojson"),
 }
 _RATES = {"auto": 60, "lk": 60, "splice": 30, "ox": 60, "eax": 5, "oropt": 10, "2opt": 10, "race": 5}
 _AXES = {"step": "step", "seconds": "seconds"}
@@ -187,21 +182,13 @@ class RouteCanvas(MapDisplay):
                 add(solvers, SOLVERS[name], partial(self._hand_over, name, own=own))
         add(menu, "Clear your own tour", lambda: self.intervened.emit(TakeBack()), enabled=len(frame.own) > 0)
         menu.addSeparator()
-        for output, (text, _) in _EXPORTS.items():
-            add(menu, text, partial(self._export, output), enabled=output != "geojson-out" or frame.problem.is_globe)
+        offer_own_files(menu, self, Routes.outputs)["route.geojson"].setEnabled(frame.problem.is_globe)
 
     def _hand_over(self, solver: str, *, own: bool) -> None:
         self.asked.emit(
             lambda run: ((_routes(run).state.own if own else _routes(run).best_route()) + 1).tolist(),
             lambda tour: self.restarted.emit({"solver": solver}, StartFrom(tour=tour)),
         )
-
-    def _export(self, output: str) -> None:
-        text, suffix = _EXPORTS[output]
-        if path := choose_new_file(self, "Export the route", f"route{suffix}", f"{text.rstrip('…')} (*{suffix})"):
-            self.asked.emit(
-                lambda run: run.engine.write(output, path), lambda _: self.noted.emit(f"Saved {path.name}.")
-            )
 
     def _nearest(self, places: Floats2, position: QPointF) -> int | None:
         point = self.within_pane(position)[1]
