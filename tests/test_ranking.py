@@ -5,7 +5,13 @@ import pytest
 from scipy import stats
 
 from lab.studies.charts import quartiles
+from lab.studies.findings import Findings, Question
+from lab.studies.plan import Plan
 from lab.studies.ranking import holm, quantiles, rank, seeds_needed
+from lab.studies.store import open_store
+from lab.studies.study import Study
+from lab.studies.trial import Outcome
+from lab.studies.verdict import in_words, method_note, ranking_table
 
 
 def samples(*rows):
@@ -59,3 +65,47 @@ def test_a_curve_claims_no_score_before_it_was_found():
     curves = [np.array([[0, 10, 0, 9 + run], [1, 30, 0, run]], float) for run in range(3)]
     _, median, _ = quartiles(curves, 1, np.array([5.0, 29, 30, 99]), is_search=True)
     assert np.array_equal(median, [math.nan, 10, 1, 1], equal_nan=True)
+
+
+def test_a_median_curve_does_not_rise_when_a_late_run_joins_it():
+    curves = [np.array([[0, start, 0, score]], float) for start, score in ((1, 1), (1, 2), (5, 9))]
+    _, median, _ = quartiles(curves, 1, np.array([2.0, 6]), is_search=True)
+    assert np.array_equal(median, [math.nan, 2], equal_nan=True)
+
+
+def told(tmp_path, plan, scores, spent=100):
+    """The words, the table and the note of a study whose cases got these scores."""
+    study = Study(Plan.checked(plan))
+    with open_store(tmp_path / "made-up.runs") as store:
+        store.add(
+            (case.key, seed, Outcome({"score": score, "evaluations": spent}, np.array([[1.0, spent, 1, score]])))
+            for case, row in zip(study.cases, scores, strict=True)
+            for seed, score in enumerate(row)
+        )
+        findings = Findings(study, store, Question())
+        return in_words(findings), ranking_table(findings), method_note(findings)
+
+
+RACE = {"engine": "optimize", "evaluations": 100, "vary": {"optimizer": ["ga", "pso"]}}
+
+
+def test_rounding_error_is_no_lead(tmp_path):
+    words, table, note = told(tmp_path, RACE, [[0.1 + 0.2] * 10, [0.3] * 10])
+    assert "Every run has the same score" in words and "whole step" not in note
+    assert [row[table[0].index("Success")] for row in table[1:]] == ["100%", "100%"]
+
+
+def test_a_budget_that_was_overrun_is_owned_up_to(tmp_path):
+    assert "up to 190 evaluations, not 100" in told(tmp_path, RACE, [[1.0], [2.0]], spent=190)[2]
+
+
+def test_repeats_of_one_simulation_get_no_p_value(tmp_path):
+    words, *_ = told(tmp_path, {"engine": "elementary", "vary": {"rule": [30, 90]}}, [[5.0] * 10, [3.0] * 10])
+    assert words == "Rule 30 has the highest median population, 5. Every seed gave the same result."
+
+
+def test_among_many_only_what_was_tested_is_said_and_briefly(tmp_path):
+    plan = RACE | {"vary": {"inertia": "0 to 1 in 13"}}
+    words, table, _ = told(tmp_path, plan, [np.arange(10.0) + 3 * row for row in range(13)])
+    assert "10 of the others" in words
+    assert [row[-1] for row in table[:5]] == ["Behind #1", "", "could be luck", "could be luck", "clearly"]

@@ -24,7 +24,7 @@ def plan_for(setup: Setup, folder: Path) -> Plan:
     if (own := getattr(setup.settings, name)) == "race":
         values = list(getattr(setup.settings, f"{name}s"))
     elif isinstance(values, list) and own not in values and (name, own) != ("rule", "auto"):
-        values = [own, *values]
+        values = [own, *values] if isinstance(own, str) else sorted([own, *values])
     settings.pop(name, None)
     inputs = []
     if source and source.built_in:

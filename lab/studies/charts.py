@@ -13,12 +13,13 @@ from lab.studies.drawing import LETTER, TEXT, Drawing, Scale, Spot, shortened
 from lab.studies.findings import Findings, Sample
 from lab.studies.plan import Value
 from lab.studies.ranking import quantiles
-from lab.studies.study import Case
+from lab.studies.study import TO_TARGET, Case, Study
 from lab.studies.trial import AXES, SCORE
 from lab.studies.verdict import number
 
 _LINES, _POINTS, _DOTS = 8, 160, 100
 _BELOW, _RIGHT = 3.4 * TEXT, 34
+_CROSS = "\N{MULTIPLICATION SIGN}"
 # Viridis, which keeps its order for colour-blind eyes and in grey print.
 _HEAT = (0x440154, 0x3B528B, 0x21918C, 0x5EC962, 0xFDE725)
 Runs = list[tuple[float, Case, int]]
@@ -36,7 +37,11 @@ def _lines(page: Drawing, findings: Findings) -> tuple[list[Sample], list[int], 
     samples.sort(key=lambda sample: sample.number)
     inks, left_out = _inks(page, samples), len(findings.samples) - len(samples)
     entries = [(sample.label, ink) for sample, ink in zip(samples, inks, strict=True)]
-    return samples, inks, page.legend(entries + [(f"and {left_out:,} lower ones", page.palette.field)] * bool(left_out))
+    return (
+        samples,
+        inks,
+        page.legend(entries + [(f"and {left_out:,} that rank lower", page.palette.field)] * bool(left_out)),
+    )
 
 
 def _frame(page: Drawing, top: float, x: Floats, y: Floats, across: str, up: str) -> tuple[Scale, Scale]:
@@ -49,13 +54,14 @@ def _frame(page: Drawing, top: float, x: Floats, y: Floats, across: str, up: str
 
 
 def quartiles(curves: Sequence[Floats2], axis: int, grid: Floats, *, is_search: bool) -> Floats2:
-    """A run counts from its first point, and keeps its last score. A search has a score only once it is found."""
+    """They start once all runs have a score, and a run keeps its last. A search has a score only once it is found."""
     values = np.full((len(curves), len(grid)), math.nan)
     for row, curve in zip(values, curves, strict=True):
         reached = curve[:, axis].searchsorted(grid, "right") - 1
         scores = curve[reached, SCORE] if is_search else np.interp(grid, curve[:, axis], curve[:, SCORE])
         row[:] = np.where((reached >= 0) & np.isfinite(scores), scores, math.nan)
-    found, is_known = np.full((3, len(grid)), math.nan), np.isfinite(values).mean(axis=0) > 0.5
+    found, counts = np.full((3, len(grid)), math.nan), np.isfinite(values).sum(axis=0)
+    is_known = counts >= max(counts[-1], 1)
     if is_known.any():
         found[:, is_known] = np.nanquantile(values[:, is_known], (0.25, 0.5, 0.75), axis=0)
     return found
@@ -104,10 +110,15 @@ def boxes(page: Drawing, findings: Findings) -> None:
     """Boxes span the quartiles, and whiskers all runs. Those with no value sit at the worst end."""
     samples = findings.best(max(2, int((page.height - _BELOW - 16) / (TEXT + 5))))
     values = [np.array([findings.value(cost) for cost in sample.costs.values()]) for sample in samples]
+    if not np.isfinite(np.concatenate(values)).any():
+        return page.notice(f"No run has a value for {findings.title}.")
     left = min(LETTER * max(len(sample.label) for sample in samples), 0.4 * page.width) + 24
     along, bottom = Scale.over(np.concatenate(values), left, page.width - _RIGHT), page.height - _BELOW
     left_out = len(findings.samples) - len(samples)
-    page.bottom_axis(along, 12, bottom, findings.title + f" (and {left_out:,} lower ones)" * bool(left_out))
+    lack = "never reached it" if findings.measure == TO_TARGET else "has no value"
+    remarks = [f"{len(samples)} of {len(findings.samples):,} shown"] * bool(left_out)
+    remarks += [f"{_CROSS} {lack}"] * (not np.isfinite(np.concatenate(values)).all())
+    page.bottom_axis(along, 12, bottom, findings.title + f" ({'; '.join(remarks)})" * bool(remarks))
     pitch = (bottom - 12) / len(samples)
     for row, (sample, own, ink) in enumerate(zip(samples, values, _inks(page, samples), strict=True)):
         middle, half = 12 + (row + 0.5) * pitch, min(0.32 * pitch, 20)
@@ -119,8 +130,22 @@ def boxes(page: Drawing, findings: Findings) -> None:
         page.line((median, median), (middle - half, middle + half), ink, 2.5)
         for count, ((block, cost), x) in enumerate(islice(zip(sample.costs.items(), along(own), strict=True), _DOTS)):
             y = middle + half * (1.6 * (count * 0.618 % 1) - 0.8)
-            page.dot(x, y, ink if math.isfinite(cost) else page.palette.red)
+            if math.isfinite(cost):
+                page.dot(x, y, ink)
+            else:
+                page.text(x, y, _CROSS, page.palette.red)
             page.spots.append(_spot(findings, (x, y, 7, 7), (cost, *findings.run_of(sample, block))))
+
+
+def is_number(study: Study, name: str) -> bool:
+    return name in study.declared and study.declared[name].low is not None
+
+
+def map_axes(study: Study) -> dict[str, str]:
+    """What a map can be drawn against, with labels. One list of names alone would only repeat the boxes."""
+    axes = {"case": "Case"} if "case" in study.columns else {}
+    axes |= {name: study.declared[name].label for name in study.varied}
+    return axes if len(axes) > 1 or any(is_number(study, name) for name in axes) else {}
 
 
 def _runs_by(findings: Findings, names: Sequence[str]) -> dict[tuple[Value, ...], Runs]:
@@ -143,12 +168,10 @@ def against_settings(page: Drawing, findings: Findings, names: Sequence[str]) ->
     """A line for one setting that is a number, and otherwise a heat map. A click replays the median run."""
     if findings.is_overall:
         return page.notice("Scores differ from one problem to the next. Choose one to see its map.")
-    if not names:
-        return page.notice("Vary a setting, or two, to see the score against them.")
     cells = _runs_by(findings, names)
     if not cells:
         return page.notice("No run has finished yet.")
-    is_line = len(names) == 1 and findings.study.declared[names[0]].low is not None
+    is_line = len(names) == 1 and is_number(findings.study, names[0])
     return _sweep(page, findings, names[0], cells) if is_line else _heat(page, findings, names, cells)
 
 
@@ -167,12 +190,15 @@ def _sweep(page: Drawing, findings: Findings, name: str, cells: dict[tuple[Value
 def _heat(page: Drawing, findings: Findings, names: Sequence[str], cells: dict[tuple[Value, ...], Runs]) -> None:
     study, palette = findings.study, page.palette
     levels = [list(dict.fromkeys(case.columns[name] for case in study.cases if not case.is_added)) for name in names]
-    texts = [[study.text(name, value) for value in values] for name, values in zip(names, levels, strict=True)]
+    texts = [
+        [study.text(name, value) if name in study.declared else str(value) for value in values]
+        for name, values in zip(names, levels, strict=True)
+    ]
     rows = texts[1] if len(names) > 1 else [""]
     left, top = min(LETTER * max(map(len, rows)), 0.3 * page.width) + 3 * TEXT, 34
     width, height = (page.width - left - 16) / len(texts[0]), (page.height - top - _BELOW) / len(rows)
     medians = {place: _quartiles_of(findings, runs)[1] for place, runs in cells.items()}
-    is_more = findings.value(-1) > 0
+    is_more, labels = findings.is_more_better, map_axes(study)
     heat = Scale.over(np.array(list(medians.values())), *((0, 3.999) if is_more else (3.999, 0)), margin=0)
     for place, median in medians.items():
         column, row = levels[0].index(place[0]), levels[-1].index(place[-1]) if len(names) > 1 else 0
@@ -189,9 +215,9 @@ def _heat(page: Drawing, findings: Findings, names: Sequence[str], cells: dict[t
     for row, text in islice(enumerate(rows), 0, None, up):
         at = page.height - _BELOW - (row + 0.5) * height
         page.text(left - 8, at, shortened(text, left - 3 * TEXT + 1), palette.text, "end")
-    page.text((left + page.width) / 2, page.height - TEXT, study.declared[names[0]].label, palette.faint)
+    page.text((left + page.width) / 2, page.height - TEXT, labels[names[0]], palette.faint)
     if len(names) > 1:
-        page.text(TEXT, page.height / 2, study.declared[names[1]].label, palette.faint, upright=True)
+        page.text(TEXT, page.height / 2, labels[names[1]], palette.faint, upright=True)
     finite = sorted(filter(math.isfinite, medians.values()), reverse=not is_more) or [math.nan]
     key = f"Median {findings.title}, from {number(finite[0])} (dark) to {number(finite[-1])} (bright)"
     page.text(left, 17, key, palette.text, "start")
@@ -202,7 +228,7 @@ Chart = Callable[[Drawing, Findings], None]
 
 def charts_of(findings: Findings, names: Sequence[str] | None = None) -> dict[str, Chart]:
     """By title. `names` are the settings of the map; by default the first two that are varied."""
-    names = list(findings.study.varied)[:2] if names is None else names
+    axes = list(map_axes(findings.study))[:2] if names is None else names
     charts: dict[str, Chart] = {"Curves": curves, "Boxes": boxes}
     charts |= {"Success": success} if findings.study.kind.is_search else {}
-    return charts | {"Map": lambda page, findings: against_settings(page, findings, names)}
+    return charts | ({"Map": lambda page, findings: against_settings(page, findings, axes)} if axes else {})

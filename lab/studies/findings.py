@@ -16,6 +16,8 @@ from lab.studies.table import runs_of
 from lab.studies.trial import AXES, SCORE
 
 _MORE_IS_BETTER = ("accuracy", "r_squared", "eaten", "filled", "profit", "unseen_share")
+# One route, added up from another city, differs in its last digits. That must not count as a lead.
+_DIGITS = 12
 _MADE_UP_MAPS = ("random", "clusters")
 
 
@@ -40,6 +42,8 @@ class Sample:
     case: Case
     costs: dict[Hashable, float] = field(default_factory=dict)
     failed: int = 0
+    # The most evaluations of any run.
+    spent: int = 0
     # For each run, how far along the axis it met the target.
     arrivals: list[float] = field(default_factory=list)
 
@@ -55,6 +59,8 @@ class Findings:
         self._by_names = {(case.problem, case.method): case for case in self.cases}
         self._given_target = plan.goal if question.target is None else question.target
         self._targets: dict[str, float] = {}
+        # Runs keep arriving, and a chart must agree with the ranking beside it.
+        self._costs: dict[Case, dict[int, float]] = {}
         self.maximises = not is_search or any(store.maximises(case.key) for case in self.cases)
         is_more = self.maximises if self.measure == "score" else self.measure.endswith(_MORE_IS_BETTER)
         self._sign = -1 if is_more or not is_search else 1
@@ -75,7 +81,11 @@ class Findings:
 
     @property
     def score_title(self) -> str:
-        return self.study.tracked.replace("_", " ") or "score"
+        return self.study.tracked.replace("_", " ") or self.study.subject.score_name
+
+    @property
+    def is_more_better(self) -> bool:
+        return self.value(-1) > 0
 
     def value(self, cost: float) -> float:
         return cost if self.is_overall else self._sign * cost + 0.0
@@ -105,21 +115,25 @@ class Findings:
 
     def arrivals(self, case: Case) -> dict[int, float]:
         sign, target, axis = -1 if self.maximises else 1, self.target(case.problem), AXES.index(self.axis)
+        enough = sign * target + abs(target) / 10**_DIGITS
         return {
-            seed: float(curve[sign * curve[:, SCORE] <= sign * target, axis].min(initial=math.inf))
+            seed: float(curve[sign * curve[:, SCORE] <= enough, axis].min(initial=math.inf))
             for seed, curve in self.curves(case).items()
         }
 
     def costs(self, case: Case, sample: Sample | None = None) -> dict[int, float]:
         """By seed. With a `sample`, the runs are also counted into it."""
-        costs = {}
+        if case in self._costs:
+            return self._costs[case]
+        costs = self._costs[case] = {}
         needs_arrivals = self.study.kind.is_search and (sample or self.measure == TO_TARGET)
         arrivals = self.arrivals(case) if needs_arrivals else {}
         for seed, fields in runs_of(self.study, self.store, case):
             value = arrivals.get(seed) if self.measure == TO_TARGET else fields.get(self.measure)
-            costs[seed] = self._sign * value if isinstance(value, int | float) else math.inf
+            costs[seed] = self._sign * float(f"{value:.{_DIGITS}g}") if isinstance(value, int | float) else math.inf
             if sample:
                 sample.arrivals.append(arrivals.get(seed, math.inf))
+                sample.spent = max(sample.spent, fields.get("evaluations", 0))
                 self.measures |= {name: None for name, each in fields.items() if type(each) in (int, float)}
                 if "error" in fields:
                     sample.failed += 1

@@ -12,7 +12,7 @@ from lab.core.arrays import Floats
 
 LEVEL = 0.05
 # With more samples than this, only the leader and the baseline are tested against the others.
-_ALL_PAIRS = 12
+ALL_PAIRS = 12
 # A cost for each block: the seed, or the problem and the seed.
 Costs = Mapping[Hashable, float]
 
@@ -79,7 +79,7 @@ def rank(samples: Sequence[Costs], *, paired: bool, baseline: int | None = None)
 
 
 def _pairs(order: list[int], baseline: int | None) -> list[tuple[int, int]]:
-    if len(order) <= _ALL_PAIRS:
+    if len(order) <= ALL_PAIRS:
         return list(combinations(order, 2))
     above = order[1 : order.index(baseline)] if baseline is not None else []
     return [(order[0], other) for other in order[1:]] + [(other, order[len(above) + 1]) for other in above]

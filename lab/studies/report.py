@@ -40,8 +40,7 @@ def _section(heading: str, findings: Findings, *, with_charts: bool) -> str:
     if findings.samples:
         parts += [_table(ranking_table(findings)), f'<p class="note">{escape(method_note(findings))}</p>']
         for title, chart in charts_of(findings).items() if with_charts else ():
-            is_empty = title == "Map" and not findings.study.varied
-            if not is_empty and not (findings.is_overall and title in ("Curves", "Map")):
+            if not (findings.is_overall and title in ("Curves", "Map")):
                 chart(page := Drawing(*_SIZE, LIGHT), findings)
                 parts.append(f"<figure>{page.svg()}</figure>")
     return "\n".join(parts)

@@ -17,6 +17,8 @@ class Subject:
     baseline: Mapping[str, Value] = field(default_factory=dict)
     # What a simulation's `score` is.
     measure: str = "score"
+    # What a search's `score` is called in charts and sentences.
+    score_name: str = "score"
     # Settings that a study has unless it says otherwise.
     fair: Mapping[str, Value] = field(default_factory=dict)
 
@@ -34,20 +36,29 @@ SUBJECTS = {
         ("seconds", 0.25),
         ("map", "cities", "aspect", "route", "home"),
         {"solver": "random"},
+        score_name="length",
     ),
     "life": Subject(("rule", ["B3/S23", "B36/S23", "B3/S238"]), ("steps", 1000), measure="population"),
     "elementary": Subject(("rule", [30, 54, 90, 110]), ("steps", 199), measure="population"),
-    "multiverse": Subject(("family", ["physics", "mergelife"]), ("steps", 100), measure="change"),
+    "multiverse": Subject(("size", [50, 100, 200]), ("steps", 100), measure="change"),
     "universe": Subject(("size", [50, 100, 200]), ("steps", 300), measure="change"),
     "rules": Subject(("mutation", ["nudge", "swap"]), ("evaluations", 200), baseline=_BLIND),
     "plant": Subject(("shade", ["none", "half", "gap", "low"]), ("steps", 100)),
     "garden": Subject(_OPTIMIZERS, ("evaluations", 25_000), (*_WORLD, "goal"), _RANDOM),
     "nursery": Subject(("shade", ["none", "half", "gap", "low"]), ("steps", 100), measure="cells"),
     "formula": Subject(
-        ("method", ["fit", "book"]), ("seconds", 0.5), (*_COLUMNS, "held_out", "summed"), {"method": "book", **_BLIND}
+        ("method", ["fit", "book"]),
+        ("seconds", 0.5),
+        (*_COLUMNS, "held_out", "summed"),
+        {"method": "book", **_BLIND},
+        score_name="error",
     ),
     "trail": Subject(
-        ("selection", ["tournament", "truncation", "roulette"]), ("evaluations", 50_000), ("moves",), _BLIND
+        ("selection", ["tournament", "truncation", "roulette"]),
+        ("evaluations", 50_000),
+        ("moves",),
+        _BLIND,
+        score_name="food eaten",
     ),
     "trading": Subject(
         ("population", [100, 500]),
@@ -61,7 +72,9 @@ SUBJECTS = {
         ("words", "skip", "common", "largest", "smallest", "shapes", "penalty", "gather"),
         _BLIND,
     ),
-    "mosaic": Subject(("guided", [True, False]), ("steps", 100), ("medium", "grid", "detail"), _BLIND),
+    "mosaic": Subject(
+        ("guided", [True, False]), ("steps", 100), ("medium", "grid", "detail"), _BLIND, score_name="error"
+    ),
     "train": Subject(
         _OPTIMIZERS,
         ("evaluations", 20_000),

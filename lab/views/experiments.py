@@ -1,5 +1,6 @@
 """The Experiments menu: a preset for each of the books' topics, and a search of all presets and studies."""
 
+import re
 import tomllib
 import unicodedata
 from collections.abc import Callable
@@ -45,21 +46,29 @@ def topics() -> dict[str, Topic]:
     return {f"{topic.kind} {topic.name}": topic for topic in found}
 
 
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower())
+
+
+def _count_found(words: list[str], text: str) -> int:
+    """Only at the start of a word, or `ant` would find every plant."""
+    spaced = " " + " ".join(_words(text))
+    return sum(f" {word}" in spaced for word in words)
 
 
 def search(text: str) -> list[Topic]:
     """Those with every word somewhere; first those that have them in the title."""
-    words, known = _folded(text).split(), topics()
+    words, known = _words(text), topics()
     about = {key: f"{key} {topic.place} {topic.note}" for key, topic in known.items()}
     for book, contents in chapters().items():
         for chapter, keys in contents.items():
-            about |= {key: f"{about[key]} {book} chapter {chapter}" for key in keys}
+            about |= {key: f"{about[key]} {book.partition(':')[0]} chapter {chapter}" for key in keys}
     found = [
-        topic for key, topic in known.items() if all(word in _folded(topic.title + " " + about[key]) for word in words)
+        topic
+        for key, topic in known.items()
+        if words and _count_found(words, f"{topic.title} {about[key]}") == len(words)
     ]
-    return sorted(found, key=lambda topic: -sum(word in _folded(topic.title) for word in words))
+    return sorted(found, key=lambda topic: -_count_found(words, topic.title))
 
 
 class _Box(QLineEdit):
@@ -113,10 +122,16 @@ class ExperimentsMenu(QMenu):
             self.removeAction(action)
             action.deleteLater()
         is_searching = bool(text.strip())
-        self._found = [self._add(self, topic) for topic in search(text)[:_MOST_FOUND]] if is_searching else []
-        if is_searching and not self._found:
-            self._found = [self.addAction("Nothing matches")]
-            self._found[0].setEnabled(False)
+        found = search(text) if is_searching else []
+        self._found = [self._add(self, topic) for topic in found[:_MOST_FOUND]]
+        if is_searching and not 0 < len(found) <= _MOST_FOUND:
+            self._found.append(
+                self.addAction(f"{len(found) - _MOST_FOUND} more: add a word" if found else "Nothing matches")
+            )
+            self._found[-1].setEnabled(False)
+        if is_searching:
+            # So that Down goes straight to the first.
+            self.setActiveAction(self._holder)
         for action in self._chapters:
             action.setVisible(not is_searching)
 

@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from string import Template
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QTextCursor, QTextTable, QTextTableFormat
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTextBrowser, QVBoxLayout, QWidget
 
@@ -12,6 +12,7 @@ from lab.views.theme import colour, theme
 from lab.views.widgets.controls import fill
 
 TITLES = {"keys": "Keys and mouse", "genetics": "A glossary of genetics", "about": "About Nature Lab"}
+_AROUND_PAGE = QSize(34, 72)
 
 
 def show_page(parent: QWidget, name: str) -> None:
@@ -31,5 +32,7 @@ def show_page(parent: QWidget, name: str) -> None:
     buttons.rejected.connect(dialog.reject)
     fill(QVBoxLayout(dialog), page, buttons, margins=(10, 10, 10, 10), gap=10)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.resize(min(560 if name == "keys" else 900, parent.width()), min(660, parent.height()))
+    width = min(620 if name == "keys" else 940, parent.width())
+    page.document().setTextWidth(width - _AROUND_PAGE.width())
+    dialog.resize(width, min(round(page.document().size().height()) + _AROUND_PAGE.height(), parent.height() - 30))
     dialog.open()

@@ -258,7 +258,7 @@ class LabWindow(QMainWindow):
         engines = _engines_for(path)
         if nearby := [engine for engine in (self.current_engine, *siblings(self.current_engine)) if engine in engines]:
             return nearby[0]
-        titles = {f"{VIEWS[engine].title}: {VIEWS[engine].files.lower()}": engine for engine in engines}
+        titles = {VIEWS[engine].full_title: engine for engine in engines}
         return (
             engines[0]
             if len(engines) == 1

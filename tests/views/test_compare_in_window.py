@@ -7,8 +7,10 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication, QDialog, QMessageBox, QScrollArea, QTextBrowser
 from user import CTRL, User
 
+from lab.engines import ENGINES, engine_class
 from lab.studies.plan import read_plan, shipped_studies
 from lab.views.experiments import chapters, search, topics
+from lab.views.outputs import OWN_FILES
 
 SMALL = """
 engine = "optimize"
@@ -50,7 +52,7 @@ def test_the_tab_opens_on_a_live_study_whose_runs_replay(user):
     spot = tab.board.picture.spots[3]
     user.click(tab.board.picture, QPointF(spot.x, spot.y))
     user.until(lambda: user.window.current_engine == "optimize")
-    user.told("is the study's")
+    user.told("exactly as in the study")
     assert (user.tab.setup.seed, user.tab.setup.settings) == (spot.seed, spot.case.setup.settings)
     end = user.tab.steps
     user.click(user.tab.banner.offer_button)
@@ -65,6 +67,8 @@ def test_a_tabs_set_up_is_carried_over_edited_run_and_kept(user, desk, qtbot):
     assert tab.plan.settings == {"boids": 40} and not tab.running
     user.type(tab.sidebar.factors["alignment"].box, "0, 7")
     user.until(lambda: "from 0 to 1" in tab.banner.text.text())
+    assert tab.sidebar.factors["alignment"].box.text() == tab.plan.vary["alignment"], "it shows what would run"
+    assert [tab.board.pages.tabText(index) for index in range(5)] == ["Curves", "Boxes", "Map", "Runs", ""]
     user.type(tab.sidebar.factors["alignment"].box, "0, 0.5")
     user.until(lambda: tab.study.size == 20)
     user.type(tab.sidebar.seeds, "3")
@@ -93,6 +97,9 @@ def test_a_study_is_opened_mapped_exported_and_saved(user, tmp_path):
     assert PIL.Image.open(tmp_path / "a.png").size == (1800, 1000)
     turn(user, "Runs")
     user.until(lambda: len(tab.board.runs.texts.rows) == 24)
+    header = tab.board.runs.horizontalHeader()
+    user.click(header.viewport(), QPointF(header.sectionViewportPosition(3) + 20, 8))
+    user.until(lambda: (scores := [float(row[3]) for row in tab.board.runs.texts.rows]) == sorted(scores))
 
     user.click(tab.sidebar.factors["own_pull"].heading.remove)
     user.until(lambda: tab.sheet and tab.study.size == 12)
@@ -118,6 +125,24 @@ def test_a_function_in_a_study_runs_only_when_the_user_agrees(user, tmp_path):
     assert (tmp_path / "ran").exists()
 
 
+def test_an_edit_that_is_refused_on_pressing_run_runs_nothing_and_quick_edits_add_up(user, tmp_path):
+    tab = opened(user, tmp_path / "small.toml", SMALL)
+    box = tab.sidebar.factors["inertia"].box
+    box.setFocus()
+    user.qtbot.keyClicks(box, ", 99")
+    user.click(tab.play)
+    user.until(tab.banner.isVisible)
+    # No event is handled between these, so the first is still being checked.
+    tab.sidebar.baseline.click()
+    tab.sidebar.seeds.stepUp()
+    user.until(lambda: tab.sheet and tab.plan.seeds == 7)
+    assert tab.plan.baseline and tab.sheet.done == 0 and not tab.running
+
+
+def test_every_file_that_an_engine_writes_can_be_exported():
+    assert {each.output for each in OWN_FILES.values()} == {name for e in ENGINES for name in engine_class(e).outputs}
+
+
 def test_every_shipped_study_fits_the_window(user, tmp_path):
     for name, plan in shipped_studies().items():
         tab = opened(user, tmp_path / f"{name}.toml", plan.as_toml())
@@ -130,6 +155,7 @@ def test_each_chapter_has_topics_that_exist():
     contents = [keys for book in chapters().values() for keys in book.values()]
     assert len(contents) == 14 and {key for keys in contents for key in keys} <= set(topics())
     assert search("sural")[0].title.startswith("Süral") and search("heaton species") and not search("zebra")
+    assert not any(topic.kind == "garden" for topic in search("ant"))
 
 
 def test_the_experiments_menu_opens_a_chapters_preset_and_searches(user):

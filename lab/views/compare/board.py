@@ -1,9 +1,10 @@
 """A study's results on screen: a chart or the list of runs, the verdict and the ranking."""
 
+from heapq import nlargest
 from html import escape
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPointF, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPointF, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import (
@@ -18,6 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from lab.studies.charts import is_number, map_axes
 from lab.studies.drawing import Spot
 from lab.studies.findings import Question
 from lab.studies.study import TO_TARGET, Case, Study
@@ -27,6 +29,8 @@ from lab.views.widgets.controls import Choice, fill, label
 
 _PAGES = ("Curves", "Boxes", "Success", "Map", RUNS)
 _ALL = "\0all"
+# With fewer values than this, a line through them says less than the curves do.
+_LEAST_SWEEP = 5
 Index = QModelIndex | QPersistentModelIndex
 
 
@@ -138,10 +142,10 @@ class RunTable(QTableView):
             self.texts.endResetModel()
             # Qt's own fitting asks Python for each role of each cell, which would hold up the window.
             for column, title in enumerate(header):
-                longest = max((row[column] for row in rows[:: len(rows) // 200 + 1]), key=len, default="")
-                width = max(map(self.fontMetrics().horizontalAdvance, (title, longest[:48]))) + 18
-                self.setColumnWidth(column, width)
-                self.setColumnHidden(column, title == "Problem" and not longest)
+                longest = nlargest(8, {row[column] for row in rows[:: len(rows) // 200 + 1]}, key=len)
+                texts = f"{title}   ", *(text[:48] for text in longest)
+                self.setColumnWidth(column, max(map(self.fontMetrics().horizontalAdvance, texts)) + 18)
+                self.setColumnHidden(column, title in ("Problem", "Evaluations") and not any(longest))
 
 
 class Board(QWidget):
@@ -153,8 +157,6 @@ class Board(QWidget):
         self.pages = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self.pages.setProperty("role", "switch")
         self.pages.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        for title in _PAGES:
-            self.pages.addTab(title)
         self.problem, self.measure = Choice({}, "Which problem's runs to show"), Choice({}, "What to rank by")
         self.axis = Choice({}, "What the curves, and the time to the target, are measured in")
         self.across, self.up = Choice({}, "The setting along the bottom"), Choice({}, "The setting up the side")
@@ -164,7 +166,9 @@ class Board(QWidget):
             choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
             choice.setMinimumWidth(60)
             choice.activated.connect(self.wish_changed)
-        self.picture, self.runs = Picture(), RunTable("Click a run to replay it in its own tab")
+        self.picture, self.runs = Picture(), RunTable("Click a run to replay it in its own tab, or a heading to sort")
+        self.runs.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.runs.horizontalHeader().setSortIndicatorShown(True)
         self.ranking = RunTable("Click a row to replay its median run")
         self.stack = QStackedWidget()
         for part in (self.picture, self.runs):
@@ -184,13 +188,13 @@ class Board(QWidget):
         splitter.setSizes([350, 236])
         fill(QVBoxLayout(self), tools, splitter, gap=0).setStretch(1, 1)
         self.pages.currentChanged.connect(self._turn)
-        for signal in (self.picture.resized, theme.changed):
+        for signal in (self.picture.resized, self.runs.horizontalHeader().sortIndicatorChanged, theme.changed):
             signal.connect(self.wish_changed)
         self._turn()
 
     @property
     def page(self) -> str:
-        return _PAGES[self.pages.currentIndex()]
+        return self.pages.tabText(self.pages.currentIndex())
 
     def _turn(self) -> None:
         self.stack.setCurrentWidget(self.runs if self.page == RUNS else self.picture)
@@ -207,33 +211,51 @@ class Board(QWidget):
         """Offer what can be asked of a study. Unless it is `afresh`, what is chosen stays chosen."""
         plan, is_search, problems = study.plan, study.kind.is_search, study.problems
         axes = sorted(("evaluations", "steps", "seconds")[not is_search :], key=lambda axis: axis != study.usual_axis)
-        settings = {name: study.declared[name].label for name in study.varied}
+        settings = map_axes(study)
         _offer(self.problem, {each: each for each in problems} | {_ALL: "All problems"} if problems[1:] else {}, afresh)
         _offer(self.axis, {axis: f"against {axis}" for axis in axes}, afresh)
         _offer(self.across, settings, afresh)
         _offer(self.up, dict([*settings.items()][1:] + [*settings.items()][:1]), afresh)
         self._problems = problems
         self._offer_measures(study, [], afresh=afresh)
-        self.pages.setTabVisible(_PAGES.index("Success"), is_search)
-        self.pages.setTabVisible(_PAGES.index("Map"), bool(plan.vary))
-        if afresh:
-            is_sweep = any(study.declared[name].low is not None for name in plan.vary)
-            self.pages.setCurrentIndex(
-                _PAGES.index("Map" if is_sweep else "Curves" if plan.stop_at is None and not plan.measure else "Boxes")
-            )
-        self._arrange()
+        is_sweep = len(settings) > 1 or any(
+            is_number(study, name) and len(values) >= _LEAST_SWEEP for name, values in study.varied.items()
+        )
+        usual = "Map" if is_sweep else "Curves" if plan.stop_at is None and not plan.measure else "Boxes"
+        offered = [page for page in _PAGES if {"Success": is_search, "Map": settings}.get(page, True)]
+        self._offer_pages(offered, self.page if self.page in offered and not afresh else usual)
+
+    def _offer_pages(self, titles: list[str], chosen: str) -> None:
+        """Qt lays the bar out wrongly if tabs are hidden in place, or are added while it shows."""
+        self.pages.hide()
+        with QSignalBlocker(self.pages):
+            while self.pages.count():
+                self.pages.removeTab(0)
+            for title in titles:
+                self.pages.addTab(title)
+            self.pages.setCurrentIndex(titles.index(chosen))
+        self.pages.show()
+        self._turn()
 
     def _offer_measures(self, study: Study, found: list[str], *, afresh: bool = False) -> None:
         names = [study.usual_measure, *(["score", TO_TARGET, *found] if study.kind.is_search else [])]
-        texts = {name: f"rank by {name.replace(TO_TARGET, 'time to target').replace('_', ' ')}" for name in names}
+        said = {"score": study.subject.score_name, TO_TARGET: "time to target"}
+        # A result that only repeats the score is left out.
+        texts = {
+            name: f"rank by {said.get(name, name.replace('_', ' '))}"
+            for name in names
+            if name in (names[0], "score") or name != said["score"]
+        }
         _offer(self.measure, texts, afresh)
 
-    def wish(self) -> Wish:
+    def wish(self, *, running: bool = False) -> Wish:
         problem = self.problem.currentData() or self._problems[0]
         question = Question(None if problem == _ALL else problem, self.measure.currentData(), self.axis.currentData())
         settings = list(dict.fromkeys(filter(None, (self.across.currentData(), self.up.currentData()))))
         size = max(self.stack.width(), 400), max(self.stack.height(), 180)
-        return Wish(question, self.page, settings, *size, theme.palette)
+        header = self.runs.horizontalHeader()
+        order = header.sortIndicatorSection(), header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
+        return Wish(question, self.page, settings, *size, theme.palette, order, running)
 
     def display(self, sheet: Sheet) -> None:
         self.picture.display(sheet.svg, sheet.spots)

@@ -24,7 +24,7 @@ from lab.views.widgets.controls import Button, Choice, NumberBox, describe, fill
 from lab.views.widgets.form import SettingsForm
 from lab.views.widgets.side_panel import SidePanel, lesson
 
-_UNITS = {unit: unit for unit in BUDGETS} | {"": "its own rule"}
+_UNITS = {unit: unit for unit in BUDGETS} | {"": "until it ends"}
 _USUAL_BUDGETS = {"evaluations": 20_000, "steps": 200, "seconds": 1}
 
 
@@ -56,7 +56,7 @@ class Panel(SidePanel):
         self.note = label(role="faint", wrap=True)
         titles = {name: view.full_title for name, view in VIEWS.items()}
         self.engine = _stretching(Choice(titles, "The experiment to study"))
-        self.engine.activated.connect(lambda: self.engine_chosen.emit(self.engine.currentData()))
+        self.engine.activated.connect(self._engine_picked)
         self.factors: dict[str, Factor] = {}
         self._items, self._factors, self._fixed = QVBoxLayout(), QVBoxLayout(), QVBoxLayout()
         self._items.setSpacing(0)
@@ -72,13 +72,17 @@ class Panel(SidePanel):
         )
         self.display(plan)
 
+    def _engine_picked(self) -> None:
+        if (engine := self.engine.currentData()) != self._plan.engine:
+            self.engine_chosen.emit(engine)
+
     def _budget_form(self) -> QWidget:
         self.seeds = NumberBox(1, MAX_RUNS, "How many times each combination is run")
         self.seeds.valueChanged.connect(lambda count: self.edited.emit({"seeds": int(count)}))
         self.amount = NumberBox(0, 1e15, "What each run may spend", whole=False)
         self.amount.valueChanged.connect(self._budget_edited)
         self.unit = _stretching(Choice(_UNITS, "Evaluations are fairest to searches; seconds count speed too"))
-        self.unit.activated.connect(lambda: self._budget_edited(_USUAL_BUDGETS.get(self.unit.currentData(), 0)))
+        self.unit.activated.connect(self._unit_picked)
         self.target = QLineEdit(placeholderText="automatic", alignment=Qt.AlignmentFlag.AlignRight)
         describe(self.target, "The score that counts as success. If empty, the one that half of the runs reach")
         self.target.editingFinished.connect(self._target_edited)
@@ -224,6 +228,10 @@ class Panel(SidePanel):
     def _fix(self, name: str, value: object) -> None:
         if value != getattr(self._typical(), name):
             self.edited.emit({"settings": self._plan.settings | {name: value}})
+
+    def _unit_picked(self) -> None:
+        unit = self.unit.currentData()
+        self._budget_edited(getattr(self._plan, unit, None) or _USUAL_BUDGETS.get(unit, 0))
 
     def _budget_edited(self, amount: float) -> None:
         unit = self.unit.currentData()

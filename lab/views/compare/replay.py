@@ -37,11 +37,11 @@ class Replay(QObject):
         self._has_asked = bool(digest)
         if digest:
             verdict = (
-                f"Its digest, {digest[:8]}, is the study's."
+                f", exactly as in the study (digest {digest[:8]})."
                 if digest == self._digest
-                else "Its digest is not the study's: was that run on another kind of computer?"
+                else ", but not as in the study. Was that run on another kind of computer?"
             )
-            self._tab.banner.note(f"This is how seed {self._setup.seed} ended. {verdict}", ("Watch it", self._watch))
+            self._tab.banner.note(f"This is how seed {self._setup.seed} ended{verdict}", ("Watch it", self._watch))
 
     def _watch(self) -> None:
         self._tab.go_to(0)

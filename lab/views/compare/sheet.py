@@ -15,6 +15,7 @@ from lab.studies.verdict import in_words, method_note, number, ranking_table
 
 RUNS = "Runs"
 RUN_COLUMNS = ["Problem", "Method", "Seed", "Score", "Evaluations", "Steps", "Seconds", "Digest, or error"]
+_NUMBERS = ("score", "evaluations", "steps", "seconds")
 
 
 class Wish(NamedTuple):
@@ -24,6 +25,9 @@ class Wish(NamedTuple):
     width: int
     height: int
     palette: Palette
+    # The column that the list of runs is sorted by, or -1, and whether downwards.
+    order: tuple[int, bool] = -1, False
+    running: bool = False
 
 
 @dataclass
@@ -31,6 +35,7 @@ class Sheet:
     study: Study
     done: int
     words: str
+    failed: int = 0
     note: str = ""
     ranking: list[list[str]] = field(default_factory=list)
     measures: list[str] = field(default_factory=list)
@@ -46,9 +51,11 @@ def make_sheet(study: Study, path: Path, wish: Wish) -> Sheet:
     with open_store(path) as store:
         findings = Findings(study, store, wish.question)
         sheet = Sheet(study, study.count_finished(store.finished), in_words(findings))
+        if sheet.done < study.size and not wish.running:
+            sheet.failed = sum("error" in fields for case in study.cases for _, fields in runs_of(study, store, case))
         page = Drawing(wish.width, wish.height, wish.palette)
         if not findings.samples:
-            page.notice("Press Run to start.")
+            page.notice("Waiting for the first run…" if wish.running else "Press Run to start.")
         else:
             sheet.note, sheet.ranking = method_note(findings), ranking_table(findings)
             sheet.measures = list(findings.measures)
@@ -56,12 +63,26 @@ def make_sheet(study: Study, path: Path, wish: Wish) -> Sheet:
             if chart := charts_of(findings, wish.settings).get(wish.page):
                 chart(page, findings)
         sheet.svg, sheet.spots = page.svg(), page.spots
-        for case in findings.cases if wish.page == RUNS else ():
-            for seed, fields in runs_of(study, store, case):
-                numbers = (fields.get(name) for name in ("score", "evaluations", "steps", "seconds"))
-                texts = ["" if each is None else number(each) for each in numbers]
-                sheet.runs.append(
-                    [case.problem, case.method, str(seed), *texts, fields.get("error") or fields["digest"]]
-                )
-                sheet.listed.append((case, seed))
+        if wish.page == RUNS:
+            sheet.runs, sheet.listed = _listed(findings, *wish.order)
         return sheet
+
+
+def _listed(findings: Findings, column: int, downwards: bool) -> tuple[list[list[str]], list[tuple[Case, int]]]:
+    found = [
+        (
+            case,
+            seed,
+            [case.problem, case.method, seed, *map(fields.get, _NUMBERS), fields.get("error") or fields["digest"]],
+        )
+        for case in findings.cases
+        for seed, fields in runs_of(findings.study, findings.store, case)
+    ]
+    if column >= 0:
+        # Runs with no value come last either way.
+        found.sort(key=lambda run: ((run[2][column] is None) != downwards, run[2][column]), reverse=downwards)
+    return [[_cell(value) for value in run[2]] for run in found], [run[:2] for run in found]
+
+
+def _cell(value: str | float | None) -> str:
+    return number(value) if isinstance(value, float) else f"{value:,}" if isinstance(value, int) else value or ""

@@ -49,6 +49,8 @@ class CompareTab(QWidget):
         self.sheet: Sheet | None = None
         self.file: Path | None = None
         self.plan = shipped_studies()["optimisers"]
+        # An edit that is still being checked, on which the next one builds.
+        self._edited: Plan | None = None
         self._history: list[Plan] = []
         self._undone: list[Plan] = []
         self._allowed: set[str] = set()
@@ -86,8 +88,9 @@ class CompareTab(QWidget):
             errands.finished.connect(lambda note: self.banner.note(note) if note else None)
         self.board.wish_changed.connect(self._look_again)
         self.board.run_chosen.connect(self._replay)
-        self.sidebar.refused.connect(self.banner.error)
-        self.sidebar.edited.connect(lambda changes: self.attempt(lambda: self._edit(changes)))
+        self.errands.failed.connect(self._show_plan)
+        self.sidebar.refused.connect(self._refuse)
+        self.sidebar.edited.connect(self._edit)
         self.sidebar.study_chosen.connect(self.run_shipped)
         self.sidebar.engine_chosen.connect(lambda engine: self.carry(Setup.checked(engine)))
         self._timer = QTimer(self, interval=40)
@@ -131,7 +134,8 @@ class CompareTab(QWidget):
                 self._history, self._undone = [*self._history[-_MAX_UNDO:], self.plan], []
             self.study, self.plan, self.sheet = study, study.plan, None
             self.file = None if afresh else self.file
-            self.sidebar.display(self.plan)
+            if afresh or self._edited in (None, self.plan):
+                self._show_plan()
             self.board.prepare(study, afresh=afresh)
             self._look_again()
             if then:
@@ -167,9 +171,25 @@ class CompareTab(QWidget):
         return self._sources[key]
 
     def _edit(self, changes: dict[str, Any]) -> None:
-        if (plan := self.plan.changed(**changes)) != self.plan:
+        before = self._edited or self.plan
+        try:
+            plan = before.changed(**changes)
+        except LabError as error:
+            self._refuse(str(error))
+            return
+        if plan != before:
             is_shipped = any(each.title == plan.title for each in shipped_studies().values())
-            self.use(lambda: plan.changed(title="", note="") if is_shipped else plan, afresh=False)
+            self._edited = edited = plan.changed(title="", note="") if is_shipped else plan
+            self.use(lambda: edited, afresh=False)
+
+    def _refuse(self, message: str) -> None:
+        self.banner.error(message)
+        self._show_plan()
+
+    def _show_plan(self) -> None:
+        """The panel must never show another study than the one that Run would run."""
+        self._edited = None
+        self.sidebar.display(self.plan)
 
     def run_shipped(self, name: str) -> None:
         self.use(lambda: shipped_studies()[name], run=True)
@@ -177,7 +197,7 @@ class CompareTab(QWidget):
     def carry(self, setup: Setup) -> None:
         if setup.source and setup.source.path and "function" in setup.source.supplied:
             self._allowed.add(str(setup.source.path))
-        note = "Tick what to compare on the right, and press Run."
+        note = "Choose what to compare on the right, and press Run."
         self.use(lambda: carrying.plan_for(setup, self.folder), then=lambda: self.banner.note(note))
 
     def open(self, path: Path) -> None:
@@ -227,8 +247,13 @@ class CompareTab(QWidget):
             self.stop()
         else:
             # What is being typed counts, and is checked first.
+            self.banner.hide()
             self.setFocus()
-            self.errands.add(lambda: self._later(lambda: self.attempt(self.start)))
+            self.errands.add(lambda: self._later(self._start_unless_refused))
+
+    def _start_unless_refused(self) -> None:
+        if not (self.banner.isVisible() and self.banner.property("role") == "error"):
+            self.attempt(self.start)
 
     def _may_run_functions(self) -> bool:
         for name in {name for name in self.plan.inputs if is_function(name)} - self._allowed:
@@ -259,6 +284,7 @@ class CompareTab(QWidget):
         self._stop = stop
         self.banner.hide()
         self._show_state()
+        self._look_again()
         self._runner.add(work)
 
     def stop(self) -> None:
@@ -269,12 +295,14 @@ class CompareTab(QWidget):
         self._look_again()
 
     def _show_state(self) -> None:
-        done, total = (self.sheet.done, self.sheet.study.size) if self.sheet else (0, 1)
-        self.play.setText("Stop" if self.running else "Go on" if 0 < done < total else "Run")
+        done, failed, total = (self.sheet.done, self.sheet.failed, self.sheet.study.size) if self.sheet else (0, 0, 1)
+        start = "Try again" if failed and done + failed == total else "Go on" if 0 < done < total else "Run"
+        self.play.setText("Stop" if self.running else start)
         self.play.depict("stop" if self.running else "play", "Run or stop the study (Enter). Finished runs are kept")
         self.play.setEnabled(self.running or done < total)
         if self.sheet and not self.running:
-            self._show_progress(Progress(total, done, done))
+            self._show_progress(progress := Progress(total, done, done))
+            self.status.setText(f"{progress}" + f"; {failed:,} failed" * bool(failed))
 
     def _show_progress(self, progress: Progress) -> None:
         self._is_stale |= self.running and progress.done != self.bar.value()
@@ -288,7 +316,7 @@ class CompareTab(QWidget):
     def _refresh(self) -> None:
         if self.study and self._is_stale and not self._asked and self.isVisible() and monotonic() > self._refresh_due:
             self._is_stale, self._asked = False, True
-            study, wish, began = self.study, self.board.wish(), monotonic()
+            study, wish, began = self.study, self.board.wish(running=self.running), monotonic()
 
             def reckon() -> None:
                 sheet = None

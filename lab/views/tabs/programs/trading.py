@@ -25,7 +25,7 @@ from lab.views.widgets.figures import LEFT, RIGHT, Axes, polyline, write
 from lab.views.widgets.plot import Chart, Line
 
 _POINTS_DRAWN, _LINEAR_RANGE = 500, 30
-_DISCLAIMER = "An experiment, and no investment advice."
+_DISCLAIMER = "This is an experiment, not investment advice."
 
 
 def _profit(history: Floats2 | None) -> str:
