@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from lab.studies.charts import quartiles
+from lab.studies.charts import quartiles, without_the_plunge
 from lab.studies.findings import Findings, Question
 from lab.studies.plan import Plan
 from lab.studies.ranking import holm, quantiles, rank, seeds_needed
@@ -71,6 +71,11 @@ def test_a_median_curve_does_not_rise_when_a_late_run_joins_it():
     curves = [np.array([[0, start, 0, score]], float) for start, score in ((1, 1), (1, 2), (5, 9))]
     _, median, _ = quartiles(curves, 1, np.array([2.0, 6]), is_search=True)
     assert np.array_equal(median, [math.nan, 2], equal_nan=True)
+
+
+def test_a_hopeless_start_is_left_out_of_the_curves():
+    band = np.tile([1000.0, *np.linspace(2, 1, 159)], (3, 1))
+    assert np.isfinite(without_the_plunge([band])[0][1]).tolist() == [False] + [True] * 159
 
 
 def told(tmp_path, plan, scores, spent=100):

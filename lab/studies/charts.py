@@ -67,6 +67,15 @@ def quartiles(curves: Sequence[Floats2], axis: int, grid: Floats, *, is_search: 
     return found
 
 
+def without_the_plunge(bands: list[Floats2]) -> list[Floats2]:
+    """A search's first scores can be so bad that all the rest would look like one flat line."""
+    rest = np.array(bands)[..., _POINTS // 20 :]
+    if not np.isfinite(rest).any() or not (span := np.nanmax(rest) - np.nanmin(rest)):
+        return bands
+    middle = np.nanmin(rest) + span / 2
+    return [np.where((abs(band - middle) > 4 * span).any(axis=0), math.nan, band) for band in bands]
+
+
 def curves(page: Drawing, findings: Findings) -> None:
     if findings.is_overall:
         return page.notice("Scores differ from one problem to the next. Choose one to see its curves.")
@@ -77,6 +86,7 @@ def curves(page: Drawing, findings: Findings) -> None:
     grid = np.linspace(0, max(curve[-1, axis] for each in runs for curve in each) or 1, _POINTS)
     is_search = findings.study.kind.is_search
     bands = [quartiles(each or [np.full((1, 4), math.nan)], axis, grid, is_search=is_search) for each in runs]
+    bands = without_the_plunge(bands) if is_search else bands
     title = f"{findings.score_title}: median and quartiles"
     along, upward = _frame(page, top, grid, np.ravel(bands), findings.axis, title)
     for (low, _, high), ink in zip(bands, inks, strict=True):
@@ -115,9 +125,9 @@ def boxes(page: Drawing, findings: Findings) -> None:
     left = min(LETTER * max(len(sample.label) for sample in samples), 0.4 * page.width) + 24
     along, bottom = Scale.over(np.concatenate(values), left, page.width - _RIGHT), page.height - _BELOW
     left_out = len(findings.samples) - len(samples)
-    lack = "never reached it" if findings.measure == TO_TARGET else "has no value"
+    lack = "never got there" if findings.measure == TO_TARGET else "have no value"
     remarks = [f"{len(samples)} of {len(findings.samples):,} shown"] * bool(left_out)
-    remarks += [f"{_CROSS} {lack}"] * (not np.isfinite(np.concatenate(values)).all())
+    remarks += [f"{_CROSS} counts runs that {lack}"] * (not np.isfinite(np.concatenate(values)).all())
     page.bottom_axis(along, 12, bottom, findings.title + f" ({'; '.join(remarks)})" * bool(remarks))
     pitch = (bottom - 12) / len(samples)
     for row, (sample, own, ink) in enumerate(zip(samples, values, _inks(page, samples), strict=True)):
@@ -128,12 +138,13 @@ def boxes(page: Drawing, findings: Findings) -> None:
         page.line((least, most), (middle, middle), ink)
         page.box(low, middle - half, max(high - low, 1), 2 * half, ink, 0.28)
         page.line((median, median), (middle - half, middle + half), ink, 2.5)
+        if lacking := np.count_nonzero(~np.isfinite(own)):
+            edge, anchor = (least + 4, "start") if findings.is_more_better else (most - 4, "end")
+            page.text(edge, middle - 8, f"{_CROSS}{lacking:,}", page.palette.red, anchor)
         for count, ((block, cost), x) in enumerate(islice(zip(sample.costs.items(), along(own), strict=True), _DOTS)):
-            y = middle + half * (1.6 * (count * 0.618 % 1) - 0.8)
+            y = middle + half * (1.6 * ((0.5 + count * 0.618) % 1) - 0.8)
             if math.isfinite(cost):
                 page.dot(x, y, ink)
-            else:
-                page.text(x, y, _CROSS, page.palette.red)
             page.spots.append(_spot(findings, (x, y, 7, 7), (cost, *findings.run_of(sample, block))))
 
 

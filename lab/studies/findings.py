@@ -21,6 +21,16 @@ _DIGITS = 12
 _MADE_UP_MAPS = ("random", "clusters")
 
 
+def measure_name(study: Study, measure: str) -> str:
+    """As a person would say it."""
+    said = {
+        "score": study.tracked or study.subject.score_name,
+        "gap": "% over optimum",
+        TO_TARGET: "time to target",
+    }
+    return said.get(measure, measure).replace("_", " ")
+
+
 @dataclass(frozen=True)
 class Question:
     """With no `problem`, all are ranked together. Anything else that is left empty follows from the study."""
@@ -75,13 +85,12 @@ class Findings:
     @property
     def title(self) -> str:
         """Of the values that are ranked."""
-        name = self.score_title if self.measure == "score" else self.measure.replace("_", " ")
-        name = f"{self.axis} to the target" if self.measure == TO_TARGET else name
+        name = f"{self.axis} to target" if self.measure == TO_TARGET else measure_name(self.study, self.measure)
         return f"place by {name}" if self.is_overall else name
 
     @property
     def score_title(self) -> str:
-        return self.study.tracked.replace("_", " ") or self.study.subject.score_name
+        return measure_name(self.study, "score")
 
     @property
     def is_more_better(self) -> bool:

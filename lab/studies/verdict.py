@@ -101,7 +101,8 @@ def _leader(findings: Findings, first: Place) -> str:
         lack = "has reached the target" if findings.measure == TO_TARGET else f"has a value for {title}"
         return f"No run {lack}, so there is nothing to rank."
     if len(findings.ranking) == 1:
-        return f"The median {title} is {median}. Vary a setting to have something to compare it with."
+        rest = "The others have not run yet" if findings.cases[1:] else "Vary a setting to compare it with others"
+        return f"{label}: the median {title} is {median}. {rest}."
     if len({cost for sample in findings.samples for cost in sample.costs.values()}) == 1:
         return f"Every run has the same {title}, {median}, so there is nothing to rank."
     extreme = "highest" if findings.is_more_better else "lowest"

@@ -352,7 +352,8 @@ class LabWindow(QMainWindow):
             return
         if self.asks_before_closing and any(tab.exports.running for tab in self.built.values()):
             question = "An export is still being written. Close anyway, and lose it?"
-            if QMessageBox.question(self, "Nature Lab", question) != QMessageBox.StandardButton.Yes:
+            yes, no = QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No
+            if QMessageBox.question(self, "Nature Lab", question, yes | no, no) != yes:
                 event.ignore()
                 return
         self._is_closed = True

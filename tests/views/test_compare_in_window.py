@@ -9,6 +9,8 @@ from user import CTRL, User
 
 from lab.engines import ENGINES, engine_class
 from lab.studies.plan import read_plan, shipped_studies
+from lab.studies.store import open_store
+from lab.studies.trial import Outcome
 from lab.views.experiments import chapters, search, topics
 from lab.views.outputs import OWN_FILES
 
@@ -137,6 +139,15 @@ def test_an_edit_that_is_refused_on_pressing_run_runs_nothing_and_quick_edits_ad
     tab.sidebar.seeds.stepUp()
     user.until(lambda: tab.sheet and tab.plan.seeds == 7)
     assert tab.plan.baseline and tab.sheet.done == 0 and not tab.running
+
+
+def test_failed_runs_are_counted_and_can_be_tried_again(user, tmp_path):
+    tab = opened(user, tmp_path / "small.toml", SMALL)
+    with open_store(tab.store) as store:
+        store.add((key, seed, Outcome.failure("No memory")) for key in tab.study.keys for seed in range(6))
+    turn(user, "Boxes")
+    user.until(lambda: tab.status.text() == "0 of 24 runs; 24 failed")
+    assert tab.play.text() == "Try again" and "No memory" in tab.board.words.text()
 
 
 def test_every_file_that_an_engine_writes_can_be_exported():

@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 
 from lab.studies.charts import is_number, map_axes
 from lab.studies.drawing import Spot
-from lab.studies.findings import Question
+from lab.studies.findings import Question, measure_name
 from lab.studies.study import TO_TARGET, Case, Study
 from lab.views.compare.sheet import RUN_COLUMNS, RUNS, Sheet, Wish
 from lab.views.theme import colour, theme
@@ -143,7 +143,7 @@ class RunTable(QTableView):
             # Qt's own fitting asks Python for each role of each cell, which would hold up the window.
             for column, title in enumerate(header):
                 longest = nlargest(8, {row[column] for row in rows[:: len(rows) // 200 + 1]}, key=len)
-                texts = f"{title}   ", *(text[:48] for text in longest)
+                texts = title + "   " * self.horizontalHeader().isSortIndicatorShown(), *(text[:48] for text in longest)
                 self.setColumnWidth(column, max(map(self.fontMetrics().horizontalAdvance, texts)) + 18)
                 self.setColumnHidden(column, title in ("Problem", "Evaluations") and not any(longest))
 
@@ -239,13 +239,11 @@ class Board(QWidget):
 
     def _offer_measures(self, study: Study, found: list[str], *, afresh: bool = False) -> None:
         names = [study.usual_measure, *(["score", TO_TARGET, *found] if study.kind.is_search else [])]
-        said = {"score": study.subject.score_name, TO_TARGET: "time to target"}
-        # A result that only repeats the score is left out.
-        texts = {
-            name: f"rank by {said.get(name, name.replace('_', ' '))}"
-            for name in names
-            if name in (names[0], "score") or name != said["score"]
-        }
+        texts: dict[str, str] = {}
+        for name in names:
+            # A result that only repeats the score is left out.
+            if (text := f"rank by {measure_name(study, name)}") not in texts.values():
+                texts[name] = text
         _offer(self.measure, texts, afresh)
 
     def wish(self, *, running: bool = False) -> Wish:
