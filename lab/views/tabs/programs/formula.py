@@ -75,7 +75,7 @@ class FormulaCanvas(ProgramCanvas[FormulaFrame]):
     chart = Chart(
         "error",
         (Line("best", "Least squared error, before rounding", "accent"),),
-        axes={"step": "generation", "evaluations": "formulas tried", "seconds": "seconds"},
+        axes={"step": "generation", "seconds": "seconds"},
         logarithmic=True,
         height=120,
     )

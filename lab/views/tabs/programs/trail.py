@@ -29,7 +29,7 @@ class TrailCanvas(ProgramCanvas[TrailFrame]):
             Line("best", "Best of this attempt", "blue", counts=True),
             Line("mean", "its mean", "orange", minor=True),
         ),
-        axes={"step": "generation", "evaluations": "programs tried", "seconds": "seconds"},
+        axes={"step": "generation", "seconds": "seconds"},
         height=120,
     )
 
