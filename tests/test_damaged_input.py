@@ -1,5 +1,6 @@
 import pytest
 
+import lab
 from benchmarks.fuzzing import READERS, trial
 from benchmarks.samples import TEXTS
 from lab.core.errors import LabError
@@ -22,3 +23,9 @@ def test_a_megabyte_of_one_character_is_refused_without_backtracking(parse, star
 def test_a_pattern_may_end_as_dos_editors_end_it(name):
     plain, from_dos = (parse_pattern(text).tree() for text in (TEXTS[name], TEXTS[name].replace("\n", "\r\n") + "\x1a"))
     assert plain.leaves.any() and (plain.leaves == from_dos.leaves).all() and (plain.nodes == from_dos.nodes).all()
+
+
+@pytest.mark.parametrize("dna", [5, True, [None] * 16, [[1]]])
+def test_dna_that_is_neither_text_nor_numbers_is_refused(dna):
+    with pytest.raises(LabError, match="DNA"):
+        lab.start("plant", dna=dna)

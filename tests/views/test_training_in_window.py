@@ -11,6 +11,7 @@ TABLE = "id,size,kind,price\n" + "".join(f"{n + 9},{n % 17},{'ab'[n % 17 > 8]},{
 
 def test_earlier_training_runs_stay_on_the_plot_whatever_the_axis(user):
     tab = user.paused_on("train", optimizer="race")
+    tab.plot.forget_runs()  # it may have taken a step before the pause reached it
     user.press(Qt.Key.Key_Space, times=4)
     user.until(lambda: tab.steps == 4)
     user.choose(tab.sidebar.form.editors["optimizer"], "aco")

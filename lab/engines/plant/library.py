@@ -1,6 +1,7 @@
 """DNA by name."""
 
 import tomllib
+from collections.abc import Iterable
 from functools import cache
 
 from lab.core.resources import resource_text
@@ -31,5 +32,7 @@ def to_dna(text: str) -> Dna:
 
 def dna_text(value: object) -> str:
     """The usual text for a name, a text or a sequence of numbers."""
-    dna = to_dna(value if isinstance(value, str) else str(list(map(float, value))))  # type: ignore[call-overload]
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        value = f"[{', '.join(map(str, value))}]"
+    dna = to_dna(str(value))
     return name_of(dna) or format_dna(dna)

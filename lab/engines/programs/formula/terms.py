@@ -73,7 +73,8 @@ class TermSearch:
         else:
             # Copies of one idea would crowd out the others, so only the first counts.
             scores = np.full(len(island.scores), np.inf)
-            firsts = np.unique(island.scores.round(6), return_index=True)[1]
+            with np.errstate(over="ignore"):
+                firsts = np.unique(island.scores.round(6), return_index=True)[1]
             scores[firsts] = island.scores[firsts]
             members, scores = yield from generation(island.trees, scores, _BREEDING, self._vary, score, key)
             new = Island(
