@@ -14,12 +14,15 @@ from benchmarks import (
     extremes,
     fuzzing,
     history,
+    installing,
     plants,
     programs,
     quality,
     routes,
     stress,
+    studies,
     training,
+    ways,
     window,
 )
 
@@ -28,7 +31,7 @@ SECTIONS = {
     "life": automata.beside_golly,
     "threads": engines.two_threads,
     "crowding": engines.crowding,
-    "ways": window.three_routes,
+    "ways": ways.three_ways,
     "window": window.frames_and_response,
     "start": window.start_up,
     "history": history.rewind_and_save,
@@ -40,6 +43,9 @@ SECTIONS = {
     "optimum": routes.time_to_optimum,
     "foraging": routes.foraging,
     "tables": training.tables,
+    "studies": studies.scaling,
+    "study-memory": studies.level_memory,
+    "iris": studies.books_iris,
     "titanic": training.titanic_protocols,
 }
 LONG_SECTIONS = {
@@ -56,13 +62,32 @@ LONG_SECTIONS = {
     "stress": stress.random_user,
     "extremes": extremes.every_setting,
     "fuzz": fuzzing.every_parser,
+    "sural": studies.books_routes,
+    "install": installing.from_wheel_and_git,
 }
+# Every section with a target for speed or quality.
+TARGETS = [
+    "peers",
+    "life",
+    "gaps",
+    "optimum",
+    "tables",
+    "plants",
+    "garden",
+    "formulas",
+    "programs",
+    "window",
+    "start",
+    "threads",
+    "studies",
+    "memory",
+]
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
-        "sections", nargs="*", help=f"of {', '.join(SECTIONS)} (the default) and {', '.join(LONG_SECTIONS)}"
+        "sections", nargs="*", help=f"of {', '.join(SECTIONS)} (the default), {', '.join(LONG_SECTIONS)}; or targets"
     )
     parser.add_argument(
         "--reference",
@@ -76,8 +101,9 @@ def main():
     )
     parser.add_argument("--first-seed", type=int, default=0, help="tuning uses other seeds than the figures do")
     parser.add_argument("--sheets", type=Path, help="a folder for contact sheets of the panes offered")
+    parser.add_argument("--python", action="append", help="an interpreter for the install section; may be repeated")
     options = parser.parse_args()
-    for name in options.sections or SECTIONS:
+    for name in TARGETS if options.sections == ["targets"] else options.sections or SECTIONS:
         rows = (SECTIONS | LONG_SECTIONS)[name](options)
         header = next(rows)
         print(f"\n## {name}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")

@@ -23,10 +23,12 @@ def watched_event(window, event, usual=LabWindow.event):
     # Qt paints a window's dirty widgets, and sends the result to the screen, within this one event.
     drawing = event.type() == QEvent.Type.UpdateRequest
     handled = usual(window, event)
+    if drawing:
+        report("page", window.tabs.currentIndex())
     if drawing and (tab := window.built.get(window.current_engine)):
         report("frame", tab.steps if tab.canvas.frame else -1)
         report("rate", tab.transport.rate)
-        if hasattr(tab.canvas.frame, "panes"):
+        if tab.canvas.frame and window.current_engine == "multiverse":
             report("picks", tab.canvas.frame.panes.picked.sum())
             report("tile", tab.canvas.tile(0).width())
             report("left", tab.canvas.tile(0).center().x())

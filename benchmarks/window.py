@@ -135,8 +135,10 @@ def memory(options):
     with opened() as window:
         due = 1
         for visit in count():
-            window.send("key", "alt+m", "sleep", 0.3, "type", TOPICS[visit % len(TOPICS)] + "\n")
+            window.send("key", "alt+m", "sleep", 0.3, "type", TOPICS[visit % len(TOPICS)])
+            window.send("key", "Return")
             sleep(5)
+            assert window.events["page"][-1][1] == visit % len(TOPICS), "the menu opened another tab"
             minutes = (monotonic() - window.began) / 60
             if minutes >= due:
                 due += options.minutes / 6

@@ -98,6 +98,14 @@ def test_the_cache_is_used_until_a_helper_in_another_file_changes(tmp_path, copi
     assert copied_project() == ["2", "0"]
 
 
+def test_machine_code_with_a_hole_in_it_is_never_loaded(tmp_path, copied_project):
+    copied_project()
+    for file in (tmp_path / "cache").rglob("*.nbc"):
+        start = (data := file.read_bytes()).index(b"\x7fELF" if sys.platform == "linux" else b"outer")
+        file.write_bytes(data[:start] + bytes(64) + data[start + 64 :])
+    assert [copied_project(), copied_project()] == [["1", "0"], ["1", "1"]]
+
+
 def test_a_damaged_or_impossible_cache_costs_only_time(tmp_path, copied_project):
     copied_project()
     for file in (tmp_path / "cache").rglob("*.nb?"):

@@ -12,7 +12,10 @@ from lab.core.threads import thread_count
 
 
 def _compiled_count(module: str) -> int:
-    return min(len(list(cache_folder(module).glob("*/*.nbc"))), len(KERNELS[module]))
+    try:
+        return min(len(list(cache_folder(module).glob("*/*.nbc"))), len(KERNELS[module]))
+    except OSError:  # a cache that may not be read
+        return 0
 
 
 class Compiler:

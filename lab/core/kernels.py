@@ -10,6 +10,7 @@ import re
 import shutil
 import sys
 import threading
+import zlib
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
@@ -61,6 +62,12 @@ class Kernel(Generic[P, R]):
         signature = tuple(_numba_type(hint) for name, hint in hints.items() if name != "return")
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
+        # LLVM aborts the process on damaged machine code, so that must never be loaded.
+        record = folder / f"{self._function.__name__}.crc"
+        with suppress(OSError):
+            if record.read_text() != self._checksum(folder):
+                for file in (record, *self._files(folder)):
+                    file.unlink()
         # Numba reads its cache folder when a function is decorated, and has no argument for it.
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
@@ -69,7 +76,16 @@ class Kernel(Generic[P, R]):
             numba.config.CACHE_DIR = usual
         compiled.compile(signature)
         compiled.disable_compile()
+        with suppress(OSError):
+            if compiled.stats.cache_misses:
+                record.write_text(self._checksum(folder))
         return cast(Callable[P, R], compiled)
+
+    def _files(self, folder: Path) -> list[Path]:
+        return sorted(folder.glob(f"*/*.{self._function.__name__}-*.nb[ci]"))
+
+    def _checksum(self, folder: Path) -> str:
+        return str(zlib.crc32(b"".join(file.read_bytes() for file in self._files(folder))))
 
 
 KERNELS: defaultdict[str, list[Kernel[..., Any]]] = defaultdict(list)

@@ -90,8 +90,8 @@ def _latex_leaf(node: Node) -> str:
         f"\\{stem}"
         if stem in _GREEK.split()
         else stem
-        if len(stem) == 1
-        else "\\mathrm{" + stem.replace("_", "\\_") + "}"
+        if len(stem) == 1 and stem.isascii()
+        else ("\\mathrm{" if stem.isascii() else "\\textrm{") + stem.replace("_", "\\_") + "}"
     )
     return f"{name}_{{{node.symbol[len(stem) :]}}}" if stem != node.symbol else name
 

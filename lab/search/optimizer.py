@@ -134,7 +134,7 @@ class Optimizer(ABC, Generic[P]):
         return np.zeros(len(state.members), np.int64)
 
     def is_sound(self, state: P) -> bool:
-        return all(
+        return state.iterations >= 0 and all(
             within(array, -1e308, np.inf)
             if name.endswith(("score", "scores", "mean"))
             else within(array, -1e200, 1e200)

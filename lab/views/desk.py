@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from lab.runs.setup import Setup
 from lab.views.compiling import Kernels
+from lab.views.memory import keep_memory_tidy
 from lab.views.preferences import preferences
 from lab.views.tabs import VIEWS
 from lab.views.theme import theme
@@ -19,6 +20,7 @@ from lab.views.workspace import Workspace
 class Desk(QObject):
     def __init__(self) -> None:
         super().__init__()
+        keep_memory_tidy()
         self.kernels = Kernels(self)
         self.windows: list[LabWindow] = []
 

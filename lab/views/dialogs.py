@@ -16,13 +16,15 @@ def accepted(dialog: QDialog) -> bool:
     return dialog.result() == QDialog.DialogCode.Accepted
 
 
-def choose_one(parent: QWidget, question: str, answers: list[str]) -> str:
-    """Nothing if the user cancels."""
+def choose_one(parent: QWidget, question: str, answers: list[str], *, risky: bool = False) -> str:
+    """Nothing if the user cancels, as Enter does where the answers are `risky`."""
     box = QMessageBox(
         parent, text=question, textFormat=Qt.TextFormat.PlainText, standardButtons=QMessageBox.StandardButton.Cancel
     )
     box.setWindowTitle("Nature Lab")
     buttons = {box.addButton(answer, QMessageBox.ButtonRole.AcceptRole): answer for answer in answers}
+    if risky:
+        box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     accepted(box)
     return next((answer for button, answer in buttons.items() if button is box.clickedButton()), "")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lab.core.errors import LabError
-from lab.core.resources import resource_text
+from lab.core.resources import home, resource_text
 from lab.runs.setup import Setup
 
 if TYPE_CHECKING:
@@ -62,6 +62,8 @@ def launch(
     *, file: Path | None = None, setup: Setup | None = None, rate: float | None = None, fresh: bool = False
 ) -> int:
     """Open the window and return the exit code once it closes."""
+    if os.path.exists(home()) and not os.access(home(), os.R_OK | os.X_OK):  # noqa: PTH110
+        raise LabError(f"Your work is kept in {home()}, which cannot be read. Allow that, or set NATURE_LAB_HOME.")
     app = application()
     from lab.views.desk import run_windows
 

@@ -35,6 +35,8 @@ class Theme(QObject):
         assert isinstance(app, QApplication)
         if not app.styleSheet():
             app.setStyle("Fusion")
+        # Qt restyles several times faster from no sheet than from another.
+        app.setStyleSheet("")
         app.setPalette(self._widget_palette())
         names = {name: colour(value).name() for name, value in vars(palette).items()}
         app.setStyleSheet(Template(resource_text("style.qss")).substitute(names))

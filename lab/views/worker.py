@@ -33,7 +33,7 @@ def explain(error: Exception) -> str:
     if isinstance(error, LabError):
         return str(error)
     traceback.print_exception(error)
-    return f"This failed ({type(error).__name__}: {error}). Press Reset to start the experiment again."
+    return f"This failed ({type(error).__name__}: {error}). Starting again may help."
 
 
 class Worker(QThread):

@@ -145,7 +145,7 @@ class Evolution(Engine[EvolutionSettings, CellViewport]):
     def work(self) -> Slices:
         """A step scores a random start, or has twenty births."""
         state, rng = self.state, generator(self.seed, self.steps + 1)
-        starting = not self.steps or 0 < self.settings.restart <= state.stalled
+        starting = not self.steps or self.settings.blind or 0 < self.settings.restart <= state.stalled
         if starting:
             children = _random_genes(len(state.genes), rng) if self.steps else state.genes
         else:

@@ -257,7 +257,9 @@ class CompareTab(QWidget):
 
     def _may_run_functions(self) -> bool:
         for name in {name for name in self.plan.inputs if is_function(name)} - self._allowed:
-            if not choose_one(self, f"This study runs the Python code in {name}. Do you trust it?", ["Run it"]):
+            if not choose_one(
+                self, f"This study runs the Python code in {name}. Do you trust it?", ["Run it"], risky=True
+            ):
                 return False
             self._allowed.add(name)
         return True

@@ -9,8 +9,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QPainter, QPolygonF
 
 from lab.core.arrays import Floats, Floats2
+from lab.core.ticks import round_ticks
 from lab.views.theme import colour, theme
-from lab.views.widgets.plot import round_ticks
 
 CENTRED = Qt.AlignmentFlag.AlignCenter
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter

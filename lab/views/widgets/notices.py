@@ -47,7 +47,7 @@ class Banner(_Floating):
     """A note goes away by itself. An error stays until it is closed."""
 
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, 0.0)
+        super().__init__(parent, 1.0)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._offer: Callable[[], object] = lambda: None
         self.offer_button = Button("", "", lambda: self._offer(), text=" ", role="primary")

@@ -13,6 +13,7 @@ from PySide6.QtGui import QColor, QPainter, QTextDocument
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QVBoxLayout, QWidget
 
 from lab.core.arrays import Floats
+from lab.core.ticks import log_ticks, round_ticks
 from lab.views.theme import colour, theme
 from lab.views.updates import Columns, Sheet
 from lab.views.widgets.controls import Button, Choice, fill, label
@@ -51,27 +52,12 @@ class Chart:
     second: "Chart | None" = None
 
 
-def round_ticks(low: float, high: float, most: float) -> list[float]:
-    """Multiples of 1, 2 or 5 times a power of ten, with at most `most` gaps between them."""
-    least = (high - low) / most or 1.0
-    power = 10.0 ** math.floor(math.log10(least))
-    step = next(digit * power for digit in (1, 2, 5, 10) if digit * power >= least)
-    return [count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
-
-
 class _PlainAxis(pg.AxisItem):  # type: ignore[misc]
     """A few well-spaced ticks, written as people write them, on a logarithmic scale too."""
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         room = max(3.0, size / (22 if self.orientation == "left" else 90))
-        if self.logMode and high - low > 0.7:
-            stride, digits = math.ceil((high - low) / room), (1, 2, 5) if 3 * (high - low) < 1.3 * room else (1,)
-            decades = range(math.floor(low), math.ceil(high) + 1, stride)
-            ticks = [decade + math.log10(digit) for decade in decades for digit in digits]
-        elif self.logMode:
-            ticks = [math.log10(tick) for tick in round_ticks(10**low, 10**high, room)]
-        else:
-            ticks = round_ticks(low, high, room)
+        ticks = (log_ticks if self.logMode else round_ticks)(low, high, room)
         return [(1.0, [tick for tick in ticks if low <= tick <= high])]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:

@@ -3,37 +3,25 @@
 from contextlib import suppress
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QTextDocument
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QInputDialog, QLabel, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QSizePolicy, QWidget
 
 from lab.core.errors import LabError
-from lab.core.resources import resource_text
 from lab.core.settings import Settings
 from lab.engines import engine_class
 from lab.engines.presets import built_in_presets, delete_preset, presets, save_preset
 from lab.runs.setup import Setup
 from lab.views.widgets.controls import Button, Choice, fill, label
 from lab.views.widgets.form import SettingsForm
+from lab.views.widgets.side_panel import SidePanel, lesson
 
 
-def _lesson(engine: str) -> QLabel:
-    document = QTextDocument()
-    document.setMarkdown(resource_text(f"lessons/{engine}.md"))
-    # Qt's own indent for lists is a sixth of the sidebar's width.
-    text = document.toHtml().replace(
-        "margin-left: 0px; margin-right: 0px; -qt-list-indent: 1;", "margin-left: 14px; -qt-list-indent: 0;"
-    )
-    return QLabel(text, wordWrap=True, textFormat=Qt.TextFormat.RichText)
-
-
-class Sidebar(QFrame):
+class Sidebar(SidePanel):
     preset_chosen = Signal(str)
     attempted = Signal(object)
 
     def __init__(self, setup: Setup, panel: QWidget | None) -> None:
         """`panel` holds a view's own controls."""
         super().__init__()
-        self.setProperty("role", "sidebar")
         self._setup = setup
         self.preset = Choice({}, "Start from a preset")
         self.keep = Button(
@@ -50,22 +38,12 @@ class Sidebar(QFrame):
 
         row = fill(QHBoxLayout(), self.preset, self.keep, self.delete, gap=2)
         row.setStretch(0, 1)
-        content = QWidget()
-        fill(
-            QVBoxLayout(content),
+        self.hold(
             *([panel] if panel else []),
             *(label("Preset", "heading"), row, self.note),
             *(label("Settings", "heading"), self.form),
-            *(label("What am I looking at?", "heading"), _lesson(setup.engine), None),
-            margins=(14, 2, 12, 10),
-            gap=6,
+            *(label("What am I looking at?", "heading"), lesson(setup.engine)),
         )
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroll.setWidget(content)
-        fill(QVBoxLayout(self), scroll, margins=(1, 0, 0, 0))
-        self.setFixedWidth(max(336, self.fontMetrics().horizontalAdvance("n" * 42)))
         self._list_presets()
 
     def display(self, setup: Setup, inapplicable: tuple[str, ...]) -> None:
@@ -87,7 +65,8 @@ class Sidebar(QFrame):
         name = next(
             (name for name, settings in reversed(self._settings.items()) if settings == self._setup.settings), None
         )
-        source = self._setup.source if engine_class(self._setup.engine).presets_replace_input else None
+        has_own_input = name is not None and self._presets[name].own_input
+        source = self._setup.source if has_own_input or engine_class(self._setup.engine).presets_replace_input else None
         name = None if source else name
         self.preset.setPlaceholderText(source.name if source else "Your own settings")
         self.preset.choose(name)

@@ -8,7 +8,7 @@ class FormulaSettings(TreeSettings):
     method: str = setting(
         "fit",
         "Method",
-        choices={"fit": "Fitted terms", "book": "The books'"},
+        choices={"fit": "Fitted terms", "book": "Plain trees"},
         help="Evolve the shapes of terms and fit their numbers, or evolve everything as the books do",
     )
     data: str = setting(

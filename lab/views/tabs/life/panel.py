@@ -1,7 +1,6 @@
 """The Life tab's part of the sidebar: where patterns come from and go, going to a generation, and Identify."""
 
 from collections.abc import Generator
-from functools import partial
 from time import perf_counter
 from typing import cast
 
@@ -17,7 +16,7 @@ from lab.engines.life.identify import Verdict, identify
 from lab.formats.life.cells import Box, Tiling
 from lab.formats.life.rules import Rule
 from lab.runs.run import Run
-from lab.views.dialogs import choose_new_file
+from lab.views.outputs import save_own_file
 from lab.views.widgets.canvas import Canvas
 from lab.views.widgets.controls import Button, describe, fill, label, menu_button
 
@@ -68,14 +67,7 @@ class LifePanel(QWidget):
     def _list_formats(self, menu: QMenu) -> None:
         for text, suffix in (("As RLE…", ".rle"), ("As macrocell, for huge patterns…", ".mc")):
             menu.addAction(text).triggered.connect(
-                lambda _=False, suffix=suffix: self._canvas.attempt(partial(self._save, suffix))
-            )
-
-    def _save(self, suffix: str) -> None:
-        if path := choose_new_file(self, "Save the pattern", f"pattern{suffix}", f"Patterns (*{suffix})"):
-            self._canvas.asked.emit(
-                lambda run: run.engine.write("pattern-out", path),
-                lambda _: self._canvas.noted.emit(f"Saved {path.name}."),
+                lambda _=False, suffix=suffix: save_own_file(self._canvas, f"pattern{suffix}")
             )
 
     def _go(self) -> None:

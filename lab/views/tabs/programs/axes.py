@@ -4,9 +4,9 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
+from lab.core.ticks import round_ticks
 from lab.views.theme import theme
 from lab.views.widgets.figures import CENTRED, RIGHT, Axes, write
-from lab.views.widgets.plot import round_ticks
 
 
 def draw_powers(painter: QPainter, axes: Axes, title: str) -> None:
