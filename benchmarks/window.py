@@ -8,7 +8,7 @@ import tempfile
 import threading
 from collections import defaultdict
 from contextlib import contextmanager
-from itertools import count
+from itertools import cycle
 from pathlib import Path
 from time import monotonic, sleep
 
@@ -16,13 +16,9 @@ import numpy as np
 
 from benchmarks.training import large_table
 from lab.engines.presets import built_in_presets
-from lab.views.tabs import VIEWS
+from lab.views.tabs import COMPARE, VIEWS, siblings
 
-# Typed into the Experiments menu, these open each tab and each part of one on its first preset, and then a study.
-TOPICS = [
-    f"{name} {next(iter(built_in_presets(name).values())).title}" for name, view in VIEWS.items() if view.standing
-]
-TOPICS.append("study optimisers")
+PAGES = [*(name for name, view in VIEWS.items() if view.standing), COMPARE]
 
 
 class Window:
@@ -131,17 +127,20 @@ def start_up(options):
 
 
 def memory(options):
-    yield "Minutes, visiting every tab in turn", "Resident megabytes"
+    """Every tab in turn for half of the time, and then every part of every tab, each opened afresh from the menu."""
+    yield "Visiting", "Minutes", "Resident megabytes"
+    tabs = [page for page in PAGES if page == siblings(page)[0]]
     with opened() as window:
-        due = 1
-        for visit in count():
-            window.send("key", "alt+m", "sleep", 0.3, "type", TOPICS[visit % len(TOPICS)])
-            window.send("key", "Return")
-            sleep(5)
-            assert window.events["page"][-1][1] == visit % len(TOPICS), "the menu opened another tab"
-            minutes = (monotonic() - window.began) / 60
-            if minutes >= due:
-                due += options.minutes / 6
-                yield f"{minutes:.0f}", f"{window.megabytes():.0f}"
-            if minutes > options.minutes + 1:
-                return
+        for title, pages in (("Every tab", tabs), ("Every part", PAGES)):
+            began, due = monotonic(), 1
+            for page in cycle(pages):
+                preset = "" if page == COMPARE else next(iter(built_in_presets(page).values())).title
+                window.send("key", "alt+m", "sleep", 0.3, "type", f"{page} {preset}" if preset else "study optimisers")
+                window.send("key", "Return")
+                sleep(4)
+                assert window.events["page"][-1][1] == PAGES.index(page), "the menu opened another tab"
+                if page == pages[-1] and (minutes := (monotonic() - began) / 60) >= due * options.minutes / 8:
+                    due += 1
+                    yield title, f"{minutes:.0f}", f"{window.megabytes():.0f}"
+                    if minutes >= options.minutes / 2:
+                        break

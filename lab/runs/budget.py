@@ -9,6 +9,8 @@ from weakref import WeakSet
 from lab.runs.timeline import Checkpoint, Timeline
 
 _MOST_CHECKPOINTS = 300
+# Small states are quick to replay, so only large ones get the whole budget.
+_USUAL_BYTES, _FEW_CHECKPOINTS = 48 * 2**20, 16
 
 
 class Budget:
@@ -21,10 +23,12 @@ class Budget:
         with self._lock:
             self._timelines.add(timeline)
 
+    def _in_checkpoints(self) -> int:
+        shared = {each for timeline in list(self._timelines) for each in timeline.checkpoints if each.snapshot}
+        return sum(each.size for each in shared)
+
     def used(self) -> int:
-        timelines = list(self._timelines)
-        shared = {each for timeline in timelines for each in timeline.checkpoints if each.snapshot}
-        return sum(each.size for each in shared) + sum(timeline.own_bytes() for timeline in timelines)
+        return self._in_checkpoints() + sum(timeline.own_bytes() for timeline in list(self._timelines))
 
     def keep(self, timeline: Timeline, checkpoint: Checkpoint) -> None:
         """Add a checkpoint, then drop the least useful ones, of any run, until all fit."""
@@ -32,13 +36,15 @@ class Budget:
             self._timelines.add(timeline)
             timeline.checkpoints = sorted([*timeline.checkpoints, checkpoint], key=lambda each: each.step)
             timeline.used_at = monotonic()
+            room = max(_USUAL_BYTES, _FEW_CHECKPOINTS * checkpoint.size)
             while True:
                 worth: dict[Checkpoint, float] = {}
                 for each in self._timelines:
                     each.checkpoints = [kept for kept in each.checkpoints if kept.snapshot]
                     for kept, value in _worth(each, checkpoint.step if each is timeline else each.end):
                         worth[kept] = max(value, worth.get(kept, 0.0))
-                if not worth or (len(worth) <= _MOST_CHECKPOINTS and self.used() <= self.limit):
+                fits = len(worth) <= _MOST_CHECKPOINTS and self._in_checkpoints() <= room and self.used() <= self.limit
+                if fits or not worth:
                     return
                 min(worth, key=worth.__getitem__).snapshot = None
 

@@ -1,6 +1,7 @@
 """Handing freed memory back to the system."""
 
 import ctypes
+import linecache
 import platform
 import threading
 import time
@@ -20,4 +21,5 @@ def _trim() -> None:
     library = ctypes.CDLL(None)
     while True:
         time.sleep(_SECONDS)
+        linecache.clearcache()  # libraries leave whole source files there
         library.malloc_trim(0)

@@ -132,6 +132,8 @@ class CompareTab(QWidget):
             self.banner.clear_error()
             if by_user and self.study and study.plan != self.plan:
                 self._history, self._undone = [*self._history[-_MAX_UNDO:], self.plan], []
+            if self._history == [study.plan] and self.study is None:
+                self._history = []
             self.study, self.plan, self.sheet = study, study.plan, None
             self.file = None if afresh else self.file
             if afresh or self._edited in (None, self.plan):
@@ -155,7 +157,7 @@ class CompareTab(QWidget):
         if not self._has_begun and (kept := self.folder / "compare.toml").exists():
             # Work from an earlier launch is not lost to the first thing that is done here.
             with suppress(LabError):
-                self._history = [read_plan(kept)] * by_user
+                self._history = [read_plan(kept)]
         self._has_begun = True
         self.errands.add(prepare)
 
