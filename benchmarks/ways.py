@@ -8,8 +8,8 @@ from pathlib import Path
 
 import lab
 from benchmarks.history import seconds
-from benchmarks.timing import figure
 from benchmarks.window import opened
+from lab.engines import engine_class
 
 SEED = 4242
 # Ten times the usual work, or the most that the engine takes.
@@ -39,13 +39,14 @@ LARGE = {
 def measure(engine, settings, folder):
     flags = [f"--{name}={value}" for name, value in (settings | {"seed": SEED}).items()]
     run = lab.start(engine, seed=SEED, **settings)
-    while run.result()["seconds"] < 0.5 and run.steps < 2048:
-        before = run.steps
-        if run.until(steps=max(1, before)).steps < 2 * before:
-            break
+    most = min(2000, engine_class(engine).default_steps)  # there the window would pause
+    wanted = 0
+    while run.result()["seconds"] < 0.5 and run.steps == wanted < most:
+        wanted = min(max(1, 2 * wanted), most)
+        run.until(steps=wanted - run.steps)
     command = [sys.executable, "-m", "lab", "run", engine, *flags, f"--steps={run.steps}", "--json"]
     printed = []
-    whole = seconds(lambda: printed.append(json.loads(subprocess.check_output(command))))
+    whole = seconds(lambda: printed.append(json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))))
     assert printed[0]["digest"] == run.digest
     save, load = seconds(lambda: run.save(folder / "run.lab")), seconds(lambda: lab.load(folder / "run.lab"))
     picture = [sys.executable, "-m", "lab", "resume", folder / "run.lab", "--steps=0", "--image", folder / "run.png"]
@@ -54,7 +55,7 @@ def measure(engine, settings, folder):
         ready = window.wait("frame", lambda steps: steps >= 0)
         shown = window.wait("frame", lambda steps: steps >= run.steps) - ready
     times = run.result()["seconds"], printed[0]["seconds"], shown, whole, save, load, export
-    return figure(run.steps), *(f"{each:.2f}" for each in times)
+    return f"{run.steps:,}", *(f"{each:.2f}" for each in times)
 
 
 def three_ways(options):

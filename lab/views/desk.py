@@ -11,7 +11,6 @@ from lab.runs.setup import Setup
 from lab.views.compiling import Kernels
 from lab.views.memory import keep_memory_tidy
 from lab.views.preferences import preferences
-from lab.views.tabs import VIEWS
 from lab.views.theme import theme
 from lab.views.window import LabWindow
 from lab.views.workspace import Workspace
@@ -49,10 +48,6 @@ class Desk(QObject):
         side.closed.connect(tab.wake)
         tab.rest()
 
-    def compile_ahead(self) -> None:
-        for engine in VIEWS:
-            self.kernels.request(engine, urgent=False)
-
     def close(self) -> None:
         while dialog := QApplication.activeModalWidget() or QApplication.activePopupWidget():
             dialog.close()
@@ -74,7 +69,7 @@ def run_windows(app: QApplication, file: Path | None, setup: Setup | None, rate:
         window.current.transport.set_rate(rate)
     if file:
         window.open(file)
-    QTimer.singleShot(1000, desk, desk.compile_ahead)
+    QTimer.singleShot(1000, desk, desk.kernels.request_all)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, desk.close))
     # Python handles signals only while it is running, so an idle window has to call it now and then.
