@@ -76,6 +76,8 @@ class Kernel(Generic[P, R]):
             numba.config.CACHE_DIR = usual
         compiled.compile(signature)
         compiled.disable_compile()
+        # Numba keeps a copy of the code for other kernels to link to, and none does. In all that is 40 MB.
+        compiled.overloads[signature].library._shared_module = None
         with suppress(OSError):
             if compiled.stats.cache_misses:
                 record.write_text(self._checksum(folder))

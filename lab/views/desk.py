@@ -2,11 +2,13 @@
 
 import signal
 import sys
+import warnings
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+from lab.core.errors import LabWarning
 from lab.runs.setup import Setup
 from lab.views.compiling import Kernels
 from lab.views.memory import keep_memory_tidy
@@ -20,6 +22,7 @@ class Desk(QObject):
     def __init__(self) -> None:
         super().__init__()
         keep_memory_tidy()
+        warnings.simplefilter("ignore", LabWarning)  # on the console; a tab shows them itself
         self.kernels = Kernels(self)
         self.windows: list[LabWindow] = []
 
@@ -43,7 +46,6 @@ class Desk(QObject):
         opener.closed.connect(side.close)
         side.passed_on.connect(opener.open)
         side.passed_on.connect(opener.activateWindow)
-        side.sent_on.connect(opener.receive)
         side.handed_over.connect(opener.take_over)
         side.closed.connect(tab.wake)
         tab.rest()

@@ -15,7 +15,7 @@ from lab.views.compare import STUDY_EXPORTS
 from lab.views.experiments import ExperimentsMenu
 from lab.views.outputs import offer_own_files
 from lab.views.preferences import preferences
-from lab.views.reading import show_page
+from lab.views.reading import show_reading
 from lab.views.tabs import COMPARE, VIEWS, title_of
 from lab.views.theme import theme
 from lab.views.widgets.controls import menu_text
@@ -132,9 +132,9 @@ def add_menus(window: "LabWindow", engines: list[str]) -> None:
         add(menu, title_of(engine), f"Ctrl+{number % 10}" * (number <= 10), partial(window.show_page, engine))
 
     menu = window.menuBar().addMenu("&Help")
-    add(menu, "&Keys and mouse", "F1", lambda: show_page(window, "keys"))
-    add(menu, "&Glossary of genetics", "", lambda: show_page(window, "genetics"))
-    add(menu, "&About Nature Lab", "", lambda: show_page(window, "about"))
+    add(menu, "&Keys and mouse", "F1", lambda: show_reading(window, "keys"))
+    add(menu, "&Glossary of genetics", "", lambda: show_reading(window, "genetics"))
+    add(menu, "&About Nature Lab", "", lambda: show_reading(window, "about"))
     window.page_shown.connect(suit)
 
 

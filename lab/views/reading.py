@@ -15,7 +15,7 @@ TITLES = {"keys": "Keys and mouse", "genetics": "A glossary of genetics", "about
 _AROUND_PAGE = QSize(34, 72)
 
 
-def show_page(parent: QWidget, name: str) -> None:
+def show_reading(parent: QWidget, name: str) -> None:
     text = Template(resource_text(f"lessons/{name}.md"))
     dialog, page = QDialog(parent), QTextBrowser(openLinks=False)
     dialog.setWindowTitle(TITLES[name])

@@ -21,7 +21,7 @@ from lab.views.dialogs import choose_file, choose_new_file, choose_one
 from lab.views.experiments import Topic
 from lab.views.menus import add_menus
 from lab.views.preferences import Layout, changing_preferences, preferences, remember_file
-from lab.views.reading import show_page
+from lab.views.reading import show_reading
 from lab.views.tab import Tab
 from lab.views.tabs import COMPARE, VIEWS, siblings, title_of
 from lab.views.theme import theme
@@ -51,7 +51,6 @@ class LabWindow(QMainWindow):
     window_wanted = Signal(Workspace)
     spun_off = Signal(Setup)
     passed_on = Signal(Path)
-    sent_on = Signal(str, str)
     # Something for the main window to do, in place of a side window.
     handed_over = Signal(object)
     page_shown = Signal(str)
@@ -163,7 +162,7 @@ class LabWindow(QMainWindow):
 
     def open_topic(self, topic: Topic) -> None:
         if topic.kind == "page":
-            show_page(self, topic.name)
+            show_reading(self, topic.name)
         elif topic.kind == "study":
             self._in_main_window(lambda window: window.show_compare(lambda tab: tab.run_shipped(topic.name)))
         else:
@@ -288,8 +287,7 @@ class LabWindow(QMainWindow):
 
     def receive(self, engine: str, text: str) -> None:
         if self._only and engine != self._only:
-            self.sent_on.emit(engine, text)
-            self.close()
+            self._in_main_window(lambda window: window.receive(engine, text))
             return
         tab = self.show_tab(engine)
         if VIEWS[engine].takes_text:
