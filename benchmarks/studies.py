@@ -62,7 +62,7 @@ def cluster(workers):
 
 def scaling(options):
     def whole(*flags):
-        return timed(120, 500_000, *flags)[0]
+        return timed(120, 250_000, *flags)[0]
 
     def row(title, one, two, flags):
         spent, own = timed(10_000, 100, *flags)

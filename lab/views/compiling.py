@@ -1,16 +1,24 @@
 """Keeps the kernel compiler moving while the window is up."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from lab.core.compiling import Compiler
-from lab.core.kernels import kernel_modules
+from lab.core.kernels import SOURCE_ROOT, cache_folder, dependencies, kernel_modules
 from lab.engines import ENGINES, engine_class
 
 
 def _modules(engine: str) -> list[str]:
     return kernel_modules(engine_class(engine).__module__)
+
+
+@cache
+def _looks_compiled(module: str) -> bool:
+    """By its text, so that a usual launch imports no engine that is not shown."""
+    kernels = SOURCE_ROOT.joinpath(*module.split(".")).with_suffix(".py").read_bytes().count(b"@kernel")
+    return not kernels or len(list(cache_folder(module).glob("*/*.nbc"))) >= kernels
 
 
 class Kernels(QObject):
@@ -32,8 +40,9 @@ class Kernels(QObject):
             self._importer.submit(self._import, engine)
 
     def _import(self, engine: str) -> None:
-        _modules(engine)
-        self._imported.emit(engine)
+        if not all(map(_looks_compiled, dependencies(ENGINES[engine].partition(":")[0]))):
+            _modules(engine)
+            self._imported.emit(engine)
 
     def _request_later(self, engine: str) -> None:
         if not self._is_closed:
