@@ -4,7 +4,6 @@ import csv
 import json
 import subprocess
 import sys
-from pathlib import Path
 from statistics import median
 
 import numpy as np
@@ -117,7 +116,7 @@ def beside_peers(options):
                 f"{rate / theirs:.1f}x",
                 "2x",
             )
-        trail = Path(__file__).parents[1] / "resources/data/santa-fe.txt"
+        trail = options.reference / "data/santafe_trail.txt"
         rate, theirs = of_three(ant_rate, lambda: peer(options, "deap-ant", trail)["evaluations_per_second"])
         yield "Ant programs a second", figure(rate), f"DEAP, {figure(theirs)}", f"{rate / theirs:.0f}x", "100x"
     runs = [on_one_thread(Setup.checked("trail", seed=seed), Limits(seconds=5, stop_at=89)) for seed in range(20)]

@@ -218,3 +218,8 @@ def test_the_real_market_has_its_days_and_its_two_gaps():
     rows = read_market(*(shared(f"data/tables/{name}.csv") for name in ("sp500_daily", "NYSE_advn", "NYSE_decln")))
     rows = rows[(rows[:, 0] >= 4841) & (rows[:, 0] <= 12587)]
     assert (len(rows), np.isnan(rows[:, 2]).sum()) == (5354, 2)
+
+
+def test_the_built_in_trail_is_the_published_one():
+    cells = "".join(shared("data/santafe_trail.txt").read_text().split())
+    assert walking.santa_fe().tolist() == [cell == "#" for cell in cells]

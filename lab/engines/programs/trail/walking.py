@@ -4,6 +4,8 @@ Nothing changes between two actions, so a tree comes down to a table: for each a
 the next one without. A pose is four times the cell, plus the heading.
 """
 
+import tomllib
+
 import numpy as np
 
 from lab.core.arrays import Flags, Floats, Floats2, Floats3, Ints, Ints2
@@ -34,7 +36,10 @@ _AFTER = _poses_after().astype(np.uint16).ravel()
 
 
 def santa_fe() -> Flags:
-    return np.array([cell == "#" for cell in "".join(resource_text("data/santa-fe.txt").split())])
+    food = np.zeros((SIDE, SIDE), bool)
+    for row, columns in tomllib.loads(resource_text("data/santa-fe.toml")).items():
+        food[int(row), columns] = True
+    return food.ravel()
 
 
 def random_trail(number: int) -> Flags:
