@@ -11,6 +11,7 @@ from lab.core.errors import LabError
 from lab.formats.datasets import Table, parse_table, read_table
 from lab.formats.formulas import evaluate, parse_formula
 from lab.formats.sheets import Row
+from lab.formats.tables import csv_bytes
 
 CLEAN = "mass,isle,kind\n3.5,Île,a\n,Dream,b\n-1200.25,Île,\n4,dream ,a\n"
 VALUES = [[3.5, 0, 0], [np.nan, 1, 1], [-1200.25, 0, np.nan], [4, 1, 0]]
@@ -121,3 +122,20 @@ def test_any_text_gives_a_number_or_a_clear_error(pieces):
             assert isinstance(evaluate(parse_formula("".join(pieces)), {"x": 3.0}), float)
     except LabError as error:
         assert "\n" not in str(error)
+
+
+def test_columns_have_kinds_and_units(opened):
+    table = opened("day,at,t (s),sky\n1970-01-03 12:00,06:00,1,sun\n1969-12-31,18:00:00,2,rain")
+    assert [(each.kind, each.unit) for each in table.columns] == [
+        ("date", ""),
+        ("time", ""),
+        ("number", "s"),
+        ("text", ""),
+    ]
+    assert table.values.tolist() == [[2.5, 0.25, 1, 0], [-1, 0.75, 2, 1]]
+    assert Table.of(table.arrays()).columns == table.columns and Table.fits(table.arrays())
+
+
+def test_an_exported_table_keeps_text_as_text_and_numbers_as_numbers():
+    written = csv_bytes(["=1+1", "é"], [["-1e-3", "-1,5"], ["-2+A1", 2.0], [math.nan, 0.1]], ending="\n")
+    assert written == "\ufeff'=1+1,é\n-1e-3,\"-1,5\"\n'-2+A1,2\n,0.1\n".encode()

@@ -1,13 +1,17 @@
 """A table of named columns, each of numbers or of text."""
 
 import json
+import re
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, time, timedelta
 from functools import cached_property
 from pathlib import Path
+from typing import Literal, Self
 from unicodedata import normalize
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from lab.core.arrays import Floats, Floats2
 from lab.core.errors import LabError, excerpt
@@ -20,6 +24,11 @@ _MISSING = {"", "na", "n/a", "nan", "null", "?", "-", "--", ".", "#n/a", "#div/0
 _SAMPLED_ROWS, _TITLE_ROWS = 300, 30
 # With this share of numbers, the rest of a column are mistakes and not categories.
 _MOSTLY = 0.9
+_EPOCH = datetime(1970, 1, 1)
+_UNIT = re.compile(r"(.+?) *[(\[]([^()\[\]]+)[)\]]")
+
+Kind = Literal["number", "date", "time", "text"]
+_RANGES = {"number": (-MAX_MAGNITUDE, MAX_MAGNITUDE), "date": (-719_162, 2_932_896), "time": (0, 1)}
 
 
 class Column(BaseModel, defer_build=True):
@@ -28,11 +37,26 @@ class Column(BaseModel, defer_build=True):
     name: str
     levels: list[str] | None = None
     fault: str = ""
+    kind: Kind = "number"
+    unit: str = ""
+
+    @model_validator(mode="after")
+    def _text_has_levels(self) -> Self:
+        if self.levels is not None:
+            self.kind = "text"
+        elif self.kind == "text":
+            raise ValueError("a text column needs levels")
+        return self
+
+    def described(self) -> dict[str, object]:
+        """Without what goes without saying, so that a plain table has the digest that format 1 gave it."""
+        unsaid = {"kind"} if self.kind in ("number", "text") else set()
+        return self.model_dump(exclude=unsaid if self.unit else unsaid | {"unit"})
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`values` are numbers, or places in a column's levels. NaN is a missing cell."""
+    """`values` are numbers, days since 1970, fractions of a day, or places in a column's levels. NaN is a gap."""
 
     columns: list[Column]
     values: Floats2
@@ -59,11 +83,14 @@ class Table:
         return self.values[:, column]
 
     def text(self, column: int, value: float) -> str:
-        levels = self.columns[column].levels
+        levels, kind = self.columns[column].levels, self.columns[column].kind
+        if kind in ("date", "time") and not np.isnan(value):
+            moment = (_EPOCH + timedelta(seconds=round(value * 86400))).isoformat(" ")
+            return moment[11:] if kind == "time" else moment.removesuffix(" 00:00:00")
         return "" if np.isnan(value) else f"{value:.15g}" if levels is None else levels[int(value)]
 
     def arrays(self) -> Arrays:
-        described = json.dumps([column.model_dump() for column in self.columns])
+        described = json.dumps([column.described() for column in self.columns])
         return {"values": self.values, "columns": np.frombuffer(described.encode(), np.uint8)}
 
     @classmethod
@@ -82,7 +109,7 @@ class Table:
         return all(
             within(
                 values[~np.isnan(values)],
-                *((-MAX_MAGNITUDE, MAX_MAGNITUDE) if each.levels is None else (0, len(each.levels) - 1)),
+                *(_RANGES[each.kind] if each.levels is None else (0, len(each.levels) - 1)),
             )
             for each, values in zip(table.columns, table.values.T, strict=True)
         )
@@ -135,9 +162,21 @@ def _split(rows: list[Row], known: set[str]) -> tuple[list[str] | None, list[Row
     return (first, rows[top + 1 :]) if is_header or known & set(map(_key, first)) else (None, rows[top:])
 
 
+def _moment(cell: str, kind: Kind) -> float:
+    if kind == "time":
+        return (datetime.combine(_EPOCH, time.fromisoformat(cell), None) - _EPOCH) / timedelta(1)
+    return (datetime.fromisoformat(cell).replace(tzinfo=None) - _EPOCH) / timedelta(1)
+
+
 def _column(
     name: str, cells: list[str], lines: list[int], numbers: Numbers, like: Column | None
 ) -> tuple[Column, Floats]:
+    kinds: tuple[Kind, ...] = ("date", "time")
+    for kind in kinds:
+        if like.kind == kind if like else not _is_numeric(cells[:_SAMPLED_ROWS]):
+            with suppress(ValueError):
+                moments = [np.nan if cell.lower() in _MISSING else _moment(cell, kind) for cell in cells]
+                return Column(name=name, kind=kind), np.array(moments)
     if not (like and like.levels is not None) and (plain := numbers.read_plain(cells, MAX_MAGNITUDE)) is not None:
         return Column(name=name), plain
     distinct = [cell for cell in dict.fromkeys(cells) if cell.lower() not in _MISSING]
@@ -150,6 +189,7 @@ def _column(
                 column.fault = str(error).replace("line 0", f"line {lines[cells.index(cell)]}", 1)
                 break
     else:
+        column.kind = "text"
         column.levels = list(like.levels or []) if like else []
         places = {_key(level): place for place, level in enumerate(column.levels)}
         for cell in distinct:
@@ -173,6 +213,9 @@ def _parse(names: list[str], rows: list[Row], likes: list[Column | None]) -> Tab
     parsed = [
         _column(name, cells, lines, numbers, like) for name, cells, like in zip(names, columns, likes, strict=True)
     ]
+    for column, _ in parsed:
+        if column.kind == "number" and (found := _UNIT.fullmatch(column.name)):
+            column.unit = found[2]
     return Table([column for column, _ in parsed], np.column_stack([values for _, values in parsed]))
 
 
