@@ -1,0 +1,2 @@
+def bowl(x):
+    return ((x - 1) ** 2).sum()
