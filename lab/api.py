@@ -1,6 +1,7 @@
 """The Python API. Everything public here is covered by the promise that documented programs keep working."""
 
 import signal
+import warnings
 import weakref
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -12,9 +13,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lab.core.errors import LabError, unknown
+from lab.core.errors import LabError, LabWarning, unknown
 from lab.core.threads import check_threads, using_threads
 from lab.engines.contract import Adjust
+from lab.formats.destinations import Destination, check_suffix
 from lab.runs.interruption import deferred_interrupt
 from lab.runs.lab_file import read_lab, write_lab
 from lab.runs.limits import Limits
@@ -59,6 +61,10 @@ def _path(file: File) -> Path:
     return Path(file).expanduser()
 
 
+def _warn(remark: str) -> None:
+    warnings.warn(remark, LabWarning, stacklevel=4)
+
+
 def start(
     engine: str,
     source: File | Callable[..., Any] | None = None,
@@ -82,9 +88,7 @@ def start(
 
 def load(path: File, *, function: str | Callable[..., Any] | None = None, threads: int | None = None) -> "Experiment":
     """The experiment in a `.lab` file, at the step where it was saved. A file never holds your `function`."""
-    session = Session(read_lab(_path(path)).given(function), rewindable=False)
-    session.keep(left=False)
-    return Experiment(session, threads)
+    return Experiment(Session(read_lab(_path(path)).given(function), rewindable=False), threads)
 
 
 def study(
@@ -94,6 +98,7 @@ def study(
     workers: int | None = None,
     scheduler: str | None = None,
     fresh: bool = False,
+    overwrite: bool = False,
     **keys: Any,
 ) -> "Results":
     """Run a study: a TOML file's, a shipped one's, or none, with any `keys` in place of its own."""
@@ -110,7 +115,8 @@ def study(
     table = _path(out or Path(scratch.name, "study.csv"))
     with deferred_interrupt() as pressed:
         place = {"workers": workers, "scheduler": scheduler, "fresh": fresh}
-        path = results.run_into(planned, table, lambda progress: not pressed.is_set(), **place)
+        out_file = Destination(table, "rows", overwrite)
+        path = results.run_into(planned, out_file, lambda progress: not pressed.is_set(), _warn, **place)
     if pressed.is_set():
         signal.raise_signal(signal.SIGINT)
     return Results(planned, path, scratch)
@@ -136,15 +142,18 @@ class Results:
         case = next((each for each in self._study.cases if each.columns.items() <= row.items()), None)
         if case is None or "steps" not in row:
             raise LabError("That is not the row of a finished run of this study.")
-        return Experiment(Session(replace(case.setup, seed=row["seed"]), rewindable=False), None).step(row["steps"])
+        again = Experiment(Session(replace(case.setup, seed=row["seed"]), rewindable=False), None).step(row["steps"])
+        if again.digest != row.get("digest"):
+            raise LabError(f"That run cannot be replayed. {results.REPLAY_DIFFERS}")
+        return again
 
-    def save_csv(self, path: File) -> None:
-        results.check_destination(self._study, _path(path), ".csv")
-        write_rows(self._study, self._path, _path(path))
+    def save_csv(self, path: File, *, overwrite: bool = False) -> None:
+        with results.checked(self._study, Destination(_path(path), "rows", overwrite)).writing() as out:
+            write_rows(self._study, self._path, out)
 
-    def save_report(self, path: File) -> None:
-        results.check_destination(self._study, _path(path), ".html")
-        write_report(self._study, self._path, _path(path), Question())
+    def save_report(self, path: File, *, overwrite: bool = False) -> None:
+        with results.checked(self._study, Destination(_path(path), "report", overwrite)).writing() as out:
+            write_report(self._study, self._path, out, Question())
 
 
 class Experiment:
@@ -188,7 +197,7 @@ class Experiment:
         return self._session.run.result()
 
     def step(self, count: int = 1) -> Self:
-        return self._drive(lambda carry_on: self._session.run.advance(Limits(count), carry_on))
+        return self._drive(lambda carry_on: self._session.advance(Limits(count), carry_on))
 
     def until(
         self,
@@ -200,11 +209,13 @@ class Experiment:
     ) -> Self:
         """Run on until the first of these limits, counted from here. With none, the engine's own apply."""
         limits = Limits(steps, seconds, evaluations, stop_at, endings=True)
-        return self._drive(lambda carry_on: self._session.run.advance(limits, carry_on))
+        return self._drive(lambda carry_on: self._session.advance(limits, carry_on))
 
     def _drive(self, work: Callable[[CarryOn], None]) -> Self:
         with using_threads(self._threads), deferred_interrupt() as pressed:
             work(lambda progress: not pressed.is_set())
+        for remark in self._session.take_remarks():
+            _warn(remark)
         if pressed.is_set():
             signal.raise_signal(signal.SIGINT)
         return self
@@ -225,7 +236,7 @@ class Experiment:
         run = self._session.run
         if step not in range(run.timeline.end + 1):
             raise LabError(f"This run has whole steps 0 to {run.timeline.end}, not {step}.")
-        run.rewindable = True
+        run.keeps = "many"
         return self._drive(lambda carry_on: run.seek(int(step), carry_on))
 
     def fork(self) -> "Experiment":
@@ -236,19 +247,21 @@ class Experiment:
         """What a trained model says of each row of a table."""
         return self._session.run.engine.predict(_path(table)).values
 
-    def save(self, path: File) -> None:
+    def save(self, path: File, *, overwrite: bool = False) -> None:
         """Write a `.lab` file, which the window, `nature-lab resume` and `load` open."""
-        if _path(path).suffix.lower() != ".lab":
-            raise LabError(f"A saved run's name ends in .lab; {_path(path).name} does not.")
-        write_lab(_path(path), self._session.capture())
+        check_suffix(_path(path), ".lab", "a saved run")
+        with Destination(_path(path), "save", overwrite).writing() as out:
+            write_lab(out, self._session.capture())
 
-    def write(self, output: str, path: File) -> None:
+    def write(self, output: str, path: File, *, overwrite: bool = False) -> None:
         """Write one of the engine's own files, named as on the command line: `write("pattern-out", "end.rle")`."""
         engine = self._session.run.engine
         if output not in engine.outputs:
             raise unknown(f"{engine.name} output", output, engine.outputs)
-        engine.write(output, _path(path))
+        with Destination(_path(path), output, overwrite).writing() as out:
+            engine.write(output, out)
 
-    def save_curves(self, path: File) -> None:
+    def save_curves(self, path: File, *, overwrite: bool = False) -> None:
         """Write `curves` as CSV."""
-        write_curves(_path(path), [self._session.run.curves.until(self.steps)])
+        with Destination(_path(path), "curves", overwrite).writing() as out:
+            write_curves(out, [self._session.run.curves.until(self.steps)])

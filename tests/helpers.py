@@ -1,12 +1,18 @@
+import io
 import json
 import os
 import subprocess
 import sys
+import zipfile
+from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pytest
 from cases import CASES
 
+from lab.engines import engine_class
+from lab.runs import maker
 from lab.runs.session import Session
 from lab.runs.setup import Setup
 
@@ -75,3 +81,36 @@ def steered(name, **settings):
             session.apply(intervention)
         moments.append((session.run.engine.digest(), session.run.engine.settings))
     return session, moments
+
+
+def rewrite(path, name, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {each: archive.read(each) for each in archive.namelist()}
+    if name.endswith(".npy"):
+        np.save(buffer := io.BytesIO(), change(np.load(io.BytesIO(members[name]))))
+        members[name] = buffer.getvalue()
+    else:
+        members[name] = change(members[name])
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for each, data in members.items():
+            archive.writestr(each, data)
+
+
+@contextmanager
+def elsewhere(name):
+    """As on another processor, where an engine's runs take another course: each step counts double."""
+    kind = engine_class(name)
+    usual = kind.leap
+
+    def leap(engine, most):
+        yield from usual(engine, 1)
+        return (yield from usual(engine, most))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(kind, "leap", leap)
+        patch.setattr(maker, "processor", lambda: "another")
+        maker.this_maker.cache_clear()
+        try:
+            yield
+        finally:
+            maker.this_maker.cache_clear()

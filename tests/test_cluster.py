@@ -61,7 +61,7 @@ def test_a_cluster_gives_the_same_rows_through_losses_and_without_the_files(clus
             processes[1].kill()
         return True
 
-    run_study(study, tmp_path / "first.runs", lose_a_worker, scheduler=address)
+    run_study(study, tmp_path / "first.runs", lose_a_worker, print, scheduler=address)
     with open_store(tmp_path / "first.runs") as store:
         assert untimed(rows(study, store)) == expected and processes[1].wait() < 0
     own = [psutil.Process(), psutil.Process(processes[0].pid), psutil.Process(processes[2].pid)]
@@ -74,7 +74,7 @@ def test_a_cluster_gives_the_same_rows_through_losses_and_without_the_files(clus
         return True
 
     with pytest.raises(lab.LabError, match="was lost"):
-        run_study(study, tmp_path / "second.runs", lose_the_scheduler, scheduler=address)
+        run_study(study, tmp_path / "second.runs", lose_the_scheduler, print, scheduler=address)
     with open_store(tmp_path / "second.runs") as store:
         kept = untimed(rows(study, store))
     assert 0 < len(kept) < len(expected) and all(row in expected for row in kept)

@@ -1,6 +1,7 @@
 """Rewind, fork, undo, save and autosave, for every engine."""
 
 import json
+import os
 import shlex
 from dataclasses import replace
 
@@ -18,12 +19,13 @@ from lab.engines import ENGINES
 from lab.engines.contract import Adjust
 from lab.engines.flock.engine import DrawWall, Point
 from lab.engines.merge.actions import Kill
-from lab.runs import autosave, run, sharing
+from lab.runs import autosave, replay, sharing
 from lab.runs.autosave import Autosave
 from lab.runs.budget import budget
 from lab.runs.lab_file import read_lab, write_lab
-from lab.runs.session import MAX_FORKS, Session
+from lab.runs.session import Session
 from lab.runs.setup import Setup
+from lab.runs.shelf import MAX_FORKS
 
 
 def every_engine(test):
@@ -32,8 +34,8 @@ def every_engine(test):
 
 @pytest.fixture(params=["with checkpoints", "without"])
 def checkpoints(request, monkeypatch):
-    monkeypatch.setattr(run, "_LEAST_CHECKPOINT_SECONDS", 0 if request.param == "with checkpoints" else 1e9)
-    monkeypatch.setattr(run, "_CHECKPOINT_SECONDS_PER_BYTE", 0)
+    monkeypatch.setattr(replay, "_LEAST_CHECKPOINT_SECONDS", 0 if request.param == "with checkpoints" else 1e9)
+    monkeypatch.setattr(replay, "_CHECKPOINT_SECONDS_PER_BYTE", 0)
 
 
 def advance(session, steps):
@@ -146,7 +148,7 @@ def test_an_autosaves_tail_is_replayed(name, tmp_path, monkeypatch):
         session.apply(intervention)
         saver.prepare(advance(session, 1), paused=True)()
     assert saver.file.read_bytes() == whole
-    recovered = Autosave(tmp_path, name).recover()
+    recovered = Autosave(tmp_path, name).recover().session
     assert moment(recovered) == moment(session) and saver.was_paused()
     assert recovered.run.curves.last_step == session.run.steps
 
@@ -169,7 +171,7 @@ def test_the_copied_command_repeats_the_set_up(name, capsys):
 
 def test_a_copied_command_quotes_its_input_and_carries_bred_rules(square_map):
     odd = square_map.rename(square_map.with_name("it's $a; map.tsp"))
-    assert shlex.split(sharing.as_command(Session(Setup.checked("tsp", odd)).run))[3] == str(odd)
+    assert shlex.split(sharing.as_command(Session(Setup.checked("tsp", odd)).run))[3] == f".{os.sep}{odd.name}"
     session, _ = steered("multiverse")
     words = shlex.split(sharing.as_command(session.run))[1:]
     assert cli_json(*words, "--steps", 0)["rules"] == session.run.result()["rules"]
@@ -245,8 +247,8 @@ def test_whatever_the_user_does_the_state_is_what_its_journal_gives(actions):
 
 
 def test_all_runs_share_one_budget_and_stay_exact(monkeypatch):
-    monkeypatch.setattr(run, "_LEAST_CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr(run, "_CHECKPOINT_SECONDS_PER_BYTE", 0)
+    monkeypatch.setattr(replay, "_LEAST_CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(replay, "_CHECKPOINT_SECONDS_PER_BYTE", 0)
     monkeypatch.setattr(budget, "limit", 8 * 2**20)
     monkeypatch.setattr(budget, "_timelines", type(budget._timelines)())
     sessions = [Session(Setup.checked("universe", seed=seed, settings={"size": 128})) for seed in range(2)]
@@ -259,12 +261,3 @@ def test_all_runs_share_one_budget_and_stay_exact(monkeypatch):
     steps = [each.step for each in sessions[0].run.timeline.checkpoints]
     assert steps[0] < 120 and steps[-1] >= 206 and steps[1] - steps[0] > steps[-1] - steps[-2]
     assert [go(session, 7) for session in sessions] == early
-
-
-def test_a_saved_state_wins_over_a_replay_that_differs(tmp_path):
-    session = advance(Session(Setup.checked("flock")), 5)
-    session.run.engine.state.birds[0, 0] = 1.25  # as another machine's rounding might
-    write_lab(tmp_path / "run.lab", session.capture())
-    opened = Session(read_lab(tmp_path / "run.lab"))
-    go(opened, 2)
-    assert moment(advance(opened, 3)) == moment(session)

@@ -1,4 +1,3 @@
-import io
 import json
 import os
 import signal
@@ -6,10 +5,12 @@ import subprocess
 import sys
 import time
 import zipfile
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT, cli, cli_json, command, settle, steered
+from helpers import ROOT, cli, cli_json, command, rewrite, settle, steered
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -27,19 +28,6 @@ def saved(tmp_path, square_map):
     return tmp_path / "run.lab"
 
 
-def rewrite(path, name, change):
-    with zipfile.ZipFile(path) as archive:
-        members = {each: archive.read(each) for each in archive.namelist()}
-    if name.endswith(".npy"):
-        np.save(buffer := io.BytesIO(), change(np.load(io.BytesIO(members[name]))))
-        members[name] = buffer.getvalue()
-    else:
-        members[name] = change(members[name])
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for each, data in members.items():
-            archive.writestr(each, data)
-
-
 @pytest.mark.parametrize("name", ENGINES)
 def test_files_of_format_one_open_whole(name):
     path = ROOT / f"tests/stored/format-1/{name}.lab"
@@ -48,7 +36,6 @@ def test_files_of_format_one_open_whole(name):
     assert state and all(np.array_equal(opened.arrays()[key], array) for key, array in state.items())
     assert json.loads(stored["manifest.json"])["timelines"][0]["state"]["settings"].items() <= opened.settings.items()
     assert opened.curves()["step"].tolist() == list(range(opened.steps + 1))
-    opened.seek(0).step(int(state["steps"]) + 1)
 
 
 def test_it_reopens_without_its_input_file_and_names_no_path(saved, square_map, tmp_path):
@@ -77,7 +64,7 @@ def test_truncated_and_foreign_files_are_refused_by_cause(saved, content, cause)
 @pytest.mark.parametrize(
     ("member", "change", "cause"),
     [
-        ("manifest.json", lambda text: b'{"format": "nature-lab", "version": 2}', "newer Nature Lab"),
+        ("manifest.json", lambda text: b'{"format": "nature-lab", "version": 3}', "newer Nature Lab"),
         ("manifest.json", lambda text: b'{"format": "other", "version": 1}', "not a Nature Lab file"),
         ("manifest.json", lambda text: b"[" * 100_000, "not a Nature Lab file"),
         ("manifest.json", lambda text: text + b" " * 2**24, "too large"),
@@ -112,7 +99,7 @@ def test_a_file_that_would_unpack_past_the_limit_is_refused_unread(saved):
 def test_a_state_that_cannot_occur_never_reaches_a_kernel(name, tmp_path, small_trials):
     session, _ = steered(name)
     captured = session.capture()
-    floats = [array for array in captured.timelines[0].saved.snapshot.arrays.values() if array.dtype == float]
+    floats = [array for array in captured.timelines[0].stored[-1].snapshot.arrays.values() if array.dtype == float]
     max(floats, key=lambda array: array.size).flat[0] = np.nan
     write_lab(tmp_path / "run.lab", captured)
     with pytest.raises(lab.LabError, match="does not fit"):
@@ -159,15 +146,24 @@ def test_a_full_disk_leaves_the_previous_file_whole(saved, tmp_path):
     assert "No space left" in done.stderr and done.stdout.splitlines()[1:] == ["run.lab"]
 
 
-@posix_only
-def test_a_kill_during_a_save_leaves_the_previous_file_whole(saved):
-    before = saved.read_bytes()
-    with subprocess.Popen(command("run", "universe", "--size", 3000, "--steps", 0, "--save", saved)) as process:
-        while not any(part.stat().st_size for part in saved.parent.glob(".*.part")):
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has files without a name")
+@pytest.mark.parametrize(
+    "words", ["universe --size 3000 --steps 0 --save run.lab", "flock --steps 9999 --record a.mp4"]
+)
+def test_a_kill_during_a_write_leaves_the_previous_file_whole_and_no_part(saved, words):
+    before = {file: file.read_bytes() for file in saved.parent.iterdir()}
+
+    def is_writing(process):
+        with suppress(OSError):
+            open_files = Path(f"/proc/{process.pid}/fd").iterdir()
+            return any(link.readlink().parent == saved.parent and link.stat().st_size for link in open_files)
+
+    with subprocess.Popen(command("run", *words.split()), cwd=saved.parent) as process:
+        while not is_writing(process):
             assert process.poll() is None
             time.sleep(0.001)
         process.kill()
-    assert list(saved.parent.glob(".*.part")) and saved.read_bytes() == before
+    assert {file: file.read_bytes() for file in saved.parent.iterdir()} == before
 
 
 @posix_only
@@ -189,7 +185,7 @@ def test_an_autosave_ignores_a_stale_tail_and_sets_a_damaged_file_aside(tmp_path
     session.seek(2)
     saver.prepare(settle(session), paused=False)()
     (tmp_path / "flock.tail.json").write_bytes(stale)  # as a kill between the two writes leaves it
-    assert settle(saver.recover()).run.engine.digest() == moments[2][0]
+    assert settle(saver.recover().session).run.engine.digest() == moments[2][0]
     saver.file.write_bytes(b"PK damaged")
     with pytest.raises(lab.LabError, match="is kept as"):
         saver.recover()

@@ -209,7 +209,7 @@ def test_leaps_stop_for_what_the_user_did_and_strides_go_back_exactly():
 @pytest.mark.parametrize(("row", "column", "value"), [(-1, 1, 10**6), (-1, 0, 99), (1, 2, -1), (0, 1, 1)])
 def test_a_damaged_tree_never_reaches_a_kernel(row, column, value, tmp_path):
     captured = Session(Setup.checked("life")).capture()
-    captured.timelines[0].saved.snapshot.arrays["cells.nodes"][row, column] = value
+    captured.timelines[0].stored[-1].snapshot.arrays["cells.nodes"][row, column] = value
     write_lab(tmp_path / "run.lab", captured)
     with pytest.raises(lab.LabError, match="damaged"):
         lab.load(tmp_path / "run.lab")

@@ -24,7 +24,7 @@ def close_to(value):
         return {name: close_to(each) for name, each in value.items()}
     if isinstance(value, list):
         return [close_to(each) for each in value]
-    return pytest.approx(value, rel=1e-9) if isinstance(value, float) else value
+    return pytest.approx(value, rel=1e-9, nan_ok=True) if isinstance(value, float) else value
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def test_a_model_predicts_as_it_did(file):
 
 @pytest.mark.parametrize("name", EXPECTED["autosaves"])
 def test_an_autosave_comes_back_with_its_tail_and_forks(old_home, name):
-    session = settle(Autosave(old_home / "sessions/work-0123456789ab", name).recover())
+    session = settle(Autosave(old_home / "sessions/work-0123456789ab", name).recover().session)
     expected = EXPECTED["autosaves"][name]
     assert (session.run.steps, len(session.forks)) == (expected["steps"], expected["forks"])
     assert [entry.kind for entry in session.run.timeline.journal] == {"flock": ["draw_wall"], "life": ["draw"]}[name]

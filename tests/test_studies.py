@@ -109,7 +109,9 @@ def test_after_a_kill_or_a_cancel_only_the_rest_is_run(tmp_path, ending):
     worker, before = int(log.read_text().split()[0]), read(tmp_path / "rows.csv")
     until(lambda: not psutil.pid_exists(worker) or psutil.Process(worker).status() == psutil.STATUS_ZOMBIE)
     lab.study(tmp_path / "study.toml", out=tmp_path / "rows.csv", input=f"{tmp_path}/mine.py:cost", workers=1)
-    assert read(tmp_path / "rows.csv")[:3] == before and len(log.read_text().split()) == 4 + 2
+    assert read(tmp_path / "rows.csv")[:3] == before
+    # One stored run is repeated, to see that the function still does what it did.
+    assert len(log.read_text().split()) == 4 + 1 + 2
 
 
 def test_a_run_that_fails_or_kills_its_process_is_a_row():
@@ -201,9 +203,9 @@ def test_nothing_is_written_over_by_mistake(tmp_path):
 
 
 def test_a_study_of_format_1_opens_with_its_runs(tmp_path):
-    """This fails with a new version or setting, until old keys are migrated by way of the table `cases`."""
     shutil.copy(ROOT / "tests/stored/format-1/study.runs", tmp_path)
     study = Study(read_plan(ROOT / "tests/stored/format-1/study.toml"))
     with open_store(tmp_path / "study.runs") as store:
+        store.adopt_older(study)
         assert study.count_finished(store.finished) == study.size == 4
         assert [curve[-1, 0] for _, curve in store.curves(study.keys[1])] == [3, 3]

@@ -116,3 +116,10 @@ def add_run_options(parser: Parser, outputs: Mapping[str, str]) -> None:
     files.add_argument("--fps", type=int, default=25, metavar="N", help="a recording's frames a second (default 25)")
     for output, description in outputs.items():
         files.add_argument(f"--{output}", type=Path, dest=output, metavar="FILE", help=description)
+    add_overwrite(parser)
+
+
+def add_overwrite(parser: Parser) -> None:
+    parser.add_argument(
+        "--overwrite", action="store_true", help="let an output replace a file that is no earlier output"
+    )

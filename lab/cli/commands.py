@@ -5,11 +5,12 @@ import warnings
 from importlib.metadata import version
 from pathlib import Path
 
-from lab.cli.arguments import USAGE, Parser, add_run_options, engine_parser, setup_from
+from lab.cli.arguments import USAGE, Parser, add_overwrite, add_run_options, engine_parser, setup_from
 from lab.cli.headless import BAD_INPUT, run_headless
 from lab.core.errors import LabError, unknown
 from lab.engines import ENGINES, engine_class
-from lab.formats.files import write_text
+from lab.formats.destinations import Destination
+from lab.formats.files import noting_reads, write_text
 from lab.runs.lab_file import engine_of, read_lab
 from lab.runs.session import Session
 from lab.views.launch import launch
@@ -61,8 +62,9 @@ def run(words: list[str]) -> int:
     parser = engine_parser("run", words)
     add_run_options(parser, engine_class(words[0]).outputs)
     arguments = parser.read(words)
-    setup = setup_from(arguments)
-    return run_headless(setup.engine, lambda: setup, arguments)
+    with noting_reads() as inputs:
+        setup = setup_from(arguments)
+    return run_headless(setup.engine, lambda: setup, arguments, inputs)
 
 
 def resume(words: list[str]) -> int:
@@ -76,7 +78,7 @@ def resume(words: list[str]) -> int:
     for name in outputs.keys() - engine_class(engine).outputs:
         if getattr(arguments, name):
             raise LabError(f"--{name} does not apply to {engine}, which {arguments.file.name} holds.")
-    return run_headless(engine, lambda: read_lab(arguments.file).given(arguments.function), arguments)
+    return run_headless(engine, lambda: read_lab(arguments.file).given(arguments.function), arguments, {arguments.file})
 
 
 def study(words: list[str]) -> int:
@@ -90,12 +92,15 @@ def predict(words: list[str]) -> int:
     parser.add_argument("file", type=Path, metavar="FILE.lab", help="a saved training run")
     parser.add_argument("table", type=Path, metavar="TABLE", help="rows with the columns that it was trained on")
     parser.add_argument("--out", type=Path, metavar="FILE.csv", help="where to write them (default: standard output)")
+    add_overwrite(parser)
     arguments = parser.read(words)
-    if arguments.out and arguments.out.resolve() in (arguments.file.resolve(), arguments.table.resolve()):
-        raise LabError(f"--out would overwrite {arguments.out.name}.")
+    out = Destination(arguments.out, "predictions", arguments.overwrite) if arguments.out else None
+    if out:
+        out.check([arguments.file, arguments.table])
     text = Session(read_lab(arguments.file), rewindable=False).run.engine.predict(arguments.table).as_csv()
-    if arguments.out:
-        write_text(arguments.out, text)
+    if out:
+        with out.writing() as path:
+            write_text(path, text)
     else:
         sys.stdout.buffer.write(text.encode())
     return 0

@@ -3,8 +3,8 @@
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,12 +14,15 @@ from lab.cli.progress import progress_bar
 from lab.core.errors import LabError
 from lab.core.threads import check_threads, using_threads
 from lab.engines import engine_class
-from lab.formats.files import check_writable
+from lab.formats.destinations import Destination
 from lab.formats.pictures import check_film
 from lab.runs.interruption import deferred_interrupt
 from lab.runs.lab_file import write_lab
 from lab.runs.limits import Limits
-from lab.runs.session import Saved, Session
+from lab.runs.replay import Keeping
+from lab.runs.run import Run
+from lab.runs.saved import Saved
+from lab.runs.session import Session
 from lab.runs.setup import Setup
 from lab.runs.sharing import write_curves
 from lab.runs.warming import compile_kernels
@@ -28,74 +31,106 @@ BAD_INPUT, INTERRUPTED = 2, 130
 _ITEMS_SHOWN = 8
 
 
-def run_headless(engine: str, start: Callable[[], Setup | Saved], arguments: Namespace) -> int:
+def run_headless(engine: str, start: Callable[[], Setup | Saved], arguments: Namespace, inputs: set[Path]) -> int:
+    """`inputs` are the files that the command reads."""
     limits = Limits(arguments.steps, arguments.seconds, arguments.evaluations, arguments.stop_at, endings=True)
     limits.for_engine(engine_class(engine))
     check_threads(arguments.threads)
-    camera = _check_files(engine, arguments)
+    files = _destinations(engine, arguments, inputs)
+    camera = _camera(engine, arguments)
     with deferred_interrupt() as interrupted, using_threads(arguments.threads):
         with progress_bar("Compiling, this once", interrupted) as carry_on:
             compile_kernels(engine, carry_on)
         if interrupted.is_set():
             return INTERRUPTED
-        # A picture may show earlier steps, such as trails, which it gets by rewinding.
-        session = Session(start(), rewindable=arguments.image is not None)
-        session.keep(left=False)
+        session = _session(start(), arguments)
         run = session.run
+        if camera:
+            camera.use_view(session.view)
+        # One file that cannot be written must not cost the run, the other files or the result.
+        failures: list[str] = []
 
-        def advance() -> None:
-            with progress_bar(engine, interrupted) as carry_on, ExitStack() as stack:
-                if camera and arguments.record:
-                    run.advance(
-                        limits, carry_on, stack.enter_context(camera.recording(run, arguments.record, arguments.fps))
-                    )
-                else:
-                    # Curves need every step, which an engine that leaps would otherwise skip.
-                    run.advance(limits, carry_on, (lambda: None) if arguments.curves else None)
+        with _noting_failure(failures), progress_bar(engine, interrupted) as carry_on:
+            # Curves need every step, which an engine that leaps would otherwise skip.
+            each_step = (lambda: None) if arguments.curves else None
+            if camera and arguments.record:
+                with _recording(camera, run, files["record"], arguments.fps, failures) as record:
+                    session.advance(limits, carry_on, record)
+            else:
+                session.advance(limits, carry_on, each_step)
 
-        jobs: list[Callable[[], None]] = [advance]
-        if arguments.save:
-            jobs.append(lambda: write_lab(arguments.save, session.capture()))
-        if arguments.curves:
-            jobs.append(lambda: write_curves(arguments.curves, [run.curves.until(run.steps)]))
-        for name in run.engine.outputs:
-            if path := getattr(arguments, name):
-                jobs.append(partial(run.engine.write, name, path))
-        if camera and arguments.image:
-            jobs.append(partial(camera.photograph, run, arguments.image))
-        # One file that cannot be written must not cost the others, or the result.
-        failures = [message for job in jobs if (message := _failure(job))]
+        writers: dict[str, Callable[[Path], None]] = {
+            "save": lambda path: write_lab(path, session.capture()),
+            "curves": lambda path: write_curves(path, [run.curves.until(run.steps)]),
+            **{name: partial(run.engine.write, name) for name in run.engine.outputs},
+            **({"image": partial(camera.photograph, run)} if camera else {}),
+        }
+        for name, write in writers.items():
+            if name in files:
+                with _noting_failure(failures), files[name].writing() as path:
+                    write(path)
         _report(run.result(), as_json=arguments.json)
-        for message in failures:
+        for message in (*session.take_remarks(), *failures):
             print(f"nature-lab: {message}", file=sys.stderr)
         return BAD_INPUT if failures else INTERRUPTED if interrupted.is_set() else 0
 
 
-def _failure(job: Callable[[], None]) -> str | None:
+def _session(start: Setup | Saved, arguments: Namespace) -> Session:
+    # A picture may show earlier steps, such as trails, which it gets by rewinding.
+    keeps: Keeping = "many" if arguments.image else "few" if arguments.save else "none"
+    session = Session(Run(start, keeps=keeps) if isinstance(start, Setup) else start, rewindable=False)
+    session.run.keeps = keeps
+    return session
+
+
+@contextmanager
+def _noting_failure(failures: list[str]) -> Iterator[None]:
     try:
-        job()
+        yield
     except LabError as error:
-        return str(error)
-    return None
+        failures.append(str(error))
 
 
-def _check_files(engine: str, arguments: Namespace) -> Camera | None:
+@contextmanager
+def _recording(
+    camera: Camera, run: Run, file: Destination, rate: int, failures: list[str]
+) -> Iterator[Callable[[], None]]:
+    """Gives a function that records the run as it stands. If the film fails, the run goes on without it."""
+
+    def frames() -> Generator[None, bool, None]:
+        with _noting_failure(failures), file.writing() as path, camera.recording(run, path, rate) as record:
+            while (yield):
+                record()
+
+    def send(is_frame: bool) -> None:
+        with suppress(StopIteration):
+            film.send(is_frame)
+
+    with closing(frames()) as film:
+        next(film, None)
+        yield partial(send, True)
+        send(False)
+
+
+def _destinations(engine: str, arguments: Namespace, inputs: set[Path]) -> dict[str, Destination]:
     """Refuse what cannot work before the run, not after it."""
-    names = ("save", "image", "record", "curves", *engine_class(engine).outputs)
-    paths: list[Path] = [path for name in names if (path := getattr(arguments, name))]
-    for path in paths:
-        check_writable(path)
-    if len({path.resolve() for path in paths}) < len(paths):
+    kind = engine_class(engine)
+    names = ("save", "image", "record", "curves", *kind.outputs)
+    files = {name: Destination(path, name, arguments.overwrite) for name in names if (path := getattr(arguments, name))}
+    if len({file.path.resolve() for file in files.values()}) < len(files):
         raise LabError("Two of the files to write have the same name.")
-    for path in paths if getattr(arguments, "input", None) else ():
-        if path.resolve() == Path(arguments.input).resolve():
-            raise LabError(f"Writing {path.name} would overwrite the input. Choose another name.")
     for name, suffix in (("save", ".lab"), ("curves", ".csv")):
-        if (path := getattr(arguments, name)) and path.suffix.lower() != suffix:
-            raise LabError(f"--{name} takes a file that ends in {suffix}, not {path.name}.")
-    for output in engine_class(engine).outputs:
-        if path := getattr(arguments, output):
-            engine_class(engine).check_output(output, path)
+        if name in files and files[name].path.suffix.lower() != suffix:
+            raise LabError(f"--{name} takes a file that ends in {suffix}, not {files[name].path.name}.")
+    for name, file in files.items():
+        if name in kind.outputs:
+            kind.check_output(name, file.path)
+        # A run that is resumed may be saved over itself.
+        file.check(() if name == "save" else inputs)
+    return files
+
+
+def _camera(engine: str, arguments: Namespace) -> Camera | None:
     if arguments.record:
         check_film(arguments.record, arguments.pixels, arguments.fps)
     camera = Camera(engine, arguments.pixels) if arguments.image or arguments.record else None

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from lab.formats.pictures import filming, write_png
 from lab.runs.run import Run
@@ -25,6 +26,9 @@ class Camera:
         self._shooting, self._size = studio, size
         self._studio = studio.Studio(engine, QSize(*size))
         self.suffixes = (".png", ".svg") if self._studio.draws_lines else (".png",)
+
+    def use_view(self, view: dict[str, Any]) -> None:
+        self._studio.use_view(view)
 
     def photograph(self, run: Run, path: Path) -> None:
         studio, now = self._studio, range(run.steps, run.steps + 1)

@@ -3,14 +3,15 @@
 import sys
 from pathlib import Path
 
-from lab.cli.arguments import Parser
+from lab.cli.arguments import Parser, add_overwrite
 from lab.cli.headless import INTERRUPTED
 from lab.cli.progress import progress_bar
+from lab.formats.destinations import Destination
 from lab.runs.interruption import deferred_interrupt
 from lab.studies.findings import Question
 from lab.studies.plan import read_plan, shipped_studies
 from lab.studies.report import write_report
-from lab.studies.results import check_destination, run_into, summary
+from lab.studies.results import checked, run_into, summary
 from lab.studies.running import Progress
 from lab.studies.study import Study
 
@@ -29,7 +30,12 @@ def _parser() -> Parser:
         "--function", action="append", default=[], metavar="FILE.py:FUNCTION", help="let a function that it names run"
     )
     parser.add_argument("--fresh", action="store_true", help="do stored runs again")
+    add_overwrite(parser)
     return parser
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)
 
 
 def study(words: list[str]) -> int:
@@ -40,21 +46,22 @@ def study(words: list[str]) -> int:
         plan = plan.changed(input=allowed)
     planned = Study(plan, arguments.file.parent, allowed=allowed)
     if arguments.report:
-        check_destination(planned, arguments.report, ".html")
-    latest: Progress | None = None
+        checked(planned, Destination(arguments.report, "report", arguments.overwrite))
+    has_begun = False
     with deferred_interrupt() as interrupted, progress_bar("Study", interrupted) as carry_on:
 
         def watch(progress: Progress) -> bool:
-            nonlocal latest
-            if latest is None and progress.stored:
-                print(f"{progress} are stored already; --fresh does them again.", file=sys.stderr)
-            latest = progress
+            nonlocal has_begun
+            if not (has_begun or progress.compiling or progress.checking):
+                has_begun = True
+                if progress.stored:
+                    _say(f"{progress} are stored already; --fresh does them again.")
             return carry_on(progress.done / progress.total, str(progress))
 
         place = {name: getattr(arguments, name) for name in ("workers", "scheduler", "fresh")}
-        path = run_into(planned, arguments.out, watch, **place)
+        path = run_into(planned, Destination(arguments.out, "rows", arguments.overwrite), watch, _say, **place)
     if interrupted.is_set():
-        print("Stopped. The same command goes on from here.", file=sys.stderr)
+        _say("Stopped. The same command goes on from here.")
         return INTERRUPTED
     if arguments.report:
         write_report(planned, path, arguments.report, Question())

@@ -1,5 +1,6 @@
 """What every engine offers. `tests/test_contract.py` holds each one to it."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -70,13 +71,22 @@ class Adjust(Intervention):
 
 @dataclass(frozen=True, eq=False)
 class Input:
-    """The data that an engine works on. Neither `path`, where it was read from, nor the code `supplied` is saved."""
+    """The data that an engine works on. Neither `path`, where it was read from, nor the code `supplied` is saved.
+
+    `comments` are its authors' own, and go into the files that are made from it.
+    """
 
     name: str
     arrays: Arrays = field(repr=False)
     built_in: bool = False
     path: Path | None = None
     supplied: dict[str, Any] = field(default_factory=dict, repr=False)
+    comments: str = field(default="", repr=False)
+
+    @property
+    def files(self) -> list[Path]:
+        """`path` may join several whole paths by +, and end in the name of a function."""
+        return [Path(each) for each in re.split(r"\+(?=/|\w:\\|\\\\)", str(self.path))] if self.path else []
 
     @cached_property
     def _content(self) -> str:
@@ -102,6 +112,15 @@ class Snapshot:
 
 
 @dataclass(frozen=True)
+class Stored:
+    """Parts of a saved run, as they were written. A set-up has no `state`, and a picture's label no `source` either."""
+
+    settings: dict[str, Any]
+    source: Arrays | None = None
+    state: Arrays | None = None
+
+
+@dataclass(frozen=True)
 class Standing:
     """How far a search has come. Lower scores are better, unless the engine `maximises`."""
 
@@ -113,13 +132,15 @@ class Engine(ABC, Generic[S, V]):
     """One experiment. Its course depends on its settings, seed, input and interventions, and on nothing else."""
 
     name: ClassVar[str]
+    # Raised whenever the same set-up takes another course, or the state changes its form.
+    revision: ClassVar[int] = 1
     settings_type: type[S]
     viewport_type: type[V]
     interventions: ClassVar[tuple[type[Intervention], ...]] = ()
     input_help: ClassVar[str] = ""
     # Settings that mean nothing once there is an input.
     replaced_by_input: ClassVar[tuple[str, ...]] = ()
-    # Settings that speak of one input, and go back to their defaults with another.
+    # Settings that speak of one input. They go back to their defaults with another, and stay out of pictures.
     tied_to_input: ClassVar[tuple[str, ...]] = ()
     # Whether a preset is itself something to work on, so that choosing one closes the input.
     presets_replace_input: ClassVar[bool] = False
@@ -157,6 +178,11 @@ class Engine(ABC, Generic[S, V]):
     def accepts(cls, source: Input) -> bool:
         """Whether input from a saved run is something that `read` could have given."""
         return False
+
+    @classmethod
+    def migrate(cls, stored: Stored, revision: int) -> Stored:
+        """What an older `revision` saved, in today's form. A setting that it leaves out gets its default."""
+        return stored
 
     @classmethod
     def check_output(cls, output: str, path: Path) -> None:

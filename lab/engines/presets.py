@@ -2,6 +2,7 @@
 
 import hashlib
 import tomllib
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -12,7 +13,8 @@ from pydantic import BaseModel, ValidationError
 from lab.core.errors import LabError, unknown
 from lab.core.resources import home, resource_text
 from lab.core.settings import Settings
-from lab.formats.files import make_folder, read_bytes, remove, write_text
+from lab.formats.files import make_folder, read_bytes, write_text
+from lab.formats.recycling import discard, discarded
 
 _MAX_BYTES, _MAX_TITLE = 2**20, 80
 
@@ -38,14 +40,24 @@ def _file(engine: str, title: str) -> Path:
     return home() / "presets" / engine / f"{hashlib.sha256(title.encode()).hexdigest()[:16]}.json"
 
 
-def own_presets(engine: str) -> dict[str, Preset]:
-    """By title. A file that cannot be read is left where it is."""
+def _read(files: Iterable[Path]) -> dict[Path, Preset]:
+    """A file that cannot be read is left where it is."""
     found = {}
-    for file in _file(engine, "").parent.glob("*.json"):
+    for file in files:
         with suppress(LabError, ValidationError):
-            preset = Preset.model_validate_json(read_bytes(file, _MAX_BYTES))
-            found[preset.title] = preset
-    return dict(sorted(found.items()))
+            found[file] = Preset.model_validate_json(read_bytes(file, _MAX_BYTES))
+    return found
+
+
+def own_presets(engine: str) -> dict[str, Preset]:
+    """By title."""
+    found = _read(_file(engine, "").parent.glob("*.json")).values()
+    return {preset.title: preset for preset in sorted(found, key=lambda preset: preset.title)}
+
+
+def deleted_presets() -> dict[Path, Preset]:
+    """Each file's folder is named after its engine."""
+    return _read(discarded(home() / "presets"))
 
 
 def presets(engine: str) -> dict[str, Preset]:
@@ -69,5 +81,6 @@ def save_preset(engine: str, title: str, settings: Settings) -> None:
     write_text(_file(engine, title), Preset(title=title, settings=settings.model_dump()).model_dump_json(indent=1))
 
 
-def delete_preset(engine: str, title: str) -> None:
-    remove(_file(engine, title))
+def delete_preset(engine: str, title: str) -> Path:
+    """Returns what `restore` needs."""
+    return discard(_file(engine, title))

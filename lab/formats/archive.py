@@ -14,7 +14,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from lab.core.errors import LabError
-from lab.formats.files import naming, replacing
+from lab.formats.files import naming, note_read, replacing
 
 MAX_BYTES = 4 * 2**30
 
@@ -64,6 +64,7 @@ class Archive:
 @contextmanager
 def open_archive(path: Path, what: str) -> Iterator[Archive]:
     """Whatever goes wrong while reading becomes a `LabError` that names the file. `what` is what it should be."""
+    note_read(path)
     try:
         file = path.open("rb")
     except OSError as error:

@@ -1,7 +1,7 @@
 """PNG files with a label inside, and GIF and MP4 films."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from lab.core.errors import LabError
 from lab.formats.files import replacing
 
 if TYPE_CHECKING:
+    import av
     import PIL.Image
 
 MAX_SIDE, MAX_FILM_SIDE, LEAST_SIDE = 16_384, 4096, 16
@@ -60,6 +61,23 @@ def check_film(path: Path, size: tuple[int, int], rate: int) -> None:
 
 
 @contextmanager
+def _film_file(path: Path, kind: str) -> Iterator["av.container.OutputContainer"]:
+    import av
+
+    with replacing(path) as file:
+        film = av.open(file, "w", format=kind)
+        try:
+            yield film
+            film.close()
+        except av.FFmpegError as error:
+            raise LabError(f"Cannot write {path}: {error.strerror}.") from None
+        finally:
+            # After a full disk closing fails too, and must not hide the cause.
+            with suppress(av.FFmpegError, OSError):
+                film.close()
+
+
+@contextmanager
 def filming(path: Path, width: int, height: int, rate: int) -> Iterator[Callable[[Image], None]]:
     """Gives a function that adds one frame. Frames go straight to the disk, so memory does not grow with length."""
     import av
@@ -67,7 +85,7 @@ def filming(path: Path, width: int, height: int, rate: int) -> Iterator[Callable
 
     check_film(path, (width, height), rate)
     is_gif = path.suffix.lower() == ".gif"
-    with replacing(path) as file, av.open(file, "w", format="gif" if is_gif else "mp4") as film:
+    with _film_file(path, "gif" if is_gif else "mp4") as film:
         options = {} if is_gif else {"crf": "18", "preset": "veryfast", "colorspace": "smpte170m"}
         stream = film.add_stream("gif" if is_gif else "libx264", rate=rate, options=options)
         stream.width, stream.height, stream.pix_fmt = width, height, "pal8" if is_gif else "yuv420p"

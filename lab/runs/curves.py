@@ -37,6 +37,12 @@ class Curves:
     def until(self, step: int) -> "Curves":
         return Curves(self.names, self.rows[: self.rows[:, 0].searchsorted(float(step), "right")])
 
+    def make_room(self, names: list[str]) -> None:
+        """Curves from an older method keep their columns, and gain empty ones for what it did not record."""
+        if lacking := [name for name in names if name not in self.names]:
+            self.names = [*self.names, *lacking]
+            self._rows = np.pad(self._rows, ((0, 0), (0, len(lacking))), constant_values=np.nan)
+
     def add(self, row: Mapping[str, float]) -> None:
         if self._count and self._rows[self._count - 1, 0] % self._stride:
             self._count -= 1
@@ -46,7 +52,7 @@ class Curves:
             self._rows[: self._count] = self._rows[::2].copy()
         if self._count == len(self._rows):
             self._rows = np.resize(self._rows, (min(2 * self._count + 64, MAX_ROWS), len(self.names)))
-        self._rows[self._count] = [row[name] for name in self.names]
+        self._rows[self._count] = [row.get(name, np.nan) for name in self.names]
         self._count += 1
 
     def columns(self, most: int = MAX_ROWS, first: float = 0, last: float = np.inf) -> dict[str, Floats]:

@@ -1,79 +1,38 @@
 """The `.lab` file. `docs/files.md` describes it; a change to it needs a new version, and a migration from the old."""
 
 import json
-from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, ValidationError
 
 from lab.core.errors import LabError
 from lab.engines import engine_class
-from lab.engines.contract import MAX_STEPS, Input, Snapshot
+from lab.engines.contract import AnyEngine, Input, Snapshot, Stored
 from lab.formats.archive import Archive, open_archive, write_archive
 from lab.runs.curves import MAX_ROWS, Curves
-from lab.runs.run import Run
-from lab.runs.session import MAX_FORKS, Saved
+from lab.runs.maker import Maker, this_maker
+from lab.runs.manifest import (
+    FORMAT,
+    MANIFEST,
+    VERSION,
+    WHAT,
+    InputRecord,
+    JournalLine,
+    Manifest,
+    StateRecord,
+    TimelineRecord,
+    read_manifest,
+    up_to_date,
+)
+from lab.runs.saved import Saved
 from lab.runs.setup import Setup
-from lab.runs.timeline import MAX_ENTRIES, Checkpoint, Entry, Timeline
+from lab.runs.timeline import MAX_ENTRIES, Checkpoint, Entry, Proof, Timeline, new_family
 
-FORMAT, VERSION = "nature-lab", 1
-_WHAT = "a Nature Lab file"
-_MANIFEST, _MANIFEST_BYTES, _JOURNAL_BYTES = "manifest.json", 16 * 2**20, 512 * 2**20
-Step = Annotated[int, Field(ge=0, le=MAX_STEPS)]
-
-
-class _Model(BaseModel, defer_build=True, allow_inf_nan=False):
-    pass
-
-
-class Header(_Model):
-    """What every version of every stored thing starts with."""
-
-    format: str
-    version: int
-
-    def check(self) -> None:
-        if self.format != FORMAT or self.version < 1:
-            raise LabError(f"it is not {_WHAT}.")
-        if self.version > VERSION:
-            raise LabError(
-                f"it is from a newer Nature Lab (format {self.version}; this reads up to {VERSION}). Please upgrade."
-            )
-
-
-class _State(_Model):
-    settings: dict[str, Any]
-    clocks: dict[str, NonNegativeFloat]
-
-
-class _Timeline(_Model):
-    settings: dict[str, Any]
-    seed: int
-    input: NonNegativeInt | None
-    end: Step
-    curves: list[str]
-    state: _State | None
-
-
-class _Input(_Model):
-    name: str
-    built_in: bool
-
-
-class _Manifest(Header):
-    engine: str
-    token: str = ""
-    inputs: Annotated[list[_Input], Field(max_length=MAX_FORKS + 2)]
-    timelines: Annotated[list[_Timeline], Field(min_length=1, max_length=MAX_FORKS + 2)]
-
-
-class _Line(_Model):
-    step: Step
-    action: str
-    details: dict[str, Any]
+_JOURNAL_BYTES = 512 * 2**20
+_UNFIT = "its state does not fit its history, so it is damaged."
 
 
 def format_journal(entries: list[Entry]) -> str:
@@ -81,105 +40,167 @@ def format_journal(entries: list[Entry]) -> str:
 
 
 def extend_journal(timeline: Timeline, text: bytes) -> None:
-    """Add the interventions in `text`, checking each."""
+    """Add the interventions in `text`. Those of an older method are checked only if they are replayed."""
     engine, journal = engine_class(timeline.setup.engine), timeline.journal
+    is_current = all(stretch.maker.revision == engine.revision for stretch in timeline.stretches)
     if len(journal) + text.count(b"\n") > MAX_ENTRIES:
         raise LabError(f"it is too large: a run holds up to {MAX_ENTRIES:,} interventions.")
-    for line in map(_Line.model_validate_json, text.splitlines()):
+    for line in map(JournalLine.model_validate_json, text.splitlines()):
         if not (journal[-1].step if journal else 0) <= line.step <= timeline.end:
             raise LabError("its interventions are out of order, so it is damaged.")
-        journal.append(Entry.of(line.step, engine.intervention(line.action, line.details)))
+        if is_current:
+            journal.append(Entry.of(line.step, engine.intervention(line.action, line.details)))
+        else:
+            journal.append(Entry(line.step, line.action, json.dumps(line.details, separators=(",", ":"))))
 
 
 def write_lab(path: Path, saved: Saved) -> None:
-    sources = list(dict.fromkeys(each.setup.source for each in saved.timelines if each.setup.source))
+    timelines = saved.timelines
+    engine = timelines[0].setup.engine
+    sources = list(dict.fromkeys(each.setup.source for each in timelines if each.setup.source))
+    families = list(dict.fromkeys(each.family for each in timelines))
+    makers = list(dict.fromkeys(stretch.maker for each in timelines for stretch in each.stretches))
     members: dict[str, str | NDArray[Any]] = {}
     for number, source in enumerate(sources):
         members |= {f"inputs/{number}/{name}": array for name, array in source.arrays.items()}
-    described = []
-    for number, timeline in enumerate(saved.timelines):
-        setup, folder, state = timeline.setup, f"timelines/{number}", None
+    records = []
+    for number, timeline in enumerate(timelines):
+        setup, folder = timeline.setup, f"timelines/{number}"
         members[f"{folder}/interventions.jsonl"] = format_journal(timeline.journal)
         members[f"{folder}/curves"] = timeline.curves.rows
-        if (held := timeline.saved) and held.snapshot:
-            members |= {f"{folder}/state/{name}": array for name, array in held.snapshot.arrays.items()}
-            state = _State(settings=held.snapshot.settings.model_dump(), clocks=held.clocks)
-        described.append(
-            _Timeline(
+        states = []
+        for index, state in enumerate(timeline.stored):
+            assert state.snapshot
+            is_present = number <= saved.side_by_side and state.step == saved.step
+            place = "state" if is_present else f"checkpoints/{index}"
+            members |= {f"{folder}/{place}/{name}": array for name, array in state.snapshot.arrays.items()}
+            states.append(
+                StateRecord(
+                    folder=place,
+                    settings=state.snapshot.settings.model_dump(),
+                    clocks=state.clocks,
+                    entries=state.entries,
+                    maker=makers.index(timeline.maker_at(state.step)),
+                )
+            )
+        present = next((state for state in states if state.folder == "state"), None)
+        records.append(
+            TimelineRecord(
                 settings=setup.settings.model_dump(),
                 seed=setup.seed,
                 input=sources.index(setup.source) if setup.source else None,
                 end=timeline.end,
                 curves=timeline.curves.names,
-                state=state,
+                state=present,
+                checkpoints=[state for state in states if state is not present],
+                proofs=list(timeline.proofs),
+                family=families.index(timeline.family),
+                maker=makers.index(timeline.stretches[-1].maker),
             )
         )
-    manifest = _Manifest(
+    manifest = Manifest(
         format=FORMAT,
         version=VERSION,
-        engine=saved.timelines[0].setup.engine,
+        engine=engine,
+        revision=this_maker(engine).revision,
+        makers=makers,
+        step=saved.step,
+        side_by_side=saved.side_by_side,
+        view=saved.view,
         token=saved.token,
-        inputs=[_Input(name=source.name, built_in=source.built_in) for source in sources],
-        timelines=described,
+        title=saved.title,
+        inputs=[InputRecord(name=each.name, built_in=each.built_in, comments=each.comments) for each in sources],
+        timelines=records,
     )
-    write_archive(path, {_MANIFEST: json.dumps(manifest.model_dump(), indent=1), **members})
+    write_archive(path, {MANIFEST: json.dumps(manifest.model_dump(), indent=1), **members})
 
 
-def _read_manifest(archive: Archive) -> _Manifest:
-    if _MANIFEST not in archive.names:
-        raise LabError(f"it is a zip file, but not {_WHAT}.")
-    text = archive.data(_MANIFEST, _MANIFEST_BYTES)
-    try:
-        header = Header.model_validate_json(text)
-    except ValidationError:
-        raise LabError(f"it is a zip file, but not {_WHAT}.") from None
-    header.check()
-    return _Manifest.model_validate_json(text)
+def manifest_of(path: Path) -> Manifest:
+    """Quick, as it reads no arrays."""
+    with open_archive(path, WHAT) as archive:
+        return read_manifest(archive)
 
 
 def engine_of(path: Path) -> str:
-    """Quick, as it reads no arrays."""
-    with open_archive(path, _WHAT) as archive:
-        return engine_class(_read_manifest(archive).engine).name
+    return manifest_of(path).engine
 
 
 def read_lab(path: Path) -> Saved:
-    with open_archive(path, _WHAT) as archive:
-        manifest = _read_manifest(archive)
-        engine = engine_class(manifest.engine)
-        sources = {
-            number: Input(each.name, archive.arrays(f"inputs/{number}"), each.built_in)
-            for number, each in enumerate(manifest.inputs)
-        }
-        with_state = [number for number, each in enumerate(manifest.timelines) if each.state]
-        if not all(map(engine.accepts, sources.values())) or with_state not in ([0], [0, 1]):
-            raise LabError("its input or its state is missing or damaged.")
-        timelines = []
-        for number, each in enumerate(manifest.timelines):
-            source = None if each.input is None else sources[each.input]
-            setup = Setup(engine.name, engine.settings_type.checked(each.settings), each.seed, source)
-            timelines.append(_read_timeline(archive, f"timelines/{number}", each, setup))
-        return Saved(timelines, manifest.token)
+    with open_archive(path, WHAT) as archive:
+        manifest = read_manifest(archive)
+        reader = _Reader(archive, manifest)
+        timelines = [reader.timeline(number, each) for number, each in enumerate(manifest.timelines)]
+        step = reader.present_steps[0] if manifest.step is None else manifest.step
+        running = timelines[: 1 + manifest.side_by_side]
+        if len(timelines) <= manifest.side_by_side or step > max(each.end for each in running):
+            raise LabError(_UNFIT)
+        return Saved(timelines, step, manifest.side_by_side, manifest.view, manifest.token, manifest.title)
 
 
-def _read_timeline(archive: Archive, folder: str, described: _Timeline, setup: Setup) -> Timeline:
-    rows = archive.array(f"{folder}/curves")
-    is_table = rows.dtype == float and rows.shape[1:] == (len(described.curves),) and 0 < len(rows) <= MAX_ROWS
-    is_table = is_table and described.curves[:1] == ["step"] and np.isfinite(rows[:, 0]).all()
-    if not (is_table and (np.diff(rows[:, 0], prepend=-1) > 0).all() and rows[-1, 0] <= float(described.end)):
-        raise LabError("its curves are damaged.")
-    timeline = Timeline(setup, Curves(described.curves, rows), end=described.end)
-    extend_journal(timeline, archive.data(f"{folder}/interventions.jsonl", _JOURNAL_BYTES))
-    if (state := described.state) is None:
+class _Reader:
+    def __init__(self, archive: Archive, manifest: Manifest) -> None:
+        self._archive = archive
+        self._manifest = manifest
+        self._engine: type[AnyEngine] = engine_class(manifest.engine)
+        self._inputs = [archive.arrays(f"inputs/{number}") for number in range(len(manifest.inputs))]
+        self._sources: dict[int, Input] = {}
+        self._families: dict[int, int] = {}
+        self.present_steps: list[int] = []
+
+    def _today(self, settings: dict[str, Any], record: TimelineRecord, state: str | None = None) -> Stored:
+        source = None if record.input is None else self._inputs[record.input].copy()
+        arrays = None if state is None else self._archive.arrays(state)
+        return up_to_date(self._engine, Stored(dict(settings), source, arrays), self._manifest.revision)
+
+    def _setup(self, record: TimelineRecord) -> Setup:
+        stored = self._today(record.settings, record)
+        if record.input is not None and record.input not in self._sources:
+            described = self._manifest.inputs[record.input]
+            source = Input(described.name, stored.source or {}, described.built_in, comments=described.comments)
+            if not self._engine.accepts(source):
+                raise LabError("its input is missing or damaged.")
+            self._sources[record.input] = source
+        settings = self._engine.settings_type.checked(stored.settings)
+        used = None if record.input is None else self._sources[record.input]
+        return Setup(self._engine.name, settings, record.seed, used)
+
+    def _curves(self, folder: str, record: TimelineRecord) -> Curves:
+        rows = self._archive.array(f"{folder}/curves")
+        is_table = rows.dtype == float and rows.shape[1:] == (len(record.curves),) and 0 < len(rows) <= MAX_ROWS
+        is_table = is_table and record.curves[:2] == ["step", "seconds"] and np.isfinite(rows[:, 0]).all()
+        if not (is_table and (np.diff(rows[:, 0], prepend=-1) > 0).all() and rows[-1, 0] <= float(record.end)):
+            raise LabError("its curves are damaged.")
+        return Curves(record.curves, rows)
+
+    def _state(self, folder: str, record: TimelineRecord, state: StateRecord) -> Checkpoint:
+        stored = self._today(state.settings, record, f"{folder}/{state.folder}")
+        snapshot = Snapshot(self._engine.settings_type.checked(stored.settings), stored.state or {})
+        if not 0 <= snapshot.steps <= record.end:
+            raise LabError(_UNFIT)
+        return Checkpoint(snapshot.steps, state.entries or 0, state.clocks, snapshot, is_vetted=False)
+
+    def timeline(self, number: int, record: TimelineRecord) -> Timeline:
+        folder = f"timelines/{number}"
+        makers: list[Maker] = self._manifest.makers
+        family = self._families.setdefault(record.family, new_family())
+        timeline = Timeline(self._setup(record), self._curves(folder, record), end=record.end, family=family)
+        timeline.proofs = sorted(Proof(*each) for each in record.proofs)
+        described = list(filter(None, [record.state, *record.checkpoints]))
+        states = {self._state(folder, record, each): each for each in described}
+        in_order = sorted(states, key=lambda state: state.step)
+        timeline.inherit([(state, makers[states[state].maker]) for state in in_order], makers[record.maker])
+        extend_journal(timeline, self._archive.data(f"{folder}/interventions.jsonl", _JOURNAL_BYTES))
+
+        for state, each in states.items():
+            state.entries = timeline.entries_by(state.step) if each.entries is None else each.entries
+        for step, entries in [(state.step, state.entries) for state in states] + [each[:2] for each in timeline.proofs]:
+            if not timeline.entries_by(step - 1) <= entries <= timeline.entries_by(step):
+                raise LabError(_UNFIT)
+        if any(before.step == after.step for before, after in pairwise(in_order)):
+            raise LabError(_UNFIT)
+        if record.state:
+            # The others are vetted on first use, since each costs the building of an engine.
+            present = next(iter(states))
+            present.vet(timeline.setup)
+            self.present_steps.append(present.step)
         return timeline
-
-    snapshot = Snapshot(setup.settings.checked(state.settings), archive.arrays(f"{folder}/state"))
-    trial = Run(setup)
-    columns = trial.curves.names
-    clocks = {name for name in columns if name.endswith("seconds")}
-    trial.engine.restore_saved(snapshot)
-    if not 0 <= snapshot.steps <= timeline.end or described.curves != columns or state.clocks.keys() != clocks:
-        raise LabError("its state does not fit its history, so it is damaged.")
-    return replace(
-        timeline, saved=Checkpoint(snapshot.steps, timeline.entries_by(snapshot.steps), state.clocks, snapshot)
-    )

@@ -1,155 +1,151 @@
 """An engine at some step of a timeline. The window, the command line and Python all drive engines through this."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
-from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 from lab.core.errors import LabError
-from lab.core.kernels import load_kernels
-from lab.engines import engine_class
 from lab.engines.contract import MAX_STEPS, Intervention
 from lab.runs.budget import budget
-from lab.runs.curves import Curves
 from lab.runs.limits import Finish, Limits
+from lab.runs.maker import why_replay_differs
+from lab.runs.replay import Keeping, Replay
+from lab.runs.scout import Scout
 from lab.runs.setup import Setup
-from lab.runs.timeline import MAX_ENTRIES, Checkpoint, Entry, Timeline
+from lab.runs.timeline import MAX_ENTRIES, Checkpoint, Entry, Stretch, Timeline
 
 # Told the progress, from 0 to 1, at each pause; says whether to go on.
 CarryOn = Callable[[float], bool]
-_LEAST_CHECKPOINT_SECONDS = 0.04
-# Engine time between checkpoints, for each byte of state. Copying then adds a few percent.
-_CHECKPOINT_SECONDS_PER_BYTE = 6e-9
-# Copying more than this drops a frame, so it is done far more rarely.
-_UNNOTICED_COPY_BYTES = 16 * 2**20
 # An engine that can leap still takes so few steps one by one, which gives its curves a row for each.
 _FEW_STEPS = 16
 # Against the clock, leaps double for as long as they are this quick.
 _QUICK_LEAP_SECONDS, _LONGEST_TIMED_LEAP = 0.02, 2**20
+# A digest is taken each time the run has doubled in engine time, once that makes its cost small.
+_PROOF_SECONDS_PER_BYTE = 5e-8
+_LAST_STATE_BYTES = 4 * 2**20
+_LANDMARKS_NAMED = 16
 
 
-class Run:
-    """Being at a step includes the interventions made after it. Without `rewindable`, going back starts from 0."""
+class Departure(NamedTuple):
+    """A file's timeline that a run has left because it could not follow it, and what to tell the user."""
 
-    def __init__(self, course: Setup | Timeline, *, rewindable: bool = False) -> None:
-        self.timeline = course if isinstance(course, Timeline) else Timeline(course)
-        self.rewindable = rewindable
-        budget.watch(self.timeline)
-        load_kernels(engine_class(self.setup.engine).__module__)
-        self._build()
-        if self.timeline.curves.last_step < 0:
-            self.timeline.curves = Curves(list(self.row()))
-            self.timeline.curves.add(self.row())
-        self._arrive()
+    left: Timeline
+    remark: str
 
-    def _build(self) -> None:
-        began = perf_counter()
-        self.engine = self.setup.build()
-        # Metrics named like "ga.best" belong to a racer, which gets a clock of its own.
-        racers = {f"{name.partition('.')[0]}.seconds": 0.0 for name in self.engine.metrics() if "." in name}
-        self._clocks = {"seconds": perf_counter() - began, **racers}
-        self._entries, self._unkept_seconds = 0, 0.0
-        self._size = sum(array.nbytes for array in self.engine.arrays().values())
 
-    @property
-    def setup(self) -> Setup:
-        return self.timeline.setup
+class Run(Replay):
+    """It takes a step that came from a file only once a scout has found that the replay is true."""
 
-    @property
-    def curves(self) -> Curves:
-        return self.timeline.curves
-
-    @property
-    def steps(self) -> int:
-        return self.engine.steps
-
-    @property
-    def seconds(self) -> float:
-        return self._clocks["seconds"]
+    def __init__(self, course: Setup | Timeline, *, keeps: Keeping = "none", step: int = 0) -> None:
+        self.departures: list[Departure] = []
+        self._scout: Scout | None = None
+        super().__init__(course if isinstance(course, Timeline) else Timeline(course), keeps, step)
+        self._proved_at = self.seconds
+        if isinstance(course, Setup) and keeps != "none":
+            self._prove(self.checkpoint())
 
     def present_setup(self) -> Setup:
         """The set-up with the live settings as they now are."""
         return replace(self.setup, settings=self.engine.settings)
 
-    def row(self) -> dict[str, float]:
-        return {"step": float(self.steps), **self._clocks, **self.engine.metrics()}
+    @property
+    def checked_to(self) -> int | None:
+        """How far a check of the replay has come, while one is under way."""
+        return self._scout.steps if self._scout else None
+
+    def _check(self, stretch: Stretch, step: int) -> Iterator[None]:
+        if stretch.confirmed < step and not stretch.failed:
+            # The scout outlives a dropped step, so dragging the timeline does not start it again and again.
+            if self._scout is None or self._scout.stretch is not stretch:
+                self._scout = Scout(self.timeline, stretch, self.keeps)
+            yield from self._scout.check(step)
+            if stretch.failed or stretch.confirmed == stretch.last:
+                self._scout = None
+
+    def can_show(self, step: int) -> Generator[None, None, bool]:
+        """Whether the true state at a step can be had."""
+        step = min(step, self.timeline.inherited)
+        if not self.timeline.is_known(step) and (stretch := self.timeline.stretch_at(step)):
+            yield from self._check(stretch, step)
+        return self.timeline.is_known(step)
+
+    def cause(self, step: int) -> str:
+        """Why a step cannot be replayed."""
+        return why_replay_differs(self.timeline.maker_at(min(step, self.timeline.inherited)), self.setup.engine)
+
+    def refusal(self, step: int) -> str:
+        landmarks = [f"{each:,}" for each in self.timeline.landmarks()]
+        if len(landmarks) > _LANDMARKS_NAMED:
+            landmarks[_LANDMARKS_NAMED - 2 : -1] = ["…"]
+        offer = f"step {landmarks[0]}" if len(landmarks) == 1 else f"steps {'; '.join(landmarks)}"
+        return (
+            f"Step {step:,} cannot be shown, because a replay here gives another run. {self.cause(step)} "
+            f"The saved run holds {offer if landmarks else 'only its actions and curves'}."
+        )
 
     def slices(self, most: int = 1) -> Iterator[None]:
-        """One step, or a leap of up to `most`, with pauses at which it may be dropped. Pauses are not timed."""
-        if self.steps + most > MAX_STEPS:
-            raise LabError(f"A run can have up to {MAX_STEPS:.0e} steps.")
-        # A leap must not pass over a step where something is to be replayed.
-        for stop in (*self.timeline.journal[self._entries : self._entries + 1], self.timeline.saved):
-            if stop and stop.step > self.steps:
-                most = min(most, stop.step - self.steps)
-        clocks, before, began = self._clocks, self.seconds, perf_counter()
-        for racer in self.engine.slices(most):
-            spent = perf_counter() - began
-            clocks["seconds"] += spent
-            if racer:
-                clocks[f"{racer}.seconds"] += spent
-            yield
-            began = perf_counter()
-        clocks["seconds"] += perf_counter() - began
-        self._unkept_seconds += self.seconds - before
-        is_replay, self.timeline.end = self.steps <= self.timeline.end, max(self.timeline.end, self.steps)
-        if float(self.steps) > self.curves.last_step:
-            self.curves.add(self.row())
-        elif is_replay:  # otherwise the step is too large for floats to tell from the last
-            self._keep_recorded_time()
-        rarity = max(1.0, self._size / _UNNOTICED_COPY_BYTES) ** 2
-        if self._unkept_seconds > max(_LEAST_CHECKPOINT_SECONDS, self._size * _CHECKPOINT_SECONDS_PER_BYTE * rarity):
-            self.keep_checkpoint()
-        self._arrive()
+        if stretch := self.timeline.stretch_at(self.steps + 1):
+            yield from self._check(stretch, self.steps + 1)
+            if stretch.confirmed > self.steps:
+                most = min(most, stretch.confirmed - self.steps)
+            else:
+                self._depart()
+        yield from super().slices(most)
+
+    def _depart(self) -> None:
+        """Go on from here as a new run, with the interventions that are still to come."""
+        left = self.timeline
+        remark = (
+            f"From step {self.steps:,} on this is a new run, because a replay here differs from the saved one. "
+            f"{self.cause(self.steps + 1)} The saved run is kept as a fork."
+        )
+        self.departures.append(Departure(left, remark))
+        self.timeline = left.branch(self.steps)
+        self.timeline.journal = left.journal.copy()
+        self.timeline.end = max(self.steps, left.journal[-1].step if left.journal else 0)
+        budget.watch(self.timeline)
 
     def _travel(self, step: int) -> Iterator[None]:
         while self.steps < step:
             yield from self.slices(step - self.steps)
 
-    def _keep_recorded_time(self) -> None:
-        """A replay shows the time that the steps first took, so that a curve's clock never runs backwards."""
-        if recorded := self.curves.at(self.steps):
-            self._clocks = {name: recorded[name] for name in self._clocks}
-
-    def _arrive(self) -> None:
-        """Replay what the user did at this step."""
-        journal, saved = self.timeline.journal, self.timeline.saved
-        if saved and saved.step == self.steps:
-            self._restore(saved)
-        while self._entries < len(journal) and journal[self._entries].step == self.steps:
-            self._entries += 1
-            self.engine.apply(journal[self._entries - 1].intervention(self.setup.engine))
-
-    def checkpoint(self) -> Checkpoint:
-        return Checkpoint(self.steps, self._entries, self._clocks.copy(), self.engine.snapshot())
+    def _prove(self, checkpoint: Checkpoint) -> None:
+        self._proved_at = self.seconds
+        self.timeline.proofs = sorted({*self.timeline.proofs, checkpoint.proof})
 
     def keep_checkpoint(self) -> None:
-        self._unkept_seconds = 0.0
-        held = any(each.step == self.steps and each.snapshot for each in self.timeline.checkpoints)
-        if self.rewindable and not held and self._size <= budget.limit / 2:
-            budget.keep(self.timeline, checkpoint := self.checkpoint())
-            self._size = checkpoint.size
+        super().keep_checkpoint()
+        is_due = self.seconds > max(2 * self._proved_at, self._size * _PROOF_SECONDS_PER_BYTE)
+        if self.keeps != "none" and is_due and self.steps == self.timeline.end > self.timeline.inherited:
+            self._prove(self.checkpoint())
 
-    def _restore(self, checkpoint: Checkpoint) -> bool:
-        if (snapshot := checkpoint.snapshot) is None:  # another thread may drop it at any moment
-            return False
-        self.engine.restore(snapshot)
-        self._clocks, self._entries, self._unkept_seconds = checkpoint.clocks.copy(), checkpoint.entries, 0.0
-        return True
+    def keep_end(self) -> None:
+        """Before the run is left or rewound, keep its furthest state or, if that is large, at least its digest."""
+        timeline = self.timeline
+        states = filter(None, [timeline.last_state, *timeline.stored])
+        is_kept = any((each.step, each.entries) == (self.steps, self._entries) for each in states)
+        if self.keeps == "none" or self.steps < timeline.end or is_kept or not timeline.is_known(self.steps):
+            return
+        checkpoint = self.checkpoint()
+        self._prove(checkpoint)
+        if checkpoint.size <= _LAST_STATE_BYTES:
+            timeline.last_state = checkpoint
+        elif checkpoint.size <= budget.limit / 2:
+            budget.keep(timeline, checkpoint)
 
     def approach(self, step: int) -> None:
-        """Jump to the latest state at hand that is not past `step`. Stepping does the rest."""
-        timeline, first = self.timeline, self.steps + 1 if self.steps <= step else 0
-        known = [*timeline.checkpoints, timeline.saved] if timeline.saved else timeline.checkpoints
-        useful = sorted((each for each in known if first <= each.step <= step), key=lambda each: -each.step)
-        if not any(map(self._restore, useful)):
-            if self.steps <= step:
-                return
-            self._build()
-        self._arrive()
+        if step < self.steps:
+            self.keep_end()
+        super().approach(step)
 
     def seek(self, step: int, carry_on: CarryOn = lambda progress: True) -> None:
+        """A step that cannot be shown as it was is refused, and the run stays where it is."""
+        for _ in self.can_show(step):
+            if not carry_on(0.0):
+                return
+        if not self.timeline.is_known(step):
+            raise LabError(self.refusal(step))
         self.approach(step)
         self.advance(Limits(steps=step - self.steps), carry_on)
 
@@ -158,14 +154,14 @@ class Run:
         return self.timeline.branch(), self.checkpoint()
 
     @classmethod
-    def thawed(cls, timeline: Timeline, state: Checkpoint, *, rewindable: bool = False) -> "Run":
-        run = cls(timeline, rewindable=rewindable)
+    def thawed(cls, timeline: Timeline, state: Checkpoint, *, keeps: Keeping = "none") -> "Run":
+        run = cls(timeline, keeps=keeps, step=state.step)
         run._restore(state)
         return run
 
     def forked(self) -> "Run":
         """Another run at this moment, with the same past and no future yet."""
-        return self.thawed(self.timeline.branch(self.steps), self.checkpoint(), rewindable=self.rewindable)
+        return self.thawed(self.timeline.branch(self.steps), self.checkpoint(), keeps=self.keeps)
 
     def apply(self, intervention: Intervention) -> Timeline | None:
         """If that was done in the past, the run goes on in a new timeline, and the one left behind is returned."""

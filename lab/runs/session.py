@@ -9,36 +9,19 @@ from typing import Any
 from lab.core.errors import LabError
 from lab.engines.contract import Intervention
 from lab.runs.budget import budget
-from lab.runs.run import Run
-from lab.runs.setup import Setup, read_input
+from lab.runs.limits import Limits
+from lab.runs.replay import Keeping
+from lab.runs.run import CarryOn, Run
+from lab.runs.saved import Freezer, Saved
+from lab.runs.setup import Setup
+from lab.runs.shelf import Shelf
 from lab.runs.timeline import Timeline
 
-MAX_FORKS, MAX_UNDO = 50, 200
+MAX_UNDO = 200
 _GESTURE_SECONDS = 0.7
 _NEW_RUNS = ("reset", "new run", "opening", "change of fork")
-
-
-@dataclass(frozen=True)
-class Saved:
-    """A session, frozen. The first timeline is the current one; the next that has a `saved` state runs beside it."""
-
-    timelines: list[Timeline]
-    token: str = ""
-
-    def given(self, function: str | Callable[..., Any] | None) -> "Saved":
-        """A file only names the user's function. This lets it run, once the user has named it too."""
-        setup = self.timelines[0].setup
-        if function is not None:
-            if (
-                setup.source is None
-                or setup.source.built_in
-                or not (code := read_input(setup.engine, function).supplied)
-            ):
-                raise LabError("This run was not made with a function of yours, or that is not one.")
-            for source in (timeline.setup.source for timeline in self.timelines):
-                if source and source == setup.source:
-                    source.supplied.update(code)
-        return self
+# The checkpoints that a file gets for a run on show and for a fork, and the bytes that they share.
+_RUN_CHECKPOINTS, _FORK_CHECKPOINTS, _CHECKPOINT_BYTES = 12, 3, 16 * 2**20
 
 
 @dataclass(frozen=True)
@@ -59,19 +42,26 @@ class Session:
     goal: int
 
     def __init__(self, start: Setup | Run | Saved, *, rewindable: bool = True) -> None:
-        self._rewindable = rewindable
+        """One that is not `rewindable` is a script's: it has no run beside it, and starts on its goal."""
+        self._keeps: Keeping = "many" if rewindable else "few"
         self.beside: Run | None = None
-        self.forks: list[Timeline] = []
+        self.shelf = Shelf()
+        # How the window showed the file that the run came from.
+        self.view: dict[str, Any] = {}
         # Counts every change but steps and plain additions to the journal.
         self.revision = 0
+        self._remarks: list[str] = []
         self._undo: list[_Mark] = []
         self._redo: list[_Mark] = []
         self._gesture: tuple[str | None, float] = None, 0.0
         if isinstance(start, Saved):
             self._adopt(start)
         else:
-            run = start if isinstance(start, Run) else Run(start, rewindable=rewindable)
+            run = start if isinstance(start, Run) else Run(start, keeps=self._keeps)
             self._enter(run, run.steps)
+        if not rewindable:
+            self.keep(left=False)
+            self.run.seek(self.goal)
 
     @property
     def runs(self) -> list[Run]:
@@ -79,12 +69,23 @@ class Session:
         return [self.beside, self.run] if self.beside else [self.run]
 
     @property
+    def forks(self) -> list[Timeline]:
+        """The run's other futures and the earlier runs, oldest first."""
+        return self.shelf.timelines
+
+    @property
     def settled(self) -> bool:
-        return self.run.steps == self.goal and (self.beside is None or self.beside.steps == self.goal)
+        return all(run.steps == self.goal and run.timeline.is_known(self.goal) for run in self.runs)
 
     @property
     def end(self) -> int:
         return max(run.timeline.end for run in self.runs)
+
+    def take_remarks(self) -> list[str]:
+        """What the user has yet to be told."""
+        self._shelve_departures()
+        remarks, self._remarks = self._remarks, []
+        return remarks
 
     def slices(self, until: int | None = None) -> Iterator[None]:
         """One step or leap towards the goal or, once there, one stride on, or all the way `until` a later step."""
@@ -96,11 +97,59 @@ class Session:
                 while run.steps < until:
                     yield from run.slices(min(most, until - run.steps))
                     self.goal = run.steps
+        else:
+            for run in self.runs:
+                if not (yield from run.can_show(self.goal)):
+                    self._fall_back(run)
+                    return
+            for run in self.runs:
+                run.approach(self.goal)
+                if run.steps < self.goal:
+                    yield from run.slices(self.goal - run.steps)
+        self._shelve_departures()
+
+    def advance(self, limits: Limits, carry_on: CarryOn, each_step: Callable[[], object] | None = None) -> None:
+        """`Run.advance`, for a script."""
+        try:
+            self.run.advance(limits, carry_on, each_step)
+        finally:
+            self.goal = self.run.steps
+
+    def halt(self) -> None:
+        """Give up the goal, after a failure on the way to it."""
+        self.seek(self.run.steps)
+        if not self.run.timeline.is_known(self.goal):
+            self._fall_back(self.run)
+
+    def _fall_back(self, run: Run) -> None:
+        """The goal cannot be shown as it was. Go to a step that can, or else do the run's actions again."""
+        landmarks = {step for each in self.runs for step in each.timeline.landmarks()}
+        known = sorted(step for step in landmarks if all(each.timeline.is_known(step) for each in self.runs))
+        # With nothing of it left to show but its start, a run's actions are worth more than that.
+        if any(step > 0 for step in known):
+            refusal = run.refusal(self.goal)
+            self.goal = max((step for step in known if step < self.goal), default=known[0])
+            self._remarks.append(f"{refusal} This is step {self.goal:,}.")
             return
+        stored = run.timeline
+        anew = Timeline(stored.setup, journal=stored.journal.copy(), end=stored.end, family=stored.family)
+        again = Run(anew, keeps=self._keeps)
+        if run is self.run:
+            self.run = again
+        else:
+            self.beside = again
+        self._shelve(stored)
+        self._remarks.append(
+            f"This is a new run with the same actions, because a replay here differs from the saved one. "
+            f"{run.cause(self.goal)} The saved run is kept as a fork."
+        )
+
+    def _shelve_departures(self) -> None:
         for run in self.runs:
-            run.approach(self.goal)
-            if run.steps < self.goal:
-                yield from run.slices(self.goal - run.steps)
+            while run.departures:
+                left, remark = run.departures.pop(0)
+                self._shelve(left)
+                self._remarks.append(remark)
 
     def seek(self, step: int) -> None:
         self.goal, self._gesture = min(max(step, 0), self.end), (None, 0.0)
@@ -109,7 +158,7 @@ class Session:
         gesture, (previous, when) = intervention.gesture, self._gesture
         mark = replace(self._mark(gesture or intervention.kind().replace("_", " ")), step=self.run.steps)
         if left := self.run.apply(intervention):
-            self._shelve(left, always=True)
+            self._shelve(left)
         self.goal = self.run.steps
         if gesture != "" and (gesture is None or gesture != previous or monotonic() - when > _GESTURE_SECONDS):
             self._remember(mark)
@@ -121,13 +170,14 @@ class Session:
 
     def begin(self, setup: Setup, carried: tuple[type[Intervention], ...] = ()) -> None:
         """Interventions of the `carried` kinds are made again, at step 0."""
-        run, old, kinds = Run(setup, rewindable=self._rewindable), self.run.timeline, {each.kind() for each in carried}
+        run, old, kinds = Run(setup, keeps=self._keeps), self.run.timeline, {each.kind() for each in carried}
         for entry in old.journal[: old.entries_by(self.run.steps)]:
             if entry.kind in kinds:
                 run.apply(entry.intervention(setup.engine))
         self._move("reset" if setup == self.run.present_setup() else "new run", run, 0)
 
     def open(self, saved: Saved) -> None:
+        self._shelve_departures()
         mark, left = self._mark("opening"), self.runs
         self._adopt(saved)
         for run in left:
@@ -152,60 +202,72 @@ class Session:
         self.run = self.run.forked()
 
     def compare(self, fork: Timeline) -> None:
-        self._show_beside(Run(fork.branch(), rewindable=self._rewindable))
-        self._unshelve(fork)
+        self._show_beside(Run(fork.branch(), keeps=self._keeps, step=self.goal))
+        self.shelf.take(fork)
 
     def go_to(self, fork: Timeline) -> None:
         self.keep(left=False)
-        self._change_fork(Run(fork.branch(), rewindable=self._rewindable), fork.end)
-        self.forks = [other for other in self.forks if not other.same_course(fork)]
+        self._move("change of fork", Run(fork.branch(), keeps=self._keeps, step=fork.end), fork.end)
 
     def keep(self, *, left: bool) -> None:
         """End the comparison. The other run stays among the forks."""
+        self._shelve_departures()
         if beside := self.beside:
-            self.beside, self.revision = None, self.revision + 1
+            self.beside = None
             if left:
-                self._change_fork(beside, self.goal)
+                self._move("change of fork", beside, self.goal)
             else:
-                self._leave(beside, always=not beside.timeline.same_course(self.run.timeline))
+                self._leave(beside)
 
     def capture(self, *, everything: bool = False) -> Saved:
-        """A copy that another thread can write. Earlier runs with other set-ups come only with `everything`."""
-        timelines = [replace(timeline, saved=state) for timeline, state in map(Run.frozen, reversed(self.runs))]
-        forks = [fork for fork in self.forks if everything or fork.setup == self.run.setup]
-        return Saved([*timelines, *(replace(fork, saved=None) for fork in forks)])
+        """A copy that another thread can write. Earlier runs, which are not this one's forks, need `everything`."""
+        self._shelve_departures()
+        # An autosave is written often, so it gets fewer checkpoints.
+        thrift = 3 if everything else 1
+        freezer = Freezer(_CHECKPOINT_BYTES // thrift)
+        timelines = []
+        for run in reversed(self.runs):
+            present = run.checkpoint() if run.timeline.is_known(run.steps) else None
+            timelines.append(freezer.freeze(run.timeline, _RUN_CHECKPOINTS // thrift, present))
+        for fork in self.forks:
+            if everything or fork.family == self.run.timeline.family:
+                timelines.append(freezer.freeze(fork, _FORK_CHECKPOINTS // thrift))
+        step = self.run.steps if self.run.timeline.is_known(self.run.steps) else self.goal
+        return Saved(timelines, step, self.beside is not None, self.view)
 
     def _adopt(self, saved: Saved) -> None:
-        run, *others = (Run(each, rewindable=self._rewindable) for each in saved.timelines if each.saved)
-        assert run.timeline.saved
+        running = saved.timelines[: 1 + saved.side_by_side]
+        run, *others = (Run(each, keeps=self._keeps, step=saved.step) for each in running)
         self.beside = others[0] if others else None
-        known = [fork for fork in self.forks if not any(map(fork.same_course, saved.timelines))]
-        self.forks = [*known, *(each for each in saved.timelines if not each.saved)][-MAX_FORKS:]
-        self._enter(run, run.timeline.saved.step)
+        self.view = saved.view
+        self.shelf.add_opened(running, saved.timelines[len(running) :])
+        self._enter(run, saved.step)
 
     def _enter(self, run: Run, step: int) -> None:
-        self.run, self.goal = run, step
-        self.revision, self._gesture = self.revision + 1, (None, 0.0)
+        self.run = run
+        self.goal = step
+        self.revision += 1
+        self._gesture = None, 0.0
+        self.shelf.take(run.timeline)
         for each in self.runs:
-            each.approach(step)
+            if each.timeline.is_known(step):
+                each.approach(step)
 
-    def _leave(self, run: Run, *, always: bool = False) -> None:
-        if run.steps:
-            run.keep_checkpoint()
-        self._shelve(run.timeline, always=always)
+    def _leave(self, run: Run) -> None:
+        run.keep_end()
+        self._shelve(run.timeline)
 
-    def _move(self, action: str, run: Run, step: int, *, keep_old: bool = False) -> None:
+    def _move(self, action: str, run: Run, step: int) -> None:
+        self._shelve_departures()
         mark, left = self._mark(action), self.run
         self._enter(run, step)
-        self._leave(left, always=keep_old)
+        self._leave(left)
         self._remember(mark)
-
-    def _change_fork(self, run: Run, step: int) -> None:
-        self._move("change of fork", run, step, keep_old=not self.run.timeline.same_course(run.timeline))
 
     def _show_beside(self, run: Run) -> None:
         self.keep(left=False)
-        self.beside, self.revision = run, self.revision + 1
+        self.beside = run
+        self.revision += 1
 
     def _mark(self, action: str) -> _Mark:
         timeline = self.run.timeline
@@ -223,25 +285,18 @@ class Session:
     def _travel(self, source: list[_Mark], destination: list[_Mark], if_none: str) -> str:
         if not source:
             raise LabError(if_none)
+        self._shelve_departures()
         mark, left = source[-1], self.run
         unchanged = mark.entries == len(mark.timeline.journal)
         timeline = mark.timeline.branch(max(mark.timeline.end, mark.step) if unchanged else mark.end, mark.entries)
-        run = Run(timeline, rewindable=self._rewindable)
+        run = Run(timeline, keeps=self._keeps, step=mark.step)
         destination.append(self._mark(source.pop().action))
         self._enter(run, mark.step)
-        self.forks = [fork for fork in self.forks if not fork.same_course(timeline)]
         self._leave(left)
         return mark.action
 
-    def _shelve(self, timeline: Timeline, *, always: bool) -> None:
-        """Keep a timeline as a fork, unless nothing that the user did would be lost with it."""
-        others = [*(run.timeline for run in self.runs), *self.forks]
-        if always or (timeline.journal and not any(other.includes(timeline) for other in others)):
-            self.forks = [*(fork for fork in self.forks if not fork.same_course(timeline)), timeline]
-            # A fork with nothing of the user's own in it is the first to go.
-            if len(self.forks) > MAX_FORKS:
-                self._unshelve(min(self.forks[:-1], key=lambda fork: not self.run.timeline.includes(fork)))
+    def _shelve(self, timeline: Timeline) -> None:
+        self.shelf.put(timeline, [run.timeline for run in self.runs])
+        if self._keeps == "few":
+            self.shelf.overflow.clear()  # a script has no autosave to hand them to
         self.revision += 1
-
-    def _unshelve(self, timeline: Timeline) -> None:
-        self.forks = [fork for fork in self.forks if fork is not timeline]

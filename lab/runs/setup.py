@@ -14,13 +14,19 @@ from lab.engines import engine_class
 from lab.engines.attachments import Attaching, attachments_of
 from lab.engines.contract import AnyEngine, Input
 from lab.engines.presets import preset_settings
+from lab.formats.files import note_read
 
 MAX_SEED = 2**31 - 1
 
 
 def read_input(engine: str, source: str | PathLike[str] | Callable[..., Any]) -> Input:
     kind = engine_class(engine)
-    return kind.from_function(source) if callable(source) else kind.read(fspath(source))
+    if callable(source):
+        return kind.from_function(source)
+    read = kind.read(fspath(source))
+    for file in read.files:
+        note_read(file)
+    return read
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,19 @@ import shlex
 import subprocess
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ValidationError
+from pydantic import Field, PositiveInt, ValidationError
 
 from lab.core.errors import LabError
-from lab.engines.attachments import attached_paths
-from lab.engines.contract import Adjust, Input
+from lab.engines import engine_class
+from lab.engines.attachments import attached_paths, attachments_of
+from lab.engines.contract import Adjust, Input, Stored
 from lab.formats.files import naming
 from lab.formats.pictures import read_png_label
 from lab.formats.tables import write_csv
 from lab.runs.curves import Curves
-from lab.runs.lab_file import FORMAT, VERSION, Header
+from lab.runs.manifest import FORMAT, VERSION, Header, up_to_date
 from lab.runs.run import Run
 from lab.runs.setup import Setup
 
@@ -27,6 +28,8 @@ class _Label(Header):
     settings: dict[str, Any]
     seed: int
     needs_input: bool
+    built_in: Annotated[str, Field(pattern=r"^[\w-]*$")] = ""
+    revision: PositiveInt = 1
 
 
 def flag(name: str) -> str:
@@ -45,23 +48,44 @@ def shared_setup(run: Run) -> Setup:
 def _unusual(setup: Setup) -> dict[str, Any]:
     usual = type(setup.settings)()
     changed = {name: value for name, value in setup.settings if value != getattr(usual, name)}
-    return attached_paths(setup.source) | changed
+    attached = {name: _in_working_folder(Path(path)) for name, path in attached_paths(setup.source).items()}
+    return attached | changed
 
 
-def _input_name(source: Input) -> str:
-    """A saved run does not know where its input came from, so that is looked for in the working folder."""
+def _in_working_folder(path: Path) -> str:
+    """What is copied may be passed on, so it names a file but not where the user keeps it."""
+    return f".{os.sep}{path.name}"
+
+
+def _built_in_name(setup: Setup) -> str:
+    """Also when a file, such as a font, is attached to the built-in input."""
+    source = setup.source
+    if source is None:
+        return ""
+    only_attached = source.arrays and source.arrays.keys() <= attachments_of(engine_class(setup.engine)).keys()
+    return source.name if source.built_in or only_attached else ""
+
+
+def _input_name(setup: Setup, source: Input) -> str:
+    if name := _built_in_name(setup):
+        return name
     # What was pasted or edited is named in words, and not like a file.
-    if not (source.built_in or source.path or Path(source.name).suffix[1:].isalnum()):
+    if not (source.path or Path(source.name).suffix[1:].isalnum()):
         raise LabError(
             f"This run's input ({source.name}) is in no file that a command or a script could read. Save the run "
             "instead, and go on from it with nature-lab resume or lab.load."
         )
-    return source.name if source.built_in else str(source.path or f".{os.sep}{source.name}")
+    return "+".join(map(_in_working_folder, source.files or [Path(source.name)]))
+
+
+def needs_files(setup: Setup) -> bool:
+    """Whether a copied command or script must be run in the folder of the user's files."""
+    return setup.source is not None and not setup.source.built_in
 
 
 def as_command(run: Run) -> str:
     setup = shared_setup(run)
-    words = ["nature-lab", "run", setup.engine, *([_input_name(setup.source)] if setup.source else [])]
+    words = ["nature-lab", "run", setup.engine, *([_input_name(setup, setup.source)] if setup.source else [])]
     for name, value in (*_unusual(setup).items(), ("seed", setup.seed), ("steps", run.steps)):
         words += [flag(name), str(value).lower() if isinstance(value, bool) else str(value)]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
@@ -74,7 +98,7 @@ def _call(function: str, *positional: object, **named: object) -> str:
 def as_python(run: Run) -> str:
     """A script that repeats the run exactly, with its interventions."""
     setup, steps = run.setup, 0
-    inputs = [_input_name(setup.source)] if setup.source else []
+    inputs = [_input_name(setup, setup.source)] if setup.source else []
     lines = [
         "import lab",
         "",
@@ -93,28 +117,49 @@ def as_python(run: Run) -> str:
     return "\n".join([*lines, "print(run.result())", ""])
 
 
+def private_settings(engine: str) -> set[str]:
+    """Those that can repeat a word or a figure of the user's input, such as a column or the home city."""
+    kind = engine_class(engine)
+    declared = kind.settings_type.declared()
+    return {name for name in kind.tied_to_input if not (declared[name].choices or declared[name].live)}
+
+
 def picture_label(run: Run) -> str:
-    """Settings and seed only: nothing of the input, not even its name."""
+    """Settings and seed only: nothing of the user's own input, not even its name."""
     setup = shared_setup(run)
-    needs_input = setup.source is not None and not setup.source.built_in
-    details = {"engine": setup.engine, "settings": setup.settings.model_dump(), "seed": setup.seed}
-    return _Label.model_validate(
-        {"format": FORMAT, "version": VERSION, "needs_input": needs_input, **details}
+    built_in = _built_in_name(setup)
+    is_own = setup.source is not None and not built_in
+    return _Label(
+        format=FORMAT,
+        version=VERSION,
+        engine=setup.engine,
+        revision=engine_class(setup.engine).revision,
+        settings=setup.settings.model_dump(exclude=private_settings(setup.engine) if is_own else None),
+        seed=setup.seed,
+        needs_input=needs_files(setup),
+        built_in=built_in,
     ).model_dump_json()
 
 
 def setup_in_picture(path: Path) -> tuple[Setup, bool]:
-    """The set-up, and whether the picture was made from an input file."""
+    """The set-up, and whether the picture was made from a file of the user's."""
     text = read_png_label(path)
     with naming(path):
         if text is None:
             raise LabError("this picture holds no experiment. Only a PNG exported from Nature Lab, unedited, does.")
+        damaged = LabError("the experiment in this picture is damaged.")
         try:
             Header.model_validate_json(text).check()
             label = _Label.model_validate_json(text)
         except ValidationError:
-            raise LabError("the experiment in this picture is damaged.") from None
-        return Setup.checked(label.engine, seed=label.seed, settings=label.settings), label.needs_input
+            raise damaged from None
+        kind = engine_class(label.engine)
+        # A label names settings and built-in data, and never a file to read.
+        source = kind.read(label.built_in) if label.built_in else None
+        if source and not source.built_in:
+            raise damaged
+        settings = kind.settings_type.checked(up_to_date(kind, Stored(label.settings), label.revision).settings)
+        return Setup(label.engine, settings, label.seed, source), label.needs_input
 
 
 def write_curves(path: Path, tables: list[Curves]) -> None:

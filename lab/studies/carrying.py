@@ -1,18 +1,21 @@
 """Plans that are made from a run's set-up, and plans that move from one folder to another."""
 
+import hashlib
 from pathlib import Path
 
 from lab.core.state import digest
 from lab.engines import engine_class
 from lab.engines.attachments import attached_paths, attachments_of
-from lab.formats.files import make_folder, write_text
+from lab.formats.files import make_folder, read_text, write_text
+from lab.runs.aside import ASIDE
 from lab.runs.lab_file import read_lab, write_lab
 from lab.runs.session import Session
 from lab.runs.setup import Setup
 from lab.studies.inputs import located
-from lab.studies.plan import Plan, Value
+from lab.studies.plan import MAX_BYTES, Plan, Value, shipped_studies
 from lab.studies.subjects import SUBJECTS
 
+KEPT_PLAN = "compare.toml"
 _HELD = "input-"
 
 
@@ -49,6 +52,16 @@ def plan_for(setup: Setup, folder: Path) -> Plan:
             "vary": {name: values},
         }
     )
+
+
+def keep_plan(plan: Plan, folder: Path, *, replaces: bool) -> None:
+    """Autosave a plan. If it `replaces` the last one, and is no edit of it, that is put aside."""
+    kept = folder / KEPT_PLAN
+    if replaces and kept.exists():
+        text = read_text(kept, MAX_BYTES)
+        if text not in (each.as_toml() for each in (plan, *shipped_studies().values())):
+            write_text(folder / f"{ASIDE}{hashlib.sha256(text.encode()).hexdigest()[:16]}.toml", text)
+    write_text(kept, plan.as_toml())
 
 
 def is_held(name: str) -> bool:

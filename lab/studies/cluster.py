@@ -12,10 +12,10 @@ from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
+from lab.core.computer import lab_version
 from lab.core.errors import LabError, excerpt
 from lab.engines.contract import Input
 from lab.runs.setup import Setup
-from lab.studies.study import lab_version
 from lab.studies.trial import Outcome, Terms, run_batch
 
 _POLL_SECONDS, _CONNECT_SECONDS, _WORKERLESS_SECONDS, _ANSWER_SECONDS = 0.005, 3, 20, 30

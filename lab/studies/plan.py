@@ -17,7 +17,7 @@ from lab.runs.setup import MAX_SEED
 Value = bool | int | float | str
 MAX_RUNS, MAX_CASES = 200_000, 10_000
 BUDGETS = ("evaluations", "steps", "seconds")
-_MAX_BYTES = 2**20
+MAX_BYTES = 2**20
 _Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
 
 
@@ -131,6 +131,6 @@ def read_plan(path: Path) -> Plan:
         if (plan := shipped_studies().get(str(path))) is None:
             raise unknown("study or file", str(path), shipped_studies())
         return plan
-    text = read_text(path, _MAX_BYTES)
+    text = read_text(path, MAX_BYTES)
     with naming(path):
         return _parse(text)

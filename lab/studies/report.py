@@ -5,13 +5,14 @@ from pathlib import Path
 from string import Template
 
 from lab.core.colours import LIGHT
+from lab.core.computer import lab_version
 from lab.core.resources import resource_text
 from lab.formats.files import write_text
 from lab.studies.charts import charts_of
 from lab.studies.drawing import Drawing
 from lab.studies.findings import Findings, Question
 from lab.studies.store import open_store
-from lab.studies.study import Study, lab_version
+from lab.studies.study import Study
 from lab.studies.verdict import in_words, method_note, ranking_table
 
 _SIZE = 900, 420

@@ -1,11 +1,12 @@
 """A study with its stored runs, as the command line and Python have it."""
 
+from collections.abc import Callable
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
 from lab.core.errors import LabError
-from lab.formats.files import check_writable
+from lab.formats.destinations import Destination, check_suffix
 from lab.studies.findings import Findings, Question
 from lab.studies.report import questions_of
 from lab.studies.running import Progress, Watcher, run_study
@@ -15,20 +16,23 @@ from lab.studies.table import rows, write_rows
 from lab.studies.verdict import in_words, method_note, ranking_table
 
 _REWRITE_SECONDS, _REWRITE_SHARE = 0.25, 0.02
+_SUFFIXES = {"rows": ".csv", "report": ".html"}
+REPLAY_DIFFERS = (
+    "Here it comes out differently, so it was made on another kind of processor, by another release, or with a "
+    "function that has changed."
+)
 
 
-def check_destination(study: Study, path: Path, suffix: str) -> None:
-    if path.suffix.lower() != suffix:
-        raise LabError(f"That file's name must end in {suffix}; {path.name} does not.")
-    check_writable(path)
-    inputs = {source.path.resolve() for case in study.cases if (source := case.setup.source) and source.path}
-    if path.resolve() in inputs:
-        raise LabError(f"Writing {path.name} would overwrite the input. Choose another name.")
+def checked(study: Study, file: Destination) -> Destination:
+    """For the `rows` or the `report`."""
+    check_suffix(file.path, _SUFFIXES[file.kind], f"a study's {file.kind}")
+    file.check(study.files)
+    return file
 
 
-def run_into(study: Study, out: Path, watch: Watcher, **place: Any) -> Path:
+def run_into(study: Study, file: Destination, watch: Watcher, remark: Callable[[str], object], **place: Any) -> Path:
     """Returns the store, which lies beside the CSV file. That is kept up to date, so that a kill leaves it useful."""
-    check_destination(study, out, ".csv")
+    out = checked(study, file).path
     path, due, written = out.with_suffix(".runs"), 0.0, None
 
     def keep_up(progress: Progress) -> bool:
@@ -39,7 +43,7 @@ def run_into(study: Study, out: Path, watch: Watcher, **place: Any) -> Path:
         return watch(progress)
 
     try:
-        run_study(study, path, keep_up, **place)
+        run_study(study, path, keep_up, remark, **place)
     except LabError:
         if written is not None:
             write_rows(study, path, out)

@@ -11,10 +11,12 @@ from typing import Any
 
 from lab.core.errors import LabError, unknown
 from lab.core.threads import CORES, MAX_THREADS
+from lab.runs.maker import this_maker
 from lab.runs.run import Run
 from lab.runs.warming import compile_kernels
 from lab.studies.cluster import DaskPool, check_address
 from lab.studies.pools import LocalPool, Pool
+from lab.studies.staleness import find_stale, in_doubt, stale_remark
 from lab.studies.store import Store, open_store
 from lab.studies.study import Case, Study
 from lab.studies.trial import Outcome, Terms
@@ -34,10 +36,13 @@ class Progress:
     done: int
     seconds_left: float | None = None
     compiling: bool = False
+    checking: bool = False
 
     def __str__(self) -> str:
         if self.compiling:
             return "Compiling for this computer. This happens only once."
+        if self.checking:
+            return "Checking that the stored runs still come out the same."
         count = f"{self.done:,} of {self.total:,} runs"
         return count if self.seconds_left is None else f"{count}, about {_duration(self.seconds_left)} left"
 
@@ -65,30 +70,49 @@ def run_study(
     study: Study,
     path: Path,
     watch: Watcher,
+    remark: Callable[[str], object],
     *,
     workers: int | None = None,
     scheduler: str | None = None,
     fresh: bool = False,
 ) -> None:
     check_place(workers, scheduler)
+    # A cluster's workers may be any computers, so what they made is always checked.
+    maker = "" if scheduler else this_maker(study.plan.engine).model_dump_json()
     with open_store(path) as store:
-        finished = {key: set() if fresh else store.finished(key) for key in study.keys}
-        seeds, stored = study.plan.seed_list, study.count_finished(finished.__getitem__)
-        progress = Progress(study.size, stored, stored)
+        store.adopt_older(study)
+
+        def progress() -> Progress:
+            stored = 0 if fresh else study.count_finished(store.finished)
+            return Progress(study.size, stored, stored)
+
+        before = progress()
+        doubtful = [] if fresh else in_doubt(study, store, maker)
         if scheduler is None or study.plan.measure:
-            compile_kernels(study.plan.engine, lambda _: watch(replace(progress, compiling=True)))
-        if not watch(progress):
+            compile_kernels(study.plan.engine, lambda _: watch(replace(before, compiling=True)))
+        if not watch(replace(before, checking=bool(doubtful))):
             return
         _check_measure(study)
-        if stored == study.size:
+        if before.done == study.size and not doubtful:
             return
         with closing(LocalPool(workers or CORES) if scheduler is None else DaskPool(scheduler)) as pool:
+            stale = find_stale(study, doubtful, store, pool, lambda: watch(replace(before, checking=True)))
+            if stale is None:
+                return
+            for case in stale:
+                store.retire(case.key)
+            if stale:
+                remark(stale_remark(stale, before.stored - progress().stored))
             if fresh:
                 store.forget(study.keys)
             store.describe((case.key, case.terms) for case in study.cases)
+            store.set_maker(study.keys, maker)
+            finished = {key: store.finished(key) for key in study.keys}
             # Seed by seed, so that all cases fill in together and the time left is a fair guess.
+            seeds = study.plan.seed_list
             jobs = ((case, seed) for seed in seeds for case in study.cases if seed not in finished[case.key])
-            _Dispatcher(study, jobs, pool, store).run(progress, watch)
+            if watch(checked := progress()):
+                _Dispatcher(study, jobs, pool, store).run(checked, watch)
 
 
 def _check_measure(study: Study) -> None:

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
 from lab.core.arrays import Floats2
 from lab.core.errors import LabError
+from lab.studies.study import Study
 from lab.studies.trial import SCORE, Outcome
 
 _APPLICATION, VERSION = int.from_bytes(b"NLab"), 1
@@ -25,6 +27,8 @@ CREATE TABLE IF NOT EXISTS runs (
 CREATE TABLE IF NOT EXISTS cases (key TEXT PRIMARY KEY, terms TEXT);
 COMMIT;
 """
+# A file of format 1 gains this table when it is first written to, and still opens in the release that made it.
+_MAKERS = "CREATE TABLE IF NOT EXISTS makers (key TEXT PRIMARY KEY, maker TEXT)"
 _INSERT = "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?)"
 
 
@@ -47,14 +51,58 @@ class Store:
         with self._database:
             self._database.executemany(_INSERT, rows)
 
-    def take_from(self, other: "Store", keys: list[str]) -> None:
-        self.describe(
-            row for key in keys for row in other._database.execute("SELECT * FROM cases WHERE key = ?", [key])
-        )
+    def adopt_older(self, study: Study) -> None:
+        """Take up the runs that an earlier release stored for the study's cases, under keys of its own."""
+        known = dict(self._database.execute("SELECT key, terms FROM cases ORDER BY rowid"))
+        if new := {case.key: case.terms for case in study.cases if case.key not in known}:
+            older = {study.key_today(terms): key for key, terms in known.items()}
+            for key in new.keys() & older.keys():
+                self._copy(self, older[key], key, new[key])
+
+    def take_from(self, other: "Store", study: Study) -> None:
+        """Runs that are here already stay, unless the other has the same case and seed."""
+        known = dict(other._database.execute("SELECT key, terms FROM cases ORDER BY rowid"))
+        older = {study.key_today(terms): key for key, terms in known.items()}
+        for case in study.cases:
+            if key := case.key if case.key in known else older.get(case.key):
+                self._copy(other, key, case.key, case.terms)
+
+    def _copy(self, other: "Store", old_key: str, key: str, terms: str) -> None:
+        query = "SELECT ?, seed, failed, maximises, fields, curve FROM runs WHERE key = ? AND NOT failed"
+        maker = other.maker(old_key)
+        if not self._agrees_with(other, old_key, key):
+            self.retire(key)
         with self._database:
-            for key in keys:
-                rows = other._database.execute("SELECT * FROM runs WHERE key = ? AND NOT failed", [key])
-                self._database.executemany(_INSERT, rows)
+            self._database.executemany(_INSERT, other._database.execute(query, [key, old_key]))
+            self._database.execute("INSERT OR IGNORE INTO cases VALUES (?, ?)", [key, terms])
+        self.set_maker([key], maker)
+
+    def _agrees_with(self, other: "Store", old_key: str, key: str) -> bool:
+        """Whether runs from both may stand in one case: no seed that both have gave two results."""
+        digests = {seed: fields["digest"] for seed, fields in self.fields(key) if "digest" in fields}
+        if not digests:
+            return True
+        shared = [(digests[seed], fields) for seed, fields in other.fields(old_key) if seed in digests]
+        if not shared:
+            return self.maker(key) == other.maker(old_key)
+        return all(fields.get("digest", digest) == digest for digest, fields in shared)
+
+    def maker(self, key: str) -> str:
+        """Who made a case's runs, or last found that it gives the same; nothing if that is not known."""
+        if not self._database.execute("SELECT 1 FROM sqlite_schema WHERE name = 'makers'").fetchone():
+            return ""
+        row = self._database.execute("SELECT maker FROM makers WHERE key = ?", [key]).fetchone()
+        return str(row[0]) if row else ""
+
+    def set_maker(self, keys: Iterable[str], maker: str) -> None:
+        with self._database:
+            self._database.execute(_MAKERS)
+            self._database.executemany("INSERT OR REPLACE INTO makers VALUES (?, ?)", ((key, maker) for key in keys))
+
+    def retire(self, key: str) -> None:
+        """Runs that cannot be repeated leave the study, but stay in the file under a longer key."""
+        with self._database:
+            self._database.execute("UPDATE runs SET key = ? WHERE key = ?", [f"{key}-{uuid4().hex[:8]}", key])
 
     def forget(self, keys: Iterable[str]) -> None:
         with self._database:
@@ -96,6 +144,6 @@ def open_store(path: Path) -> Iterator[Store]:
         raise LabError(f"Cannot keep runs in {path}: {error}. If it is damaged, delete it to start over.") from None
 
 
-def copy_runs(origin: Path, destination: Path, keys: list[str]) -> None:
+def copy_runs(origin: Path, destination: Path, study: Study) -> None:
     with open_store(origin) as source, open_store(destination) as target:
-        target.take_from(source, keys)
+        target.take_from(source, study)

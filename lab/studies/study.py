@@ -5,8 +5,7 @@ import json
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from importlib.metadata import version
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -17,8 +16,10 @@ from lab.core.settings import Settings
 from lab.core.state import digest
 from lab.engines import engine_class
 from lab.engines.attachments import attachments_of
-from lab.engines.contract import Input
+from lab.engines.contract import Input, Stored
 from lab.engines.presets import preset_settings
+from lab.formats.files import noting_reads
+from lab.runs.manifest import up_to_date
 from lab.runs.setup import Setup, read_input
 from lab.studies.inputs import Script, read_source
 from lab.studies.plan import BUDGETS, MAX_CASES, MAX_RUNS, Plan, Value
@@ -46,20 +47,26 @@ class Case:
     @cached_property
     def key(self) -> str:
         """Its rows are stored under this, so those of another study are never taken."""
-        return hashlib.sha256(self.terms.encode()).hexdigest()[:32]
+        return key_of(self.terms)
+
+    @property
+    def has_function(self) -> bool:
+        return bool(self.setup.source and "function" in self.setup.source.supplied)
 
 
-@cache
-def lab_version() -> str:
-    return version("nature-lab")
+def key_of(terms: str) -> str:
+    return hashlib.sha256(terms.encode()).hexdigest()[:32]
 
 
 def _fingerprint(source: Input | None) -> str:
     function = source.supplied.get("function") if source else None
     if isinstance(function, Script):
         return f"{function.name} {hashlib.sha256(function.text).hexdigest()}"
-    # Nothing tells whether a function in memory still does what it did.
-    return uuid4().hex if function else f"{source.name} {digest(source.arrays)}" if source else ""
+    if function:
+        return uuid4().hex  # nothing tells whether a function in memory still does what it did
+    if source is None:
+        return ""
+    return source.name if source.built_in else f"{source.name} {digest(source.arrays)}"
 
 
 class Study:
@@ -84,7 +91,8 @@ class Study:
         self.varied = {name: values_of(self.declared[name], given) for name, given in plan.vary.items()}
         self._check_size()
 
-        sources = {name: read(plan.engine, name or None, attached, folder, allowed) for name in plan.inputs or [""]}
+        with noting_reads() as self.files:
+            sources = {name: read(plan.engine, name or None, attached, folder, allowed) for name in plan.inputs or [""]}
         if function:
             sources = {"": read_input(plan.engine, function)}
         short = {name: source.name if source else name for name, source in sources.items()}
@@ -171,7 +179,7 @@ class Study:
         if is_sweep:
             problem, method = [], problem
         terms = {name: getattr(plan, name) for name in ("engine", *BUDGETS, "stop_at")} | {"target": plan.goal}
-        terms |= {"version": lab_version(), "settings": settings.model_dump(), "input": fingerprint}
+        terms |= {"revision": self.kind.revision, "settings": settings.model_dump(), "input": fingerprint}
         return Case(
             columns,
             Setup(plan.engine, settings, 0, source),
@@ -180,6 +188,24 @@ class Study:
             bool(baseline) and all(getattr(settings, each) == value for each, value in baseline.items()),
             json.dumps(terms | {"measure": self.tracked}, sort_keys=True),
         )
+
+    def key_today(self, terms: str) -> str | None:
+        """The key that a case stored by an earlier release has now, if it is one of this engine's."""
+        try:
+            old = json.loads(terms)
+            if old["engine"] != self.plan.engine:
+                return None
+            settings = up_to_date(self.kind, Stored(old["settings"]), old.get("revision", 1)).settings
+            today: dict[str, Any] = {"revision": self.kind.revision}
+            today["settings"] = self.kind.settings_type.checked(settings).model_dump()
+            # Format 1 has the version, and a digest of built-in data too.
+            if old.pop("version", None):
+                name = old["input"].rpartition(" ")[0]
+                if any(source and source.built_in and source.name == name for source, _ in self._sources.values()):
+                    today["input"] = name
+        except (ValueError, KeyError, TypeError, AttributeError):
+            return None
+        return key_of(json.dumps(old | today, sort_keys=True))
 
     def describe(self, name: str, value: Value) -> str:
         setting = self.declared[name]

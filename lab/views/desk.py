@@ -64,9 +64,7 @@ def run_windows(app: QApplication, file: Path | None, setup: Setup | None, rate:
     sys.setswitchinterval(0.0005)
     theme.start(preferences().layout.dark)
     desk = Desk()
-    window = desk.open(Workspace.new() if fresh else Workspace.resumed(), setup)
-    if setup:
-        window.current.touched = True
+    window = desk.open(Workspace.new("scratch") if fresh else Workspace.resumed(), setup)
     if rate:
         window.current.transport.set_rate(rate)
     if file:

@@ -1,7 +1,6 @@
 """The menu bar."""
 
 from collections.abc import Callable
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,17 +11,20 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from lab.engines import engine_class
 from lab.views.compare import STUDY_EXPORTS
+from lab.views.earlier import describe_session, when_used
 from lab.views.experiments import ExperimentsMenu
 from lab.views.outputs import offer_own_files
 from lab.views.preferences import preferences
 from lab.views.reading import show_reading
-from lab.views.tabs import COMPARE, VIEWS, title_of
+from lab.views.tabs import COMPARE, title_of
 from lab.views.theme import theme
 from lab.views.widgets.controls import menu_text
-from lab.views.workspace import earlier_sessions, last_used, saved_engines
+from lab.views.workspace import earlier_sessions
 
 if TYPE_CHECKING:
     from lab.views.window import LabWindow
+
+_SESSIONS_LISTED = 20
 
 
 def add_menus(window: "LabWindow", engines: list[str]) -> None:
@@ -69,7 +71,10 @@ def add_menus(window: "LabWindow", engines: list[str]) -> None:
         return [(f"{path.name}   ({path.parent})", partial(window.open, path)) for path in paths]
 
     def sessions() -> list[tuple[str, Callable[[], object]]]:
-        return [(_describe(folder), partial(window.open_session, folder)) for folder in earlier_sessions()]
+        return [
+            (f"{when_used(folder)}   {describe_session(folder)}", partial(window.open_session, folder))
+            for folder in earlier_sessions()[:_SESSIONS_LISTED]
+        ]
 
     menu = window.menuBar().addMenu("&File")
     add(menu, "&Open…", "Ctrl+O", window.choose_file)
@@ -79,6 +84,7 @@ def add_menus(window: "LabWindow", engines: list[str]) -> None:
     menu.addSeparator()
     add(menu, "Start &fresh", "", window.start_fresh)
     listing(menu.addMenu("&Earlier sessions"), sessions)
+    add(menu, "Earlier &work…", "", window.show_earlier_work)
     menu.addSeparator()
     add(menu, "&Close window", "Ctrl+W", window.close)
     add(menu, "&Quit", "Ctrl+Q", QApplication.closeAllWindows)
@@ -136,8 +142,3 @@ def add_menus(window: "LabWindow", engines: list[str]) -> None:
     add(menu, "&Glossary of genetics", "", lambda: show_reading(window, "genetics"))
     add(menu, "&About Nature Lab", "", lambda: show_reading(window, "about"))
     window.page_shown.connect(suit)
-
-
-def _describe(folder: Path) -> str:
-    tabs = ", ".join(title_of(page) for page in saved_engines(folder) if page in (*VIEWS, COMPARE))
-    return f"{datetime.fromtimestamp(last_used(folder)):%Y-%m-%d %H:%M}   {tabs}"

@@ -34,6 +34,7 @@ from lab.views.widgets.stage import Stage
 from lab.views.widgets.switch import Switch
 from lab.views.widgets.transport import Transport
 from lab.views.worker import Command, Worker
+from lab.views.workspace import Workspace
 
 _AUTOSAVE_MILLISECONDS = 1500
 _FORKED_PLOT_HEIGHT = 130
@@ -43,21 +44,28 @@ class Tab(QWidget):
     file_used = Signal(Path)
     file_changed = Signal()
     recovered = Signal()
+    older_work_wanted = Signal()
+    preset_restored = Signal(Path)
 
-    def __init__(self, setup: Setup, kernels: Kernels, folder: Path) -> None:
-        """It starts on the work autosaved in `folder` or, without any, on `setup`."""
+    def __init__(self, setup: Setup, kernels: Kernels, workspace: Workspace) -> None:
+        """It starts on the work autosaved in `workspace` or, without any, on `setup`."""
         super().__init__()
         # As last reported by the worker, with live changes.
         self.setup = setup
         self.steps = 0
-        self._file: tuple[Path, Setup] | None = None
+        # A file, and the family of the run in it.
+        self._file: tuple[Path, int] | None = None
+        self._family: int | None = None
         self._origin: Setup | None = None
+        self._view: dict[str, Any] | None = None
+        # The session, while its worker is stopped.
+        self._suspended: Session | None = None
         self._kernels = kernels
-        self.storage = Storage(folder, setup.engine)
+        self.storage = Storage(workspace, setup.engine)
         self.playing = not self.storage.was_paused
         # Only a tab that the user has had a hand in is autosaved, or searches on while hidden.
         self.touched = self._resting = False
-        self.worker = Worker(lambda: self._open_session(setup))
+        self.worker = Worker(lambda: self.storage.recover() or Session(setup))
         self.canvas = make_canvas(setup.engine)
         self.stage, self.plot = Stage(self.canvas), LivePlot(self.canvas.chart)
         self.sidebar, self.transport = Sidebar(setup, self.canvas.panel()), Transport()
@@ -101,7 +109,9 @@ class Tab(QWidget):
         worker.stopped.connect(self._stopped)
         for source in (worker, self.storage):
             source.failed.connect(self._failed)
+        worker.remarked.connect(self.banner.tell)
         self.storage.saved.connect(self._saved)
+        self.storage.recovered.connect(self._recovered)
         self._autosave_timer.timeout.connect(self._autosave)
         self._kernels.advanced.connect(self._start_when_compiled)
         canvas.viewport_changed.connect(self._look)
@@ -133,10 +143,12 @@ class Tab(QWidget):
         forks.forked.connect(self.fork)
         forks.visited.connect(lambda fork: self._do(lambda session: session.go_to(fork), urgent=True))
         forks.compared.connect(lambda fork: self._do(lambda session: session.compare(fork)))
+        forks.older_wanted.connect(self.older_work_wanted)
         self.stage.kept.connect(lambda left: self._do(lambda session: session.keep(left=left)))
         self.sidebar.form.edited.connect(lambda name, value: self.attempt(lambda: choices.edit(self, name, value)))
         self.sidebar.preset_chosen.connect(lambda name: self.attempt(lambda: choices.use_preset(self, name)))
         self.sidebar.attempted.connect(self.attempt)
+        self.sidebar.preset_deleted.connect(self._preset_deleted)
 
     def layout_now(self) -> TabLayout:
         return TabLayout(plot_height=self.splitter.sizes()[1], unfolded=self.sidebar.form.fold.isChecked())
@@ -184,7 +196,7 @@ class Tab(QWidget):
             self.plot.keep_run(ended[0])
             self.wake()
             if ended[1]:
-                self.banner.note("This is a new run. The last one is kept among the forks.", ("Undo", self.undo))
+                self.banner.note("This is a new run. The last one is kept under Forks.", ("Undo", self.undo))
             if then:
                 then()
 
@@ -251,31 +263,63 @@ class Tab(QWidget):
         """Before work that has nothing to do with the run beside this one, which stays in the list of forks."""
         self._do(lambda session: session.keep(left=False), urgent=True)
 
-    def open_saved(self, path: Path) -> None:
-        def load(session: Session) -> Setup:
+    def open_saved(self, path: Path, *, is_users: bool = True) -> None:
+        """A file that is not the user's is one of earlier runs, which Save must not write to."""
+
+        def load(session: Session) -> int:
             session.open(read_lab(path))
-            self.worker.stop()
-            return session.run.setup
+            return session.run.timeline.family
 
-        def opened(origin: Setup) -> None:
-            self._saved(path, origin, f"Opened {path.name}. It is paused where it was saved.")
+        def opened(family: int) -> None:
+            if is_users:
+                self._saved(path, family, f"Opened {path.name}. It is paused where it was saved.")
 
+        self.set_playing(False)
         self._do(load, opened, urgent=True)
 
     @property
     def file(self) -> Path | None:
         """Where the run on show was last saved or opened from. Another run must not be put over that."""
-        return self._file[0] if self._file and self._file[1] == self._origin else None
+        return self._file[0] if self._file and self._file[1] == self._family else None
 
-    def save(self, path: Path) -> None:
-        self.storage.save(self.worker, path)
+    def _present_view(self) -> dict[str, Any] | None:
+        """None until the canvas has been given that of the run."""
+        return None if self._view is None else self.canvas.view()
+
+    def save(self, path: Path, *, everything: bool = False) -> None:
+        self.storage.save(self.worker, path, self._present_view(), everything=everything)
+
+    def suspend(self) -> None:
+        """Stop, and autosave for the last time. `resume` or `shut_down` follows."""
+        self._autosave_timer.stop()
+        self._suspended = self.worker.close()
+        self.storage.finish()
+        if self._suspended and self._worth_saving:
+            self.storage.save_last(self._suspended, self._present_view(), paused=not self.playing)
+
+    @property
+    def would_lose(self) -> bool:
+        """Whether shutting down now would lose work."""
+        return self._suspended is not None and self.storage.would_lose(self._suspended)
+
+    def rescue(self, path: Path) -> None:
+        """Save all of a suspended tab."""
+        assert self._suspended
+        self.storage.prepare_save(self._suspended, path, self._present_view(), everything=True)()
+
+    def resume(self) -> None:
+        self.worker.reopen(self._suspended)
+        self._suspended = None
+        self._autosave_timer.start()
+        if self.isVisible():
+            self._start_when_compiled()
 
     def shut_down(self) -> None:
-        self._autosave_timer.stop()
         self.stage.set_playing(False)
-        session = self.worker.close()
         self.exports.close()
-        self.storage.close(session if self._worth_saving else None, paused=not self.playing)
+        if self._suspended and self._worth_saving:
+            self.storage.mark_whole()
+        self._suspended = None
 
     @property
     def _worth_saving(self) -> bool:
@@ -283,20 +327,22 @@ class Tab(QWidget):
 
     def _autosave(self) -> None:
         if self._worth_saving:
-            self.storage.autosave(self.worker, paused=not self.playing)
+            self.storage.autosave(self.worker, self._present_view(), paused=not self.playing)
 
-    def _open_session(self, otherwise: Setup) -> Session:
-        """On the worker's thread."""
-        if (session := self.storage.recover()) is None:
-            return Session(otherwise)
-        self.recovered.emit()
-        return session
+    def _recovered(self, caution: str) -> None:
+        if caution:
+            self.banner.tell(caution)
+        else:
+            self.recovered.emit()
 
-    def _saved(self, path: Path, origin: Setup, note: str = "") -> None:
-        self._file = path, origin
+    def _saved(self, path: Path, family: int, note: str = "") -> None:
+        self._file = path, family
         self.file_used.emit(path)
         self.file_changed.emit()
         self.banner.note(note or f"Saved {path.name}.")
+
+    def _preset_deleted(self, title: str, file: Path) -> None:
+        self.banner.tell(f"The preset {title} is deleted.", ("Undo", partial(self.preset_restored.emit, file)))
 
     def _ask(self, question: Callable[[Run], Any], answer: Callable[[Any], object]) -> None:
         self.worker.ask(lambda session: question(session.run), answer)
@@ -368,6 +414,12 @@ class Tab(QWidget):
             self.plot.use_chart(self.canvas.chart)
             was_usual, self._usual_rate = self.transport.rate == self._usual_rate, self.canvas.rate_for(update.origin)
             self.transport.set_rate(self._usual_rate if was_usual else self.transport.rate)
+        if update.view is not self._view:
+            self._view = update.view
+            if update.view:
+                self.canvas.show_view(update.view)
+        if update.family != self._family:
+            self._family = update.family
             self.file_changed.emit()
         if len(update.frames) > 1 and not self.stage.forked and not self.splitter.sizes()[1]:
             self._size_plot(_FORKED_PLOT_HEIGHT)

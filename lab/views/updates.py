@@ -33,6 +33,9 @@ class Update:
     frames: list[Any]
     setups: list[Setup]
     origin: Setup
+    family: int
+    # From the file that was last opened.
+    view: dict[str, Any]
     steps: int
     goal: int
     end: int
@@ -40,30 +43,38 @@ class Update:
     forks: list[Timeline]
     sheet: Sheet | None
     intervened_at: list[int]
+    # How far a check of a file's past has come, and the steps on offer once one has failed.
+    checked_to: int | None
+    landmarks: list[int]
 
 
 def past_curves(run: Run) -> Columns:
     """Ends on the present step, even where thinning has dropped that."""
     before, now = run.curves.columns(_PLOT_POINTS, last=run.steps - 1), run.row()
-    return {name: np.append(values, now[name]) for name, values in before.items()}
+    return {name: np.append(values, now.get(name, np.nan)) for name, values in before.items()}
 
 
 def make_update(session: Session, viewport: Viewport, *, with_curves: bool) -> Update:
     run, sheet, marks = session.run, None, []
+    timeline = run.timeline
     if with_curves:
         beside = past_curves(session.beside) if session.beside else {}
         sheet = Sheet(past_curves(run), run.curves.columns(_PLOT_POINTS, first=run.steps), beside)
-        journal = run.timeline.journal
+        journal = timeline.journal
         marks = [entry.step for entry in journal[:: len(journal) // _MOST_MARKS + 1]]
     return Update(
         frames=[each.engine.frame(viewport) for each in session.runs],
         setups=[each.present_setup() for each in session.runs],
         origin=run.setup,
+        family=timeline.family,
+        view=session.view,
         steps=run.steps,
         goal=session.goal,
         end=session.end,
-        in_the_past=run.steps < run.timeline.end,
+        in_the_past=run.steps < timeline.end,
         forks=session.forks,
         sheet=sheet,
         intervened_at=marks,
+        checked_to=None if session.settled else run.checked_to,
+        landmarks=timeline.landmarks() if any(each.failed for each in timeline.stretches) else [],
     )

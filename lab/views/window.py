@@ -1,6 +1,7 @@
 """A window: its tabs, and opening and saving files."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,14 +11,17 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QMainWindow, QMessageBox, QTabWidget, QVBoxLayout, QWidget
 
 from lab.core.errors import LabError
+from lab.engines import engine_class
 from lab.engines.presets import built_in_presets
 from lab.formats.pictures import read_png_label
+from lab.formats.recycling import restore
 from lab.runs.lab_file import engine_of
 from lab.runs.run import Run
 from lab.runs.setup import Setup
-from lab.runs.sharing import setup_in_picture
+from lab.runs.sharing import private_settings, setup_in_picture
 from lab.views.compiling import Kernels
 from lab.views.dialogs import choose_file, choose_new_file, choose_one
+from lab.views.earlier import EarlierWork
 from lab.views.experiments import Topic
 from lab.views.menus import add_menus
 from lab.views.preferences import Layout, changing_preferences, preferences, remember_file
@@ -25,10 +29,12 @@ from lab.views.reading import show_reading
 from lab.views.tab import Tab
 from lab.views.tabs import COMPARE, VIEWS, siblings, title_of
 from lab.views.theme import theme
+from lab.views.unsaved import UnsavedBar, choose_refuge, may_close
 from lab.views.widgets.controls import Button, fill
-from lab.views.workspace import Kind, Workspace, earlier_sessions, saved_engines
+from lab.views.workspace import Workspace, earlier_sessions, saved_engines
 
 if TYPE_CHECKING:
+    from lab.studies.plan import Plan
     from lab.views.compare.tab import CompareTab
 
 STANDING = [engine for engine, view in VIEWS.items() if view.standing]
@@ -62,15 +68,16 @@ class LabWindow(QMainWindow):
         self.built: dict[str, Tab] = {}
         self.compare: CompareTab | None = None
         self._pages: dict[str, QWidget] = {}
-        self._kernels, self._workspace, self._only = kernels, workspace, only
-        self._kind: Kind = "side" if only else "work"
+        self._kernels, self.workspace, self._only = kernels, workspace, only
         self._is_closed, self.asks_before_closing = False, True
         self._only_picture_in: Tab | None = None
         self._layout = preferences().layout
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.tabs.tabBar().setExpanding(False)
-        self.setCentralWidget(self.tabs)
+        self.unsaved = UnsavedBar(self._save_elsewhere)
+        self.setCentralWidget(centre := QWidget())
+        fill(QVBoxLayout(centre), self.unsaved, self.tabs, gap=0).setStretch(1, 1)
         for engine in [only] if only else [*STANDING, COMPARE, *saved_engines(workspace.folder)]:
             if engine in (*VIEWS, COMPARE) and engine not in self._pages:
                 self._add_page(engine)
@@ -120,7 +127,9 @@ class LabWindow(QMainWindow):
         from lab.views.compare.tab import CompareTab
 
         if self.compare is None:
-            self.compare = CompareTab(self._workspace.folder)
+            with suppress(LabError):  # its first write says what is wrong
+                self.workspace.hold()
+            self.compare = CompareTab(self.workspace.folder)
             self.compare.replay_wanted.connect(self._replay)
             self.compare.file_used.connect(remember_file)
             self.compare.file_used.connect(self._show_title)
@@ -195,11 +204,14 @@ class LabWindow(QMainWindow):
             tab.close_fork()
             tab.begin(lambda _: setup)
             tab.set_playing(True)
+        # A side window's first run is worth keeping only if it is a search, which the user waits for.
+        if setup and (not self._only or engine_class(engine).is_search):
+            tab.touched = True
         self._show(engine, tab)
         return tab
 
     def _build(self, setup: Setup) -> Tab:
-        tab = self.built[setup.engine] = Tab(setup, self._kernels, self._workspace.folder)
+        tab = self.built[setup.engine] = Tab(setup, self._kernels, self.workspace)
         tab.canvas.open_requested.connect(self.choose_file)
         tab.switch.chosen.connect(self.show_tab)
         tab.canvas.spun_off.connect(self.spun_off)
@@ -208,6 +220,9 @@ class LabWindow(QMainWindow):
         tab.file_used.connect(remember_file)
         tab.recovered.connect(self._welcome_back)
         tab.file_changed.connect(self._show_title)
+        tab.storage.problem_changed.connect(self._show_title)
+        tab.older_work_wanted.connect(self.show_earlier_work)
+        tab.preset_restored.connect(lambda file: tab.attempt(lambda: self.restore_preset(file)))
         if layout := self._layout.tabs.get(setup.engine):
             tab.use_layout(layout)
         fill(QVBoxLayout(self._pages[setup.engine]), tab)
@@ -216,7 +231,22 @@ class LabWindow(QMainWindow):
     def _show_title(self) -> None:
         tab = self.compare if self.current_engine == COMPARE else self.built.get(self.current_engine)
         subject = tab.file.name if tab and tab.file else VIEWS[self._only].title if self._only else ""
-        self.setWindowTitle(f"{subject} - Nature Lab" if subject else "Nature Lab")
+        title = f"{subject} - Nature Lab" if subject else "Nature Lab"
+        self.setWindowTitle(f"{title} (not saved)" if self._failing else title)
+        self.unsaved.display(self._failing)
+
+    @property
+    def _failing(self) -> list[Tab]:
+        return [tab for tab in self.built.values() if tab.storage.problem]
+
+    def _save_elsewhere(self) -> None:
+        def save() -> None:
+            for tab in self._failing:
+                if not (path := choose_refuge(self, tab)):
+                    return
+                tab.save(path, everything=True)
+
+        self.front.attempt(save)
 
     def _welcome_back(self) -> None:
         if not self._welcomed and not any(tab.touched for tab in self.built.values()):
@@ -239,18 +269,25 @@ class LabWindow(QMainWindow):
             tab = self.show_tab("mosaic")
             tab.attempt(lambda: tab.canvas.open(path))
         elif path.suffix.lower() == ".png":
-            setup, needs_input = setup_in_picture(path)
-            tab = self.show_tab(setup.engine)
-            source = tab.setup.source if needs_input else None
-            note = f"Started again from the settings and seed in {path.name}."
-            if needs_input:
-                note += f" A picture holds no input, so {f'{source.name} stays open' if source else 'open that too'}."
-            tab.close_fork()
-            tab.begin(lambda _: replace(setup, source=source), lambda: tab.banner.note(note))
-            remember_file(path)
+            self._open_picture(path)
         elif engine := self._engine_for(path):
             tab = self.show_tab(engine)
             tab.attempt(lambda: tab.canvas.open(path))
+
+    def _open_picture(self, path: Path) -> None:
+        setup, needs_files = setup_in_picture(path)
+        tab = self.show_tab(setup.engine)
+        note = f"Started again from the settings and seed in {path.name}."
+        if needs_files and setup.source:
+            note += " A picture holds no font or tiles of yours, so open those too."
+        elif needs_files:
+            source = tab.setup.source
+            note += f" A picture holds no input, so {f'{source.name} stays open' if source else 'open that too'}."
+            of_input = tab.setup.settings.model_dump(include=private_settings(setup.engine))
+            setup = replace(setup, source=source, settings=setup.settings.changed(of_input))
+        tab.close_fork()
+        tab.begin(lambda _: setup, lambda: tab.banner.note(note))
+        remember_file(path)
 
     def _engine_for(self, path: Path) -> str | None:
         """The tab in view has first claim. Otherwise, if several fit, the user is asked."""
@@ -315,12 +352,29 @@ class LabWindow(QMainWindow):
     def open_session(self, folder: Path) -> None:
         self.window_wanted.emit(Workspace.resumed(folder))
 
+    def open_earlier_run(self, engine: str, file: Path) -> None:
+        self.show_tab(engine).open_saved(file, is_users=False)
+
+    def open_earlier_study(self, plan: "Plan") -> None:
+        self.show_compare(lambda tab: tab.use(lambda: plan))
+
+    def restore_preset(self, file: Path) -> None:
+        restore(file)
+        self.front.banner.hide()
+        for tab in self.built.values():
+            tab.sidebar.list_presets()
+
+    def show_earlier_work(self) -> None:
+        EarlierWork(self).open()
+
     def start_fresh(self) -> None:
         """A new window takes this one's place, and this work goes to the earlier sessions."""
-        self._kind = "aside"
-        self._remember_layout()
-        self.window_wanted.emit(Workspace.new())
-        self.close()
+        if self._suspend():
+            self.workspace.kind = "aside"
+            self._remember_layout()
+            self.window_wanted.emit(Workspace.new())
+            self._shut_down()
+            self.close()
 
     def _remember_layout(self) -> None:
         shown = {
@@ -348,12 +402,28 @@ class LabWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._is_closed:
             return
+        if self._suspend():
+            self._shut_down()
+        else:
+            event.ignore()
+
+    def _suspend(self) -> bool:
+        """Stop and autosave every tab, unless that would lose something and the user thinks better of it."""
         if self.asks_before_closing and any(tab.exports.running for tab in self.built.values()):
             question = "An export is still being written. Close anyway, and lose it?"
             yes, no = QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No
             if QMessageBox.question(self, "Nature Lab", question, yes | no, no) != yes:
-                event.ignore()
-                return
+                return False
+        tabs = list(self.built.values())
+        for tab in tabs:
+            tab.suspend()
+        if self.asks_before_closing and not may_close(self, tabs):
+            for tab in tabs:
+                tab.resume()
+            return False
+        return True
+
+    def _shut_down(self) -> None:
         self._is_closed = True
         self._layout_timer.stop()
         self._remember_layout()
@@ -361,5 +431,5 @@ class LabWindow(QMainWindow):
             tab.shut_down()
         if self.compare:
             self.compare.shut_down()
-        self._workspace.close(self._kind)
+        self.workspace.close()
         self.closed.emit()

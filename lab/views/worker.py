@@ -42,6 +42,7 @@ class Worker(QThread):
     updated = Signal()
     stopped = Signal(str)
     failed = Signal(str)
+    remarked = Signal(str)
     toiling = Signal(bool)
     _answered = Signal(object, object)
 
@@ -131,7 +132,7 @@ class Worker(QThread):
         return update
 
     def close(self) -> Session | None:
-        """Stop for good and hand the session over, with every command that was sent carried out."""
+        """Stop and hand the session over, with every command that was sent carried out."""
         self._closing = True
         self._wake.set()
         self.wait()
@@ -140,6 +141,14 @@ class Worker(QThread):
                 self._commands.popleft()[0](self._session)
         session, self._session, self._step = self._session, None, None
         return session
+
+    def reopen(self, session: Session | None) -> None:
+        """Go on after `close`, if it had been started."""
+        self._session = session
+        self._closing = False
+        self._stale = True
+        if self.isFinished():
+            self.start()
 
     def _answer(self, then: Callable[[Any], object] | None, result: Any) -> None:
         if then:
@@ -156,6 +165,8 @@ class Worker(QThread):
                 self._obey()
                 if self._session:
                     self._work(self._session)
+                    for remark in self._session.take_remarks():
+                        self.remarked.emit(remark)
                     self._publish(self._session)
             except Exception as error:
                 self._fail(error)
@@ -171,7 +182,7 @@ class Worker(QThread):
         if self._step or not isinstance(error, LabError):
             self.stop()
             if self._session:
-                self._session.seek(self._session.run.steps)
+                self._session.halt()
         self._end_task()
         self._step, self._stale = None, False
         self.failed.emit(explain(error))
@@ -217,8 +228,8 @@ class Worker(QThread):
         with using_threads(1 if hidden else None):
             # Short slices are run together, so that this loop's own cost stays small beside theirs.
             finished = all(perf_counter() - began < 0.002 for _ in self._step)
-        # A long stride is shown as it goes.
-        if session.goal != goal and began > self._settled_at + _UNSEEN_REPLAY_SECONDS:
+        # A long stride or check is shown as it goes.
+        if (session.goal != goal or session.run.checked_to) and began > self._settled_at + _UNSEEN_REPLAY_SECONDS:
             self._stale = True
         if hidden:
             self._wake.wait(perf_counter() - began)

@@ -1,22 +1,20 @@
-"""Each window autosaves into a folder of its own, which it keeps locked."""
+"""Each window autosaves into a folder of its own, which it keeps locked. No folder is ever deleted unasked."""
 
 import os
-import shutil
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import Literal
 from uuid import uuid4
 
 from PySide6.QtCore import QLockFile
 
+from lab.core.errors import LabError
 from lab.core.resources import home
+from lab.formats.files import make_folder
 
-# A folder is named KIND-ID. It is "open" while in use, and so after a crash. All are listed among the earlier sessions,
-# but a launch brings back only one that is "open" or, failing that, "work".
-Kind = Literal["open", "work", "aside", "side"]
-KEPT = 20
+# A folder is named KIND-ID. Work is "open" while in use, and so after a crash. All are listed among the earlier
+# sessions, but a launch brings back only one that is "open" or, failing that, "work".
+Kind = Literal["open", "work", "aside", "side", "scratch"]
 
 
 def _root() -> Path:
@@ -34,10 +32,17 @@ def _relabel(folder: Path, kind: Kind) -> Path:
         return folder
 
 
-def _lock(folder: Path) -> QLockFile | None:
-    lock = QLockFile(str(folder.with_name(f"{_identity(folder)}.lock")))
-    lock.setStaleLockTime(0)  # a lock is stale only once its process has gone, however old it is
-    return lock if lock.tryLock(0) else None
+class _Lock(QLockFile):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(str(folder.with_name(f"{_identity(folder)}.lock")))
+        self.setStaleLockTime(0)  # a lock is stale only once its process has gone, however old it is
+
+    def is_taken_by_another(self) -> bool:
+        """Otherwise it is now ours, unless the disk has no room for it."""
+        # Qt's own removal of a stale lock needs room. This one does not, and fails while the owner lives.
+        if not self.tryLock(0) and self.removeStaleLockFile():
+            self.tryLock(0)
+        return self.error() == QLockFile.LockError.LockFailedError
 
 
 def saved_engines(folder: Path) -> list[str]:
@@ -49,50 +54,53 @@ def saved_engines(folder: Path) -> list[str]:
 def last_used(folder: Path) -> float:
     try:
         return folder.stat().st_mtime
-    except OSError:  # another window has just removed it
+    except OSError:  # another window has just renamed it
         return 0.0
 
 
-def _unused() -> Iterator[tuple[Path, QLockFile]]:
-    """Folders that no window has open, newest first, each locked for as long as its lock is kept."""
-    for folder in sorted(_root().glob("*/"), key=last_used, reverse=True):
-        if lock := _lock(folder):
-            yield folder, lock
+def _is_in_use(folder: Path) -> bool:
+    lock = _Lock(folder)
+    return Path(lock.fileName()).exists() and lock.is_taken_by_another()
 
 
 def earlier_sessions() -> list[Path]:
-    return [folder for folder, _ in _unused() if saved_engines(folder)]
+    """Folders with work that no window has open, newest first."""
+    folders = sorted(_root().glob("*/"), key=last_used, reverse=True)
+    return [folder for folder in folders if saved_engines(folder) and not _is_in_use(folder)]
 
 
 class Workspace:
-    def __init__(self, folder: Path, lock: QLockFile | None) -> None:
-        self.folder, self._lock = folder, lock
+    def __init__(self, folder: Path, lock: _Lock, kind: Kind) -> None:
+        self.folder = folder
+        # What the folder will be once its window has closed.
+        self.kind: Kind = "work" if kind == "open" else kind
+        self._lock = lock
 
     @classmethod
     def new(cls, kind: Kind = "open") -> "Workspace":
-        with suppress(OSError):  # autosave reports this when it matters
-            _root().mkdir(parents=True, exist_ok=True)
         folder = _root() / f"{kind}-{uuid4().hex[:12]}"
-        return cls(folder, _lock(folder))
+        return cls(folder, _Lock(folder), kind)
 
     @classmethod
     def resumed(cls, wanted: Path | None = None) -> "Workspace":
         """A given folder or else the latest work, if no other window has it."""
-        for folder, lock in sorted(_unused(), key=lambda found: not found[0].name.startswith("open-")):
-            is_work = folder.name.startswith(("open-", "work-")) and saved_engines(folder)
-            if folder == wanted or (wanted is None and is_work):
-                for unfinished in folder.glob(".*.part"):
-                    unfinished.unlink(missing_ok=True)
-                return cls(_relabel(folder, "open"), lock)
+        folders = [wanted] if wanted else []
+        for kind in () if wanted else ("open", "work"):
+            folders += sorted(_root().glob(f"{kind}-*/"), key=last_used, reverse=True)
+        for folder in filter(saved_engines, folders):
+            if not (lock := _Lock(folder)).is_taken_by_another():
+                return cls(_relabel(folder, "open"), lock, "open")
         return cls.new()
 
-    def close(self, kind: Kind) -> None:
-        with suppress(OSError):
-            os.utime(self.folder)
-        _relabel(self.folder, kind)
-        if self._lock:
-            self._lock.unlock()
-        # Counted by kind, so that a run of side windows cannot push out real work.
-        alike = (folder for folder, _ in _unused() if folder.name.startswith(f"{kind}-"))
-        for folder in islice(alike, KEPT, None):
-            shutil.rmtree(folder, ignore_errors=True)
+    def hold(self) -> None:
+        """Before each write. A window that began on a full disk has no lock yet."""
+        make_folder(_root())
+        if not self._lock.isLocked() and self._lock.is_taken_by_another():
+            raise LabError("Another window has opened this session.")
+
+    def close(self) -> None:
+        if self._lock.isLocked() or not self._lock.is_taken_by_another():
+            with suppress(OSError):
+                os.utime(self.folder)
+            _relabel(self.folder, self.kind)
+        self._lock.unlock()

@@ -63,7 +63,7 @@ def test_a_cancelled_recording_leaves_the_old_file(user, tmp_path):
 def test_closing_during_a_recording_asks_and_leaves_no_file(user, tmp_path, monkeypatch):
     tab = user.paused_on("flock")
     export(user, "Record GIF", tmp_path / "film.gif", across=64, down=64, last=10**9)
-    user.until(lambda: list(tmp_path.iterdir()) and tab.exports.progress.isVisible())
+    user.until(lambda: tab.exports.progress.isVisible())
     monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.No)
     assert not user.window.close() and tab.exports.running
     monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Yes)

@@ -163,7 +163,7 @@ def test_the_next_launch_brings_back_the_work_and_the_layout(qtbot, desk, user):
 def test_two_windows_keep_their_work_apart(qtbot, desk, user):
     user.paused_on("flock", boids=11)
     first = stepped(user, 2)
-    user.until(lambda: list(user.window._workspace.folder.glob("*.lab")))
+    user.until(lambda: list(user.window.workspace.folder.glob("*.lab")))
     other = User.launch(qtbot, desk)
     assert len(other.state()["birds"]) == 700
     other.paused_on("flock", boids=22)
@@ -201,7 +201,7 @@ def test_own_presets_are_kept_offered_and_deleted(qtbot, desk, user):
     assert lab.start("flock", preset="<b>Mine & ../more").settings["boids"] == 33
     other = User.launch(qtbot, desk)
     other.choose(other.tab.sidebar.preset, "<b>Mine & ../more")
-    other.until(other.tab.sidebar.delete.isVisible)
+    other.until(other.tab.sidebar.delete.isEnabled)
     other.click(other.tab.sidebar.delete)
     with pytest.raises(lab.LabError, match="no flock preset"):
         lab.start("flock", preset="<b>Mine & ../more")

@@ -70,11 +70,12 @@ def as_input(name: str, pattern: Pattern) -> Input:
     if rule.grid.bounded and isinstance(pattern.cells, Quadtree):
         check_states(tree, rule)
         tree = World(tree, replace(rule, grid=Grid())).tiling().shifted(0, 1).tree()  # see `parse_macrocell`
-    return _input(name, tree, rule)
+    return _input(name, tree, rule, pattern.comments)
 
 
-def _input(name: str, tree: Quadtree, rule: Rule) -> Input:
-    return Input(name, {"leaves": tree.leaves, "nodes": tree.nodes, "rule": np.asarray(str(rule))})
+def _input(name: str, tree: Quadtree, rule: Rule, comments: str) -> Input:
+    arrays = {"leaves": tree.leaves, "nodes": tree.nodes, "rule": np.asarray(str(rule))}
+    return Input(name, arrays, comments=comments)
 
 
 def _format_of(name: str) -> str:
@@ -114,7 +115,8 @@ class Life(Engine[LifeSettings, LifeViewport]):
     @classmethod
     def accepts(cls, source: Input) -> bool:
         arrays = source.arrays
-        return arrays.keys() == {"leaves", "nodes", "rule"} and _tree_in(arrays).is_sound()
+        are_comments = all(line.startswith("#") for line in source.comments.split("\n") if line)
+        return arrays.keys() == {"leaves", "nodes", "rule"} and _tree_in(arrays).is_sound() and are_comments
 
     @classmethod
     def check_output(cls, output: str, path: Path) -> None:
@@ -126,6 +128,7 @@ class Life(Engine[LifeSettings, LifeViewport]):
         self._drawn, self._edits, self._claimed, self._painter = _NO_TREE, 0, 0.0, Painter()
         classic = None if source or settings.pattern == SOUP else classics()[settings.pattern]
         self._own_rule = read_rule(str(source.arrays["rule"]) if source else classic.rule if classic else "Life")
+        self.comments = source.comments if source else classic.comments if classic else ""
         rule = self._rule_under(settings)
         if not (source or classic):
             grid = rule.grid
@@ -190,7 +193,7 @@ class Life(Engine[LifeSettings, LifeViewport]):
         """What was drawn before the first step is what Reset comes back to."""
         if not len(self._drawn.nodes):
             return self.source
-        return _input(self.source.name if self.source else "drawing", self._drawn, self.world.rule)
+        return _input(self.source.name if self.source else "drawing", self._drawn, self.world.rule, self.comments)
 
     def arrays(self) -> Arrays:
         self.state = LifeState(self.world.tree().quadtree(), self._drawn, float(self.world.population()), self._edits)
@@ -231,9 +234,9 @@ class Life(Engine[LifeSettings, LifeViewport]):
         """In the format that a file's name asks for."""
         world = self.world
         if _format_of(name) == ".rle":
-            return format_rle(world.tiling(), world.rule, placed=True)
+            return format_rle(world.tiling(), world.rule, placed=True, comments=self.comments)
         tree = Tree(world.tiling().shifted(0, -1).tree(), world.rule) if world.rule.grid.bounded else world.tree()
-        return format_macrocell(tree.quadtree(), world.rule)
+        return format_macrocell(tree.quadtree(), world.rule, self.comments)
 
     def write(self, output: str, path: Path) -> None:
         if output == "identity-out":

@@ -23,8 +23,12 @@ class Classic:
     def rle(self) -> str:
         return f"x = 0, y = 0, rule = {self.rule}\n{self.cells}!"
 
+    @property
+    def comments(self) -> str:
+        return f"#N {self.title}\n#O {self.found}\n#C {self.note}"
+
     def pattern(self) -> Pattern:
-        return parse_rle(self.rle.splitlines())
+        return parse_rle([*self.comments.splitlines(), *self.rle.splitlines()])
 
     def tiling(self) -> Tiling:
         cells = self.pattern().cells

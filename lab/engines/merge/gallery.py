@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -11,7 +12,8 @@ from pydantic import BaseModel
 from lab.core.errors import LabError
 from lab.core.resources import home
 from lab.engines.merge.rules import MAX_FILE_BYTES, Rule, read_rule
-from lab.formats.files import make_folder, naming, read_bytes, read_text, remove, write_text
+from lab.formats import recycling
+from lab.formats.files import make_folder, naming, read_bytes, read_text, write_text
 
 MAX_NAME, MAX_IMPORT = 80, 5000
 # Either kind of rule, whole or broken, anywhere in a line.
@@ -36,14 +38,23 @@ def _file(rule: Rule) -> Path:
     return home() / "gallery" / f"{hashlib.sha256(rule.text.encode()).hexdigest()[:16]}.json"
 
 
-def exhibits() -> list[Exhibit]:
-    """By name. A file that cannot be read is left where it is."""
-    found = []
-    for file in (home() / "gallery").glob("*.json"):
+def _read(files: Iterable[Path]) -> dict[Path, Exhibit]:
+    """A file that cannot be read is left where it is."""
+    found = {}
+    for file in files:
         with suppress(ValueError):
             stored = _Stored.model_validate_json(read_bytes(file, MAX_FILE_BYTES))
-            found.append(Exhibit(stored.name, read_rule(stored.rule)))
-    return sorted(found, key=lambda exhibit: exhibit.name.casefold())
+            found[file] = Exhibit(stored.name, read_rule(stored.rule))
+    return found
+
+
+def exhibits() -> list[Exhibit]:
+    """By name."""
+    return sorted(_read((home() / "gallery").glob("*.json")).values(), key=lambda exhibit: exhibit.name.casefold())
+
+
+def deleted_exhibits() -> dict[Path, Exhibit]:
+    return _read(recycling.discarded(home() / "gallery"))
 
 
 def keep(exhibit: Exhibit) -> None:
@@ -63,8 +74,9 @@ def keep_new(offered: list[Exhibit]) -> int:
     return len(new)
 
 
-def discard(rule: Rule) -> None:
-    remove(_file(rule))
+def discard(rule: Rule) -> Path:
+    """Returns what `restore` needs."""
+    return recycling.discard(_file(rule))
 
 
 def write_gallery(path: Path, chosen: list[Exhibit]) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from lab.core.errors import LabError, excerpt
 from lab.formats.life.cells import LEAF_LEVEL, MAX_LEVEL, SIDE, Quadtree, Tiles, Tiling
+from lab.formats.life.comments import marked_comments
 from lab.formats.life.pattern import Pattern, fault
 from lab.formats.life.rules import MAX_STATES, Rule, read_rule
 
@@ -93,10 +94,10 @@ def parse_macrocell(lines: list[str]) -> Pattern:
         last = number if line else last
     if len(reader.levels) > 2 and reader.levels[-1] <= max(reader.levels[:-1]):
         raise fault(last, "the last node does not hold all the others, so the file is cut short.")
-    return Pattern(reader.cells(), reader.rule)
+    return Pattern(reader.cells(), reader.rule, marked_comments(lines))
 
 
-def format_macrocell(tree: Quadtree, rule: Rule) -> str:
+def format_macrocell(tree: Quadtree, rule: Rule, comments: str = "") -> str:
     numbers: dict[str, int] = {}
 
     def number(line: str) -> int:
@@ -122,4 +123,4 @@ def format_macrocell(tree: Quadtree, rule: Rule) -> str:
     for level, *quarters in tree.nodes[1:].tolist():
         below = leaves if level == LEAF_LEVEL + 1 else nodes
         nodes.append(number(" ".join(map(str, (level, *(below[quarter] for quarter in quarters))))))
-    return "\n".join(["[M2] (Nature Lab)", f"#R {rule}", *numbers, ""])
+    return "\n".join(["[M2] (Nature Lab)", f"#R {rule}", *filter(None, comments.split("\n")), *numbers, ""])

@@ -11,10 +11,11 @@ from lab.formats.life.rules import Rule
 
 @dataclass(frozen=True)
 class Pattern:
-    """`rule` is None if the text names none."""
+    """`rule` is None if the text names none. `comments` are lines as RLE has them, such as `#O John Conway`."""
 
     cells: Tiling | Quadtree
     rule: Rule | None
+    comments: str = ""
 
     def tree(self) -> Quadtree:
         return self.cells if isinstance(self.cells, Quadtree) else self.cells.tree()

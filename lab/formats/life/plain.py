@@ -7,6 +7,7 @@ import numpy as np
 
 from lab.core.errors import excerpt
 from lab.formats.life.cells import Runs, Tiling
+from lab.formats.life.comments import marked_comments
 from lab.formats.life.pattern import Pattern, fault, on_line
 from lab.formats.life.rules import Rule, read_rule
 
@@ -64,8 +65,8 @@ def _listed_cells(lines: list[str]) -> Iterator[Runs]:
 
 def parse_picture(lines: list[str]) -> Pattern:
     """Plaintext and Life 1.05, which adds blocks and a rule."""
-    return Pattern(Tiling.of_runs(_drawn_cells(lines)), _rule_in(lines))
+    return Pattern(Tiling.of_runs(_drawn_cells(lines)), _rule_in(lines), marked_comments(lines))
 
 
 def parse_list(lines: list[str]) -> Pattern:
-    return Pattern(Tiling.of_runs(_listed_cells(lines)), _rule_in(lines))
+    return Pattern(Tiling.of_runs(_listed_cells(lines)), _rule_in(lines), marked_comments(lines))

@@ -8,6 +8,7 @@ import numpy as np
 from lab.core.arrays import Ints
 from lab.core.errors import LabError, excerpt
 from lab.formats.life.cells import REACH, Box, Runs, Tiling
+from lab.formats.life.comments import rle_comments
 from lab.formats.life.pattern import Pattern, fault, on_line
 from lab.formats.life.rules import MAX_STATES, Rule, read_rule
 
@@ -111,7 +112,7 @@ def parse_rle(lines: list[str]) -> Pattern:
         box, grid = cells.box(), rule.grid
         width, height = min(width, grid.width or width), min(height, grid.height or height)
         corner = -(max(width, box.right) // 2), -(max(height, box.bottom) // 2)
-    return Pattern(cells.shifted(*corner) if corner else cells, rule)
+    return Pattern(cells.shifted(*corner) if corner else cells, rule, rle_comments(lines, header))
 
 
 def _tag(state: int, states: int) -> str:
@@ -121,7 +122,7 @@ def _tag(state: int, states: int) -> str:
     return (chr(ord("o") + prefix) if prefix else "") + chr(ord("A") + letter) if state else "."
 
 
-def format_rle(cells: Tiling, rule: Rule, box: Box | None = None, *, placed: bool = False) -> str:
+def format_rle(cells: Tiling, rule: Rule, box: Box | None = None, *, placed: bool = False, comments: str = "") -> str:
     """`box` is the frame to declare, by default the smallest. A `placed` pattern says where that lies."""
     box = box or cells.box()
     tags = [_tag(state, rule.states) for state in range(_ROW_END, MAX_STATES if rule.states > 2 else 2)]
@@ -138,5 +139,6 @@ def format_rle(cells: Tiling, rule: Rule, box: Box | None = None, *, placed: boo
         ]
         pieces.append("".join(np.array(spelt, object)[which]))
         x, y = int(ends[-1]), int(runs.y[-1])
-    heading = [f"#CXRLE Pos={box.left},{box.top}"] * placed + [f"x = {box.width}, y = {box.height}, rule = {rule}"]
+    heading = [f"#CXRLE Pos={box.left},{box.top}"] if placed else []
+    heading += [*filter(None, comments.split("\n")), f"x = {box.width}, y = {box.height}, rule = {rule}"]
     return "\n".join([*heading, *_LINE.findall("".join(pieces) + "!"), ""])

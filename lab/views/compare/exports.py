@@ -11,9 +11,9 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QMenu
 
 from lab.core.errors import LabError
+from lab.formats.destinations import Destination
 from lab.formats.files import replacing, write_text
 from lab.studies.report import write_report
-from lab.studies.results import check_destination
 from lab.studies.study import Study
 from lab.studies.table import write_rows
 from lab.views.compare import STUDY_EXPORTS
@@ -55,7 +55,8 @@ class StudyExports:
             raise LabError("This page has no plot. Choose another, or export the rows as CSV.")
         name = f"{tab.file.stem if tab.file else 'study'}{suffix}"
         if path := choose_new_file(tab, "Export", name, f"{suffix[1:].upper()} (*{suffix})"):
-            check_destination(study, path, suffix)
+            # The dialog has asked about replacing a file, but did not say that it is the study's input.
+            Destination(path, "export", overwrite=True).check(study.files)
             tab.errands.add(partial(self._write, study, wish, path))
 
     def _write(self, study: Study, wish: Wish, path: Path) -> str:

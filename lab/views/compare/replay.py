@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject
 
 from lab.runs.run import Run
 from lab.runs.setup import Setup
+from lab.studies.results import REPLAY_DIFFERS
 from lab.views.tab import Tab
 
 
@@ -35,13 +36,13 @@ class Replay(QObject):
 
     def _report(self, digest: str) -> None:
         self._has_asked = bool(digest)
-        if digest:
-            verdict = (
-                f", exactly as in the study (digest {digest[:8]})."
-                if digest == self._digest
-                else ", but not as in the study. Was that run on another kind of computer?"
-            )
-            self._tab.banner.note(f"This is how seed {self._setup.seed} ended{verdict}", ("Watch it", self._watch))
+        seed = self._setup.seed
+        if digest == self._digest:
+            words = f"This is how seed {seed} ended, exactly as in the study (digest {digest[:8]})."
+            self._tab.banner.note(words, ("Watch it", self._watch))
+        elif digest:
+            words = f"This is a new run of seed {seed}, and not the study's. {REPLAY_DIFFERS}"
+            self._tab.banner.tell(words, ("Watch it", self._watch))
 
     def _watch(self) -> None:
         self._tab.go_to(0)

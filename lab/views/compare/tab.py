@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QSizePolicy, QV
 
 from lab.core.errors import LabError
 from lab.engines.contract import Input
-from lab.formats.files import make_folder, write_text
+from lab.formats.files import make_folder, note_read
 from lab.runs.setup import Setup
 from lab.studies import carrying
 from lab.studies.inputs import is_function, read_source, stoppable
@@ -113,7 +113,7 @@ class CompareTab(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self._has_begun:
-            kept = self.folder / "compare.toml"
+            kept = self.folder / carrying.KEPT_PLAN
             self.use(lambda: read_plan(kept) if kept.exists() else self.plan, run=not kept.exists(), by_user=False)
 
     def use(
@@ -151,10 +151,13 @@ class CompareTab(QWidget):
             # Until the user has agreed, a function is only read. Agreeing is asked for by `start`.
             study = Study(plan, self.folder, allowed=plan.inputs, read=self._read)
             if by_user or self._history or self._undone:
-                write_text(self.folder / "compare.toml", plan.as_toml())
+                carrying.keep_plan(plan, self.folder, replaces=afresh)
+            if self.store.exists():
+                with suppress(LabError), open_store(self.store) as store:  # showing the runs reports it
+                    store.adopt_older(study)
             self._later(partial(adopt, study))
 
-        if not self._has_begun and (kept := self.folder / "compare.toml").exists():
+        if not self._has_begun and (kept := self.folder / carrying.KEPT_PLAN).exists():
             # Work from an earlier launch is not lost to the first thing that is done here.
             with suppress(LabError):
                 self._history = [read_plan(kept)]
@@ -170,6 +173,7 @@ class CompareTab(QWidget):
         if key not in self._sources or is_function(name or ""):
             self._sources = {old: source for old, source in self._sources.items() if old[1] in allowed}  # type: ignore[index]
             self._sources[key] = read_source(engine, name, attached, folder, allowed)
+        note_read(file)
         return self._sources[key]
 
     def _edit(self, changes: dict[str, Any]) -> None:
@@ -206,7 +210,7 @@ class CompareTab(QWidget):
         def read() -> Plan:
             plan = carrying.anchored(read_plan(path), path.parent)
             if (runs := path.with_suffix(".runs")).is_file():
-                copy_runs(runs, self.store, Study(plan, allowed=plan.inputs, read=self._read).keys)
+                copy_runs(runs, self.store, Study(plan, allowed=plan.inputs, read=self._read))
             return plan
 
         self.use(read, then=partial(self._use_file, path))
@@ -216,7 +220,7 @@ class CompareTab(QWidget):
 
         def write(study: Study) -> str:
             carrying.save_plan(study.plan, self.folder, path)
-            copy_runs(self.store, path.with_suffix(".runs"), study.keys)
+            copy_runs(self.store, path.with_suffix(".runs"), study)
             self._later(partial(self._use_file, path))
             return f"Saved {path.name}, and its runs beside it."
 
@@ -281,7 +285,7 @@ class CompareTab(QWidget):
 
         def work() -> None:
             try:
-                run_study(study, self.store, watch, **place)
+                run_study(study, self.store, watch, lambda text: self._later(partial(self.banner.tell, text)), **place)
             finally:
                 self._later(lambda: self.stop() if stop is self._stop else None)
 
@@ -301,16 +305,19 @@ class CompareTab(QWidget):
     def _show_state(self) -> None:
         done, failed, total = (self.sheet.done, self.sheet.failed, self.sheet.study.size) if self.sheet else (0, 0, 1)
         start = "Try again" if failed and done + failed == total else "Go on" if 0 < done < total else "Run"
+        # What a function imports or reads may have changed since its runs were stored.
+        may_be_stale = done == total and any(map(is_function, self.plan.inputs))
+        start = "Check" if may_be_stale else start
         self.play.setText("Stop" if self.running else start)
         self.play.depict("stop" if self.running else "play", "Run or stop the study (Enter). Finished runs are kept")
-        self.play.setEnabled(self.running or done < total)
+        self.play.setEnabled(self.running or done < total or may_be_stale)
         if self.sheet and not self.running:
             self._show_progress(progress := Progress(total, done, done))
             self.status.setText(f"{progress}" + f"; {failed:,} failed" * bool(failed))
 
     def _show_progress(self, progress: Progress) -> None:
         self._is_stale |= self.running and progress.done != self.bar.value()
-        self.bar.setMaximum(0 if progress.compiling else progress.total)
+        self.bar.setMaximum(0 if progress.compiling or progress.checking else progress.total)
         self.bar.setValue(progress.done)
         self.status.setText(str(progress))
 

@@ -28,6 +28,10 @@ _USUAL_FRAMES = 300
 _KINDS = {".png": "PNG picture", ".svg": "SVG drawing", ".csv": "CSV table", ".gif": "GIF", ".mp4": "MP4 video"}
 
 
+def _where(run: Run) -> str:
+    return " Run it in the folder that holds your files." if sharing.needs_files(run.setup) else ""
+
+
 class Exports(QObject):
     def __init__(self, tab: "Tab") -> None:
         super().__init__(tab)
@@ -109,13 +113,14 @@ class Exports(QObject):
         def describe(session: Session) -> tuple[str, str]:
             run = session.run
             caveat = " It has your settings but not your clicks; Copy as Python has both." * sharing.was_steered(run)
-            return sharing.as_command(run), f"The command is on the clipboard.{caveat}"
+            return sharing.as_command(run), f"The command is on the clipboard.{_where(run)}{caveat}"
 
         self._tab.worker.ask(describe, self._copy)
 
     def copy_python(self) -> None:
         self._tab.worker.ask(
-            lambda session: (sharing.as_python(session.run), "The script is on the clipboard."), self._copy
+            lambda session: (sharing.as_python(session.run), f"The script is on the clipboard.{_where(session.run)}"),
+            self._copy,
         )
 
     def _copy(self, text_and_note: tuple[str, str]) -> None:

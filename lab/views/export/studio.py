@@ -64,6 +64,15 @@ class Studio:
         like = like or self._canvases[0].viewport()
         self.viewport = replace(like, width=width, height=height, density=self._density)
 
+    def use_view(self, view: dict[str, Any]) -> None:
+        """That of a saved run."""
+        for canvas in self._canvases:
+            canvas.show_view(view)
+        size = self.viewport
+        self.viewport = replace(
+            self._canvases[0].viewport(), width=size.width, height=size.height, density=size.density
+        )
+
     def close(self) -> None:
         for canvas in self._canvases:
             canvas.deleteLater()
@@ -118,9 +127,8 @@ def shots(runs: list[Run], viewport: Viewport, steps: range, carry_on: CarryOn) 
     """One for each of the steps, however long it takes. This moves the runs, so give it copies."""
     start = max(0, steps.start - viewport.memory)
     for run in runs:
-        # Going back past a file's state would mean replaying the whole run.
-        if run.timeline.saved and start < run.timeline.saved.step <= steps.start:
-            start = run.timeline.saved.step
+        # Going back past a file's state would mean a long replay, which may not even be true.
+        start = max([start, *(state.step for state in run.timeline.stored if state.step <= steps.start)])
     lead_in = range(start, steps.start)
     for done, step in enumerate(itertools.chain(lead_in, steps)):
         progress = done / (len(lead_in) + len(steps))

@@ -12,6 +12,7 @@ from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import SceneCanvas, pen
 from lab.views.widgets.controls import ToolSet, toggle
 from lab.views.widgets.plot import Chart, Line
+from lab.views.widgets.view_parts import Attribute, Index, ViewPart
 
 _TOOLS = {
     "inspect": ("cursor-default-outline", "Inspect", "Click a bird to see why it turns; drag to pan"),
@@ -52,6 +53,14 @@ class FlockCanvas(SceneCanvas[FlockFrame]):
 
     def tools(self) -> list[QWidget | None]:
         return [*self.tool_buttons.values(), None, self.trails, self.follow, self.fit_button()]
+
+    def view_parts(self) -> dict[str, ViewPart]:
+        return {
+            "bird": Attribute("watched", Index | None),
+            "trails": self.trails,
+            "follow": self.follow,
+            **super().view_parts(),
+        }
 
     def viewport(self) -> FlockViewport:
         return FlockViewport(

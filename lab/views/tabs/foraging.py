@@ -16,6 +16,7 @@ from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import SceneCanvas, pen
 from lab.views.widgets.controls import Layers, ToolSet
 from lab.views.widgets.plot import Chart, Line
+from lab.views.widgets.view_parts import Attribute, Index, ViewPart
 
 _TOOLS = {
     "look": ("cursor-default-outline", "Look", "Click an ant, or in ACO a square, to see its choice; drag to pan"),
@@ -51,6 +52,15 @@ class ForagingCanvas(SceneCanvas[ForagingFrame]):
 
     def tools(self) -> list[QWidget | None]:
         return [*self.tool.buttons.values(), None, self.layers, self.fit_button()]
+
+    def view_parts(self) -> dict[str, ViewPart]:
+        return {
+            "watched": Attribute("watched", Index | None),
+            "ants": self.show_ants,
+            "trails": self.show_trails,
+            "shortest": self.show_shortest,
+            **super().view_parts(),
+        }
 
     def viewport(self) -> ForagingViewport:
         ants, trails = self.show_ants.isChecked(), self.show_trails.isChecked()

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 import numpy as np
+from pydantic import Field
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
@@ -17,6 +18,7 @@ from lab.runs.setup import Setup
 from lab.views.theme import colour, theme
 from lab.views.widgets.controls import Button
 from lab.views.widgets.plot import Chart
+from lab.views.widgets.view_parts import Attribute, Coordinate, ViewPart, set_value, value_of
 
 F = TypeVar("F")
 SceneType = TypeVar("SceneType", bound=Scene)
@@ -27,6 +29,7 @@ ARROWS: dict[int, tuple[int, int]] = {
     Qt.Key.Key_Down: (0, 1),
 }
 _ZOOM_STEP, _PAN_STEP = 1.4, 60
+_DEEPEST_ZOOM = 2000.0
 
 
 def as_picture(image: Image, density: float = 1.0) -> QImage:
@@ -111,6 +114,20 @@ class Canvas(QWidget, Generic[F]):
 
     def begin(self, setup: Setup) -> None:
         """A new run has started."""
+
+    def view_parts(self) -> dict[str, ViewPart]:
+        """What a saved run keeps of the view, by its name in the file. They are restored in this order."""
+        return {}
+
+    def view(self) -> dict[str, Any]:
+        return {name: value_of(self, part) for name, part in self.view_parts().items()}
+
+    def show_view(self, view: dict[str, Any]) -> None:
+        """After `begin`, for a run from a file."""
+        for name, part in self.view_parts().items():
+            if name in view:
+                set_value(self, part, view[name])
+        self.viewport_changed.emit()
 
     def rate_for(self, setup: Setup) -> float:
         """The steps a second that a person can follow."""
@@ -227,6 +244,12 @@ class SceneCanvas(Canvas[SceneType]):
     def begin(self, setup: Setup) -> None:
         self.fit()
 
+    def view_parts(self) -> dict[str, ViewPart]:
+        return {
+            "zoom": Attribute("zoom", Annotated[float, Field(ge=1, le=_DEEPEST_ZOOM)]),
+            "centre": Attribute("centre", tuple[Coordinate, Coordinate] | None),
+        }
+
     def surface(self) -> dict[str, Any]:
         return {**super().surface(), "zoom": self.zoom, "centre": self.centre}
 
@@ -254,7 +277,7 @@ class SceneCanvas(Canvas[SceneType]):
 
     def zoom_by(self, factor: float, about: QPointF) -> None:
         if self.frame:
-            zoom = min(max(self.zoom * factor, 1.0), 2000.0)
+            zoom = min(max(self.zoom * factor, 1.0), _DEEPEST_ZOOM)
             centre = self.to_world(about + (self.middle() - about) * (self.zoom / zoom))
             self.zoom, self.centre = zoom, None if zoom == 1 else centre
             self.viewport_changed.emit()

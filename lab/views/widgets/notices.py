@@ -44,7 +44,7 @@ class _Floating(QFrame):
 
 
 class Banner(_Floating):
-    """A note goes away by itself. An error stays until it is closed."""
+    """A note goes away by itself. What the user must not miss, and an error, stay until they are closed."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, 1.0)
@@ -61,6 +61,10 @@ class Banner(_Floating):
         """`offer` is the text and the action of a button."""
         self._say(message, "note", offer)
         self._timer.start(2500 + _MILLISECONDS_PER_LETTER * len(message) + (6000 if offer else 0))
+
+    def tell(self, message: str, offer: tuple[str, Callable[[], object]] | None = None) -> None:
+        self._say(message, "note", offer)
+        self._timer.stop()
 
     def error(self, message: str) -> None:
         self._say(message, "error", None)

@@ -1,6 +1,7 @@
 """Presets, settings and the explanation, beside the picture."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QSizePolicy, QWidget
@@ -18,6 +19,8 @@ from lab.views.widgets.side_panel import SidePanel, lesson
 class Sidebar(SidePanel):
     preset_chosen = Signal(str)
     attempted = Signal(object)
+    # Its title, and the file that it is restored from.
+    preset_deleted = Signal(str, Path)
 
     def __init__(self, setup: Setup, panel: QWidget | None) -> None:
         """`panel` holds a view's own controls."""
@@ -27,7 +30,9 @@ class Sidebar(SidePanel):
         self.keep = Button(
             "bookmark-plus-outline", "Keep these settings as a preset", lambda: self.attempted.emit(self._keep)
         )
-        self.delete = Button("delete-outline", "Delete this preset", lambda: self.attempted.emit(self._delete))
+        self.delete = Button(
+            "delete-outline", "Delete this preset of your own", lambda: self.attempted.emit(self._delete)
+        )
         self.preset.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.preset.activated.connect(lambda: self.preset_chosen.emit(self.preset.currentData()))
         self.note = label(role="faint", wrap=True)
@@ -44,14 +49,14 @@ class Sidebar(SidePanel):
             *(label("Settings", "heading"), self.form),
             *(label("What am I looking at?", "heading"), lesson(setup.engine)),
         )
-        self._list_presets()
+        self.list_presets()
 
     def display(self, setup: Setup, inapplicable: tuple[str, ...]) -> None:
         self._setup = setup
         self.form.display(setup.settings, inapplicable)
         self._show_matching_preset()
 
-    def _list_presets(self) -> None:
+    def list_presets(self) -> None:
         self._presets = presets(self._setup.engine)
         self._settings: dict[str, Settings] = {}
         self.preset.clear()
@@ -70,7 +75,8 @@ class Sidebar(SidePanel):
         name = None if source else name
         self.preset.setPlaceholderText(source.name if source else "Your own settings")
         self.preset.choose(name)
-        self.delete.setVisible(name is not None and name not in built_in_presets(self._setup.engine))
+        # Hiding it would move the bookmark, and put this under a second click.
+        self.delete.setEnabled(name is not None and name not in built_in_presets(self._setup.engine))
         if name:
             self.note.setText(self._presets[name].note or "A preset of your own.")
         elif source:
@@ -82,9 +88,9 @@ class Sidebar(SidePanel):
         title, confirmed = QInputDialog.getText(self, "New preset", "A name for these settings:")
         if confirmed:
             save_preset(self._setup.engine, title.strip(), self._setup.settings)
-            self._list_presets()
+            self.list_presets()
 
     def _delete(self) -> None:
-        """The settings stay in the form, so a slip is mended by keeping them again."""
-        delete_preset(self._setup.engine, self.preset.currentData())
-        self._list_presets()
+        title = self.preset.currentData()
+        self.preset_deleted.emit(title, delete_preset(self._setup.engine, title))
+        self.list_presets()

@@ -5,22 +5,10 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QSizePolicy, QWidget
 
+from lab.runs.describing import differences
 from lab.runs.setup import Setup
 from lab.views.widgets.canvas import Canvas
 from lab.views.widgets.controls import Button, fill, label
-
-_NAMED_DIFFERENCES = 3
-
-
-def differences(setup: Setup, other: Setup) -> list[str]:
-    """How a set-up differs from another, in the form's words."""
-    found = [f"seed {setup.seed}"] if setup.seed != other.seed else []
-    if setup.source != other.source:
-        found.append(setup.source.name if setup.source else "no input file")
-    for name, setting in setup.settings.declared().items():
-        if (value := getattr(setup.settings, name)) != getattr(other.settings, name):
-            found.append(f"{setting.label} {setting.text(value)}")
-    return found[:_NAMED_DIFFERENCES] + ["…"] * (len(found) > _NAMED_DIFFERENCES)
 
 
 def captions(setups: list[Setup]) -> list[str]:

@@ -103,10 +103,16 @@ class Transport(QFrame):
             self.seed.setValue(seed)
 
     def display(self, update: Update) -> None:
-        self.timeline.display(update.goal, update.end, update.intervened_at)
-        replayed = f"Replay {update.steps / max(update.goal, update.steps, 1):.0%}"
-        self.counter.setText(f"Step {short_count(update.steps)}" if update.steps == update.goal else replayed)
-        self.forks.forks, self.forks.origin = update.forks, update.origin
+        self.timeline.display(update.goal, update.end, update.intervened_at, update.landmarks)
+        if update.checked_to is not None:
+            self.counter.setText(f"Check {min(update.checked_to / max(update.goal, 1), 0.99):.0%}")
+        elif update.steps != update.goal:
+            self.counter.setText(f"Replay {update.steps / max(update.goal, update.steps, 1):.0%}")
+        else:
+            self.counter.setText(f"Step {short_count(update.steps)}")
+        self.forks.forks = update.forks
+        self.forks.origin = update.origin
+        self.forks.family = update.family
         self.fork.setText(f"Forks: {len(update.forks)}" if update.forks else "Fork")
         self._show_pace(update.steps)
 

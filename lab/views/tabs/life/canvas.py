@@ -13,7 +13,7 @@ from lab.core.counts import short_count
 from lab.core.errors import LabError
 from lab.engines.contract import Adjust, Input
 from lab.engines.life.actions import LONGEST_STROKE, WIDEST_PEN, Clear, Draw, Fill, Move, Stamp, Transform, loose_cells
-from lab.engines.life.engine import LifeFrame, as_input
+from lab.engines.life.engine import Life, LifeFrame, as_input
 from lab.engines.life.settings import OWN_RULE
 from lab.engines.life.world import EVERYWHERE
 from lab.formats.life.cells import Box, Tiling, Turn
@@ -29,6 +29,7 @@ from lab.views.tabs.life.view import CLOSE_ZOOM, LifeView
 from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import ARROWS, as_picture, pen
 from lab.views.widgets.controls import ToolSet
+from lab.views.widgets.view_parts import Attribute, ViewPart
 
 _TOOLS = {
     "pan": ("cursor-default-outline", "Pan", "Drag to move the view (P). The right button does so with any tool."),
@@ -46,6 +47,7 @@ class _Stamp:
 
     cells: Tiling
     rule: Rule
+    comments: str
 
     @cached_property
     def box(self) -> Box:
@@ -93,6 +95,14 @@ class LifeCanvas(LifeView):
         self._select(None)
         self.controls.forget()
 
+    def view_parts(self) -> dict[str, ViewPart]:
+        return {**super().view_parts(), "selection": Attribute("selection", Box | None)}
+
+    def show_view(self, view: dict[str, Any]) -> None:
+        super().show_view(view)
+        box = self.selection
+        self._select(box if box and min(box.width, box.height) > 0 and EVERYWHERE.holds(box) else None)
+
     def _start(self, source: Input | None, **changes: Any) -> None:
         changes = {"rule": OWN_RULE, "stride": 0, **changes}
         self.begun.emit(lambda setup: replace(setup, source=source, settings=setup.settings.changed(changes)))
@@ -133,7 +143,10 @@ class LifeCanvas(LifeView):
             QApplication.clipboard().setText(text)
             self.noted.emit(f"Copied the {'selection' if box else 'pattern'} as RLE.")
 
-        self.asked.emit(lambda run: format_rle(life_of(run).world.tiling(box), life_of(run).world.rule, box), take)
+        def as_rle(life: Life) -> str:
+            return format_rle(life.world.tiling(box), life.world.rule, box, comments="" if box else life.comments)
+
+        self.asked.emit(lambda run: as_rle(life_of(run)), take)
 
     def paste(self, text: str, *, only_stamp: bool = False) -> None:
         """A rule takes effect. A pattern becomes the stamp, unless it brings another rule to an empty plane."""
@@ -156,7 +169,7 @@ class LifeCanvas(LifeView):
             self.noted.emit(
                 f"This pattern is made for {rule}, and here the rule is {present}. It can also run by itself."
             )
-        self.stamp = _Stamp(cells, rule)
+        self.stamp = _Stamp(cells, rule, pattern.comments)
         self._select(None)
 
     def _act(self, name: str) -> None:
@@ -166,10 +179,10 @@ class LifeCanvas(LifeView):
             self.stamp, box = None, None
         elif stamp and name == "alone":
             cells, self.stamp = stamp.cells.shifted(-(stamp.box.width // 2), -(stamp.box.height // 2)), None
-            self._start(as_input("pasted", Pattern(cells, stamp.rule)))
+            self._start(as_input("pasted", Pattern(cells, stamp.rule, stamp.comments)))
         elif stamp and name in get_args(Turn):
             turned = stamp.cells.turned(stamp.box, cast(Turn, name))
-            self.stamp = _Stamp(loose_cells(Pattern(turned, None)), stamp.rule)
+            self.stamp = replace(stamp, cells=loose_cells(Pattern(turned, None)))
         elif box and name in get_args(Turn):
             self.intervened.emit(Transform(**box._asdict(), turn=cast(Turn, name)))
             box = box.turned(cast(Turn, name))

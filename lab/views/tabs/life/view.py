@@ -1,7 +1,9 @@
 """Looking at Life: the camera, and what is written over the picture."""
 
 import math
+from typing import Annotated, Any
 
+from pydantic import Field
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter
 
@@ -18,6 +20,7 @@ from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import SceneCanvas, pen
 from lab.views.widgets.controls import toggle
 from lab.views.widgets.plot import Chart, Line
+from lab.views.widgets.view_parts import Attribute, ViewPart
 
 # Points a cell from which single cells can be pointed at.
 CLOSE_ZOOM = 3.0
@@ -57,6 +60,18 @@ class LifeView(SceneCanvas[LifeFrame]):
     def explains(self) -> bool:
         """Whether to say what becomes of the cell under the mouse."""
         return not self.playing and self.zoom >= CLOSE_ZOOM
+
+    def view_parts(self) -> dict[str, ViewPart]:
+        return {
+            "ages": self.ages,
+            "follow": self.follow,
+            "zoom": Attribute("zoom", Annotated[float, Field(ge=LEAST_ZOOM, le=MOST_ZOOM)]),
+            "centre": super().view_parts()["centre"],
+        }
+
+    def show_view(self, view: dict[str, Any]) -> None:
+        self._stands_back = False
+        super().show_view(view)
 
     def viewport(self) -> LifeViewport:
         probe = self.cell(self.mouse) if self.mouse is not None and self.explains() else None

@@ -14,6 +14,7 @@ from lab.views.dialogs import choose_new_file
 from lab.views.preferences import changing_preferences, preferences
 from lab.views.widgets.canvas import Canvas
 from lab.views.widgets.controls import Choice, toggle
+from lab.views.widgets.view_parts import ViewPart
 
 RULE_FILES = "Rules (*.txt *.rule *.bin);;All files (*)"
 # Near the book's Run Singular window, at two pixels a cell, but in the shape of a screen.
@@ -50,6 +51,9 @@ class Display:
         self.palette.currentIndexChanged.connect(changed)
         tip = "No flashing: while playing, show a universe that flashes as a running average"
         self.calm = toggle("flash-off-outline", "", tip, changed.emit, on=True)
+
+    def view_parts(self) -> dict[str, ViewPart]:
+        return {"palette": self.palette, "calm": self.calm}
 
     def options(self) -> dict[str, Any]:
         return {"colours": self.palette.currentData(), "calm": self.calm.isChecked()}

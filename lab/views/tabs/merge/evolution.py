@@ -12,6 +12,7 @@ from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import Canvas, as_picture, pen
 from lab.views.widgets.controls import Button
 from lab.views.widgets.plot import Chart, Line
+from lab.views.widgets.view_parts import Attribute, Index, ViewPart
 
 _COLUMNS, _ROWS, _GAP = 4, 3, 10
 
@@ -41,6 +42,9 @@ class EvolutionCanvas(Canvas[EvolutionFrame]):
         look = Button("magnify", "Run it large (or double-click it)", self._look_closer, text="Look closer")
         keep = Button("star-outline", "Name it in your gallery", lambda: self.attempt(self._keep), text="Keep")
         return [look, self.to_pool, keep, None, self.palette_choice]
+
+    def view_parts(self) -> dict[str, ViewPart]:
+        return {"palette": self.palette_choice, "find": Attribute("selected", Index | None)}
 
     def viewport(self) -> CellViewport:
         return CellViewport(**self.surface(), colours=self.palette_choice.currentData())

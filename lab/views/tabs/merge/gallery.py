@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QPixmap
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QListWidgetItem, QMessageBox, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
 
 from lab.core.errors import LabError
 from lab.engines.merge import gallery
 from lab.engines.merge.gallery import Exhibit
 from lab.engines.merge.painting import portrait
 from lab.engines.merge.rules import Rule, starters
+from lab.formats.recycling import restore
 from lab.views.dialogs import choose_file, choose_new_file
 from lab.views.tabs.breeding.portraits import Portraits
 from lab.views.tabs.merge.common import name_and_keep
@@ -33,6 +35,7 @@ class GalleryDialog(QDialog):
         self._portraits = Portraits(self, lambda rule: portrait(rule, colours))
         self._own: list[Exhibit] = []
         self._shown: list[Exhibit] = []
+        self._deleted: list[list[Path]] = []
         self.list = QListWidget()
         self.list.setViewMode(QListWidget.ViewMode.IconMode)
         self.list.setResizeMode(QListWidget.ResizeMode.Adjust)
@@ -54,9 +57,11 @@ class GalleryDialog(QDialog):
         self.look = button("magnify", "Look closer", "Run it large", self._look_closer)
         self.rename = button("pencil-outline", "Rename", "Give it another name", self._rename)
         self.delete = button("delete-outline", "Delete", "Take these out of your gallery", self._delete)
+        self.undo = button("undo", "Undo", "Bring back what you deleted", self._undo)
         self.bring_in = button("import", "Import", "Add the rules in a text file to your gallery", self._import)
         self.send_out = button("export", "Export", "Write the selected universes, or else all yours", self._export)
-        row = fill(QHBoxLayout(), self.add, self.look, self.rename, self.delete, None, self.bring_in, self.send_out)
+        edits = self.add, self.look, self.rename, self.delete, self.undo
+        row = fill(QHBoxLayout(), *edits, None, self.bring_in, self.send_out)
         fill(QVBoxLayout(self), self.list, self.message, row, margins=(12, 12, 12, 12), gap=8)
         self.resize(min(930, parent.window().width() - 40), min(600, parent.window().height() - 40))
         self._fill()
@@ -64,6 +69,7 @@ class GalleryDialog(QDialog):
     def _fill(self) -> None:
         self._portraits.cancel()
         self.list.clear()
+        self.undo.setEnabled(bool(self._deleted))
         self._own = gallery.exhibits()
         self._shown = [*self._own, *(Exhibit(each.name, each.rule) for each in starters().values())]
         blank = QPixmap(_SIDE, _SIDE)
@@ -121,12 +127,14 @@ class GalleryDialog(QDialog):
             self._fill()
 
     def _delete(self) -> None:
-        doomed = self._selected()
-        question = f"Delete {'this universe' if len(doomed) == 1 else f'these {len(doomed)} universes'} for good?"
-        if QMessageBox.question(self, "Gallery", question) == QMessageBox.StandardButton.Yes:
-            for exhibit in doomed:
-                gallery.discard(exhibit.rule)
-            self._fill()
+        self._deleted.append([gallery.discard(exhibit.rule) for exhibit in self._selected()])
+        self._fill()
+        self.message.setText(f"Deleted {len(self._deleted[-1])}. Later on, File > Earlier work brings them back.")
+
+    def _undo(self) -> None:
+        for file in self._deleted.pop():
+            restore(file)
+        self._fill()
 
     def _import(self) -> None:
         if path := choose_file(self, "Import", _FILES):

@@ -24,6 +24,7 @@ from lab.views.tabs.merge.gallery import GalleryDialog
 from lab.views.theme import theme
 from lab.views.widgets.controls import Button, fill
 from lab.views.widgets.plot import Chart, Line
+from lab.views.widgets.view_parts import ViewPart
 
 # A name given twice keeps its first place.
 _BUTTONS = {"pin-outline": "", "star-outline": "Keep it in your gallery"} | decor.BUTTONS
@@ -64,6 +65,9 @@ class MultiverseCanvas(BreedingCanvas[MultiverseFrame]):
         panel = QWidget()
         fill(QHBoxLayout(panel), self.gallery, self.tree, self.hands_off, None, margins=(0, 3, 0, 0), gap=0)
         return panel
+
+    def view_parts(self) -> dict[str, ViewPart]:
+        return self.looks.view_parts()
 
     def viewport(self) -> CellViewport:
         return CellViewport(**self.surface(), **self.looks.options())

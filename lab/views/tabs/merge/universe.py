@@ -18,6 +18,7 @@ from lab.views.theme import theme
 from lab.views.widgets.canvas import Canvas, SceneCanvas, pen
 from lab.views.widgets.controls import Button, Choice, fill, toggle
 from lab.views.widgets.plot import Chart, Line
+from lab.views.widgets.view_parts import Attribute, Index, ViewPart
 
 # On the screen, so zooming in makes the brush finer.
 _BRUSH = 9.0
@@ -80,6 +81,13 @@ class UniverseCanvas(SceneCanvas[UniverseFrame]):
             margins=(0, 8, 0, 0),
         )
         return panel
+
+    def view_parts(self) -> dict[str, ViewPart]:
+        return {
+            **self.looks.view_parts(),
+            "cell": Attribute("_probed", tuple[Index, Index] | None),
+            **super().view_parts(),
+        }
 
     def viewport(self) -> UniverseViewport:
         return UniverseViewport(**self.surface(), **self.looks.options(), probe=self._probed)

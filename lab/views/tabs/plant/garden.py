@@ -1,3 +1,6 @@
+from typing import Annotated
+
+from pydantic import Field, FiniteFloat
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QWidget
@@ -14,6 +17,7 @@ from lab.views.widgets.canvas import Canvas, as_picture, pen
 from lab.views.widgets.controls import Button
 from lab.views.widgets.figures import CENTRED, write
 from lab.views.widgets.plot import Chart, Line
+from lab.views.widgets.view_parts import Attribute, ViewPart
 
 _GROWING_SECONDS, _STANDING_SECONDS, _CAPTION = 3.0, 2.0, 18
 _TICK_MILLISECONDS = 33
@@ -44,6 +48,12 @@ class GardenCanvas(Canvas[GardenFrame]):
 
     def tools(self) -> list[QWidget | None]:
         return [None, self.look, self.to_nursery, self.save, self.flat]
+
+    def view_parts(self) -> dict[str, ViewPart]:
+        return {
+            "flat": self.flat,
+            "plant": Attribute("selected", Annotated[tuple[FiniteFloat, ...], Field(min_length=16, max_length=16)]),
+        }
 
     def viewport(self) -> BoxViewport:
         return BoxViewport(**self.surface(), flat=self.flat.isChecked())

@@ -12,6 +12,7 @@ from lab.views.tabs.breeding.tree import Kind
 from lab.views.tabs.plant.common import DNA_FILES, copy_dna, flat_toggle, hand_over, received, save_dna
 from lab.views.theme import theme
 from lab.views.widgets.plot import Chart, Line
+from lab.views.widgets.view_parts import ViewPart
 
 
 class NurseryCanvas(BreedingCanvas[NurseryFrame]):
@@ -26,6 +27,9 @@ class NurseryCanvas(BreedingCanvas[NurseryFrame]):
 
     def tools(self) -> list[QWidget | None]:
         return [self.breed, self.surprise, self.back, self.tree, self.hint, self.flat]
+
+    def view_parts(self) -> dict[str, ViewPart]:
+        return {"flat": self.flat}
 
     def viewport(self) -> BoxViewport:
         return BoxViewport(**self.surface(), flat=self.flat.isChecked())

@@ -23,6 +23,7 @@ from lab.views.widgets.canvas import SceneCanvas, pen
 from lab.views.widgets.controls import Button, Choice, fill, label, menu_button, toggle
 from lab.views.widgets.figures import CENTRED, LEFT, RIGHT, write
 from lab.views.widgets.plot import Chart, Line
+from lab.views.widgets.view_parts import Attribute, Index, ViewPart
 
 
 class PlantCanvas(SceneCanvas[PlantFrame]):
@@ -65,6 +66,15 @@ class PlantCanvas(SceneCanvas[PlantFrame]):
             ("Paste DNA\tCtrl+V", lambda: self.paste(QApplication.clipboard().text())),
         ):
             menu.addAction(text).triggered.connect(lambda _=False, action=action: self.attempt(action))
+
+    def view_parts(self) -> dict[str, ViewPart]:
+        return {
+            "overlay": self.overlay,
+            "maps": self.maps,
+            "flat": self.flat,
+            "cell": Attribute("_probed", tuple[Index, Index] | None),
+            **super().view_parts(),
+        }
 
     def viewport(self) -> PlantViewport:
         shown = {"flat": self.flat.isChecked(), "overlay": self.overlay.currentData(), "maps": self.maps.isChecked()}

@@ -23,6 +23,7 @@ from lab.views.outputs import offer_own_files
 from lab.views.tabs.tsp.display import MapDisplay
 from lab.views.widgets.controls import Button, ToolSet, fill, label, menu_button, reveal, toggle
 from lab.views.widgets.plot import Chart, Line
+from lab.views.widgets.view_parts import Attribute, Index, ViewPart
 
 _PICK_REACH = 12
 _TOOLS = {
@@ -90,6 +91,18 @@ class RouteCanvas(MapDisplay):
         open_map = Button("folder-open-outline", tip, self.open_requested.emit, text="Open")
         doing = *self.tool.buttons.values(), self.explain, self.route
         return [*doing, open_map, self.close_map, self._map_name, self.layers, self.fit_button()]
+
+    def view_parts(self) -> dict[str, ViewPart]:
+        return {
+            "city": Attribute("city", Index | None),
+            "ants": self.show_ants,
+            "names": self.show_names,
+            "glow": self.show_glow,
+            "best": self.show_best,
+            "explain": self.explain,
+            "stage": Attribute("_stage", Index),
+            **super().view_parts(),
+        }
 
     def viewport(self) -> RouteViewport:
         return RouteViewport(
