@@ -10,9 +10,9 @@ from routes import SIX
 
 from lab.core.errors import LabError
 from lab.engines.tsp.maps import read_map
-from lab.formats.places import parse_places
+from lab.formats.places import find_places
 from lab.formats.problems import Metric, Problem
-from lab.formats.sheets import Row
+from lab.formats.sheets import Row, Sheet
 from lab.formats.tsplib import parse_tsplib, read_tour, read_tsplib, write_tour
 
 TOWNS = "name,latitude,longitude\nZürich,47.375,8.541\nLima,-12.05,-77.04\nSan José,9.93,-84.08\n"
@@ -192,7 +192,7 @@ def test_one_triangle_of_fares_serves_both_ways_and_is_drawn_to_scale(opened, te
         ("x;y\n1,200;3\n4;5", "line 2, the comma in 1,200"),
         ("x;y\n1,5;3\n4.5;5", "line 3, '4.5' does not mark"),
         ("x,y\n1,2\n1e99,3", "line 3 has a coordinate beyond"),
-        ("x,y\n", "no places follow"),
+        ("x,y\n", "a header but no rows"),
         ("id,x\n1,200\n2,300", "'x', but not its partner"),
         (FARES.replace("4", "-4"), "line 3 has a fare"),
         (FARES.replace("4", "four"), "line 3 should hold fares"),
@@ -249,6 +249,6 @@ def test_a_workbook_is_read_like_its_text(opened, tmp_path):
 )
 def test_any_table_gives_a_sound_problem_or_a_clear_error(cells):
     try:
-        assert Problem.fits(parse_places([Row(line, row) for line, row in enumerate(cells, 1)]).arrays())
+        assert Problem.fits(find_places(Sheet.of(Row(*row) for row in enumerate(cells, 1))).arrays())
     except LabError as error:
         assert "\n" not in str(error)

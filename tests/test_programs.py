@@ -188,7 +188,7 @@ def test_prices_are_read_however_they_are_saved(tmp_path, header, row, order):
     (path := tmp_path / "p.csv").write_text(
         "\n".join([header, *[row.format(day, 50 + n) for n, day in enumerate(DAYS)][::order]])
     )
-    assert read_market(path)[:, :2].tolist() == [[12053 + n, 50 + n] for n in range(40)]
+    assert read_market(path).rows[:, :2].tolist() == [[12053 + n, 50 + n] for n in range(40)]
 
 
 @pytest.mark.parametrize(
@@ -211,11 +211,11 @@ def test_counts_are_joined_by_date(tmp_path):
     for path, days, times in zip(paths, (DAYS, DAYS[:9] + DAYS[10:], DAYS[2:]), (1, 5, 2), strict=True):
         path.write_text("".join(f"{day:%Y%m%d}, {times * day.day}\n" for day in days))
     wanted = [np.nan if day == DAYS[9] else 3 * day.day for day in DAYS[2:]]
-    assert np.array_equal(read_market(*paths)[:, 2], wanted, equal_nan=True)
+    assert np.array_equal(read_market(*paths).rows[:, 2], wanted, equal_nan=True)
 
 
 def test_the_real_market_has_its_days_and_its_two_gaps():
-    rows = read_market(*(shared(f"data/tables/{name}.csv") for name in ("sp500_daily", "NYSE_advn", "NYSE_decln")))
+    rows = read_market(*(shared(f"data/tables/{name}.csv") for name in ("sp500_daily", "NYSE_advn", "NYSE_decln"))).rows
     rows = rows[(rows[:, 0] >= 4841) & (rows[:, 0] <= 12587)]
     assert (len(rows), np.isnan(rows[:, 2]).sum()) == (5354, 2)
 

@@ -51,7 +51,7 @@ def test_a_table_needs_no_header_and_may_repeat_a_name(opened):
     table = opened(CLEAN.partition("\n")[2])
     assert table.names == ["column 1", "column 2", "column 3"] and table.find("2") == table.find("Column_2") == 1
     np.testing.assert_equal(table.values, VALUES)
-    assert opened("a,A,\n1,2,3").names == ["a", "A (2)", "column 3"]
+    assert opened("a,a,\n1,2,3").names == ["a", "a (2)", "column 3"]
     assert (len(opened("sky,play\nsun,yes\nrain,no")), len(opened("sun,yes\nrain,no\nsun,no"))) == (2, 3)
 
 

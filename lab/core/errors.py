@@ -24,3 +24,12 @@ def excerpt(value: object, limit: int = 40) -> str:
     """A user's value, quoted and short enough for a one-line message."""
     text = str(value)
     return repr(text if len(text) <= limit else text[:limit] + "...")
+
+
+def listing(items: Iterable[object], most: int = 8, *, quoted: bool = True) -> str:
+    """Such as "'a', 'b' and 3 more"."""
+    items = list(items)
+    words = [excerpt(item) if quoted else str(item) for item in items[: most if len(items) <= most else most - 1]]
+    if len(items) > most:
+        words.append(f"{len(items) - len(words):,} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

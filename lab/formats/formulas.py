@@ -33,6 +33,7 @@ REDUCTIONS: dict[str, Callable[..., Any]] = {"sum": np.sum, "prod": np.prod, "me
 CONSTANTS = {"pi": math.pi, "e": math.e}
 _SIGNS = {"\u2212": "-", "\u00d7": "*", "·": "*", "÷": "/", "π": " pi ", "²": "^2", "³": "^3", "[": "(", "]": ")"}
 _TOKEN = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|[^\W\d]\w*|\S", re.IGNORECASE)
+_NAME = re.compile(r"\s*(?:(?P<name>[^\W\d]\w*)\s*(?:\((?:[^\W\d]\w*\b|[,\s])*\)\s*)?)?=(?!=)")
 _BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "%": 2, "^": 4}
 
 
@@ -48,12 +49,26 @@ class Node(NamedTuple):
             yield from child.walk()
 
 
+def _without_name(text: str) -> str:
+    """`y =` and `f(x, y) =` only name a formula. Anything else beside such a sign would be a second thing to heed."""
+    found = _NAME.match(text[:1000])
+    formula = text[found.end() :] if found else text
+    # sin(x) = 1 and x = cos(x) are equations.
+    if found and found["name"] and found["name"] in {*FUNCTIONS, *_TOKEN.findall(formula)}:
+        formula = text
+    if sign := re.search(r"[<>!=]=|[<>=≤≥≠]", formula):
+        raise LabError(
+            f"The formula has {excerpt(sign[0])}, but it must be one expression, with no condition or equation. "
+            "Only a name, as in f(x) = x^2, may stand before an equals sign."
+        )
+    return formula
+
+
 class _Parser:
     def __init__(self, text: str, names: Collection[str]) -> None:
         self._names, known = names, {name.lower(): name for name in names}
         text = text.translate(str.maketrans(_SIGNS)).replace("**", "^")
-        # What stands before an equals sign only names the formula.
-        self.tokens = _TOKEN.findall(text.partition("=")[2] or text)[::-1]
+        self.tokens = _TOKEN.findall(_without_name(text))[::-1]
         self.tokens = [each if each in names else known.get(each.lower(), each.lower()) for each in self.tokens]
         if len(self.tokens) > MAX_TOKENS:
             raise LabError(f"A formula can have up to {MAX_TOKENS} numbers, names and signs.")

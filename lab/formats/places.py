@@ -1,63 +1,83 @@
-"""Tables of places: x and y, latitude and longitude, or a matrix of fares."""
+"""Tables of places: x and y, latitude and longitude, or fares."""
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from lab.core.arrays import Floats2
-from lab.core.errors import LabError, excerpt
+from lab.core.arrays import Floats, Floats2
+from lab.core.errors import LabError, excerpt, listing
+from lab.formats.bodies import Body, find_body
+from lab.formats.fares import Matrices, listed_fares, measured
 from lab.formats.files import naming
+from lab.formats.numerals import is_number
+from lab.formats.options import AS_FOUND, ReadOptions
 from lab.formats.problems import MAX_MAGNITUDE, Metric, Problem, check_count, pack_details, pack_names
-from lab.formats.sheets import Numbers, Row, is_number, read_rows
+from lab.formats.sheets import Sheet, read_sheet
 
-_LATITUDE = {"lat", "latitude", "latitud", "latitudine", "breite", "breitengrad"}
-_LONGITUDE = {"lon", "long", "lng", "longitude", "longitud", "longitudine", "länge", "laenge", "längengrad"}
-_X, _Y, _Z = {"x", "xcoord", "easting"}, {"y", "ycoord", "northing"}, {"z", "zcoord"}
-_NAMES = ("name", "city", "town", "place", "stop", "label", "location", "address")
-_PAIRS, _PAIR = (
-    {"coordinates", "coords", "gps", "latlon", "latlng", "latlong", "lonlat"},
-    re.compile(r"\(?(-?\d+\.\d+)[,; ] *(-?\d+\.\d+)\)?"),
+ROLES = {
+    "name": "Name",
+    "latitude": "Latitude",
+    "longitude": "Longitude",
+    "x": "x",
+    "y": "y",
+    "z": "z",
+    "point": "Both coordinates",
+    "from": "From",
+    "to": "To",
+    "fare": "Fare",
+}
+_WORDS = {
+    "latitude": {"lat", "latitude", "latitud", "latitudine", "breite", "breitengrad"},
+    "longitude": {"lon", "long", "lng", "longitude", "longitud", "longitudine", "länge", "laenge", "längengrad"},
+    "x": {"x", "xcoord", "easting"},
+    "y": {"y", "ycoord", "northing"},
+    "z": {"z", "zcoord"},
+    "point": {"coordinates", "coords", "gps", "latlon", "latlng", "latlong", "lonlat", "lnglat", "wkt", "geometry"},
+    "from": {"from", "origin", "source"},
+    "to": {"to", "destination", "target"},
+    "fare": {"fare", "cost", "price", "distance", "km", "miles", "time", "minutes", "weight"},
+}
+_SETS = (("longitude", "latitude"), ("x", "y"), ("point",), ("from", "to", "fare"))
+_NAMES = ("name", "city", "town", "place", "stop", "customer", "site", "station", "label", "location", "address")
+_NUMBER = r"[+-]?\d+(?:\.\d*)?(?:[eE][+-]?\d+)?"
+_PAIR = re.compile(r"[(\[]? ?([+-]?\d+\.\d+)°?[,; ] *([+-]?\d+\.\d+)°? ?[)\]]?")
+_SIDED_PAIR = re.compile(r"([\d.,°º'\u2032\"\u2033 ]+[NS])[,; ]+([\d.,°º'\u2032\"\u2033 ]+[EW])")
+_WKT = re.compile(
+    rf"(?:SRID=\d+;)? ?POINT ?(?:ZM?|M)? ?\( ?({_NUMBER}) +({_NUMBER})(?: +{_NUMBER}){{0,2}} ?\)", re.IGNORECASE
 )
-_FROM, _TO = {"from", "origin", "source"}, {"to", "destination", "target"}
-_FARES = {"fare", "cost", "price", "distance", "km", "miles", "time", "minutes", "weight"}
-_NO_ROAD = {"", "-", "--", "\u2013", "\u2014", "x", "na", "n/a", "nan", "none", "inf", "infinity", "∞"}
-_TITLE_ROWS = 30
 _PART = r"\d{1,3}(?:[.,]\d*)?"
-_MINUTES = rf"(?:({_PART}) *['\u2032\u2019] *(?:({_PART}) *[\"\u2033\u201d']*)?)?"
+_MINUTES = rf"(?:({_PART}) *['\u2032\u2019]? *(?:({_PART}) *[\"\u2033\u201d']*)?)?"
 _ANGLE = re.compile(rf"([NSEW+-]?) *({_PART}(?:E[+-]?\d\d?)?) *(?:[°º] *{_MINUTES})? *([NSEW]?)")
-_HOW = "Head two columns latitude and longitude, or x and y."
+_HOW = "Head two columns latitude and longitude, or x and y. Use --roles to say which they are."
+_ORDERS = {"lat-lon": "latitude and then longitude", "lon-lat": "longitude and then latitude"}
 
 
-def read_places(path: Path) -> Problem:
-    rows = read_rows(path)
+def read_places(path: Path, options: ReadOptions = AS_FOUND) -> Problem:
+    sheet = read_sheet(path, options)
     with naming(path):
-        return parse_places(rows)
+        return find_places(sheet, options)
 
 
-def parse_places(rows: list[Row]) -> Problem:
-    check_count(len(rows) - _TITLE_ROWS, tabled=False)
-    tops = range(min(len(rows), _TITLE_ROWS))
+def count_known(cells: list[str]) -> int:
+    """Of the headings that mark out the places, if a row has a whole set."""
+    headings = [set(words) for cell in cells[:200] if len(words := _words(cell)) <= 3]
+    return max(len(roles) * all(any(each & _WORDS[role] for each in headings) for role in roles) for roles in _SETS)
+
+
+def find_places(sheet: Sheet, options: ReadOptions = AS_FOUND) -> Problem:
+    if options.roles:
+        return _headed(body := find_body(sheet, options, count_known), place_roles(body))
     # A matrix comes first, because its cities may be called X and Y.
-    for top in tops:
-        if problem := _named_matrix(rows[top], rows[top + 1 :]):
-            return problem
-    start = next((top for top in tops if any(map(is_number, rows[top].cells))), 0)
-    above, body = rows[max(start - 1, 0)], rows[start:]
-    if len(body) > 3 and (problem := _bare_matrix(above, body)):
+    matrices = Matrices(sheet, options)
+    if problem := matrices.named() or matrices.bare(least=4):
         return problem
-    for top in tops:
-        if problem := _headed(*_with_pairs_split(rows[top], rows[top + 1 :])) or _listed(rows[top], rows[top + 1 :]):
-            check_count(len(problem), tabled=False)
-            return problem
-    if problem := _bare_matrix(above, body):
+    body = find_body(sheet, options, count_known)
+    if not _headed_roles(body) and (problem := matrices.bare()):
         return problem
-    for column in _columns(above, _X | _Y | _LATITUDE | _LONGITUDE) if start else ():
-        raise LabError(f"line {above.line} has {excerpt(above.cells[column])}, but not its partner. {_HOW}")
-    problem = _bare_points(body)
-    check_count(len(problem), tabled=False)
-    return problem
+    return _headed(body, place_roles(body))
 
 
 def _words(heading: str) -> list[str]:
@@ -66,163 +86,202 @@ def _words(heading: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", spaced.casefold())
 
 
-def _columns(header: Row, words: Collection[str]) -> list[int]:
+def _columns(body: Body, words: Collection[str]) -> list[int]:
     """Those headed by just one of the words or, if there are none, by a phrase with one in it."""
-    headings = [_words(cell) for cell in header.cells]
+    headings = [_words(cell) for cell in body.headings]
     found = [column for column, heading in enumerate(headings) if len(heading) <= 3 and set(heading) & set(words)]
     return [column for column in found if len(headings[column]) == 1] or found
 
 
-def _with_pairs_split(header: Row, rows: list[Row]) -> tuple[Row, list[Row]]:
-    """A column of "50.9, 6.9", as maps on the web give it, becomes two."""
-    for column, heading in enumerate(header.cells if rows else ()):
-        words = [word for word in _words(heading) if word in _LATITUDE | _LONGITUDE | _PAIRS]
-        if words and _PAIR.fullmatch(rows[0].cells[column]):
-            headings = ["longitude", "latitude"] if words[0] in _LONGITUDE | {"lonlat"} else ["latitude", "longitude"]
-            pairs = [
-                found.groups() if (found := _PAIR.fullmatch(row.cells[column])) else (row.cells[column], "")
-                for row in rows
-            ]
-            header, *rows = (
-                Row(line, [*cells[:column], *pair, *cells[column + 1 :]])
-                for (line, cells), pair in zip([header, *rows], [headings, *pairs], strict=True)
-            )
-            break
-    return header, rows
+def _pair(cell: str) -> re.Match[str] | None:
+    return next(filter(None, (form.fullmatch(cell[:200]) for form in (_PAIR, _WKT, _SIDED_PAIR))), None)
 
 
-def _listed(header: Row, rows: list[Row]) -> Problem | None:
-    """Rows of from, to and fare. Each serves both ways, unless some pair of cities is listed both ways."""
-    starts, ends, fares = (_columns(header, words) for words in (_FROM, _TO, _FARES))
-    if not (rows and len(starts) == len(ends) == 1 and fares):
-        return None
-    if len(fares) > 1:
-        raise LabError(f"line {header.line} has more than one column of fares. Keep the one that you mean.")
-    names = {name.casefold(): name for row in rows for name in (row.cells[starts[0]], row.cells[ends[0]])}
-    check_count(len(names), tabled=True)
-    cities, costs = {name: city for city, name in enumerate(names)}, np.full((len(names), len(names)), np.inf)
-    numbers = Numbers(row.cells[fares[0]] for row in rows)
-    for line, cells in rows:
-        leg = cities[cells[starts[0]].casefold()], cities[cells[ends[0]].casefold()]
-        fare = numbers.read(cells[fares[0]], line, "a fare", MAX_MAGNITUDE)
-        if fare < 0 or not (cells[starts[0]] and cells[ends[0]]) or costs[leg] not in (np.inf, fare):
-            raise LabError(f"line {line} needs two cities and a fare of 0 or more, which no other line contradicts.")
-        costs[leg] = fare
-    np.fill_diagonal(costs, np.inf)
-    costs = costs if np.isfinite(costs + costs.T).any() else np.minimum(costs, costs.T)
-    np.fill_diagonal(costs, 0)
-    return Problem(Metric.MATRIX, np.zeros((len(names), 3)), costs, packed_names=pack_names(list(names.values())))
-
-
-def _headed(header: Row, rows: list[Row]) -> Problem | None:
-    for metric, wanted in ((Metric.SPHERE, (_LONGITUDE, _LATITUDE)), (Metric.PLANE, (_X, _Y))):
-        across, up = (_columns(header, words) for words in wanted)
-        if not (across and up) or across == up:
-            continue
-        for several in (each for each in (across, up) if len(each) > 1):
-            first, second = (excerpt(header.cells[column]) for column in several[:2])
-            raise LabError(f"line {header.line} has both {first} and {second}. Keep the one that you mean.")
-        if not rows:
-            raise LabError(f"no places follow the header on line {header.line}.")
-        columns = across + up
-        if metric == Metric.SPHERE:
-            points = np.array([[_angle(row, across[0], "EW", 360), _angle(row, up[0], "NS", 90), 0] for row in rows])
+def _headed_roles(body: Body) -> dict[str, int]:
+    for roles in _SETS:
+        if roles == ("point",):
+            pairs = [column for column in range(len(body.names)) if any(map(_pair, body.samples[column][:1]))]
+            found = [[column for column in _columns(body, _WORDS["point"]) if column in pairs] or pairs]
         else:
-            points = _coordinates(rows, columns := columns + _columns(header, _Z)[:1])
-        named = [column for word in _NAMES for column in _columns(header, [word]) if column not in columns]
-        others = [column for column, heading in enumerate(header.cells) if heading and column not in columns]
-        details = pack_details([[row.cells[column] for column in others] for row in [header, *rows]])
-        return Problem(metric, points, packed_names=pack_names(_names(rows, named, columns)), packed_details=details)
-    return None
+            found = [_columns(body, _WORDS[role]) for role in roles]
+        if not all(found) or len({columns[0] for columns in found}) < len(roles):
+            continue
+        for role, columns in zip(roles, found, strict=True):
+            if len(columns) > 1:
+                first, second = (excerpt(body.names[column]) for column in columns[:2])
+                raise LabError(
+                    f"line {body.header_line or body.lines[0]} has both {first} and {second}, and only one can be the "
+                    f'{role}. Use --roles "{role}={body.names[columns[0]]}" to choose.'
+                )
+        chosen = {role: columns[0] for role, columns in zip(roles, found, strict=True)}
+        if "x" in chosen and (heights := _columns(body, _WORDS["z"])):
+            chosen["z"] = heights[0]
+        return chosen
+    return {}
 
 
-def _names(rows: list[Row], likely: list[int], taken: list[int]) -> list[str]:
-    texts = [column for column, cell in enumerate(rows[0].cells) if cell and not is_number(cell)]
-    texts = [column for column in texts if 2 * len({row.cells[column] for row in rows}) > len(rows)]
-    columns = [column for column in likely + texts if column not in taken]
-    return [row.cells[columns[0]] for row in rows] if columns else []
+def place_roles(body: Body) -> dict[str, int]:
+    """Those that the user has given, and the rest by their headings or their cells."""
+    given = body.options.role_columns(ROLES)
+    roles = {role: body.find(column) for role, column in given.items() if column}
+    if wanted := next((each for each in _SETS if roles.keys() & each), None):
+        for role in set(wanted) - roles.keys():
+            if len(found := [n for n in _columns(body, _WORDS[role]) if n not in roles.values()]) != 1:
+                raise LabError(f"one column must be the {role}. Use --roles to say which.")
+            roles[role] = found[0]
+        if others := roles.keys() - {*wanted, "name", *(["z"] if "x" in wanted else [])}:
+            raise LabError(f"it cannot have both {listing(wanted, quoted=False)}, and {min(others)}.")
+    else:
+        found_roles = _headed_roles(body) or _bare_roles(body, set(roles.values()))
+        roles = {role: column for role, column in found_roles.items() if given.get(role, True)} | roles
+    if "name" not in given and "fare" not in roles and (named := _name_columns(body, set(roles.values()))):
+        roles["name"] = named[0]
+    return roles
 
 
-def _angle(row: Row, column: int, sides: str, limit: float) -> float:
-    cell = row.cells[column]
+def _bare_roles(body: Body, taken: set[int]) -> dict[str, int]:
+    """Two columns of numbers, perhaps after one that counts the rows."""
+    for role in ("x", "y", "latitude", "longitude"):
+        for column in _columns(body, _WORDS[role]):
+            heading = excerpt(body.headings[column])
+            raise LabError(f"line {body.header_line} has {heading}, but not its partner. {_HOW}")
+    columns = [n for n in range(len(body.names)) if n not in taken and is_number(body.columns[n].text(0))]
+    if len(columns) == 3 and (serial := body.columns[columns[0]].floats()) is not None:
+        columns = columns[1:] if serial[0] in (0, 1) and (np.diff(serial) == 1).all() else columns
+    if len(columns) != 2:
+        raise LabError(f"it has no two columns of coordinates, and is no square matrix of fares. {_HOW}")
+    return {"x": columns[0], "y": columns[1]}
+
+
+def _name_columns(body: Body, taken: set[int]) -> list[int]:
+    """The likeliest first. Words make better names than numbers, and must mostly differ unless headed as names."""
+    headed = [column for word in _NAMES for column in _columns(body, [word]) if column not in taken]
+    samples = {column: body.samples[column] for column in range(len(body.names)) if column not in taken}
+    texts = [column for column, cells in samples.items() if 2 * sum(map(is_number, cells)) < len(cells)]
+    varied = [column for column in texts if 2 * len(set(samples[column])) > len(samples[column])]
+    called_name = [column for column in _columns(body, ["name"]) if column in texts]
+    return list(dict.fromkeys([*(n for n in headed if n in varied or n in called_name), *varied, *headed]))
+
+
+def _headed(body: Body, roles: dict[str, int]) -> Problem:
+    others = [column for column in range(len(body.names)) if column not in roles.values()]
+    notes = list(body.notes)
+    if "fare" in roles:
+        problem = listed_fares(body, roles["from"], roles["to"], roles["fare"])
+        notes += problem.notes
+    else:
+        check_count(len(body.lines), tabled=False)
+        problem = _located(body, roles, notes)
+        kept = [column for column in (*others, roles.get("name")) if column is not None and body.headings[column]]
+        texts = [[body.headings[column], *body.columns[column].texts()] for column in sorted(kept)]
+        names = body.columns[roles["name"]].texts() if "name" in roles else []
+        details = pack_details(list(map(list, zip(*texts, strict=True))))
+        problem = replace(problem, packed_names=pack_names(names), packed_details=details)
+    if others := [column for column in others if body.samples[column]]:
+        source = f"The names are from {excerpt(body.names[roles['name']])}. " if "name" in roles else ""
+        left_out = listing(body.names[column] for column in others)
+        notes.append(f"{source}The route makes no use of {left_out}. Use --roles to choose other columns.")
+    return replace(problem, notes=tuple(notes))
+
+
+def _located(body: Body, roles: dict[str, int], notes: list[str]) -> Problem:
+    if "latitude" in roles:
+        return _on_globe(*(_angles(body, roles[role], role) for role in ("longitude", "latitude")))
+    if "point" in roles:
+        return _from_pairs(body, roles["point"], notes)
+    axes = [roles[axis] for axis in "xyz" if axis in roles]
+    points = np.column_stack([measured(body, column, "a coordinate", notes) for column in axes])
+    order = body.options.coordinates
+    if order in _ORDERS:
+        return _in_degrees(body, points, order)
+    if not order and "x" not in body.options.role_columns(ROLES) and len(axes) == 2 and _could_be_degrees(points):
+        if not _headed_roles(body):
+            raise LabError(
+                "its numbers could be degrees or distances, and no header says which. "
+                "Use --coordinates lat-lon, lon-lat or flat."
+            )
+        first, second = (excerpt(body.names[column]) for column in axes)
+        if all(re.match("deg|°", body.units[column]) for column in axes):
+            notes.append(f"{first} and {second} are in degrees, so they were read as longitude and latitude.")
+            return _in_degrees(body, points, "lon-lat")
+        notes.append(
+            f"{first} and {second} were read as distances on a flat map, but they may be degrees of longitude and "
+            "latitude. Use --coordinates lon-lat if they are, or flat if they are not."
+        )
+    return _on_plane(body, points)
+
+
+def _could_be_degrees(points: Floats2) -> bool:
+    smaller, larger = sorted(np.abs(points).max(axis=0))
+    return bool(smaller <= 90 and 1 < larger <= 180 and (points % 1).any())
+
+
+def _on_globe(longitudes: Floats, latitudes: Floats) -> Problem:
+    return Problem(Metric.SPHERE, np.column_stack([longitudes, latitudes, np.zeros(len(latitudes))]))
+
+
+def _on_plane(body: Body, points: Floats2) -> Problem:
+    for row in np.flatnonzero(np.abs(points).max(axis=1) > MAX_MAGNITUDE):
+        raise LabError(f"line {body.lines[row]} has a coordinate beyond the limit of {MAX_MAGNITUDE:g}.")
+    return Problem(Metric.PLANE, np.pad(points, ((0, 0), (0, 3 - points.shape[1]))))
+
+
+def _in_degrees(body: Body, points: Floats2, order: str) -> Problem:
+    longitudes, latitudes = points[:, :2].T if order == "lon-lat" else points[:, 1::-1].T
+    for row in np.flatnonzero((np.abs(latitudes) > 90) | (np.abs(longitudes) > 360)):
+        pair = f"{points[row, 0]:g} and {points[row, 1]:g}"
+        raise LabError(
+            f"on line {body.lines[row]}, {pair} cannot be {_ORDERS[order]}. Use --coordinates to say what they are."
+        )
+    return _on_globe(longitudes, latitudes)
+
+
+def _from_pairs(body: Body, column: int, notes: list[str]) -> Problem:
+    """A column of "50.9, 6.9", as maps on the web give it, or of points in WKT."""
+    cells, pairs = body.columns[column].texts(), []
+    for line, cell in zip(body.lines, cells, strict=True):
+        if not (found := _pair(cell)):
+            wanted = "a point, such as 48.86, 2.35 or POINT (2.35 48.86)"
+            raise LabError(f"line {line} should hold {wanted}, not {excerpt(cell) if cell else 'an empty cell'}.")
+        if found.re is _SIDED_PAIR:
+            pairs.append([_angle(found[1].strip(), line, "latitude"), _angle(found[2].strip(), line, "longitude")])
+        else:
+            pairs.append([float(found[1]), float(found[2])])
+    points, name = np.array(pairs), excerpt(body.names[column])
+    first, second = np.abs(points).max(axis=0)
+    said = re.search("(lat)|lon|lng", body.headings[column].casefold())
+    if body.options.coordinates:
+        order = body.options.coordinates
+    elif min(first, second) > 90 or max(first, second) > 360:
+        order = "flat"
+        notes.append(f"The numbers in {name} are too large for degrees, so they were read as distances on a flat map.")
+    elif _SIDED_PAIR.fullmatch(cells[0][:200]):
+        order = "lat-lon"
+    elif said and not _WKT.fullmatch(cells[0][:200]):
+        order = "lat-lon" if said[1] else "lon-lat"
+    else:
+        order = "lon-lat" if first > 90 or (_WKT.fullmatch(cells[0][:200]) and second <= 90) else "lat-lon"
+        other = "lat-lon" if order == "lon-lat" else "lon-lat"
+        notes.append(f"{name} was read as {_ORDERS[order]}. Use --coordinates {other} to swap them, or flat.")
+    return _on_plane(body, points) if order == "flat" else _in_degrees(body, points, order)
+
+
+def _angles(body: Body, column: int, role: str) -> Floats:
+    """No angle has thousands, so a comma marks decimals."""
+    cells = body.columns[column]
+    values = cells.replaced(",", ".").floats()
+    if values is not None and (np.abs(values) <= (90 if role == "latitude" else 360)).all():
+        return values
+    return np.array([_angle(cell, line, role) for cell, line in zip(cells.texts(), body.lines, strict=True)])
+
+
+def _angle(cell: str, line: int, role: str) -> float:
+    sides, limit = ("NS", 90) if role == "latitude" else ("EW", 360)
     if found := _ANGLE.fullmatch(cell[:60].upper().replace("\u2212", "-")):
         before, *parts, after = found.groups("0")
         degrees, minutes, seconds = (float(part.replace(",", ".")) for part in parts)
         angle = degrees + minutes / 60 + seconds / 3600
         if angle <= limit and max(minutes, seconds) < 60 and before + after in ("", "+", "-", *sides):
             return -angle if before + after in ("-", sides[1]) else angle
-    what = "a longitude from -180 to 360" if sides == "EW" else "a latitude from -90 to 90"
-    raise LabError(f"line {row.line} should hold {what}, not {excerpt(cell) if cell else 'an empty cell'}.")
-
-
-def _coordinates(rows: list[Row], columns: list[int]) -> Floats2:
-    numbers = Numbers(row.cells[column] for row in rows for column in columns)
-    points = np.array([[numbers.read(cells[each], line, "a coordinate") for each in columns] for line, cells in rows])
-    for index in np.flatnonzero(np.abs(points).max(axis=1) > MAX_MAGNITUDE):
-        raise LabError(f"line {rows[index].line} has a coordinate beyond the limit of {MAX_MAGNITUDE:g}.")
-    return np.pad(points, ((0, 0), (0, 3 - len(columns))))
-
-
-def _bare_points(rows: list[Row]) -> Problem:
-    columns = [column for column, cell in enumerate(rows[0].cells) if is_number(cell)]
-    if len(columns) == 3 and rows[0].cells[columns[0]] in ("0", "1"):
-        serial = range(int(rows[0].cells[columns[0]]), len(rows) + 1)
-        columns = columns[all(row.cells[columns[0]] == str(n) for row, n in zip(rows, serial, strict=False)) :]
-    if len(columns) != 2:
-        raise LabError(f"it has no two columns of coordinates, and is no square matrix of fares. {_HOW}")
-    points = _coordinates(rows, columns)
-    smaller, larger = sorted(np.abs(points[:, :2]).max(axis=0))
-    if smaller <= 90 and 1 < larger <= 180 and (points % 1).any():
-        raise LabError(f"its numbers could be degrees or distances, and no header says which. {_HOW}")
-    return Problem(Metric.PLANE, points, packed_names=pack_names(_names(rows, [], columns)))
-
-
-def _named_matrix(header: Row, rows: list[Row]) -> Problem | None:
-    """The same names along the top and down the side, in any order."""
-    if len(rows) != len(header.cells) - 1 or not rows:
-        return None
-    # R and others write no cell in the corner.
-    top = header.cells[:-1] if header.cells[0] and not header.cells[-1] else header.cells[1:]
-    columns = {name.casefold(): column for column, name in enumerate(top, 1)}
-    order = [columns.get(row.cells[0].casefold(), 0) for row in rows]
-    if is_number(header.cells[0]) or "" in columns or sorted(order) != list(range(1, len(rows) + 1)):
-        return None
-    return _matrix([Row(line, [cells[column] for column in order]) for line, cells in rows], [r.cells[0] for r in rows])
-
-
-def _bare_matrix(above: Row, rows: list[Row]) -> Problem | None:
-    """With names on one side at most, which only an empty diagonal tells from a table of points."""
-    side = len(rows[0].cells) - len(rows)
-    if side not in (0, 1) or len(rows) < 2 or (side and is_number(rows[0].cells[0])):
-        return None
-    if not all(re.sub(r"[0.,]", "", row.cells[side + city]).casefold() in _NO_ROAD for city, row in enumerate(rows)):
-        return None
-    top = above.cells[side:] if above.line < rows[0].line and all(above.cells[side:]) else []
-    names = [row.cells[0] for row in rows] if side else top
-    for city in (city for city, name in enumerate(top) if name.casefold() != names[city].casefold()):
-        raise LabError(f"line {rows[city].line} is for {excerpt(names[city])}, but its column is {excerpt(top[city])}.")
-    return _matrix([Row(line, cells[side:]) for line, cells in rows], names)
-
-
-def _matrix(rows: list[Row], names: list[str]) -> Problem:
-    check_count(len(rows), tabled=True)
-    numbers = Numbers(cell for row in rows for cell in row.cells)
-    costs = np.empty((len(rows), len(rows)))
-    for city, (line, cells) in enumerate(rows):
-        cells[city] = "0"
-        costs[city] = [
-            float(cell)
-            if cell.isdecimal()
-            else np.inf
-            if cell.lower() in _NO_ROAD
-            else numbers.read(cell, line, "fares")
-            for cell in cells
-        ]
-        if ((costs[city] < 0) | (costs[city] > MAX_MAGNITUDE) & (costs[city] < np.inf)).any():
-            raise LabError(f"line {line} has a fare that is not from 0 to {MAX_MAGNITUDE:g}.")
-    # A table with one triangle left blank, or at 0, gives the same fare both ways.
-    lower = np.tri(len(rows), k=-1, dtype=bool)
-    for triangle in (lower, lower.T):
-        if np.isinf(costs[triangle]).all() or not costs[triangle].any():
-            costs = np.where(triangle, costs.T, costs)
-    return Problem(Metric.MATRIX, np.zeros((len(rows), 3)), costs, packed_names=pack_names(names))
+    what = "a latitude from -90 to 90" if role == "latitude" else "a longitude from -180 to 360"
+    raise LabError(f"line {line} should hold {what}, not {excerpt(cell) if cell else 'an empty cell'}.")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, fields
 from enum import IntEnum
 from functools import cached_property
+from typing import Any
 from unicodedata import combining, normalize
 
 import numpy as np
@@ -62,6 +63,7 @@ class Problem:
     A missing road costs infinity. If there are `roads`, no others exist. `fixed` legs must be in the tour.
     `numbers` are what a TSPLIB file calls its cities, if that is not 1 to n. `tour` is one to start from.
     The `details` are the other columns of the user's table, which go out again with the route.
+    `notes` say what reading skipped or guessed. They are no part of the `arrays`.
     """
 
     metric: Metric
@@ -73,6 +75,7 @@ class Problem:
     packed_details: Bytes = field(default_factory=lambda: np.empty(0, np.uint8))
     numbers: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     tour: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.points)
@@ -142,11 +145,12 @@ class Problem:
         return Problem(self.metric, points.copy(), costs, fixed, roads, pack_names(names), pack_details(details))
 
     def arrays(self) -> Arrays:
-        return {each.name: np.asarray(getattr(self, each.name)) for each in fields(self)}
+        return {each.name: np.asarray(getattr(self, each.name)) for each in fields(self) if each.name != "notes"}
 
     @classmethod
     def of(cls, arrays: Arrays) -> "Problem":
-        return cls(Metric(int(arrays["metric"])), **{name: arrays[name] for name in arrays if name != "metric"})
+        parts: dict[str, Any] = {name: array for name, array in arrays.items() if name != "metric"}
+        return cls(Metric(int(arrays["metric"])), **parts)
 
     @classmethod
     def fits(cls, arrays: Arrays) -> bool:

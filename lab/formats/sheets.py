@@ -1,4 +1,4 @@
-"""Any table that people keep, as rows of text, and the numbers in it."""
+"""The first stage of reading a table: from a file, or from pasted text, to rows of cells."""
 
 import csv
 import io
@@ -7,30 +7,32 @@ import re
 import subprocess
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from heapq import merge
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
-from lab.core.arrays import Floats
-from lab.core.errors import LabError, excerpt
-from lab.core.numbers import is_ambiguous
-from lab.formats.files import read_bytes, read_text
+from lab.core.arrays import Ints
+from lab.core.errors import LabError, excerpt, listing
+from lab.formats.files import decode, naming, read_bytes
+from lab.formats.options import AS_FOUND, SEPARATORS, ReadOptions
+from lab.formats.separators import delimiter, find_separator, squeezed
 
-MAX_BYTES = 64 * 2**20
+if TYPE_CHECKING:
+    from lab.formats.cells import Cells
+
+MAX_BYTES, MAX_CELLS, MAX_LINES, MAX_WIDTH = 256 * 2**20, 64_000_000, 10_000_000, 5100
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 SUFFIXES = (".csv", ".tsv", *WORKBOOKS)
 _WORKBOOK_SECONDS = 60
-_TOTALS = {"total", "totals", "grand total", "sum"}
-_SNIFFED_LINES, _SNIFFED_CHARACTERS = 60, 200_000
-_ORNAMENTS = str.maketrans("\u2212", "-", "$€£¥ '\u2019\u00a0\u202f")
-_PLAIN = re.compile(r"[0-9.eE+-]*")
-_STYLES = {
-    ".": re.compile(r"[+-]?(([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE),
-    ",": re.compile(r"[+-]?(([1-9]\d{0,2}(\.\d{3})+|\d+)(,\d*)?|,\d+)(e[+-]?\d+)?", re.IGNORECASE),
-}
+_WORKBOOK_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+_COLOUR_CODE = re.compile(rb"\x1b\[[0-9;]{0,30}[mK]")
+_NAMED_SEPARATOR = re.compile(rb'"?sep=([\t;|, ])"?[\t;,]*(?=[\r\n])', re.IGNORECASE)
+_STRAY_LETTERS = re.compile("[\ufeff\u200b\u200e\u200f\uff0e\uff10-\uff19]")
+_BLOCK = 2**20
 
 
 class Row(NamedTuple):
@@ -38,103 +40,173 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def read_rows(path: Path) -> list[Row]:
-    """Without empty rows, a row of totals or empty columns at the sides. Cells are stripped; rows are equally long."""
-    is_workbook = path.suffix.lower() in WORKBOOKS
-    return _tidied(
-        _workbook_rows(path) if is_workbook else _text_rows(read_text(path, MAX_BYTES), path.name), path.name
-    )
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """`columns` and `lines` hold the rows of the usual width, and `ragged` the rest. `names` are the sheets'."""
+
+    columns: list["Cells"]
+    lines: Ints
+    ragged: list[Row] = field(default_factory=list)
+    separator: str = ""
+    notes: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
+    name: str = ""
+
+    @classmethod
+    def of(cls, rows: Iterable[Row]) -> "Sheet":
+        from lab.formats.cells import Cells
+
+        rows = list(rows)
+        width = max((len(row.cells) for row in rows), default=1)
+        padded = (row.cells + [""] * (width - len(row.cells)) for row in rows)
+        return cls([Cells.of(cells) for cells in zip(*padded, strict=True)], np.array([row.line for row in rows], int))
+
+    def __len__(self) -> int:
+        return len(self.lines) + len(self.ragged)
+
+    def rows(self, start: int = 0, stop: int | None = None) -> list[Row]:
+        """Those from one line to just before another, stripped. Empty rows are left out."""
+        first, last = np.searchsorted(self.lines, [start, sys.maxsize if stop is None else stop]).tolist()
+        columns = [column[first:last].texts() for column in self.columns]
+        usual = map(Row, self.lines[first:last].tolist(), map(list, zip(*columns, strict=True)))
+        ragged = (row for row in self.ragged if row.line >= start and (stop is None or row.line < stop))
+        return [row for row in merge(usual, ragged) if any(row.cells)]
+
+    def head(self, count: int) -> list[Row]:
+        """The first rows that are not empty."""
+        stop, end = count + 1, max(self.lines.max(initial=0), self.ragged[-1].line if self.ragged else 0)
+        while len(rows := self.rows(0, stop)) < count and stop <= min(end, 100 * count):
+            stop *= 4
+        return rows[:count]
 
 
-def pasted_rows(text: str) -> list[Row]:
-    if len(text) > MAX_BYTES:
-        raise LabError(f"A pasted table can have up to {MAX_BYTES // 2**20} MB.")
-    return _tidied(_text_rows(text, "The pasted table"), "The pasted table")
+def read_sheet(source: Path | str, options: ReadOptions = AS_FOUND) -> Sheet:
+    """Of a file, or of pasted text."""
+    if isinstance(source, str):
+        if len(source) > MAX_BYTES:
+            raise LabError(f"A pasted table can have up to {MAX_BYTES // 2**20} MB.")
+        with naming(name_of(source)):
+            return _text_sheet(_tidied(source), options)
+    data = read_bytes(source, MAX_BYTES)
+    # Many programs give a workbook's name to a text file, and some the other way round.
+    if data.startswith(_WORKBOOK_STARTS):
+        with naming(source):
+            return _workbook_sheet(data, options)
+    notes = [f"{source.name} is no workbook, so it has no sheet to choose."] if options.sheet else []
+    if b"\x1b" in data:
+        data = _COLOUR_CODE.sub(b"", data)
+    # Arrow reads UTF-8, which ASCII is already.
+    if not data.isascii():
+        text = decode(data, source.name)
+        if len(text) == len(data):
+            notes.append("The file is not in UTF-8, so its letters were read as Western European (Windows-1252).")
+        del data
+        data = _tidied(text)
+        del text
+    with naming(source):
+        return replace(_text_sheet(data, options), notes=tuple(notes))
 
 
-def _tidied(rows: list[Row], name: str) -> list[Row]:
-    rows = [Row(line, stripped) for line, cells in rows if any(stripped := list(map(str.strip, cells)))]
-    if rows and next(filter(None, rows[-1].cells)).casefold().rstrip(":") in _TOTALS:
-        rows.pop()
-    if not rows:
-        raise LabError(f"{name} is empty.")
-    first, width = sys.maxsize, 0
-    for _, cells in rows:
-        first = next((index for index, cell in enumerate(cells[:first]) if cell), first) if first else 0
-        width = (
-            next((end for end in range(len(cells), width, -1) if cells[end - 1]), width)
-            if len(cells) > width
-            else width
+def name_of(source: Path | str) -> Path:
+    return source if isinstance(source, Path) else Path("The pasted table")
+
+
+def _tidied(text: str) -> bytes:
+    """UTF-8 with each accent joined to its letter, plain digits, and no invisible marks."""
+    blocks, start = [], 0
+    while start < len(text):
+        end = text.find("\n", start + _BLOCK) + 1 or len(text)
+        block = text[start:end]
+        if any(letter in block for letter in "\ufeff\u200b\u200e\u200f\uff0e０１２３４５６７８９"):  # noqa: RUF001
+            block = _STRAY_LETTERS.sub(
+                lambda found: normalize("NFKC", found[0]).strip("\ufeff\u200b\u200e\u200f"), block
+            )
+        blocks.append(normalize("NFC", block).encode(errors="replace"))
+        start = end
+    return b"".join(blocks)
+
+
+def _text_sheet(data: bytes, options: ReadOptions) -> Sheet:
+    for padding in (b"\0", b"\x1a"):
+        data = data.replace(padding, b"") if padding in data else data
+    if re.match(rb"\s{0,99}<(\?xml|!doctype|html|table)", data, re.IGNORECASE):
+        raise LabError("it is a web page or XML, whatever its name says. Open it in a spreadsheet, and save it as CSV.")
+    separator = SEPARATORS.get(options.separator, "")
+    if named := _NAMED_SEPARATOR.match(data):
+        data, separator = data[named.end() :], separator or named[1].decode()
+    if not data or data.isspace():
+        raise LabError("it is empty.")
+    if b"\n" not in data[:_BLOCK]:
+        data = data.replace(b"\r", b"\n") + b"\n"
+    separator, width = find_separator(data, separator)
+    return _split(squeezed(data, separator), separator, width, numbered_by_line=True)
+
+
+def _split(data: bytes, separator: str, width: int, *, numbered_by_line: bool) -> Sheet:
+    from lab.formats.cells import LONGEST_ROW, split_records
+
+    count = max(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(end)) for end in "\n\r" if end.encode() in data)
+    count += not data.endswith((b"\n", b"\r"))
+    if width > MAX_WIDTH:
+        raise LabError(f"it has {width:,} columns, which is too many.")
+    if count > MAX_LINES or count * width > MAX_CELLS:
+        raise LabError(f"it is too large: the limits are {MAX_LINES:,} lines and {MAX_CELLS:,} cells.")
+    if (split := split_records(data, delimiter(separator), width)) is None:
+        raise LabError(
+            f"it has a row of more than {LONGEST_ROW // 2**20} MB, or a quotation mark that is never closed."
         )
-    if len(rows) * (width - first) > MAX_BYTES // 2:
-        raise LabError(f"{name} is too large: the limit is {MAX_BYTES // 2:,} cells.")
-    return [
-        Row(row.line, (row.cells + [""] * (width - len(row.cells)))[first:width])
-        if first or len(row.cells) != width
-        else row
-        for row in rows
-    ]
+    columns, others = split
+    lines = np.arange(1, len(columns[0]) + len(others) + 1)
+    usual = np.delete(lines - 1, list(others)) if others else slice(None)
+    if numbered_by_line and len(lines) < count:
+        breaks = np.zeros(len(lines), int)
+        breaks[usual] = sum(column.count("\n") for column in columns)
+        breaks[list(others)] = [text.count("\n") for text in others.values()]
+        lines += breaks.cumsum() - breaks
+        _check_quotes(data, separator, lines[breaks > 0], breaks[breaks > 0])
+    ragged = [_ragged_row(int(lines[record]), text, separator) for record, text in others.items()]
+    return Sheet(columns, lines[usual], [row for row in ragged if any(row.cells)], separator)
 
 
-def _text_rows(text: str, name: str) -> list[Row]:
-    import clevercsv
-
-    text = normalize("NFC", text).replace("\0", "")
-    # Titles and notes stand at the top, so the end shows the table's own dialect.
-    sample = "\n".join(text[-_SNIFFED_CHARACTERS:].strip("\r\n").splitlines()[-_SNIFFED_LINES:])
-    dialect = clevercsv.Sniffer().detect(sample, delimiters=[",", ";", "\t", "|", " "])
-    separator = (dialect and dialect.delimiter) or ","
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+def _ragged_row(line: int, text: str, separator: str) -> Row:
     try:
-        return [Row(reader.line_num, cells) for cells in reader]
+        cells = next(csv.reader(io.StringIO(text, newline=None), delimiter=delimiter(separator)), [])
     except csv.Error as error:
-        raise LabError(f"{name}: line {reader.line_num} cannot be read ({error}).") from None
+        raise LabError(f"line {line} cannot be read ({error}).") from None
+    return Row(line, [cell.strip() for cell in cells[: MAX_WIDTH + 1]])
 
 
-def _workbook_rows(path: Path) -> list[Row]:
-    command = [sys.executable, "-P", str(Path(__file__).with_name("workbook.py"))]
+def _check_quotes(data: bytes, separator: str, lines: Ints, breaks: Ints) -> None:
+    """A cell may run over several lines, but a stray quotation mark must not swallow the rows below it."""
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+    starts = np.concatenate([[0], ends + 1, [len(data)]]).clip(max=len(data))
+    for line, count in zip(lines.tolist(), breaks.tolist(), strict=True):
+        record = data[starts[min(line - 1, len(ends))] : starts[min(line + count, len(ends) + 1)]].decode()
+        record = re.sub(f'(?<=[^{delimiter(separator)}"])" +(?={re.escape(delimiter(separator))}|$)', '"', record)
+        try:
+            list(csv.reader(io.StringIO(record, newline=None), delimiter=delimiter(separator), strict=True))
+        except csv.Error:
+            raise LabError(f"line {line} opens a quotation mark that is not closed at the end of its cell.") from None
+
+
+def _workbook_sheet(data: bytes, options: ReadOptions) -> Sheet:
+    command = [sys.executable, "-P", str(Path(__file__).with_name("workbook.py")), json.dumps(options.sheet[:999])]
     try:
-        done = subprocess.run(
-            command, input=read_bytes(path, MAX_BYTES), capture_output=True, check=True, timeout=_WORKBOOK_SECONDS
-        )
+        done = subprocess.run(command, input=data, capture_output=True, check=True, timeout=_WORKBOOK_SECONDS)
     except subprocess.SubprocessError:
         causes = "it is damaged or locked by a password, or has cells far outside its table"
-        raise LabError(f"{path.name} cannot be read as a workbook: {causes}.") from None
-    return [Row(line, cells) for line, cells in enumerate(json.loads(done.stdout), 1)]
-
-
-def is_number(cell: str) -> bool:
-    return any(style.fullmatch(cell.translate(_ORNAMENTS)) for style in _STYLES.values())
-
-
-class Numbers:
-    """Reads cells in the one style that a table uses: 1,234.5 or 1.234,5."""
-
-    def __init__(self, cells: Iterable[str]) -> None:
-        self._mark: str | None = None
-        for cell in (cell.translate(_ORNAMENTS) for cell in cells if not cell.isdigit()):
-            if len(marks := [mark for mark, style in _STYLES.items() if style.fullmatch(cell)]) == 1:
-                self._mark = marks[0]
-                break
-
-    def read_plain(self, cells: list[str], limit: float) -> Floats | None:
-        """All at once, if every cell is written as a program would write it."""
-        if self._mark != "," and _PLAIN.fullmatch("".join(cells)):
-            with suppress(ValueError):
-                values = np.array([float(cell) if cell else np.nan for cell in cells])
-                return None if (np.abs(values) > limit).any() else values
-        return None
-
-    def read(self, cell: str, line: int, what: str, limit: float = sys.float_info.max) -> float:
-        text, mark = cell.translate(_ORNAMENTS), self._mark or "."
-        if self._mark is None and is_ambiguous(text):
-            raise LabError(
-                f"on line {line}, the comma in {cell} could mark thousands or decimals. Use a point or none."
-            )
-        if _STYLES[mark].fullmatch(text):
-            value = float(text.replace(",", "") if mark == "." else text.replace(".", "").replace(",", "."))
-            if abs(value) <= limit:
-                return value
-        if is_number(text) and not _STYLES[mark].fullmatch(text):
-            raise LabError(f"on line {line}, {excerpt(cell)} does not mark its decimals as the other numbers do.")
-        raise LabError(f"line {line} should hold {what}, not {excerpt(cell) if cell else 'an empty cell'}.")
+        raise LabError(f"it cannot be read as a workbook: {causes}.") from None
+    first_line, _, text = done.stdout.partition(b"\n")
+    book = json.loads(first_line)
+    names, chosen = book["names"], book["chosen"]
+    if options.sheet and not chosen:
+        raise LabError(f"it has no sheet {excerpt(options.sheet)}. Its sheets are {listing(names)}.")
+    if not chosen or chosen in book["empty"]:
+        raise LabError(f"its sheet {excerpt(chosen)} is empty." if options.sheet else "it is empty.")
+    others = [name for name in names if name != chosen and name not in book["empty"]]
+    notes: tuple[str, ...] = ()
+    if others and not options.sheet:
+        shown = [f"{name} (hidden)" if name in book["hidden"] else name for name in others]
+        notes = (f"The sheet {excerpt(chosen)} was read, and not {listing(shown)}. Use --sheet for another.",)
+    sheet = _split(_tidied(text.decode()), ",", book["width"], numbered_by_line=False)
+    return replace(sheet, separator="", notes=notes, names=tuple(names), name=chosen)

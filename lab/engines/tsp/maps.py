@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -14,7 +15,9 @@ from lab.core.resources import resource_text
 from lab.core.state import digest
 from lab.core.streams import generator
 from lab.engines.tsp.settings import RouteSettings
-from lab.formats import sheets
+from lab.formats import sheets, waypoints
+from lab.formats.files import read_bytes
+from lab.formats.options import AS_FOUND, ReadOptions
 from lab.formats.places import read_places
 from lab.formats.problems import Metric, Problem, pack_names
 from lab.formats.tsplib import read_tour, read_tsplib
@@ -22,6 +25,7 @@ from lab.formats.tsplib import read_tour, read_tsplib
 REAL_MAPS = ("europe", "usa", "world")
 _BOOK_SIDE = 256
 _PIVOTS = 40
+_TSPLIB_KEY, _TSPLIB_HEAD = re.compile(rb"EDGE_WEIGHT_|NODE_COORD_", re.IGNORECASE), 20_000
 
 
 def _table(name: str) -> list[dict[str, str]]:
@@ -56,19 +60,33 @@ def built_in_map(settings: RouteSettings, seed: int) -> Problem:
 def map_beside(tour: Path) -> Path | None:
     """berlin52.tsp, for berlin52.tour or berlin52.opt.tour."""
     stems = dict.fromkeys((tour.stem, Path(tour.stem).stem))
-    beside = (tour.with_name(stem + suffix) for stem in stems for suffix in (".tsp", ".atsp", *sheets.SUFFIXES))
+    beside = (
+        tour.with_name(stem + suffix)
+        for stem in stems
+        for suffix in (".tsp", ".atsp", *sheets.SUFFIXES, *waypoints.SUFFIXES)
+    )
     return next((path for path in beside if path.is_file()), None)
 
 
-def read_map(path: Path) -> Problem:
+def is_table(path: Path) -> bool:
+    """With a name such as .txt or .dat, its first lines tell a table from TSPLIB."""
+    suffix = path.suffix.lower()
+    if suffix in (".tsp", ".atsp", ".tour", *sheets.SUFFIXES, *waypoints.SUFFIXES):
+        return suffix in sheets.SUFFIXES
+    return not _TSPLIB_KEY.search(read_bytes(path, sheets.MAX_BYTES)[:_TSPLIB_HEAD].replace(b"\0", b""))
+
+
+def read_map(path: Path, options: ReadOptions = AS_FOUND) -> Problem:
     if path.suffix.lower() == ".tour":
         if (beside := map_beside(path)) is None:
             raise LabError(
                 f"{path.name} is only a tour. Put its map beside it, under the same name, or open that first."
             )
-        problem = read_map(beside)
+        problem = read_map(beside, options)
         return replace(problem, tour=read_tour(path, problem))
-    problem = read_places(path) if path.suffix.lower() in (*sheets.SUFFIXES, ".txt") else read_tsplib(path)
+    if path.suffix.lower() in waypoints.SUFFIXES:
+        return waypoints.read_waypoints(path, options)
+    problem = read_places(path, options) if is_table(path) else read_tsplib(path)
     if problem.metric == Metric.MATRIX and not problem.points.any():
         return replace(problem, points=_lay_out(problem.costs))
     return problem

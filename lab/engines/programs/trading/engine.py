@@ -108,7 +108,7 @@ class Trading(Engine[TradingSettings, TradingViewport]):
     def read(cls, name: str) -> Input:
         paths = [Path(each) for each in ([name] if Path(name).exists() else _BETWEEN_FILES.split(name))]
         whole = Path("+".join(str(path.absolute()) for path in paths))
-        return Input(paths[0].name, {"market": read_market(*paths)}, path=whole)
+        return Input(paths[0].name, {"market": read_market(*paths).rows}, path=whole)
 
     @classmethod
     def accepts(cls, source: Input) -> bool:

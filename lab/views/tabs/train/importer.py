@@ -12,7 +12,7 @@ from lab.core.errors import LabError, LabWarning
 from lab.core.settings import Settings
 from lab.engines.contract import AnyEngine, Input
 from lab.formats import sheets
-from lab.formats.datasets import Table, parse_table
+from lab.formats.datasets import Table, read_table
 from lab.formats.files import write_text
 from lab.runs.run import Run
 from lab.views.dialogs import accepted, choose_file, choose_new_file
@@ -58,9 +58,7 @@ class Importer:
         self._canvas.asked.emit(lambda _: self._engine.read(str(path)), self._offer)
 
     def paste(self, text: str) -> None:
-        self._canvas.asked.emit(
-            lambda _: Input("the pasted table", parse_table(sheets.pasted_rows(text)).arrays()), self._offer
-        )
+        self._canvas.asked.emit(lambda _: Input("the pasted table", read_table(text).arrays()), self._offer)
 
     def _offer(self, source: Input) -> None:
         table = Table.of(source.arrays)

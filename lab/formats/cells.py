@@ -1,0 +1,128 @@
+"""Columns of text, held by Apache Arrow, which works on a million cells at once and lets other threads run.
+
+Only this module imports Arrow, and it is itself imported when the first table is read.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from lab.core.arrays import Flags, Floats, Ints
+
+LONGEST_ROW = 2**22
+_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Cells keep the spaces around them, since most columns are read without taking those off. Patterns are RE2's."""
+
+    _array: Any
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Cells":
+        return cls(pa.chunked_array([texts], pa.string()))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Cells"]) -> "Cells":
+        return cls(pa.chunked_array([chunk for part in parts for chunk in part._array.chunks], pa.string()))
+
+    def __len__(self) -> int:
+        return len(self._array)
+
+    def __getitem__(self, rows: slice | Ints) -> "Cells":
+        return Cells(self._array[rows] if isinstance(rows, slice) else self._array.take(rows))
+
+    def text(self, row: int) -> str:
+        return str(self._array[int(row)].as_py()).strip()
+
+    def texts(self) -> list[str]:
+        pieces = (self._array[start : start + _AT_ONCE] for start in range(0, len(self), _AT_ONCE))
+        return [text.strip() for piece in pieces for text in piece.to_pylist()]
+
+    def sample(self, count: int) -> list[str]:
+        """Spread over the whole column."""
+        step = max(1, len(self) // count)
+        return (
+            self if step == 1 else Cells.joined(self[at : at + 10] for at in range(0, len(self), 10 * step))
+        ).texts()
+
+    def distinct(self) -> tuple["Cells", Ints]:
+        """In order of first appearance, and which of them each cell is."""
+        encoded = self._array.dictionary_encode().combine_chunks()
+        return Cells(pa.chunked_array([encoded.dictionary])), encoded.indices.to_numpy().astype(np.int64)
+
+    def matches(self, pattern: str) -> Flags:
+        return np.array(pc.match_substring_regex(self._array, pattern).to_numpy(), bool)
+
+    def count(self, text: str) -> Ints:
+        return np.array(pc.count_substring(self._array, text).to_numpy(), np.int64)
+
+    def groups(self, pattern: str) -> list["Cells"]:
+        """One for each named group. They are empty where the pattern does not match."""
+        return [Cells(group.fill_null("")) for group in pc.extract_regex(self._array, pattern).flatten()]
+
+    def trimmed(self) -> "Cells":
+        return Cells(pc.utf8_trim_whitespace(self._array))
+
+    def replaced(self, old: str, new: str) -> "Cells":
+        return Cells(pc.replace_substring(self._array, old, new))
+
+    def beside(self, other: "Cells") -> "Cells":
+        return Cells(pc.binary_join_element_wise(self._array, other._array, " "))
+
+    def floats(self, gaps: Iterable[str] = ()) -> Floats | None:
+        """None unless every cell is one of the `gaps` or a number as a program writes it."""
+        numbers = self._cast(pa.float64(), gaps)
+        return None if numbers is None else np.asarray(numbers.to_numpy(), float)
+
+    def iso_days(self, gaps: Iterable[str] = ()) -> Floats | None:
+        """The same for dates in the ISO spelling, as days since 1970."""
+        moments = self._cast(pa.timestamp("us"), gaps)
+        return None if moments is None else np.asarray(moments.cast(pa.int64()).to_numpy() / 86_400e6, float)
+
+    def _cast(self, kind: Any, gaps: Iterable[str]) -> Any:
+        array = self._array
+        if gaps := list(gaps):
+            array = pc.if_else(pc.is_in(array, pa.array(gaps, pa.string())), pa.scalar(None, pa.string()), array)
+        try:
+            return array.cast(kind)
+        except pa.ArrowInvalid:
+            return None
+
+
+def split_records(data: bytes, separator: str, width: int) -> tuple[list[Cells], dict[int, str]] | None:
+    """The columns of the UTF-8 records that have `width` cells, and the text of the others by their number from 0.
+
+    None if a record is longer than `LONGEST_ROW`.
+    """
+    others: dict[int, str] = {}
+
+    def set_aside(record: Any) -> str:
+        others[record.number - 1] = record.text
+        return "skip"
+
+    names = [str(column) for column in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            # With more threads, records would not know their numbers.
+            pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=LONGEST_ROW),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return [Cells(column) for column in table.columns], others
+
+
+def release_memory() -> None:
+    """Arrow would keep it for the next table."""
+    pa.default_memory_pool().release_unused()

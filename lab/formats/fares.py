@@ -1,0 +1,154 @@
+"""Fares between cities, as a square matrix or as a list."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from lab.core.arrays import Floats
+from lab.core.errors import LabError, excerpt
+from lab.formats.bodies import Body, spelt_lines
+from lab.formats.headers import is_comment, is_rule
+from lab.formats.kinds import marked_numbers
+from lab.formats.numerals import GAPS, complaint, is_number
+from lab.formats.options import ReadOptions
+from lab.formats.problems import MAX_MAGNITUDE, Metric, Problem, check_count, pack_details, pack_names
+from lab.formats.sheets import Row, Sheet
+
+_NO_ROAD = GAPS | {"x", "inf", "infinity", "∞"}
+_TITLE_ROWS, _LABEL_COLUMNS = 30, 4
+_TOTALS = ("total", "sum")
+
+
+def measured(body: Body, column: int, what: str, notes: list[str], *, gaps: bool = False) -> Floats:
+    """A column that must hold numbers and, unless it may have `gaps`, nothing else."""
+    marked = marked_numbers(body, column)
+    if marked.fault:
+        raise LabError(marked.fault)
+    values = marked.numbers.values
+    for row in (marked.numbers.strays if gaps else np.flatnonzero(np.isnan(values)).tolist())[:1]:
+        raise LabError(complaint(body.columns[column].text(row), body.lines[row], what, marked.mark))
+    notes += filter(None, [marked.note])
+    return values
+
+
+def listed_fares(body: Body, start: int, end: int, fare: int) -> Problem:
+    """Each row serves both ways, unless some pair of cities is listed both ways."""
+    legs, notes = list(zip(body.columns[start].texts(), body.columns[end].texts(), strict=True)), list[str]()
+    names = {name.casefold(): name for leg in legs for name in leg}
+    check_count(len(names), tabled=True)
+    cities = {name: city for city, name in enumerate(names)}
+    costs = np.full((len(names), len(names)), np.inf)
+    for line, (here, there), cost in zip(body.lines, legs, measured(body, fare, "a fare", notes), strict=True):
+        leg = cities[here.casefold()], cities[there.casefold()]
+        if not (0 <= cost <= MAX_MAGNITUDE and here and there) or costs[leg] not in (np.inf, cost):
+            raise LabError(f"line {line} needs two cities and a fare of 0 or more, which no other line contradicts.")
+        costs[leg] = cost
+    np.fill_diagonal(costs, np.inf)
+    if not np.isfinite(costs + costs.T).any():
+        costs = np.minimum(costs, costs.T)
+        notes.append("No pair of cities is listed both ways, so each fare serves both ways.")
+    np.fill_diagonal(costs, 0)
+    packed = pack_names(list(names.values()))
+    return Problem(Metric.MATRIX, np.zeros((len(names), 3)), costs, packed_names=packed, notes=tuple(notes))
+
+
+class Matrices:
+    """The ways in which a sheet could be a matrix."""
+
+    def __init__(self, sheet: Sheet, options: ReadOptions) -> None:
+        self._sheet, self._options = sheet, options
+        width = max(len(sheet.columns), *(len(row.cells) for row in sheet.ragged), 0)
+        self._all = [row for row in sheet.rows() if not is_rule(row)] if len(sheet) <= 2 * width + 100 else []
+        rows = [row for row in self._all if not is_comment(row, starts_with_text=True)]
+        first = min((next(at for at, cell in enumerate(row.cells) if cell) for row in rows), default=0)
+        end = max(
+            (len(row.cells) - next(at for at, cell in enumerate(row.cells[::-1]) if cell) for row in rows), default=0
+        )
+        check_count(min(len(rows) - _TITLE_ROWS, end - first - _LABEL_COLUMNS), tabled=True)
+        self._rows = [Row(line, (cells + [""] * (end - len(cells)))[first:end]) for line, cells in rows]
+
+    def named(self) -> Problem | None:
+        """The same names along the top and down the side, in any order."""
+        for top, header in enumerate(self._rows[:_TITLE_ROWS]):
+            if self._options.header_row in (None, header.line) and not is_number(header.cells[0]):
+                # R and others write no cell in the corner.
+                cells = ["", *header.cells[:-1]] if header.cells[0] and not header.cells[-1] else header.cells
+                for labels in range(1, min(_LABEL_COLUMNS + 1, len(cells))):
+                    for side in range(labels):
+                        if problem := self._matched(Row(header.line, cells), self._rows[top + 1 :], labels, side):
+                            return problem
+        return None
+
+    def _matched(self, header: Row, below: list[Row], labels: int, side: int) -> Problem | None:
+        top = [name.casefold() for name in header.cells[labels:]]
+        has_totals = bool(top) and top[-1] in _TOTALS
+        columns = {name: column for column, name in enumerate(top[:-1] if has_totals else top, labels)}
+        rows = [row for row in below if row.cells[side].casefold() in columns]
+        order = [columns[row.cells[side].casefold()] for row in rows]
+        if len(rows) < 2 or "" in columns or sorted(order) != list(range(labels, labels + len(top) - has_totals)):
+            return None
+        strangers = [row for row in below if row.cells[side].casefold() not in (*_TOTALS, *columns)]
+        if any(is_number(cell) for row in strangers for cell in row.cells[labels:]):
+            return None
+        fares = [Row(line, [cells[column] for column in order]) for line, cells in rows]
+        problem = self._matrix(fares, [row.cells[side] for row in rows], header)
+        others = [column for column in range(labels) if column != side]
+        details = [[header.cells[column] or f"column {column + 1}" for column in others]]
+        details += [[row.cells[column] for column in others] for row in rows]
+        notes = (*problem.notes, "The last column, of totals, was left out.") if has_totals else problem.notes
+        return replace(problem, packed_details=pack_details(details), notes=notes)
+
+    def bare(self, least: int = 2) -> Problem | None:
+        """With names on one side at most, which only an empty diagonal tells from a table of points."""
+        numbered = [at for at, row in enumerate(self._rows) if any(map(is_number, row.cells))]
+        if not numbered:
+            return None
+        start = numbered[0]
+        rows = self._rows[start:]
+        rows = rows[: numbered[-1] + 1 - start] if len(rows) > len(rows[0].cells) else rows
+        side = len(rows[0].cells) - len(rows)
+        if side not in (0, 1) or len(rows) < least or (side and is_number(rows[0].cells[0])):
+            return None
+        if any(
+            re.sub(r"[0.,$€£]|e[+-]0+$", "", row.cells[side + city].casefold()) not in _NO_ROAD
+            for city, row in enumerate(rows)
+        ):
+            return None
+        above = self._rows[start - 1] if start and all(self._rows[start - 1].cells[side:]) else None
+        top = above.cells[side:] if above else []
+        names = [row.cells[0] for row in rows] if side else top
+        for city in (city for city, name in enumerate(top) if name.casefold() != names[city].casefold()):
+            raise LabError(
+                f"line {rows[city].line} is for {excerpt(names[city])}, but its column is {excerpt(top[city])}."
+            )
+        return self._matrix([Row(line, cells[side:]) for line, cells in rows], names, above)
+
+    def _matrix(self, rows: list[Row], names: list[str], header: Row | None) -> Problem:
+        from lab.formats.cells import Cells
+
+        check_count(len(rows), tabled=True)
+        notes = list(self._sheet.notes)
+        used = {row.line for row in (*rows, header) if row}
+        if skipped := [row.line for row in self._all if row.line not in used]:
+            notes.append(f"{spelt_lines(skipped)} skipped, as no part of the matrix of fares.")
+        for city, row in enumerate(rows):
+            row.cells[city] = "0"
+        cells = Cells.joined(Cells.of(["" if cell.lower() in _NO_ROAD else cell for cell in row.cells]) for row in rows)
+        lines = np.repeat([row.line for row in rows], len(rows))
+        body = Body(self._sheet, self._options, 0, ["fares"], ["fares"], [""], [[]], [cells], lines, ())
+        fares = measured(body, 0, "fares", notes, gaps=True)
+        for at in np.flatnonzero((fares < 0) | (fares > MAX_MAGNITUDE))[:1]:
+            raise LabError(f"line {lines[at]} has a fare that is not from 0 to {MAX_MAGNITUDE:g}.")
+        costs = np.where(np.isnan(fares), np.inf, fares).reshape(len(rows), len(rows))
+        lower = np.tri(len(rows), k=-1, dtype=bool)
+        for triangle in (lower, lower.T):
+            if np.isinf(costs[triangle]).all() or not costs[triangle].any():
+                costs = np.where(triangle, costs.T, costs)
+                notes.append("One triangle of the matrix holds no fares, so the other serves both ways.")
+                break
+        if missing := int(np.isinf(costs).sum()):
+            notes.append(f"Where the matrix has no fare ({missing:,} of its cells), there is taken to be no road.")
+        return Problem(
+            Metric.MATRIX, np.zeros((len(rows), 3)), costs, packed_names=pack_names(names), notes=tuple(notes)
+        )

@@ -1,0 +1,228 @@
+"""The fourth stage of reading a table: each column as numbers, dates, times or text."""
+
+import re
+from collections import Counter
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from lab.core.arrays import Floats
+from lab.core.errors import excerpt
+from lab.formats.bodies import Body, spelt_lines
+from lab.formats.columns import MAX_MAGNITUDE, Column, folded
+from lab.formats.dates import moment_kind, numbered_dates, read_dates, read_times, shown_order, spelt
+from lab.formats.numerals import TEXT_GAPS, Numbers, complaint, is_gap, is_number, numeral, read_numbers, shown_mark
+
+if TYPE_CHECKING:
+    from lab.formats.cells import Cells
+
+# With this share of numbers, the rest of a column are mistakes and not categories.
+_MOSTLY = 0.9
+_FEW_STRAYS, _FEW_LEVELS = 3, 12
+_QUALIFIED = re.compile(
+    r"(?:[<>≤≥~≈]=? ?|ca\.? |about )[-\d.,]+|[-\d.,]+[*?]|n\.?d\.?|b?[dq]l|<? ?lo[dq]|[+-]?inf(inity)?", re.I
+)
+_DATE_HEADING = re.compile(r"(?<![a-z])(date|datum|fecha|datetime|timestamp)(?![a-z])", re.IGNORECASE)
+_STAND_INS = (-999, -9999, -99999, -999.9, -999.99)
+
+
+class Typed(NamedTuple):
+    column: Column
+    values: Floats
+    notes: tuple[str, ...] = ()
+
+
+class Marked(NamedTuple):
+    """Numbers, the decimal mark that they were read with, and any doubt about that: a `fault`, or a `note`."""
+
+    numbers: Numbers
+    mark: str
+    fault: str = ""
+    note: str = ""
+
+
+class Dated(NamedTuple):
+    """A cell that is no date is NaN."""
+
+    values: Floats
+    fault: str = ""
+    notes: tuple[str, ...] = ()
+
+
+def read_column(body: Body, column: int, *, like: Column | None = None, given: str = "") -> Typed:
+    """As the kind that another column is `like`, as the type `given` by the user, or as its cells suggest."""
+    name, lenient = body.names[column], bool(given)
+    kind = given or (like.kind if like else _kind_of(body.samples[column]))
+    if kind in ("text", "exact"):
+        return _text(body, column, like, exact=kind == "exact", is_guess=not (like or given))
+    if kind == "time":
+        times = read_times(body.columns[column])
+        return _checked(body, column, Column(name=name, kind="time"), times, "a time of day", lenient=lenient)
+    if kind == "date" or (not (like or given) and _is_date_heading(name)):
+        days, fault, notes = read_dates_of(body, column)
+        if kind == "date" or np.isfinite(days).any():
+            rows = np.flatnonzero(np.isnan(days))
+            strays = [
+                int(row) for row, cell in zip(rows, body.columns[column][rows].texts(), strict=True) if not is_gap(cell)
+            ]
+            described = Column(name=name, kind="date", fault=fault)
+            typed = _checked(body, column, described, Numbers(days, strays), "a date", lenient=lenient)
+            return typed._replace(notes=(*notes, *typed.notes))
+    marked = marked_numbers(body, column)
+    described = Column(name=name, unit=body.units[column] or marked.numbers.unit, fault=marked.fault)
+    typed = _checked(body, column, described, marked.numbers, "a number", marked.mark, lenient=lenient)
+    return typed._replace(notes=(*filter(None, [marked.note]), *typed.notes))
+
+
+def read_dates_of(body: Body, column: int) -> Dated:
+    """Dates may be spelt, or be counted from some day."""
+    cells, sample, name = body.columns[column], body.samples[column][:20], excerpt(body.names[column])
+    if 2 * sum(map(is_number, sample)) > len(sample):
+        if (counted := numbered_dates(marked_numbers(body, column).numbers.values)) is None:
+            return Dated(np.full(len(cells), np.nan))
+        days, meaning = counted
+        note = f"The numbers in {name} were read as {meaning}, so the first is {spelt(days[~np.isnan(days)][0])}."
+        return Dated(days, notes=(note,) if meaning else ())
+    dates = read_dates(cells, body.options.dates)
+    if dates.ambiguous is None:
+        return Dated(dates.values)
+    cell, line = cells.text(dates.ambiguous), body.lines[dates.ambiguous]
+    others = (cell for other in range(len(body.columns)) for cell in body.samples[other] if moment_kind(cell))
+    # Nobody who writes points between them puts the month first.
+    if order := "day-first" if re.search(r"\d\. ?\d\d?\.", cell) else shown_order(others):
+        note = f"The dates in {name}, such as {excerpt(cell)}, were read {order}. Use --dates for the other order."
+        return Dated(read_dates(cells, order).values, notes=(note,))
+    fault = (
+        f"on line {line}, {excerpt(cell)} could begin with the day or the month. Use --dates day-first or month-first."
+    )
+    return Dated(dates.values, fault)
+
+
+def _is_date_heading(name: str) -> bool:
+    return bool(_DATE_HEADING.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+def _kind_of(sample: list[str]) -> str:
+    if re.fullmatch(r"(?:-?[0-9]{1,99}(?:\.[0-9]{1,99})?\n)*", "\n".join([*sample, ""])):
+        return "number"
+    counts, kinds = Counter(sample), Counter[str]()
+    strays = []
+    for cell, count in counts.items():
+        kind = "number" if is_number(cell) else moment_kind(cell)
+        kinds[kind] += count
+        if not kind:
+            strays.append(cell)
+    kind = max(("number", "date", "time"), key=lambda each: kinds[each])
+    others = len(sample) - kinds[kind]
+    is_qualified = kind == "number" and all(_QUALIFIED.fullmatch(cell[:40]) for cell in strays)
+    # Such as 0, 1, 2 and 3+.
+    is_few_levels = len(counts) <= min(_FEW_LEVELS, len(sample) / 4) and others >= _FEW_STRAYS
+    if others and (not kinds[kind] or (is_few_levels and kind == "number" and not is_qualified)):
+        return "text"
+    is_slip = kinds[kind] > others and others <= _FEW_STRAYS
+    return kind if kinds[kind] >= _MOSTLY * len(sample) or is_slip or (is_qualified and strays) else "text"
+
+
+def marked_numbers(body: Body, column: int) -> Marked:
+    """The decimal mark is the user's, the one that the column shows, or else the one that the table shows."""
+    cells, sample, name = body.columns[column], body.samples[column], body.names[column]
+    given = {"point": ".", "comma": ","}.get(body.options.decimal, "")
+    is_workbook = bool(body.sheet.names)
+    # A workbook's own numbers always come with a point.
+    if is_workbook and (values := cells.floats([""])) is not None:
+        return Marked(Numbers(values, []), ".")
+    if mark := given or shown_mark(sample):
+        return Marked(read_numbers(cells, mark), mark)
+    if body.sheet.separator != ";" and (values := cells.floats()) is not None:
+        return (
+            Marked(Numbers(values, []), ".")
+            if not _has_decimal_commas(body, sample)
+            else Marked(read_numbers(cells, ","), ",")
+        )
+    marked = np.flatnonzero(cells.matches("[0-9][.,]|[.,][0-9]"))
+    # Only a mark before three digits leaves any doubt.
+    telling = marked[~cells[marked].matches(r"^[^0-9]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$")]
+    mark = shown_mark(cells[telling[:1000]].texts())
+    doubtful = next((row for row in marked[:1000] if (found := numeral(cells.text(row))) and found.is_ambiguous), None)
+    if mark or doubtful is None:
+        return Marked(read_numbers(cells, mark or "."), mark or ".")
+    cell, line = cells.text(doubtful), body.lines[doubtful]
+    if mark := body.decimal_mark:
+        return Marked(read_numbers(cells, mark), mark)
+    numbers = read_numbers(cells, ".")
+    if "," in cell and body.sheet.separator != ",":
+        fault = f"on line {line}, the comma in {cell} could mark thousands or decimals. Use --decimal point or comma."
+        return Marked(numbers, ".", fault=fault)
+    if "," in cell or body.sheet.separator == ";":
+        read = f"{numbers.values[doubtful]:g}"
+        return Marked(
+            numbers, ".", note=f"In {excerpt(name)}, {cell} was read as {read}. Use --decimal comma if it is not."
+        )
+    return Marked(numbers, ".")
+
+
+def _has_decimal_commas(body: Body, sample: list[str]) -> bool:
+    """Whether the points in a column such as 1.200 and 950 mark thousands, as the other columns show."""
+    return any("." in cell for cell in sample) and body.decimal_mark == ","
+
+
+def _checked(
+    body: Body, at: int, column: Column, numbers: Numbers, what: str, mark: str = ".", *, lenient: bool
+) -> Typed:
+    """A cell that does not fit is a fault of the column's, unless the user has said what the column is."""
+    values, strays, notes = numbers.values, numbers.strays, []
+    low, high = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
+    if max(-low, high) > MAX_MAGNITUDE:
+        is_huge = np.abs(values) > MAX_MAGNITUDE
+        values, strays = np.where(is_huge, np.nan, values), sorted([*strays, *np.flatnonzero(is_huge).tolist()])
+    name = excerpt(column.name)
+    if low in _STAND_INS and not ((values > low) & (values < low / 2)).any():
+        notes.append(f"{name} holds {low:g}, which was read as a number. If it stands for a gap, empty those cells.")
+    if strays:
+        cell, lines = body.columns[at].text(strays[0]), body.lines[strays]
+        if lenient:
+            notes.append(f"{spelt_lines(lines.tolist())} given a gap in {name}, for want of {what}: {excerpt(cell)}.")
+        elif not column.fault:
+            advice = f'Use --types "{column.name}={column.kind}" to make such cells gaps, or =text for categories.'
+            column.fault = f"{complaint(cell, lines[0], what, mark)} {advice}"
+    return Typed(column, values, tuple(notes))
+
+
+def _text(body: Body, at: int, like: Column | None, *, exact: bool, is_guess: bool) -> Typed:
+    name, (spellings, which) = body.names[at], body.columns[at].distinct()
+    known = list(like.levels or []) if like else []
+    levels, codes, merged = _levels(spellings, known, exact=exact)
+    notes = []
+    if merged and not like:
+        first, second = map(excerpt, merged)
+        notes.append(
+            f"In {excerpt(name)}, spellings such as {first} and {second} count as one. "
+            f'Use --types "{name}=exact" to tell them apart.'
+        )
+    sample = body.samples[at]
+    if is_guess and 2 * sum(map(is_number, sample)) > len(sample):
+        word = next(cell for cell in sample if not is_number(cell))
+        notes.append(
+            f"{excerpt(name)} is mostly numbers, but was read as text for cells such as {excerpt(word)}. "
+            f'Use --types "{name}=number" to make those gaps.'
+        )
+    # The levels are sound, and checking a million of them would hold up the window.
+    return Typed(Column.model_construct(name=name, levels=levels, kind="text"), codes[which], tuple(notes))
+
+
+def _levels(spellings: "Cells", levels: list[str], *, exact: bool) -> tuple[list[str], Floats, tuple[str, str] | None]:
+    """The levels, with new ones after those given; each spelling's place in them; and two that were taken for one."""
+    as_written = {level: place for place, level in enumerate(levels)}
+    places = {folded(level): place for place, level in reversed(list(enumerate(levels)))}
+    codes, merged = np.full(len(spellings), np.nan), None
+    for index, cell in enumerate(spellings.texts()):
+        if cell.lower() in TEXT_GAPS:
+            continue
+        if (place := as_written.get(cell)) is None:
+            place = places.setdefault(cell if exact else folded(cell), len(levels))
+            if place == len(levels):
+                levels.append(cell)
+            elif not merged and cell.split() != levels[place].split():
+                merged = levels[place], cell
+        codes[index] = place
+    return levels, codes, merged
