@@ -23,7 +23,7 @@ Watch nature-inspired algorithms work, steer them, and use them on your own prob
   nature-lab resume FILE.lab                 go on with a saved run; --steps N runs N more
   nature-lab predict FILE.lab TABLE          a trained model's predictions, as CSV
   nature-lab study FILE.toml --out FILE.csv  many runs, compared; also --workers N or --scheduler ADDRESS
-  nature-lab --fresh [FILE]                  the window, without bringing back your last work
+  nature-lab --fresh [FILE]                  the window, on a scratch session
 
 Engines: {", ".join(ENGINES)}. `nature-lab run ENGINE --help` lists an engine's settings."""
 
