@@ -195,6 +195,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch, chdir(_furnish(Path(scratch, "files"))):
         os.environ["NATURE_LAB_HOME"] = str(Path(scratch, "home"))
         os.environ["XDG_CONFIG_HOME"] = str(Path(scratch, "config"))  # Qt's file dialog keeps its history there
+        os.environ["XDG_DATA_HOME"] = str(Path(scratch, "data"))  # and the trash lies there
         Path("../screen.json").write_text(json.dumps({"screens": [_SCREEN]}))
         os.environ["QT_QPA_PLATFORM"] = "offscreen:configfile=../screen.json"
         QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import time
 from contextlib import closing
 
@@ -34,6 +36,30 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("NATURE_LAB_HOME", str(folder))
     return folder
+
+
+class Disk:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def fill(self):
+        with pytest.raises(OSError, match="No space"), (self.folder / "ballast").open("ab", buffering=0) as file:
+            while True:
+                file.write(bytes(4096))
+
+    def free(self):
+        (self.folder / "ballast").unlink()
+
+
+@pytest.fixture
+def disk(tmp_path):
+    """A real disk of 2 MB."""
+    (folder := tmp_path / "disk").mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=2m", "none", folder]
+    if sys.platform != "linux" or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("no small disk can be mounted here")
+    yield Disk(folder)
+    subprocess.run(["umount", "--lazy", folder], check=True)
 
 
 @pytest.fixture

@@ -104,6 +104,12 @@ def elsewhere(name):
 
     def leap(engine, most):
         yield from usual(engine, 1)
+        if name == "elementary":  # its second step would only write the same row again
+            settings, engine.settings = engine.settings, engine.settings.changed({"rule": 110})
+            try:
+                return (yield from usual(engine, most))
+            finally:
+                engine.settings = settings
         return (yield from usual(engine, most))
 
     with pytest.MonkeyPatch.context() as patch:

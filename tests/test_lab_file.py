@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -133,17 +134,11 @@ def test_a_disk_that_takes_no_more_leaves_the_previous_file_whole(saved):
     assert saved.read_bytes() == before and set(saved.parent.iterdir()) == folder
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs mount namespaces")
-def test_a_full_disk_leaves_the_previous_file_whole(saved, tmp_path):
-    (disk := tmp_path / "disk").mkdir()
-    on_small_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
-    mount = 'mount -t tmpfs -o size=256k none "$0"'
-    if subprocess.run([*on_small_disk, mount, disk], capture_output=True).returncode:
-        pytest.skip("no small disk can be mounted here")
-    script = f'{mount}; old=$1; shift; cp "$old" "$0"; "$@"; cmp "$old" "$0/run.lab" && ls -A "$0"'
-    words = command("run", "flock", "--boids", 50_000, "--steps", 1, "--json", "--save", disk / "run.lab")
-    done = subprocess.run([*on_small_disk, script, disk, saved, *words], capture_output=True, text=True)
-    assert "No space left" in done.stderr and done.stdout.splitlines()[1:] == ["run.lab"]
+def test_a_full_disk_leaves_the_previous_file_whole(saved, disk):
+    old = Path(shutil.copy(saved, disk.folder))
+    done = cli("run", "flock", "--boids", 200_000, "--steps", 0, "--save", old)
+    assert "No space left" in done.stderr and list(disk.folder.iterdir()) == [old]
+    assert old.read_bytes() == saved.read_bytes()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has files without a name")

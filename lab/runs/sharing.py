@@ -22,6 +22,9 @@ from lab.runs.manifest import FORMAT, VERSION, Header, up_to_date
 from lab.runs.run import Run
 from lab.runs.setup import Setup
 
+# These go back to their defaults with another input, and yet say nothing of it.
+_OF_METHOD = {"rule", "stride"}
+
 
 class _Label(Header):
     engine: str
@@ -121,7 +124,7 @@ def private_settings(engine: str) -> set[str]:
     """Those that can repeat a word or a figure of the user's input, such as a column or the home city."""
     kind = engine_class(engine)
     declared = kind.settings_type.declared()
-    return {name for name in kind.tied_to_input if not (declared[name].choices or declared[name].live)}
+    return {name for name in kind.tied_to_input if not declared[name].choices} - _OF_METHOD
 
 
 def picture_label(run: Run) -> str:
