@@ -1,53 +1,123 @@
-"""The default trainer beside scikit-learn, and islands on threads."""
+"""The default trainer beside scikit-learn's histogram gradient boosting, on real tables."""
 
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 
 import lab
-from lab.engines.train.preparation import Preparation
+from lab.core.threads import using_threads
 from lab.runs.limits import Limits
 from lab.runs.run import Run
 from lab.runs.setup import Setup
 
+# A file or one of scikit-learn's tables, its outcome, and any other settings.
 TABLES = (
-    ("iris.csv", "species", 5),
-    ("penguins.csv", "species", 5),
-    ("breast-cancer-wisconsin.data", "11", 5),
-    ("winequality-red.csv", "quality", 5),
-    ("auto-mpg.csv", "mpg", 5),
-    ("titanic_train.csv", "Survived", 10),
+    ("iris.csv", "species", {}),
+    ("penguins.csv", "species", {}),
+    ("penguins.csv", "sex", {}),
+    ("penguins.csv", "body_mass_g", {}),
+    ("breast-cancer-wisconsin.data", "11", {}),
+    ("winequality-red.csv", "quality", {}),
+    ("winequality-red.csv", "quality", {"task": "classify"}),
+    ("winequality-red.csv", "alcohol", {}),
+    ("auto-mpg.csv", "mpg", {}),
+    ("auto-mpg.csv", "origin", {}),
+    ("titanic_train.csv", "Survived", {"features": "plain"}),
+    ("mammography.csv", "7", {}),
+    ("phoneme.csv", "6", {}),
+    ("daily-min-temperatures.csv", "Temp", {}),
+    ("daily-min-temperatures.csv", "Temp", {"order": "time"}),
+    ("taxis.csv", "fare", {"ignore": "total, tip"}),
+    ("taxis.csv", "tip", {"ignore": "total"}),
+    ("taxis.csv", "payment", {}),
+    ("taxis.csv", "color", {}),
+    ("taxis.csv", "dropoff_borough", {"inputs": "dropoff_zone"}),
+    ("digits", "target", {"task": "classify"}),
+    ("wine", "target", {}),
+    ("breast_cancer", "target", {}),
+    ("diabetes", "target", {}),
+    # These were added after the trainer's constants were fixed.
+    ("penguins.csv", "island", {}),
+    ("auto-mpg.csv", "acceleration", {}),
+    ("titanic_train.csv", "Age", {}),
+    ("titanic_train.csv", "Pclass", {}),
+    ("winequality-red.csv", "pH", {}),
+    ("taxis.csv", "distance", {}),
+    ("taxis.csv", "total", {}),
+    ("sp500_daily.csv", "Volume", {}),
 )
 
 
-def support_vector_grades(training):
-    """On the same folds and inputs, standardised, and fitted to all the rows that are not locked."""
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
-    from sklearn.svm import SVC, SVR
+def table_path(name, options, folder):
+    if Path(name).suffix:
+        return options.reference / "data/tables" / name
+    from sklearn import datasets
+
+    inputs, outcomes = getattr(datasets, f"load_{name}")(return_X_y=True)
+    header = ",".join([*(f"x{number}" for number in range(inputs.shape[1])), "target"])
+    np.savetxt(folder / f"{name}.csv", np.column_stack([inputs, outcomes]), "%.17g", ",", header=header, comments="")
+    return folder / f"{name}.csv"
+
+
+def boosting_grades(training):
+    """Its grade, AUC and seconds, on the same folds and inputs. It is fitted to all rows that are not locked.
+
+    Text is given as categories, and a date also as its day of the year, weekday and hour.
+    """
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+    from sklearn.metrics import roc_auc_score
 
     task, folds = training.task, training.state.folds
+    columns, are_text = [], []
+    for column in task.inputs:
+        values, kind = task.table.values[:, column], task.table.columns[column].kind
+        parts = [values, values % 365.2425, values // 1 % 7, values % 1] if kind == "date" else [values]
+        columns += parts
+        are_text += [kind == "text"] * len(parts)
+    rows, grades, chances = np.column_stack(columns), [], np.zeros(len(folds))
+    method = HistGradientBoostingClassifier if task.classes else HistGradientBoostingRegressor
+    start = time.perf_counter()
     for fold in range(1, folds.max() + 1):
-        known, locked = np.flatnonzero(folds != fold), folds == fold
-        rows = Preparation(task, known, training.settings).features(task.table)
-        model = make_pipeline(StandardScaler(), SVC() if task.classes else SVR()).fit(rows[known], task.answers[known])
-        yield model.score(rows[locked], task.answers[locked])
+        known, locked = folds < fold if training.settings.order == "time" else folds != fold, folds == fold
+        model = method(categorical_features=are_text, random_state=0).fit(rows[known], task.answers[known])
+        grades.append(model.score(rows[locked], task.answers[locked]))
+        if len(task.classes) == 2:
+            chances[locked] = model.predict_proba(rows[locked])[:, 1]
+    auc = roc_auc_score(task.answers, chances) if len(task.classes) == 2 else np.nan
+    return np.mean(grades), auc, time.perf_counter() - start
 
 
-def tables(options):
-    yield "Five folds", "Seeds", "Default trainer", "SVC or SVR", "Longest run"
-    for name, column, seeds in TABLES:
-        ours, theirs, seconds = [], [], []
-        for seed in range(seeds):
-            path = options.reference / "data/tables" / name
-            run = Run(Setup.checked("train", path, seed, settings={"column": column, "folds": 5}))
-            run.advance(Limits())
-            ours.append((result := run.result())["accuracy"])
-            seconds.append(result["seconds"])
-            theirs += support_vector_grades(run.engine)
-        title = f"{name}, {result['measure'].replace('r_squared', 'R²')}"
-        yield title, str(seeds), f"{np.mean(ours):.3f}", f"{np.mean(theirs):.3f}", f"{max(seconds):.1f} s"
+def tables(options, chosen=TABLES, seeds=3):
+    import sklearn.ensemble  # noqa: F401  Its threads can be limited only once it is loaded.
+    from threadpoolctl import threadpool_limits
+
+    yield "Table: outcome", "Measure", "Ours", "Boosting", "Lead", "AUC, ours and its", "Seconds, ours and its"
+    leads = []
+    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1), using_threads(1):
+        for name, column, settings in chosen:
+            path, ours, theirs = table_path(name, options, Path(folder)), [], []
+            for seed in range(seeds):
+                run = Run(Setup.checked("train", path, seed, settings={"column": column, "folds": 5} | settings))
+                run.advance(Limits())
+                result = run.result()
+                ours.append((result["accuracy"], result.get("auc", np.nan), result["seconds"]))
+                theirs.append(boosting_grades(run.engine))
+            (grade, auc, seconds), (its_grade, its_auc, its_seconds) = np.mean(ours, axis=0), np.mean(theirs, axis=0)
+            leads.append(grade - its_grade)
+            flags = "".join(f", `--{setting} {value}`" for setting, value in settings.items())
+            yield (
+                f"{name}: {result['column']}{flags}",
+                "R²" if result["measure"] == "r_squared" else "accuracy",
+                f"{grade:.3f}",
+                f"{its_grade:.3f}",
+                f"{leads[-1]:+.3f}",
+                "" if np.isnan(auc) else f"{auc:.3f}, {its_auc:.3f}",
+                f"{seconds:.1f}, {its_seconds:.1f}",
+            )
+    summary = f"{np.mean(leads):+.3f}, {np.median(leads):+.3f}, {min(leads):+.3f}"
+    yield "Mean, median and worst", "", "", "", summary, "", ""
 
 
 def titanic_protocols(options):

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from lab.core.errors import LabError, LabWarning
 
 if TYPE_CHECKING:
-    from lab.api import Experiment, Results, load, start, study
+    from lab.api import Experiment, Results, TrainedModel, load, load_model, start, study
 
-__all__ = ["Experiment", "LabError", "LabWarning", "Results", "load", "start", "study"]
+__all__ = ["Experiment", "LabError", "LabWarning", "Results", "TrainedModel", "load", "load_model", "start", "study"]
 
 
 def __getattr__(name: str) -> object:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from os import PathLike, fspath
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from lab.core.errors import LabError, LabWarning, unknown
 from lab.core.threads import check_threads, using_threads
 from lab.engines.contract import Adjust
 from lab.formats.destinations import Destination, check_suffix
+from lab.formats.predictions import Predictions
 from lab.runs.interruption import deferred_interrupt
 from lab.runs.lab_file import read_lab, write_lab
 from lab.runs.limits import Limits
@@ -30,6 +31,9 @@ from lab.studies.plan import BUDGETS, Plan, read_plan
 from lab.studies.report import write_report
 from lab.studies.study import Study
 from lab.studies.table import write_rows
+
+if TYPE_CHECKING:
+    from lab.engines.train.model import Model
 
 File = str | PathLike[str]
 
@@ -89,6 +93,48 @@ def start(
 def load(path: File, *, function: str | Callable[..., Any] | None = None, threads: int | None = None) -> "Experiment":
     """The experiment in a `.lab` file, at the step where it was saved. A file never holds your `function`."""
     return Experiment(Session(read_lab(_path(path)).given(function), rewindable=False), threads)
+
+
+def load_model(path: File) -> "TrainedModel":
+    """The model in a file from `--model-out` or `write("model-out", …)`."""
+    from lab.engines.train.model_file import read_model  # other experiments start sooner without it
+
+    return TrainedModel(read_model(_path(path)))
+
+
+def _noted(predictions: Predictions) -> Predictions:
+    for note in predictions.notes:
+        _warn(note)
+    return predictions
+
+
+def _probabilities(predictions: Predictions) -> dict[str, list[float]]:
+    if not predictions.probabilities:
+        raise LabError("Only a network for classes gives probabilities, and only with its `probabilities` setting on.")
+    return dict(predictions.probabilities)
+
+
+class TrainedModel:
+    """Made by `load_model`."""
+
+    def __init__(self, model: "Model") -> None:
+        self._model = model
+
+    def __repr__(self) -> str:
+        return f"<trained model: {self._model.description.summary}>"
+
+    @property
+    def inputs(self) -> list[str]:
+        """The columns that a table must have."""
+        return [column.name for column in self._model.inputs]
+
+    def predict(self, table: File) -> list[str] | list[float]:
+        """What it says of each row of a table."""
+        return _noted(self._model.predict(_path(table))).values
+
+    def probabilities(self, table: File) -> dict[str, list[float]]:
+        """For each class, its probability in each row of a table."""
+        return _probabilities(_noted(self._model.predict(_path(table))))
 
 
 def study(
@@ -245,7 +291,11 @@ class Experiment:
 
     def predict(self, table: File) -> list[str] | list[float]:
         """What a trained model says of each row of a table."""
-        return self._session.run.engine.predict(_path(table)).values
+        return _noted(self._session.run.engine.predict(_path(table))).values
+
+    def probabilities(self, table: File) -> dict[str, list[float]]:
+        """For each class, its probability in each row of a table."""
+        return _probabilities(_noted(self._session.run.engine.predict(_path(table))))
 
     def save(self, path: File, *, overwrite: bool = False) -> None:
         """Write a `.lab` file, which the window, `nature-lab resume` and `load` open."""

@@ -32,7 +32,7 @@ def ended(training):
 
 
 def prepared(table, **settings):
-    task = Task.of(table, settings := TrainSettings(**settings))
+    task = Task.of(table, settings := TrainSettings(**settings), is_built_in=True)
     preparation = Preparation(task, np.arange(len(task.table)), settings)
     return preparation, preparation.normalised(preparation.features(task.table))
 
@@ -273,7 +273,7 @@ def test_one_input_far_out_of_range_does_not_drown_the_others(tmp_path):
     rows = "".join(f"{n % 10},{2007 + n % 3},{'small' if n % 10 < 7 else 'large'}\n" for n in range(90))
     (table := tmp_path / "old.csv").write_text("size,year,kind\n" + rows)
     (new := tmp_path / "new.csv").write_text("size,year\n9,2026\n\n1,2026\n8,2008\n")
-    lab.start("train", table).until().save(tmp_path / "model.lab")
+    lab.start("train", table, probabilities=False).until().save(tmp_path / "model.lab")
     caution = "year is outside the training range"
     lines = ["line,caution,kind", f"2,{caution},large", f"4,{caution},small", "5,,large"]
     assert cli("predict", tmp_path / "model.lab", new).stdout.splitlines() == lines
@@ -295,7 +295,7 @@ def test_the_titanics_worked_values():
     preparation, rows = prepared(table, features="book")
     assert rows[0] == pytest.approx([-0.56, 1, 1, -0.8, -1, -0.971, -1, -1, 1, -1, -1, -1, -1])
     assert rows[5, 0] == pytest.approx(-0.352638, abs=1e-6) and network.Shape(13, 5, 1).parameters == 141
-    features = preparation.features
+    features = preparation.features.passengers
     assert features.title_ages == pytest.approx([4.5742, 32.3681, 21.8041, 35.789, 56.6, 41.6, 42, 43.1667], abs=1e-4)
     assert features.sex_ages + features.fares == pytest.approx([27.9157, 30.7266, 84.1547, 20.6622, 13.6756], abs=1e-4)
     people, titles, _, _, missing = (bars for _, _, bars in titanic.statistics(table, preparation.task.answers))
@@ -314,7 +314,7 @@ def test_the_titanics_worked_values():
 
 
 def test_the_built_in_passengers_are_those_of_both_files():
-    features = prepared(built_in_table("titanic"), features="book")[0].features
+    features = prepared(built_in_table("titanic"), features="book")[0].features.passengers
     assert features.title_ages == pytest.approx(
         [5.4826, 32.2522, 21.7952, 36.9181, 54.7143, 41.1667, 43.5714, 41.25], abs=2e-4
     )

@@ -21,7 +21,7 @@ Watch nature-inspired algorithms work, steer them, and use them on your own prob
   nature-lab show ENGINE [INPUT] [settings]  the window, with that engine playing
   nature-lab run  ENGINE [INPUT] [settings]  no window and no display needed
   nature-lab resume FILE.lab                 go on with a saved run; --steps N runs N more
-  nature-lab predict FILE.lab TABLE          a trained model's predictions, as CSV
+  nature-lab predict MODEL TABLE             a trained model's predictions, as CSV
   nature-lab study FILE.toml --out FILE.csv  many runs, compared; also --workers N or --scheduler ADDRESS
   nature-lab --fresh [FILE]                  the window, on a scratch session
 

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from codecs import BOM_UTF8
 from importlib.metadata import version
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from lab.cli.headless import BAD_INPUT, run_headless
 from lab.core.errors import LabError, unknown
 from lab.engines import ENGINES, engine_class
 from lab.formats.destinations import Destination
-from lab.formats.files import noting_reads, write_text
+from lab.formats.files import noting_reads, replacing
 from lab.runs.lab_file import engine_of, read_lab
 from lab.runs.session import Session
 from lab.views.launch import launch
@@ -88,8 +89,10 @@ def study(words: list[str]) -> int:
 
 
 def predict(words: list[str]) -> int:
-    parser = Parser("predict", "A trained model's predictions, as CSV.", "FILE.lab TABLE [--out FILE.csv]")
-    parser.add_argument("file", type=Path, metavar="FILE.lab", help="a saved training run")
+    from lab.engines.train.model_file import is_model, read_model  # the window starts sooner without it
+
+    parser = Parser("predict", "A trained model's predictions, as CSV.", "MODEL TABLE [--out FILE.csv]")
+    parser.add_argument("file", type=Path, metavar="MODEL", help="a file from --model-out, or a saved run (.lab)")
     parser.add_argument("table", type=Path, metavar="TABLE", help="rows with the columns that it was trained on")
     parser.add_argument("--out", type=Path, metavar="FILE.csv", help="where to write them (default: standard output)")
     add_overwrite(parser)
@@ -97,10 +100,16 @@ def predict(words: list[str]) -> int:
     out = Destination(arguments.out, "predictions", arguments.overwrite) if arguments.out else None
     if out:
         out.check([arguments.file, arguments.table])
-    text = Session(read_lab(arguments.file), rewindable=False).run.engine.predict(arguments.table).as_csv()
-    if out:
-        with out.writing() as path:
-            write_text(path, text)
+    if is_model(arguments.file):
+        predictions = read_model(arguments.file).predict(arguments.table)
     else:
-        sys.stdout.buffer.write(text.encode())
+        predictions = Session(read_lab(arguments.file), rewindable=False).run.engine.predict(arguments.table)
+    for note in predictions.notes:
+        print(f"nature-lab: {note}", file=sys.stderr)
+    if out:
+        with out.writing() as path, replacing(path) as file:
+            file.write(predictions.as_csv())
+    else:
+        # The mark is for Excel. In a pipe it would become a part of the first name.
+        sys.stdout.buffer.write(predictions.as_csv().removeprefix(BOM_UTF8))
     return 0

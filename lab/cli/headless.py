@@ -69,6 +69,8 @@ def run_headless(engine: str, start: Callable[[], Setup | Saved], arguments: Nam
             if name in files:
                 with _noting_failure(failures), files[name].writing() as path:
                     write(path)
+                    if name == "save" and "model-out" in writers and (held := run.engine.saved_with(run.setup.source)):
+                        print(f"nature-lab: Saved {path.name}. {held} Use --model-out for that.", file=sys.stderr)
         _report(run.result(), as_json=arguments.json)
         for message in (*session.take_remarks(), *failures):
             print(f"nature-lab: {message}", file=sys.stderr)

@@ -185,6 +185,11 @@ class Engine(ABC, Generic[S, V]):
         return stored
 
     @classmethod
+    def saved_with(cls, source: Input | None) -> str:
+        """What the user should know that a saved run holds, before handing it on."""
+        return f"It includes all of {source.name}." if source and source.arrays and not source.built_in else ""
+
+    @classmethod
     def check_output(cls, output: str, path: Path) -> None:
         """Refuse a name that `write` would, before the run and not after it."""
         return

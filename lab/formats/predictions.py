@@ -1,24 +1,26 @@
 """What a model says of a table's rows."""
 
-import csv
-import io
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from lab.formats.tables import safe_cell
+from lab.formats.datasets import Table
+from lab.formats.tables import csv_bytes
 
 
 class Predictions(NamedTuple):
-    """`columns` tell the rows apart, and come before the outcome. Kaggle wants every cell `quoted`."""
+    """`columns` tell the rows apart. `table` is the rows as they were read, and `inputs` its columns that were used."""
 
     columns: dict[str, list[str]]
     outcome: str
     values: list[str] | list[float]
-    quoted: bool = False
+    table: Table
+    inputs: list[int]
+    probabilities: Mapping[str, list[float]] = {}
+    is_submission: bool = False
+    notes: tuple[str, ...] = ()
 
-    def as_csv(self) -> str:
-        writer = csv.writer(
-            text := io.StringIO(), quoting=csv.QUOTE_ALL if self.quoted else csv.QUOTE_MINIMAL, lineterminator="\n"
-        )
-        writer.writerow(map(safe_cell, [*self.columns, self.outcome]))
-        writer.writerows(map(safe_cell, row) for row in zip(*self.columns.values(), self.values, strict=True))
-        return text.getvalue()
+    def as_csv(self) -> bytes:
+        """The outcome comes last. A submission to Kaggle has every cell quoted, and no room for probabilities."""
+        chances = {} if self.is_submission else {f"p_{name}": each for name, each in self.probabilities.items()}
+        rows = zip(*self.columns.values(), *chances.values(), self.values, strict=True)
+        return csv_bytes([*self.columns, *chances, self.outcome], rows, quoted=self.is_submission, ending="\n")

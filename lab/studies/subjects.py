@@ -78,7 +78,7 @@ SUBJECTS = {
     "train": Subject(
         _OPTIMIZERS,
         ("evaluations", 20_000),
-        (*_COLUMNS, "task", "encoding", "objective", "folds", "protocol"),
+        (*_COLUMNS, "task", "encoding", "objective", "folds", "protocol", "order"),
         _RANDOM,
     ),
     # Some methods are drawn to the centre, where the standard functions have their optima.

@@ -30,6 +30,7 @@ OWN_FILES = {
     "grid.npy": OwnFile("grid-out", "Grid as a NumPy array"),
     "finds.txt": OwnFile("finds-out", "Finds as a gallery file"),
     "plant.dna": OwnFile("dna-out", "DNA in the book's format"),
+    "network.model": OwnFile("model-out", "Model that holds no row of the table"),
     "cloud.png": OwnFile("png-out", "Finished cloud as PNG"),
     "cloud.svg": OwnFile("svg-out", "Finished cloud as SVG"),
     "mosaic.png": OwnFile("picture-out", "Full-size mosaic as PNG"),

@@ -16,6 +16,7 @@ _RECENT_FILES = 10
 class TabLayout(BaseModel, defer_build=True):
     plot_height: int
     unfolded: bool
+    is_plot_dragged: bool = False
 
 
 class Layout(BaseModel, defer_build=True):

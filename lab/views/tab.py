@@ -94,6 +94,7 @@ class Tab(QWidget):
         self.splitter.setCollapsible(0, False)
         self.splitter.setStretchFactor(0, 1)
         self._size_plot(self.canvas.chart.height)
+        self._is_plot_dragged = False
         column = fill(QVBoxLayout(), self._tools, self.splitter, self.transport, gap=0)
         column.setStretch(1, 1)
         fill(QHBoxLayout(self), column, self.sidebar, gap=0)
@@ -102,6 +103,16 @@ class Tab(QWidget):
     def _size_plot(self, height: int) -> None:
         whole = self.splitter.height() if self.isVisible() else 0
         self.splitter.setSizes([max(self.canvas.minimumHeight(), whole - height - 1), height])
+
+    def _plot_dragged(self) -> None:
+        self._is_plot_dragged = True
+
+    def _share_with_plot(self, share: float, is_asked_for: bool) -> None:
+        if is_asked_for or not self._is_plot_dragged:
+            self._is_plot_dragged = False
+            # Both stretch, so that the share holds when the window is resized.
+            self.splitter.setStretchFactor(1, 1)
+            self.splitter.setSizes([round(10_000 * (1 - share)), round(10_000 * share)])
 
     def _connect(self) -> None:
         worker, canvas, transport, forks = self.worker, self.canvas, self.transport, self.transport.forks
@@ -122,6 +133,8 @@ class Tab(QWidget):
         worker.toiling.connect(self._show_toil)
         canvas.noted.connect(self.banner.note)
         canvas.input_chosen.connect(partial(choices.use_input, self))
+        canvas.plot_room_wanted.connect(self._share_with_plot)
+        self.splitter.splitterMoved.connect(self._plot_dragged)
         canvas.subject_changed.connect(self.plot.forget_runs)
         canvas.play_wanted.connect(lambda: self.set_playing(True))
         canvas.restarted.connect(partial(choices.restart, self))
@@ -151,10 +164,15 @@ class Tab(QWidget):
         self.sidebar.preset_deleted.connect(self._preset_deleted)
 
     def layout_now(self) -> TabLayout:
-        return TabLayout(plot_height=self.splitter.sizes()[1], unfolded=self.sidebar.form.fold.isChecked())
+        return TabLayout(
+            plot_height=self.splitter.sizes()[1],
+            unfolded=self.sidebar.form.fold.isChecked(),
+            is_plot_dragged=self._is_plot_dragged,
+        )
 
     def use_layout(self, layout: TabLayout) -> None:
         self._size_plot(min(max(layout.plot_height, 0), 2000))
+        self._is_plot_dragged = layout.is_plot_dragged
         self.sidebar.form.fold.setChecked(layout.unfolded)
 
     def attempt(self, action: Callable[[], object]) -> None:
@@ -339,7 +357,9 @@ class Tab(QWidget):
         self._file = path, family
         self.file_used.emit(path)
         self.file_changed.emit()
-        self.banner.note(note or f"Saved {path.name}.")
+        self.banner.note(
+            note or f"Saved {path.name}. {engine_class(self.setup.engine).saved_with(self.setup.source)}".strip()
+        )
 
     def _preset_deleted(self, title: str, file: Path) -> None:
         self.banner.tell(f"The preset {title} is deleted.", ("Undo", partial(self.preset_restored.emit, file)))

@@ -5,8 +5,14 @@ from user import CTRL
 
 from lab.views.tabs.train import reports
 from lab.views.tabs.train.columns import ColumnsDialog
+from lab.views.tabs.train.predictions import PredictionsDialog
 
 TABLE = "id,size,kind,price\n" + "".join(f"{n + 9},{n % 17},{'ab'[n % 17 > 8]},{(n % 17) ** 2}\n" for n in range(60))
+
+
+def predictions_dialog(user):
+    user.until(lambda: isinstance(QApplication.activeModalWidget(), PredictionsDialog))
+    return QApplication.activeModalWidget()
 
 
 def test_earlier_training_runs_stay_on_the_plot_whatever_the_axis(user):
@@ -70,14 +76,25 @@ def test_a_dropped_table_asks_for_its_tab_and_columns_and_then_trains_and_predic
 
     def predict():
         user.will_choose_file(tmp_path / "new.csv")
-        user.pick_from_menu(QApplication.activePopupWidget(), "Predict")
+        user.pick_from_menu(QApplication.activePopupWidget(), "Predict for another")
+
+    def save(dialog):
+        user.until(dialog.save.isEnabled)
+        grid = dialog.grid.model()
+        titles = [grid.headerData(column, Qt.Orientation.Horizontal) for column in range(grid.columnCount())]
+        assert titles == ["line", "predicted kind", "p_a", "p_b", "size"]
+        assert [grid.index(1, column).data() for column in (0, 1, 4)] == ["3", "b", "15"]
         user.will_choose_file(tmp_path / "answers.csv")
+        user.click(dialog.save)
+        user.until(lambda: dialog.status.text() == "Saved answers.csv.")
 
     (tmp_path / "new.csv").write_text("size\n2\n15\n")
     QTimer.singleShot(0, predict)
     user.click(canvas.importer.button)
-    user.told("Saved answers.csv")
-    assert (tmp_path / "answers.csv").read_text() == "line,kind\n2,a\n3,b\n"
+    save(dialog := predictions_dialog(user))
+    dialog.close()
+    lines = [line.split(",") for line in (tmp_path / "answers.csv").read_text().splitlines()]
+    assert [(line[0], line[-1]) for line in lines] == [("line", "kind"), ("2", "a"), ("3", "b")]
 
 
 def test_a_pasted_table_is_trained_on(user):

@@ -82,6 +82,7 @@ class TagCloud(Engine[CloudSettings, Viewport], Attaching):
     settings_type = CloudSettings
     viewport_type = Viewport
     input_help = "a text file; by default a short essay"
+    tied_to_input = ("skip",)
     attachments = {"font": "a TrueType or OpenType file; by default DejaVu Sans Bold"}  # noqa: RUF012
     outputs = {"png-out": "the finished cloud as a large PNG", "svg-out": "the finished cloud as SVG"}  # noqa: RUF012
     is_search = True

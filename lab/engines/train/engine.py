@@ -1,29 +1,32 @@
 import math
 import statistics
-import warnings
-from collections.abc import Generator
-from dataclasses import dataclass
+from collections.abc import Generator, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from lab.core.arrays import Ints
-from lab.core.errors import LabError, LabWarning, unknown
+from lab.core.arrays import Floats, Ints
+from lab.core.errors import LabError, unknown
 from lab.core.streams import subkey
 from lab.core.threads import finish
 from lab.core.together import together
-from lab.engines.contract import Engine, Input, Standing, as_racer
-from lab.engines.train import titanic
+from lab.engines.contract import Adjust, Engine, Input, Intervention, Standing, Stored, as_racer
+from lab.engines.train import remarks, titanic
+from lab.engines.train.grading import Grades
+from lab.engines.train.importance import permutation_importance
 from lab.engines.train.lanes import Attempt, Lane
-from lab.engines.train.picture import Easel, Fold, TrainFrame, TrainViewport
-from lab.engines.train.predicting import predict
+from lab.engines.train.model import Model
+from lab.engines.train.model_file import check_holds_no_row, write_model
+from lab.engines.train.picture import Easel, Fold, Report, TrainFrame, TrainViewport
 from lab.engines.train.preparation import is_about_survival, uses_passengers
+from lab.engines.train.probabilities import class_weights
 from lab.engines.train.settings import TrainSettings
-from lab.engines.train.splits import WHOLE, make_splits
+from lab.engines.train.splits import WHOLE, make_splits, splits_in_time
 from lab.engines.train.task import BUILT_IN, Task, built_in_table
-from lab.formats.datasets import Table, read_like, read_table
+from lab.formats.datasets import Column, Table, read_table
 from lab.formats.predictions import Predictions
 
 _BOOK_TARGET, _BOOK_FOLDS = 0.05, 5
@@ -33,7 +36,7 @@ _AT_ONCE_NANOSECONDS = 1e8
 
 @dataclass
 class TrainState:
-    """`folds` is the fold that each row with an outcome is graded in, from 1."""
+    """`folds` is the fold that each row with an outcome is graded in, from 1, or 0 if it never is."""
 
     attempts: dict[str, Attempt]
     folds: Ints
@@ -47,11 +50,15 @@ class Training(Engine[TrainSettings, TrainViewport]):
     """An RBF network that learns a table's classes or numbers, by least squares or by any optimiser."""
 
     name = "train"
+    revision = 2
     settings_type = TrainSettings
     viewport_type = TrainViewport
     input_help = "a table (CSV, TSV or Excel), or iris (the default), titanic or wave"
     replaced_by_input = ("data",)
-    tied_to_input = ("column", "inputs", "ignore", "task", "objective")
+    tied_to_input = ("column", "inputs", "ignore", "task", "objective", "class_weights", "threshold")
+    outputs: ClassVar[Mapping[str, str]] = {
+        "model-out": "the trained model, for `predict`. Unlike a saved run, it holds no row of the table"
+    }
     is_search = True
     default_steps = 2000
     elastic = ("",)
@@ -68,18 +75,37 @@ class Training(Engine[TrainSettings, TrainViewport]):
     def accepts(cls, source: Input) -> bool:
         return Table.fits(source.arrays)
 
+    @classmethod
+    def migrate(cls, stored: Stored, revision: int) -> Stored:
+        """A trained network keeps the inputs that it learnt from, and the columns of its predictions."""
+        settings = dict(stored.settings)
+        if stored.source is not None:
+            settings["preparation"] = "basic"
+        if stored.state is not None:
+            settings["probabilities"] = False
+        return replace(stored, settings=settings)
+
+    @classmethod
+    def saved_with(cls, source: Input | None) -> str:
+        if source is None or source.built_in:
+            return ""
+        return f"It includes the whole table, {source.name}. To hand on a model without its rows, save the model."
+
     def __init__(self, settings: TrainSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
         self._built_in = settings.data if source is None else source.name * source.built_in
         self.table = Table.of(source.arrays) if source else built_in_table(settings.data)
-        self.task = Task.of(self.table, settings)
+        self.task = Task.of(self.table, settings, is_built_in=bool(self._built_in))
+        class_weights(self.task, settings)
         is_books_iris = self._built_in == "iris" and not (settings.folds or settings.search_units)
         self.protocol = ("all" if is_books_iris else "honest") if settings.protocol == "usual" else settings.protocol
         if self.protocol == "all" and self.task.classes and settings.optimizer != "grow" and not settings.folds:
             self.default_target = _BOOK_TARGET
-        splits, folds = make_splits(
-            self.task, self.protocol, settings.folds or _BOOK_FOLDS * (self.protocol == "book"), seed
-        )
+        if settings.order == "time":
+            splits, folds = splits_in_time(self.task, self.protocol, settings.folds)
+        else:
+            count = settings.folds or (_BOOK_FOLDS if self.protocol == "book" else 0)
+            splits, folds = make_splits(self.task, self.protocol, count, seed)
         self._folds = [
             Lane(name, settings.optimizer, self.task, split, settings, subkey(seed, -number))
             for number, (name, split) in enumerate(splits.items(), 1)
@@ -95,14 +121,26 @@ class Training(Engine[TrainSettings, TrainViewport]):
             {name: lane.blank(name) for lane in self._lanes for name in lane.attempts}, folds
         )
         self._dealt = folds.copy()
+        self._importance: tuple[list[bytes], dict[str, float]] | None = None
         if sum(lane.cost(name) for lane in self._lanes for name in lane.attempts) < _AT_ONCE_NANOSECONDS:
             finish(self.work())
 
     def settings_after(self, name: str, value: object) -> TrainSettings:
-        changes = TrainSettings().model_dump(include=set(self.tied_to_input)) if name == "data" else {}
+        undone = {"data": {*self.tied_to_input, "preparation", "probabilities"}}
+        undone["column"] = undone["task"] = {"class_weights", "threshold"}
+        changes = TrainSettings().model_dump(include=undone.get(name, set()))
         if self.settings.optimizer == "race" and (name == "folds" or value == "book"):
             changes["optimizer"] = "pso"
         return self.settings.changed(changes | {name: 2 if (name, value) == ("folds", 1) else value})
+
+    def plan(self, intervention: Intervention) -> Generator[None, None, Intervention]:
+        if isinstance(intervention, Adjust):
+            class_weights(self.task, self.settings.changed(intervention.changes))  # refuses before anything changes
+        return super().plan(intervention)
+
+    @property
+    def _weights(self) -> list[float]:
+        return class_weights(self.task, self.settings)
 
     def is_sound(self) -> bool:
         attempts = self.state.attempts
@@ -151,65 +189,123 @@ class Training(Engine[TrainSettings, TrainViewport]):
     def ending(self) -> str:
         return "Training has ended." if all(attempt.done for attempt in self.state.attempts.values()) else ""
 
-    def _baselines(self, graded: list[tuple[Lane, Ints]]) -> dict[str, float]:
+    def _baselines(self, lanes: list[Lane]) -> dict[str, float]:
         task = self.task
         baselines = {
             "commonest class" if task.classes else "mean": float(
-                np.mean([lane.baseline(rows) for lane, rows in graded])
+                np.mean([lane.baseline(lane.graded) for lane in lanes])
             )
         }
         if is_about_survival(task):
             baselines["only women survive"] = float(
-                np.mean([task.grade(titanic.are_women(task.table)[rows], rows) for _, rows in graded])
+                np.mean([task.grade(titanic.are_women(task.table)[lane.graded], lane.graded) for lane in lanes])
             )
         return baselines
 
+    def _grade(self, lane: Lane) -> float:
+        return self.task.grade(self._predicted(lane), lane.graded)
+
+    def _predicted(self, lane: Lane) -> Floats:
+        attempt = self._chosen(lane)
+        return lane.answers(attempt, lane.graded_outputs(attempt), self._weights)
+
+    def _report(self, lanes: list[Lane], *, with_probabilities: bool = False) -> Report:
+        """On the graded rows of all these lanes together."""
+        answers = np.concatenate([self.task.answers[lane.graded] for lane in lanes])
+        grades = Grades(self.task, answers, np.concatenate([self._predicted(lane) for lane in lanes]))
+        if with_probabilities and self.task.classes:
+            attempts = [(lane, self._chosen(lane)) for lane in lanes]
+            parts = [lane.probabilities(attempt, lane.graded_outputs(attempt)) for lane, attempt in attempts]
+            grades = replace(grades, probabilities=np.hstack(parts))
+        headline = grades.headline(float(np.mean([self._grade(lane) for lane in lanes])))
+        weights = self._weights or [1.0, 1.0]
+        threshold = weights[1 - self.task.positive] / sum(weights) if len(self.task.classes) == 2 else math.nan
+        return Report(grades, f"{headline}, on {self._graded_on(lanes[0])}", threshold)
+
+    def _importances(self, lanes: list[Lane]) -> dict[str, float]:
+        networks = [(lane, self._chosen(lane).kept) for lane in lanes]
+        key = [vector.tobytes() for _, vector in networks]
+        if self._importance is None or self._importance[0] != key:
+            self._importance = key, permutation_importance(networks)
+        return dict(self._importance[1])
+
     def result(self) -> dict[str, Any]:
         task, leader = self.task, self._leader()
-        graded = [(lane, lane.split.locked) for lane in self._folds] or [
-            (leader, leader.split.stop if len(leader.split.stop) else leader.split.fit)
-        ]
-        predictions = [lane.predict(self._chosen(lane).kept, rows) for lane, rows in graded]
-        grades = [task.grade(own, rows) for own, (_, rows) in zip(predictions, graded, strict=True)]
+        lanes = self._folds or [leader]
+        report = self._report(lanes, with_probabilities=len(task.classes) == 2)
+        grades = [self._grade(lane) for lane in lanes]
         vector, used = self._chosen(leader).kept, titanic.COLUMNS if uses_passengers(task, self.settings) else None
         result: dict[str, Any] = {
+            "headline": report.headline,
             "optimizer": leader.trainer,
             "column": task.name,
             "inputs": [task.table.names[column] for column in (map(task.table.find, used) if used else task.inputs)],
             "rows": len(task.table),
             "units": leader.shape(len(vector)).units,
             "measure": "accuracy" if task.classes else "r_squared",
-            "graded_on": self._graded_on(leader),
+            "graded_on": self._graded_on(lanes[0]),
             "accuracy": float(np.mean(grades)),
         }
         result |= {"spread": statistics.stdev(grades), "folds": grades} if self._folds else {}
-        result |= {f"baseline_{name.replace(' ', '_')}": grade for name, grade in self._baselines(graded).items()}
-        if count := len(task.classes):
-            pairs = np.concatenate([task.answers[rows] for _, rows in graded]) * count + np.concatenate(predictions)
-            result |= {
-                "classes": task.classes,
-                "confusion": np.bincount(pairs.astype(int), minlength=count**2).reshape(count, count).tolist(),
-            }
-        return result | {"parameters": vector.tolist()}
+        result |= {f"baseline_{name.replace(' ', '_')}": grade for name, grade in self._baselines(lanes).items()}
+        result |= report.grades.described()
+        importance = {name: round(rise, 4) + 0.0 for name, rise in self._importances(lanes).items()}
+        return result | {"importance": importance, "parameters": vector.tolist()}
 
     def _graded_on(self, lane: Lane) -> str:
-        if self._folds:
-            return "the folds that stopped it (optimistic)" if self.protocol == "book" else "unseen folds"
-        return "its validation rows (optimistic)" if len(lane.split.stop) else "its training rows (optimistic)"
+        if not len(lane.split.locked):
+            return "its validation rows (optimistic)" if len(lane.split.stop) else "its training rows (optimistic)"
+        if self.protocol == "book":
+            return "the folds that stopped it (optimistic)"
+        return "later, unseen folds" if self.settings.order == "time" else "unseen folds"
+
+    @cached_property
+    def _table_notes(self) -> list[str]:
+        return [] if self._built_in else remarks.about_table(self.task, self.settings, len(self.table))
+
+    def notes(self) -> list[str]:
+        notes = list(self._table_notes)
+        if self.settings.threshold and len(self.task.classes) != 2:
+            notes.append("The threshold has no effect, since it is for an outcome with two classes.")
+        if self.steps > 0 and self.task.classes and not self._built_in:
+            notes += remarks.about_grades(self._report(self._settled()).grades)
+        return notes
+
+    def _has_ended(self, lane: Lane) -> bool:
+        return all(self.state.attempts[name].done for name in lane.attempts)
+
+    def _settled(self) -> list[Lane]:
+        """The lanes to report on while training. Folds stay locked until all of them have ended."""
+        is_open = self._folds and (not self._finals or all(map(self._has_ended, self._folds)))
+        return self._folds if is_open else [self._leader()]
+
+    def model(self) -> Model:
+        if self.steps == 0 and not self.ending():
+            raise LabError("This network has not been trained yet. Let the run go on first.")
+        leader = self._leader()
+        summary = self._report(self._settled()).headline
+        return Model.of(leader, self._chosen(leader), self.settings, self._weights, summary)
+
+    def predicts_from(self) -> tuple[str, list[Column]]:
+        """A sentence on the model, and the columns that it needs."""
+        model = self.model()
+        return f"{model.description.summary}.", model.inputs
 
     def predict(self, path: Path) -> Predictions:
-        leader, (table, lines) = self._leader(), read_like(path, self.table, self.task.outcome)
-        if self._built_in == "titanic" and "passengerid" in map(str.casefold, table.names):
+        if self._built_in == "titanic" and "passengerid" in map(str.casefold, read_table(path).names):
             raise LabError(
                 "The built-in list holds the answers for Kaggle's test.csv. For a submission, open its train.csv."
             )
-        if self.steps == 0:
-            raise LabError("This network has not been trained yet. Let the run go on first.")
+        leader, predictions = self._leader(), self.model().predict(path)
         if not self.ending() and (leader.trainer == "grow" or len(leader.split.stop)):
-            warnings.warn(
-                f"Training has not ended: these are the answers of step {self.steps:,}.", LabWarning, stacklevel=3
-            )
-        return predict(leader, self._chosen(leader).kept, table, lines)
+            note = f"Training has not ended: these are the answers of step {self.steps:,}."
+            return predictions._replace(notes=(note, *predictions.notes))
+        return predictions
+
+    def write(self, output: str, path: Path) -> None:
+        model = self.model()
+        check_holds_no_row(model, self._leader())
+        write_model(path, model)
 
     @cached_property
     def _passengers(self) -> list[titanic.Bars]:
@@ -217,38 +313,41 @@ class Training(Engine[TrainSettings, TrainViewport]):
 
     @cached_property
     def _fold_baselines(self) -> dict[str, float]:
-        return self._baselines([(lane, lane.split.locked) for lane in self._folds]) if self._folds else {}
-
-    def forget(self) -> None:
-        self.__dict__.pop("_grades", None)
-
-    @cached_property
-    def _grades(self) -> dict[str, float]:
-        return {}
+        return self._baselines(self._folds) if self._folds else {}
 
     def _fold(self, lane: Lane) -> Fold:
-        attempt, is_done = self._chosen(lane), all(self.state.attempts[name].done for name in lane.attempts)
-        if is_done and lane.name not in self._grades:
-            self._grades[lane.name] = lane.grade(attempt.kept, lane.split.locked)
-        grade = self._grades[lane.name] if is_done else math.nan
+        attempt = self._chosen(lane)
+        grade = self._grade(lane) if self._has_ended(lane) else math.nan
         return Fold(_shown(attempt.search.best_score), _shown(attempt.kept_score), grade, attempt.search.iterations)
 
     def frame(self, viewport: TrainViewport) -> TrainFrame:
         lanes = self._finals or self._folds[:1]
         easels = [self._easels.get(lane.name) or self._easels.setdefault(lane.name, Easel(lane)) for lane in lanes]
-        sizes, is_search = lanes[0].by_units(self.state.attempts), len(lanes[0].attempts) > 1
-        offered = {"folds": self._folds, "sizes": is_search, "fit": True, "passengers": self._passengers}
-        pages = [page for page, shown in offered.items() if shown] + ["sizes"] * (lanes[0].trainer == "grow")
+        is_search = len(lanes[0].attempts) > 1
+        first = "folds" if self._folds else "sizes" if is_search else "fit"
+        offered = {
+            "folds": self._folds,
+            "sizes": is_search or lanes[0].trainer == "grow",
+            "fit": True,
+            "classes": self.task.classes,
+            "inputs": True,
+            "passengers": self._passengers,
+        }
+        pages = [page for page, shown in offered.items() if shown]
+        page = viewport.page if viewport.page in pages else first
+        is_reported = page in ("classes", "inputs") or (page == "folds" and all(map(self._has_ended, self._folds)))
         return TrainFrame(
             pages,
-            viewport.page if viewport.page in pages else pages[0],
+            page,
             easels[0].sample,
             *easels[0].axes(viewport),
             "validation rows" if len(lanes[0].split.stop) else "training rows",
-            {easel.lane.trainer: easel.verdict(self._chosen(easel.lane), viewport) for easel in easels},
+            {each.lane.trainer: each.verdict(self._chosen(each.lane), self._weights, viewport) for each in easels},
             [self._fold(lane) for lane in self._folds],
             self._fold_baselines,
             self.protocol == "book",
-            sizes,
+            lanes[0].by_units(self.state.attempts),
             self._passengers,
+            self._report(self._settled(), with_probabilities=page == "classes") if is_reported else None,
+            self._importances(self._settled()) if page == "inputs" else {},
         )

@@ -11,10 +11,12 @@ import numpy as np
 from lab.core.arrays import Floats, Floats2, Ints
 from lab.core.errors import LabError
 from lab.core.state import as_arrays
-from lab.core.streams import generator, subkey
+from lab.core.streams import subkey
+from lab.core.threads import finish
 from lab.engines.train import network
-from lab.engines.train.growing import Grower, Growth
+from lab.engines.train.growing import Grower, Growth, Recipe
 from lab.engines.train.preparation import Preparation
+from lab.engines.train.probabilities import Calibration, named_classes
 from lab.engines.train.settings import TrainSettings
 from lab.engines.train.splits import Split
 from lab.engines.train.task import Task
@@ -25,7 +27,10 @@ from lab.search.space import Space
 USUAL_UNITS, PATIENCE, MOST_ITERATIONS = 5, 100, 1000
 _SEARCHED_UNITS, _SEARCH_REPEATS = range(1, 11), 3
 # A larger network is kept unless it does clearly worse: smoothing already guards it, and a few rows judge noisily.
-_TOLERANCE = 1.1
+_TOLERANCE, _NOISE = 1.1, 3.0
+# Boosting has no such guard. It goes on while it is within the noise of the best, and for a few steps without a better.
+_BOOSTING_NOISE, _BOOSTING_PATIENCE = 0.4, 4
+_CALIBRATING_ROWS = 20_000
 
 
 @dataclass
@@ -43,14 +48,22 @@ class Attempt:
     done: bool = False
     sizes: Floats2 = field(default_factory=lambda: np.empty((0, 3)))
 
+    @property
+    def unseen(self) -> Floats2:
+        """The outputs for the validation rows from before they taught the kept network. Empty if they have not."""
+        return self.search.members if isinstance(self.search, Growth) else np.empty((0, 0))
+
 
 class Lane:
     """It has one attempt or, in a search for the number of units, thirty."""
 
     def __init__(self, name: str, trainer: str, task: Task, split: Split, settings: TrainSettings, seed: int) -> None:
         self.name, self.trainer, self.split, self._settings, self._seed = name, trainer, split, settings, seed
-        self.preparation = Preparation(task, split.known, settings)
-        self.inputs, self.outputs = len(self.preparation.low), self.preparation.targets(split.fit[:1]).shape[1]
+        self.preparation = Preparation(task, split.known, settings, split.unlocked)
+        self.inputs = self.preparation.inputs
+        self.outputs = self.preparation.outcome.outputs
+        self._calibration: tuple[bytes, Calibration] | None = None
+        self._graded: tuple[bytes, Floats2] | None = None
         self._misses = settings.objective == "misses" and trainer != "grow"
         if self._misses and len(task.classes) != 2:
             raise LabError("The share wrong can be the score only with two classes.")
@@ -69,8 +82,7 @@ class Lane:
         self.attempts = list(counts)
 
     def rows(self, rows: Ints) -> Floats2:
-        table = self.preparation.task.table
-        return self.preparation.normalised(self.preparation.features(replace(table, values=table.values[rows])))
+        return self.preparation.normalised(self.preparation.features_of(rows))
 
     def _examples(self, rows: Ints) -> network.Examples:
         blocks = network.blocked(self.rows(rows)), network.blocked(self.preparation.targets(rows))
@@ -86,20 +98,19 @@ class Lane:
 
     @cached_property
     def _grower(self) -> Grower:
-        rows, targets, settings = self.rows(self.split.fit), self.preparation.targets(self.split.fit), self._settings
-        return Grower(
-            rows,
-            targets,
-            self.preparation.are_flags,
+        preparation, settings = self.preparation, self._settings
+        recipe = Recipe(
+            preparation.are_flags,
+            preparation.are_trends,
             settings.units,
-            generator(self._seed % 2**64, 2),
-            smoothing=settings.smoothing,
+            settings.smoothing,
+            is_validated=len(self.split.stop) > 0,
+            seed=self._seed % 2**64,
         )
+        return Grower(self.rows(self.split.fit), preparation.targets(self.split.fit), recipe)
 
     def shape(self, parameters: int) -> network.Shape:
-        return network.Shape(
-            self.inputs, (parameters - self.outputs) // (2 * self.inputs + 1 + self.outputs), self.outputs
-        )
+        return network.Shape.fitting(self.inputs, parameters, self.outputs)
 
     def blank(self, name: str) -> Attempt:
         if self.trainer == "grow":
@@ -140,17 +151,27 @@ class Lane:
         return score if score < math.inf else math.inf
 
     def _grow(self, attempt: Attempt, old: Growth) -> Generator[None, None, Attempt]:
-        growth, grower, settings = (yield from self._grower.advance(old)), self._grower, self._settings
-        validation, units = (yield from self._validate(growth)), self.shape(len(growth.best)).units
-        sizes = np.vstack([attempt.sizes, [units, growth.best_score, validation]])
-        new = replace(attempt, search=growth, validation=validation, sizes=sizes, done=units == grower.sizes[-1])
-        is_guarded = settings.smoothing and len(self.split.stop) > 0
-        if settings.units or validation <= sizes[:, 2].min() * (_TOLERANCE if is_guarded else 1):
-            new.kept, new.kept_score = growth.best.copy(), validation
+        grower, settings, stop = self._grower, self._settings, self.split.stop
+        growth = yield from grower.advance(old)
+        validation = yield from self._validate(growth)
+        sizes = np.vstack([attempt.sizes, [self.shape(len(growth.best)).units, growth.best_score, validation]])
+        done = growth.iterations >= grower.last_step
+        new = replace(attempt, search=growth, validation=validation, sizes=sizes, done=done, idle=attempt.idle + 1)
+        is_guarded = settings.smoothing and len(stop) > 0
+        if grower.is_boosting(growth.iterations):
+            scores = sizes[min(len(grower.sizes), len(sizes) - 1) :, 2]
+            is_kept = validation <= (1 + _BOOSTING_NOISE / math.sqrt(len(stop))) * min(scores.min(), attempt.kept_score)
+            new.done |= not is_kept or len(scores) - 1 - int(scores.argmin()) >= _BOOSTING_PATIENCE
+        else:
+            tolerance = _TOLERANCE + _NOISE / math.sqrt(len(stop)) if is_guarded else 1.0
+            is_kept = settings.units > 0 or validation <= tolerance * sizes[:, 2].min()
+        if is_kept:
+            new.kept, new.kept_score, new.idle = growth.best.copy(), validation, 0
         # In the book's protocol the validation rows also grade, so they must not teach.
-        if new.done and is_guarded and self.split.stop is not self.split.locked:
-            stop = self.split.stop
-            new.kept = yield from grower.refit(new.kept, self.rows(stop), self.preparation.targets(stop))
+        if new.done and is_guarded and stop is not self.split.locked:
+            rows, step = self.rows(stop), min(max(growth.iterations - new.idle, 0), grower.last_step)
+            growth.members = yield from network.respond_in_slices(self.shape(len(new.kept)), new.kept, rows)
+            new.kept = yield from grower.refit(new.kept, step, rows, self.preparation.targets(stop))
         return new
 
     def by_units(self, attempts: dict[str, Attempt]) -> Floats2:
@@ -174,11 +195,40 @@ class Lane:
     def respond(self, vector: Floats, rows: Floats2) -> Floats2:
         return network.respond(self.shape(len(vector)), vector, network.blocked(rows), len(rows))
 
-    def predict(self, vector: Floats, rows: Ints) -> Floats:
-        return self.preparation.answers(self.respond(vector, self.rows(rows)))
+    @property
+    def graded(self) -> Ints:
+        """The rows that say most fairly how good its network is."""
+        return next(rows for rows in (self.split.locked, self.split.stop, self.split.fit) if len(rows))
 
-    def grade(self, vector: Floats, rows: Ints) -> float:
-        return self.preparation.task.grade(self.predict(vector, rows), rows)
+    def outputs_for(self, attempt: Attempt, rows: Ints, places: Ints | slice = slice(None)) -> Floats2:
+        """For some of the split's own `rows`. A validation row gets the answer from before it taught the network."""
+        if rows is self.split.stop and attempt.unseen.size:
+            return attempt.unseen[:, places].copy()
+        shape = self.shape(len(attempt.kept))
+        return finish(network.respond_in_slices(shape, attempt.kept, self.rows(rows[places])))
+
+    def graded_outputs(self, attempt: Attempt) -> Floats2:
+        if self._graded is None or self._graded[0] != attempt.kept.tobytes():
+            self._graded = attempt.kept.tobytes(), self.outputs_for(attempt, self.graded)
+        return self._graded[1]
+
+    def calibration(self, attempt: Attempt) -> Calibration:
+        """Fitted to the validation rows, if there are any."""
+        if self._calibration is None or self._calibration[0] != attempt.kept.tobytes():
+            rows = self.split.stop if len(self.split.stop) else self.split.fit
+            places = slice(None, None, 1 + len(rows) // _CALIBRATING_ROWS)
+            shares = self.preparation.outcome.shares(self.outputs_for(attempt, rows, places))
+            answers = self.preparation.task.answers[rows[places]].astype(int)
+            self._calibration = attempt.kept.tobytes(), Calibration.fitted(shares, answers)
+        return self._calibration[1]
+
+    def probabilities(self, attempt: Attempt, outputs: Floats2) -> Floats2:
+        return self.calibration(attempt)(self.preparation.outcome.shares(outputs))
+
+    def answers(self, attempt: Attempt, outputs: Floats2, weights: list[float]) -> Floats:
+        if weights:
+            return named_classes(self.probabilities(attempt, outputs), weights)
+        return self.preparation.outcome.answers(outputs)
 
     def baseline(self, rows: Ints) -> float:
         """The grade of always answering with the fitting rows' commonest class, or their mean."""
@@ -194,8 +244,9 @@ class Lane:
         ):
             return False
         if isinstance(growth := attempt.search, Growth):
-            fits = self.shape(len(attempt.kept)).units <= len(self.split.fit) and attempt.sizes.shape[1] == 3
-            return fits and growth.iterations >= 0
+            has_outputs = attempt.unseen.shape in ((0, 0), (self.outputs, len(self.split.stop)))
+            is_finite = bool(np.isfinite(attempt.unseen).all())
+            return has_outputs and is_finite and attempt.sizes.shape[1] == 3 and growth.iterations >= 0
         return shapes(attempt) == shapes(blank) and self._searches[name].is_sound(attempt.search)
 
 

@@ -1,7 +1,7 @@
 """The RBF network. Its parameter vector is input weights, then each unit's width and centre, then output weights."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from lab.core.lanes import LANES, Lanes, aligned_zeros, load, multiply_add, repe
 from lab.core.threads import sliced, spread
 
 _LEAST_WIDTH = 1e-12
+_SLICE_NANOSECONDS = 2e7
 # Rows are taken four lanes' worth at a time, which gives the processor four independent chains to overlap.
 _BLOCK = 4 * LANES
 Block = tuple[Lanes, Lanes, Lanes, Lanes]
@@ -22,6 +23,11 @@ class Shape(NamedTuple):
     inputs: int
     units: int
     outputs: int
+
+    @classmethod
+    def fitting(cls, inputs: int, parameters: int, outputs: int) -> "Shape":
+        """With as many units as so many parameters allow."""
+        return cls(inputs, (parameters - outputs) // (2 * inputs + 1 + outputs), outputs)
 
     @property
     def parameters(self) -> int:
@@ -162,3 +168,14 @@ def respond(shape: Shape, vector: Floats, inputs: Floats2, rows: int) -> Floats2
     outputs = np.empty((shape.outputs, len(inputs) * _BLOCK))
     spread(_respond, range(len(inputs)), _block_cost(shape), shape, vector, inputs, outputs)
     return outputs[:, :rows]
+
+
+def respond_in_slices(shape: Shape, vector: Floats, rows: Floats2) -> Generator[None, None, Floats2]:
+    """`respond`, for plain rows."""
+    outputs = np.empty((shape.outputs, len(rows)))
+    size = _BLOCK * math.ceil(_SLICE_NANOSECONDS / _block_cost(shape))
+    for start in range(0, len(rows), size):
+        part = rows[start : start + size]
+        outputs[:, start : start + size] = respond(shape, vector, blocked(part), len(part))
+        yield
+    return outputs

@@ -9,6 +9,8 @@ import numpy as np
 from lab.core.arrays import Flags, Floats, Floats2, Image, Ints, Ints2
 from lab.core.streams import generator
 from lab.engines.train import painting
+from lab.engines.train.features import Cycle, Trend
+from lab.engines.train.grading import Grades
 from lab.engines.train.lanes import Attempt, Lane
 from lab.engines.train.titanic import Bars
 from lab.engines.viewport import Viewport
@@ -40,6 +42,8 @@ class Sample:
     features: Floats2
     answers: Floats
     held_out: Flags
+    # For each feature that is a part of a date or time, that column; otherwise -1.
+    calendars: Ints
 
     def extent(self, values: Floats) -> tuple[float, float]:
         """With a margin for drawing."""
@@ -62,6 +66,12 @@ class Sample:
             0
         ]
         rows: Floats2 = (points - centre) / scale @ slopes + self.features.mean(axis=0)
+        if len(axes) == 1 and self.calendars[axes[0]] >= 0:
+            # The parts of one date go round together, which no straight line follows.
+            order = self.features[:, axes[0]].argsort()
+            for part in np.flatnonzero(self.calendars == self.calendars[axes[0]]):
+                if "sine of" in self.names[part]:
+                    rows[:, part] = np.interp(points[:, 0], self.features[order, axes[0]], self.features[order, part])
         return rows
 
 
@@ -74,13 +84,17 @@ class Verdict:
 
     units: int
     grade: float
+    grades: Grades
     baseline: float
     regions: Image | None
     curve: Floats | None
     latest: Floats | None
     outputs: Floats2
     predicted: Floats
-    confusion: Ints2
+
+    @property
+    def confusion(self) -> Ints2:
+        return self.grades.confusion
 
 
 @dataclass(frozen=True)
@@ -91,6 +105,15 @@ class Fold:
     stopping: float
     grade: float
     steps: int
+
+
+@dataclass(frozen=True)
+class Report:
+    """The grades that say most fairly how good the model is. `threshold` is NaN unless there are two classes."""
+
+    grades: Grades
+    headline: str
+    threshold: float
 
 
 @dataclass(frozen=True)
@@ -109,6 +132,9 @@ class TrainFrame:
     is_optimistic: bool
     sizes: Floats2
     passengers: list[Bars]
+    # Only for the pages that show them.
+    report: Report | None
+    importance: dict[str, float]
 
 
 def _some(rows: Ints, most: int) -> Ints:
@@ -121,7 +147,9 @@ class Easel:
     def __init__(self, lane: Lane) -> None:
         self.lane, split, task = lane, lane.split, lane.preparation.task
         rows = _some(np.append(split.fit, split.stop), _ROWS_DRAWN)
-        features, names = lane.preparation.features(task.table)[rows], lane.preparation.features.names
+        features, names = lane.preparation.features_of(rows), lane.preparation.features.names
+        listed = lane.preparation.features.listed
+        calendars = [each.column if isinstance(each, Cycle | Trend) else -1 for each in listed]
         self.sample = Sample(
             task.name,
             names,
@@ -130,9 +158,12 @@ class Easel:
             features,
             task.answers[rows],
             np.isin(rows, split.stop),
+            np.array(calendars or [-1] * len(names)),
         )
         self._drawn = lane.preparation.normalised(features)
-        self._graded = _some(split.stop if len(split.stop) else split.fit, _ROWS_GRADED)
+        rows = split.stop if len(split.stop) else split.fit
+        self._places = _some(np.arange(len(rows)), _ROWS_GRADED)
+        self._graded = rows[self._places]
         self._graded_rows, self._baseline = lane.rows(self._graded), lane.baseline(self._graded)
         self._plane: tuple[object, Floats2] | None = None
         self._verdict: tuple[object, Verdict] | None = None
@@ -157,33 +188,39 @@ class Easel:
             )
         return self._plane[1]
 
-    def verdict(self, attempt: Attempt, viewport: TrainViewport) -> Verdict:
+    def verdict(self, attempt: Attempt, weights: list[float], viewport: TrainViewport) -> Verdict:
         latest = (
             None if self.sample.classes or np.array_equal(attempt.kept, attempt.search.best) else attempt.search.best
         )
-        key = attempt.kept.tobytes(), latest is None or latest.tobytes(), self.axes(viewport), viewport.palette
+        key = attempt.kept.tobytes(), latest is None or latest.tobytes(), self.axes(viewport), viewport.palette, weights
         if self._verdict is None or self._verdict[0] != key:
-            self._verdict = key, self._judge(attempt.kept, latest, viewport)
+            self._verdict = key, self._judge(attempt, latest, weights, viewport)
         return self._verdict[1]
 
-    def _judge(self, vector: Floats, latest: Floats | None, viewport: TrainViewport) -> Verdict:
-        lane, preparation, count = self.lane, self.lane.preparation, len(self.sample.classes)
+    def _judge(self, attempt: Attempt, latest: Floats | None, weights: list[float], viewport: TrainViewport) -> Verdict:
+        lane, vector, count = self.lane, attempt.kept, len(self.sample.classes)
+        task, outcome = lane.preparation.task, lane.preparation.outcome
         side = int(np.clip(math.sqrt(4 * _SLICE_WORK / len(vector)) // 20 * 20, 40, 200)) if count else 300
         plane, outputs = self._slice(*self.axes(viewport), side), lane.respond(vector, self._drawn)
-        graded = preparation.answers(lane.respond(vector, self._graded_rows))
-        pairs = (preparation.task.answers[self._graded] * count + graded).astype(int) if count else np.empty(0, int)
+        graded = attempt.unseen[:, self._places] if attempt.unseen.size else lane.respond(vector, self._graded_rows)
+        grades = Grades(task, task.answers[self._graded], lane.answers(attempt, graded, weights))
+        grade = task.grade(grades.predicted, self._graded)
         over_plane = lane.respond(vector, plane)
-        over_latest = None if latest is None else lane.respond(latest, plane)
+        over_latest = over_plane if latest is None else lane.respond(latest, plane)
+        regions = None
+        if weights:
+            costs = lane.probabilities(attempt, over_plane) * np.array(weights)[:, None]
+            regions = painting.regions(costs / costs.sum(axis=0), side, viewport.palette)
+        elif count:
+            regions = painting.regions(outcome.closeness(over_plane), side, viewport.palette)
         return Verdict(
             lane.shape(len(vector)).units,
-            preparation.task.grade(graded, self._graded),
+            grade,
+            grades,
             self._baseline,
-            painting.regions(preparation.closeness(over_plane), side, viewport.palette) if count else None,
-            None if count else preparation.answers(over_plane),
-            None
-            if over_latest is None or np.abs(over_latest - over_plane).max() < _SAME
-            else preparation.answers(over_latest),
+            regions,
+            None if count else outcome.answers(over_plane),
+            None if np.abs(over_latest - over_plane).max() < _SAME else outcome.answers(over_latest),
             outputs,
-            preparation.answers(outputs),
-            np.bincount(pairs, minlength=count**2).reshape(count, count),
+            lane.answers(attempt, outputs, weights),
         )

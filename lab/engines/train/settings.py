@@ -38,6 +38,28 @@ class TrainSettings(SearchSettings):
         zero_means="none",
         help="Cross-validate: grade on each of so many parts in turn",
     )
+    order: str = setting(
+        "shuffled",
+        "Rows held out",
+        choices={"shuffled": "At random", "time": "In time order"},
+        help="In time order, a network is validated and graded only on rows later than those that it learnt from",
+    )
+    class_weights: str = setting(
+        "",
+        "Class weights",
+        live=True,
+        help="What missing each class costs: balanced, or such as ill=5, well=1. By default all cost the same",
+    )
+    threshold: float = setting(
+        0.0,
+        "Threshold",
+        low=0,
+        high=0.999,
+        live=True,
+        folded=True,
+        zero_means="automatic",
+        help="With two classes, the probability above which the positive one is named. It overrides class weights",
+    )
     protocol: str = setting(
         "usual",
         "Validation",
@@ -67,6 +89,16 @@ class TrainSettings(SearchSettings):
         choices={"one-of-n": "One of n", "equilateral": "Equilateral"},
         folded=True,
         help="The outputs for three or more classes. Two classes have one output",
+    )
+    preparation: str = setting(
+        "full",
+        "Preparation",
+        choices={"full": "Full", "basic": "Basic"},
+        folded=True,
+        help="Basic only scales numbers and flags the 30 commonest values of a text, as for the built-in data",
+    )
+    probabilities: bool = setting(
+        True, "Probabilities", live=True, folded=True, help="Give each class's probability in predictions"
     )
     features: str = setting(
         "better",
@@ -107,4 +139,6 @@ class TrainSettings(SearchSettings):
             raise ValueError("Cross-validation needs at least 2 folds.")
         if self.optimizer == "race" and (self.folds or self.protocol == "book"):
             raise ValueError("Folds are trained by one trainer, so choose one in place of the race.")
+        if self.order == "time" and self.protocol == "book":
+            raise ValueError("The book's protocol shuffles its folds, so it cannot go in time order.")
         return self

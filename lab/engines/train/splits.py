@@ -21,6 +21,11 @@ class Split(NamedTuple):
     locked: Ints
     known: Ints
 
+    @property
+    def unlocked(self) -> Ints:
+        """The rows whose outcomes may teach. In the book's protocol the validation rows also grade, so they may not."""
+        return self.fit if self.stop is self.locked else np.append(self.fit, self.stop)
+
 
 def _deal(task: Task, rows: Ints, parts: int, rng: np.random.Generator, *, stratified: bool = True) -> Ints:
     """Each row's part. Like outcomes are spread evenly over the parts."""
@@ -33,11 +38,31 @@ def _deal(task: Task, rows: Ints, parts: int, rng: np.random.Generator, *, strat
     return dealt
 
 
+def _check_rows(task: Task, folds: int, least: int) -> None:
+    if len(task.table) < least:
+        raise LabError(f"{folds} folds need at least {least} rows; this table has {len(task.table)}.")
+
+
+def splits_in_time(task: Task, protocol: str, folds: int) -> tuple[dict[str, Split], Ints]:
+    """`make_splits` by forward chaining. The rows are cut into one more period than there are folds, and each period
+    but the first grades a network that has learnt from those before it."""
+    _check_rows(task, folds, 2 * (folds + 1))
+    order = task.in_time_order
+    periods = np.empty(len(order), np.int64)
+    periods[order] = np.arange(len(order)) * (folds + 1) // len(order)
+    splits = {}
+    for fold in range(1, folds + 2):
+        earlier = order[periods[order] < fold]
+        fitting = len(earlier) - (len(earlier) // _STOPPING_PARTS if protocol == "honest" else 0)
+        split = Split(earlier[:fitting], earlier[fitting:], order[periods[order] == fold], earlier)
+        splits[f"fold{fold}" if fold <= folds else WHOLE] = split
+    return splits, periods
+
+
 def make_splits(task: Task, protocol: str, folds: int, seed: int) -> tuple[dict[str, Split], Ints]:
     """A split for each fold and, except in the book's protocol, one of all rows. Also each row's fold, from 1."""
     rows, splits = np.arange(len(task.table)), {}
-    if 2 * folds > len(rows):
-        raise LabError(f"{folds} folds need at least {2 * folds} rows; this table has {len(rows)}.")
+    _check_rows(task, folds, 2 * folds)
     dealt = _deal(task, rows, folds, generator(seed, 0), stratified=protocol != "book") + 1 if folds else 0 * rows
     for fold in [*range(1, folds + 1), -1][: folds + (protocol != "book")]:
         rest, locked = rows[dealt != fold], rows[dealt == fold]

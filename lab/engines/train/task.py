@@ -8,7 +8,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Ints
-from lab.core.errors import LabError, excerpt
+from lab.core.errors import LabError, excerpt, unknown
 from lab.core.resources import resource_text
 from lab.core.streams import generator
 from lab.engines.train.settings import TrainSettings
@@ -18,6 +18,8 @@ from lab.formats.sheets import Row
 BUILT_IN = ("iris", "titanic", "wave")
 MAX_CLASSES, LEAST_ROWS = 100, 4
 _CLASS_WORDS = {"class", "label", "species", "category", "type", "digit", "variety", "diagnosis", "group"}
+_YES_WORDS = {"1", "yes", "y", "true", "t", "positive", "pos"}
+_CLOCK_NAME = re.compile(r"(?i)(date|time|timestamp|year|month|week|day|t)( *[(\[].*)?")
 _OUTCOMES = ("survived", "target", "outcome", "class", "label", "species", "y")
 _IDENTIFIER = re.compile(r"(?i:(.*[\W_])?(id|uuid|ref|key|nr)|index|row|no\.?|#|unnamed: 0)|.*[a-z](Id|ID)")
 
@@ -35,8 +37,10 @@ def is_identifier(table: Table, column: int) -> bool:
     name, values = table.names[column], table.values[:, column]
     values = values[~np.isnan(values)]
     distinct = len(np.unique(values))
-    if table.columns[column].levels is not None:
-        return distinct > max(len(values) / 2, 10)
+    if table.columns[column].kind == "text":
+        return distinct > max(len(values) / 2, 10) or (name == "row" and distinct == len(values))
+    if table.columns[column].kind != "number":
+        return False
     if distinct <= len(values) / 2 or (values % 1).any():
         return False
     is_serial = bool((np.diff(values) == 1).all()) and len(table.names) > 2
@@ -49,7 +53,8 @@ def usual_outcome(table: Table) -> int:
     outcomes = _OUTCOMES[: -1 if "x" in names else None]
     named = [names.index(name) for name in outcomes if name in names]
     # Where names come last, the outcome is most often first.
-    others = (column for column in (len(names) - 1, *range(len(names))) if not is_identifier(table, column))
+    candidates = [n for n in (len(names) - 1, *range(len(names))) if table.columns[n].kind in ("number", "text")]
+    others = (column for column in candidates if not is_identifier(table, column))
     return named[0] if named else next(others, len(names) - 1)
 
 
@@ -81,12 +86,14 @@ class Task:
     inputs: list[int]
     classes: list[str]
     answers: Floats
-    encoding: str
+    is_built_in: bool
 
     @classmethod
-    def of(cls, table: Table, settings: TrainSettings) -> "Task":
+    def of(cls, table: Table, settings: TrainSettings, *, is_built_in: bool = False) -> "Task":
         outcome = table.find(settings.column) if settings.column.strip() else usual_outcome(table)
         name, ignored = table.names[outcome], {outcome, *listed(table, settings.ignore)}
+        if (kind := table.columns[outcome].kind) in ("date", "time"):
+            raise LabError(f"Column {excerpt(name)} holds {kind}s, which can be inputs but not the outcome.")
         lines = np.flatnonzero(~np.isnan(table.usable(outcome)))
         chosen = listed(table, settings.inputs) or [n for n in range(len(table.names)) if not is_identifier(table, n)]
         table = Table(table.columns, table.values[lines])
@@ -102,7 +109,7 @@ class Task:
         if settings.task == "regress" or (settings.task == "usual" and not (is_text or is_coded or len(values) == 2)):
             if is_text:
                 raise LabError(f"Column {excerpt(name)} holds text, so it can only be classified.")
-            return cls(table, lines, outcome, inputs, [], answers.copy(), "")
+            return cls(table, lines, outcome, inputs, [], answers.copy(), is_built_in)
         if len(values) > MAX_CLASSES:
             others = (
                 f"Choose another outcome from: {', '.join(table.names[:60])}." if is_text else "Predict it as a number."
@@ -110,23 +117,56 @@ class Task:
             raise LabError(f"Column {excerpt(name)} has {len(values):,} classes; the limit is {MAX_CLASSES}. {others}")
         order = np.arange(2) if len(values) == 2 and not is_text else firsts.argsort()  # so that 1 stands for 1
         classes = [table.text(outcome, value) for value in values[order]]
-        return cls(table, lines, outcome, inputs, classes, order.argsort()[codes].astype(float), settings.encoding)
+        return cls(table, lines, outcome, inputs, classes, order.argsort()[codes].astype(float), is_built_in)
 
     @property
     def name(self) -> str:
         return self.table.names[self.outcome]
 
+    @property
+    def unit(self) -> str:
+        return self.table.columns[self.outcome].unit
+
     @cached_property
-    def codes(self) -> Floats2:
-        """Each class's outputs."""
-        count = len(self.classes)
-        return (
-            np.array([[0.0], [1.0]])
-            if count == 2
-            else equilateral(count)
-            if self.encoding == "equilateral"
-            else np.eye(count)
-        )
+    def identifiers(self) -> list[int]:
+        return [column for column in range(len(self.table.names)) if is_identifier(self.table, column)]
+
+    @cached_property
+    def positive(self) -> int:
+        """The class to be found: 1 or a yes, or else the rarest."""
+        yeses = [index for index, name in enumerate(self.classes) if name.strip("'\"").casefold() in _YES_WORDS]
+        if len(self.classes) == 2 and len(yeses) == 1:
+            return yeses[0]
+        counts = np.bincount(self.answers.astype(int))
+        return len(counts) - 1 - int(counts[::-1].argmin())
+
+    def find_class(self, name: str) -> int:
+        if name.strip() in self.classes:
+            return self.classes.index(name.strip())
+        plain = [each.strip("'\" ").casefold() for each in (name, *self.classes)]
+        if plain[0] not in plain[1:]:
+            raise unknown("class", name.strip(), self.classes)
+        return plain[1:].index(plain[0])
+
+    @cached_property
+    def clock(self) -> int | None:
+        """The column that says when each row was: the first of dates, or else a number with a name such as `year`."""
+        usable = [(n, each) for n, each in enumerate(self.table.columns) if n != self.outcome and not each.fault]
+        dates = [n for n, each in usable if each.kind == "date"]
+        named = [n for n, each in usable if each.kind != "text" and _CLOCK_NAME.fullmatch(each.name)]
+        # A month or an hour comes round again, so such a number must also run one way down the table.
+        running = [n for n in named if any((sign * np.diff(self.table.values[:, n]) >= 0).all() for sign in (1, -1))]
+        years = [n for n in named if self.table.names[n].casefold() == "year"]
+        return next(iter(dates + running + years), None)
+
+    @cached_property
+    def in_time_order(self) -> Ints:
+        """All rows, by the `clock` or else as they stand. Those with no date come first, so that they only teach."""
+        if self.clock is None:
+            return np.arange(len(self.table))
+        moments = np.nan_to_num(self.table.values[:, self.clock], nan=-np.inf)
+        times = [n for n, each in enumerate(self.table.columns) if each.kind == "time" and not each.fault]
+        return np.lexsort([*(self.table.values[:, n] for n in times[:1]), moments])
 
     def grade(self, predictions: Floats, rows: Ints) -> float:
         """The share right or, for a regression, R²."""

@@ -2,8 +2,10 @@
 
 import re
 from functools import lru_cache
+from typing import Annotated
 
 import numpy as np
+from pydantic import BaseModel, Field
 
 from lab.core.arrays import Floats, Floats2, Ints
 from lab.formats.datasets import Table
@@ -61,29 +63,51 @@ def _mean(values: Floats, otherwise: float) -> float:
     return float(known.mean()) if len(known) else otherwise
 
 
-class Features:
-    """Gaps are filled with means of the fitting rows: an age by title or else by sex, and a fare by class."""
+Mean = Annotated[float, Field(ge=-1e100, le=1e100)]
 
-    def __init__(self, table: Table, rows: Ints, *, book: bool) -> None:
-        known, self._book = {name: values[rows] for name, values in _passengers(table).items()}, book
-        self._usual = {name: _mean(values, 0.0) for name, values in known.items()}
-        self.sex_ages = [_mean(known["age"][known["sex"] == sex], self._usual["age"]) for sex in (0, 1)]
-        self.title_ages = [_mean(known["age"][known["name"] == group], np.nan) for group in range(len(GROUPS))]
-        self.fares = [_mean(known["fare"][known["pclass"] == rank], self._usual["fare"]) for rank in (1, 2, 3)]
-        self._port = max(range(len(PORTS)), key=lambda port: (known["embarked"] == port).sum())
-        self.names = list(self._columns(table))
+
+class Passengers(BaseModel, defer_build=True, extra="forbid"):
+    """The features of a passenger. Gaps are filled with means: an age by title or else by sex, and a fare by class."""
+
+    is_book: bool
+    names: list[str] = []
+    usual_class: Mean
+    usual_siblings: Mean
+    usual_parents: Mean
+    usual_port: Annotated[int, Field(ge=0, lt=len(PORTS))]
+    sex_ages: Annotated[list[Mean], Field(min_length=2, max_length=2)]
+    title_ages: Annotated[list[Mean | None], Field(min_length=len(GROUPS), max_length=len(GROUPS))]
+    fares: Annotated[list[Mean], Field(min_length=3, max_length=3)]
+
+    @classmethod
+    def of(cls, table: Table, rows: Ints, *, book: bool) -> "Passengers":
+        known = {name: values[rows] for name, values in _passengers(table).items()}
+        usual = {name: _mean(values, 0.0) for name, values in known.items()}
+        title_ages = [_mean(known["age"][known["name"] == group], np.nan) for group in range(len(GROUPS))]
+        passengers = cls(
+            is_book=book,
+            usual_class=usual["pclass"],
+            usual_siblings=usual["sibsp"],
+            usual_parents=usual["parch"],
+            usual_port=max(range(len(PORTS)), key=lambda port: (known["embarked"] == port).sum()),
+            sex_ages=[_mean(known["age"][known["sex"] == sex], usual["age"]) for sex in (0, 1)],
+            title_ages=[None if np.isnan(age) else age for age in title_ages],
+            fares=[_mean(known["fare"][known["pclass"] == rank], usual["fare"]) for rank in (1, 2, 3)],
+        )
+        passengers.names = list(passengers._columns(table))
+        return passengers
 
     def _columns(self, table: Table) -> dict[str, np.ndarray]:
         given = _passengers(table)
         group, male, port = (
             given["name"].astype(int),
             given["sex"] == 1,
-            np.where(given["embarked"] < 0, self._port, given["embarked"]),
+            np.where(given["embarked"] < 0, self.usual_port, given["embarked"]),
         )
-        rank, siblings, parents = (
-            np.nan_to_num(given[name], nan=self._usual[name]) for name in ("pclass", "sibsp", "parch")
-        )
-        by_title = np.array([*self.title_ages, np.nan])[group]
+        rank = np.nan_to_num(given["pclass"], nan=self.usual_class)
+        siblings = np.nan_to_num(given["sibsp"], nan=self.usual_siblings)
+        parents = np.nan_to_num(given["parch"], nan=self.usual_parents)
+        by_title = np.array([*self.title_ages, None], float)[group]
         usual_age = np.where(np.isnan(by_title), np.array(self.sex_ages)[male.astype(int)], by_title)
         age = np.where(np.isnan(given["age"]), usual_age, given["age"])
         fare = np.where(
@@ -91,7 +115,7 @@ class Features:
         )
         ports = {f"embarked at {name}": port == index for index, name in enumerate(PORTS)}
         titles = {name: group == index for index, name in enumerate(GROUPS)}
-        if self._book:
+        if self.is_book:
             first = {
                 "age": age,
                 "male": male,

@@ -79,7 +79,7 @@ VIEWS = {
         "Training",
         "lab.views.tabs.train.network:TrainCanvas",
         "Tables",
-        (*_TABLES, ".data"),
+        (*_TABLES, ".data", ".model"),
         takes_text=True,
         part="Network",
     ),

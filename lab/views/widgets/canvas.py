@@ -78,6 +78,8 @@ class Canvas(QWidget, Generic[F]):
     # Undo back to the last action of these kinds.
     undo_wanted = Signal(tuple)
     screen_wanted = Signal()
+    # A share of the height for the plot, and whether the user asked for it. If not, their own dragging wins.
+    plot_room_wanted = Signal(float, bool)
 
     def __init__(self) -> None:
         super().__init__()

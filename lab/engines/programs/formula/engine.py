@@ -21,7 +21,7 @@ from lab.engines.programs.formula.front import EXACT, Formula, Reader, answers, 
 from lab.engines.programs.formula.picture import TYPED, FormulaFrame, FormulaViewport, cell, draw_fit
 from lab.engines.programs.formula.settings import FormulaSettings
 from lab.engines.programs.formula.terms import ISLANDS, Island, TermSearch
-from lab.formats.datasets import Table, read_like, read_table
+from lab.formats.datasets import Column, Table, read_like, read_table
 from lab.formats.notations import python, s_expression
 from lab.formats.predictions import Predictions
 from lab.search import trees
@@ -270,6 +270,12 @@ class Formulas(Engine[FormulaSettings, FormulaViewport]):
             "front": [self._describe(formula) for formula in front],
         }
 
+    def predicts_from(self) -> tuple[str, list[Column]]:
+        """A sentence on the model, and the columns that it needs."""
+        front, recommended = self._front()
+        inputs = [self.table.columns[column] for column in self._inputs]
+        return f"{self.data.outcome} = {python(front[recommended].tidy, 5)}", inputs
+
     def predict(self, path: Path) -> Predictions:
         (table, lines), (front, recommended) = read_like(path, self.table, self._outcome), self._front()
         used = {node.symbol for node in front[recommended].tidy.walk()}
@@ -280,6 +286,9 @@ class Formulas(Engine[FormulaSettings, FormulaViewport]):
             {"line": list(map(str, lines))},
             self.table.names[self._outcome],
             np.where(np.isfinite(said), said, np.nan).tolist(),
+            table,
+            [column for name, column in zip(self.data.names, self._inputs, strict=True) if name in used],
+            notes=table.notes,
         )
 
     def frame(self, viewport: FormulaViewport) -> FormulaFrame:

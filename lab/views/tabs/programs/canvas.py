@@ -1,8 +1,9 @@
 """What the views of programs share: a page for the tree, and pages that step through one act of breeding."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import Annotated, Any, ClassVar, Protocol, TypeVar
 
+from pydantic import Field
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
@@ -13,6 +14,7 @@ from lab.views.tabs.programs.trees import draw_notations, draw_side_by_side
 from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import Canvas
 from lab.views.widgets.controls import Button, Choice, describe, fill, label, reveal
+from lab.views.widgets.view_parts import Attribute, Index, ViewPart
 
 
 class Frame(Protocol):
@@ -72,16 +74,27 @@ class ProgramCanvas(Canvas[F]):
     def surface(self) -> dict[str, Any]:
         return {**super().surface(), "act": self.page.currentData(), "turn": self._turn, "stage": self.stage}
 
+    def view_parts(self) -> dict[str, ViewPart]:
+        stage = Attribute("stage", Annotated[int, Field(ge=1, le=9)])
+        return {"page": self.page, "stage": stage, "turn": Attribute("_turn", Index)}
+
+    def show_view(self, view: dict[str, Any]) -> None:
+        super().show_view(view)
+        self._show_tools()
+
     def copy_text(self, text: str, what: str, advice: str = "") -> None:
         QApplication.clipboard().setText(text)
         self.noted.emit(f"{what} is on the clipboard. {advice}".strip())
 
-    def _page_chosen(self) -> None:
-        self.stage, is_act = 1, self.page.currentData() in ACTS
+    def _show_tools(self) -> None:
         for tool in self.main_tools():
             reveal(tool, self.is_on_main)
-        reveal(self.next, is_act)
-        if is_act:
+        reveal(self.next, self.page.currentData() in ACTS)
+
+    def _page_chosen(self) -> None:
+        self.stage = 1
+        self._show_tools()
+        if self.page.currentData() in ACTS:
             self.pause_wanted.emit()
         self.viewport_changed.emit()
 

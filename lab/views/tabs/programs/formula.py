@@ -2,8 +2,10 @@ import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QMenu, QWidget
@@ -26,6 +28,7 @@ from lab.views.widgets.canvas import ARROWS, pen
 from lab.views.widgets.controls import Button, menu_button
 from lab.views.widgets.figures import RIGHT, Axes, polyline, write
 from lab.views.widgets.plot import Chart, Line
+from lab.views.widgets.view_parts import Attribute, ViewPart
 
 _ERASER, _HOW_TO_DRAW = 0.8, "Click to add a point, right-click to remove one"
 _HOW_TO_PICK = "nodes: click a formula, or use the arrow keys"
@@ -97,6 +100,9 @@ class FormulaCanvas(ProgramCanvas[FormulaFrame]):
 
     def viewport(self) -> FormulaViewport:
         return FormulaViewport(**self.surface(), size=self._size)
+
+    def view_parts(self) -> dict[str, ViewPart]:
+        return {"size": Attribute("_size", Annotated[int, Field(ge=TYPED, lt=2**31)]), **super().view_parts()}
 
     def begin(self, setup: Setup) -> None:
         self._size, self.importer.has_own = 0, bool(setup.source)

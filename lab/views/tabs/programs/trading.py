@@ -17,12 +17,13 @@ from lab.views.dialogs import choose_file
 from lab.views.tabs.programs.axes import draw_powers
 from lab.views.tabs.programs.canvas import ProgramCanvas
 from lab.views.tabs.programs.trees import draw_tree
-from lab.views.tabs.train.importer import TABLE_FILES
+from lab.views.tabs.train.predictions import TABLE_FILES
 from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import ARROWS, pen
 from lab.views.widgets.controls import menu_button
 from lab.views.widgets.figures import LEFT, RIGHT, Axes, polyline, write
 from lab.views.widgets.plot import Chart, Line
+from lab.views.widgets.view_parts import Attribute, Index, ViewPart
 
 _POINTS_DRAWN, _LINEAR_RANGE = 500, 30
 _DISCLAIMER = "This is an experiment, not investment advice."
@@ -52,6 +53,9 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
 
     def viewport(self) -> TradingViewport:
         return TradingViewport(**self.surface(), run=self._run)
+
+    def view_parts(self) -> dict[str, ViewPart]:
+        return {"run": Attribute("_run", Index), **super().view_parts()}
 
     def begin(self, setup: Setup) -> None:
         self._run, self._has_file = 0, bool(setup.source)

@@ -15,6 +15,7 @@ from lab.views.widgets.canvas import pen
 from lab.views.widgets.controls import Button, Slider, toggle
 from lab.views.widgets.figures import write
 from lab.views.widgets.plot import Chart, Line
+from lab.views.widgets.view_parts import Attribute, Index, ViewPart
 
 _MOVE_MILLISECONDS, _RESTING_MOVES = 40, 50
 
@@ -58,6 +59,16 @@ class TrailCanvas(ProgramCanvas[TrailFrame]):
 
     def viewport(self) -> TrailViewport:
         return TrailViewport(**self.surface(), unseen=self._unseen * self.unseen.isChecked(), move=self._clock)
+
+    def view_parts(self) -> dict[str, ViewPart]:
+        # The button draws another trail, so the trail's number is restored after it.
+        parts: dict[str, ViewPart] = {
+            "unseen": self.unseen,
+            "trail": Attribute("_unseen", Index),
+            "walking": self.walking,
+            "move": Attribute("_clock", Index),
+        }
+        return parts | super().view_parts()
 
     def begin(self, setup: Setup) -> None:
         self._clock = 0

@@ -128,13 +128,16 @@ def draw_fixtures(painter: QPainter, frame: TrainFrame, panel: Panel) -> None:
 def draw_verdict(painter: QPainter, frame: TrainFrame, panel: Panel, name: str, verdict: Verdict) -> None:
     palette, sample, is_alone = theme.palette, frame.sample, len(frame.verdicts) == 1
     ink, grade = getattr(palette, INKS[name]), grade_text(sample, verdict.grade)
+    if not is_alone and verdict.grades.hidden_class is not None:
+        grade = f"{verdict.grades.balanced_accuracy:.1%} balanced"
     title = f"{TRAINERS[name]}, {verdict.units} unit{'s' * (verdict.units > 1)}" if is_alone else TRAINERS[name]
     write(painter, panel.title, title if panel.title.width() > 240 else name.upper(), ink, bold=True)
     if is_alone:
         guess = "the commonest class" if sample.classes else "the mean"
         baseline = grade_text(sample, verdict.baseline).removesuffix(" right")
-        grade = f"{grade} on {frame.graded_on} (optimistic); {guess}: {baseline}"
-    write(painter, panel.title.adjusted(230 * is_alone, 0, 0, 0), grade, palette.text, RIGHT)
+        grade = f"{verdict.grades.headline(verdict.grade)}, on {frame.graded_on} (optimistic); {guess}: {baseline}"
+    taken = 1.15 * painter.fontMetrics().horizontalAdvance(title) + 12 if is_alone else 0
+    write(painter, panel.title.adjusted(taken, 0, 0, 0), grade, palette.text, RIGHT)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     if sample.classes:
         painter.setPen(pen(palette.text, 1))

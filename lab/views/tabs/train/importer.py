@@ -1,6 +1,5 @@
 """The Table menu: opening or pasting a table, choosing its columns, and predicting for another."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -8,19 +7,16 @@ from typing import Any
 
 from PySide6.QtWidgets import QMenu
 
-from lab.core.errors import LabError, LabWarning
 from lab.core.settings import Settings
 from lab.engines.contract import AnyEngine, Input
-from lab.formats import sheets
 from lab.formats.datasets import Table, read_table
-from lab.formats.files import write_text
 from lab.runs.run import Run
-from lab.views.dialogs import accepted, choose_file, choose_new_file
+from lab.views.dialogs import accepted, choose_file
+from lab.views.outputs import save_own_file
 from lab.views.tabs.train.columns import ColumnsDialog
+from lab.views.tabs.train.predictions import TABLE_FILES, predict_for_row, predict_for_table, use_saved_model
 from lab.views.widgets.canvas import Canvas
 from lab.views.widgets.controls import menu_button
-
-TABLE_FILES = f"Tables ({' '.join(f'*{suffix}' for suffix in sheets.SUFFIXES)} *.txt *.data);;All files (*)"
 
 
 class Importer:
@@ -43,8 +39,14 @@ class Importer:
             ("Open a table…", self._choose_table, True),
             ("Choose the columns…", self._choose_columns, True),
             ("Back to the built-in data", lambda: self._canvas.input_chosen.emit(None), self.has_own),
-            ("Predict for another table…", self._predict, True),
+            ("Predict for another table…", lambda: predict_for_table(self._canvas), True),
+            ("Predict for one row…", lambda: predict_for_row(self._canvas), True),
         ]
+        if "model-out" in self._engine.outputs:
+            entries.append(
+                ("Save the model, without the table…", lambda: save_own_file(self._canvas, "network.model"), True)
+            )
+            entries.append(("Use a saved model…", lambda: use_saved_model(self._canvas), True))
         for text, action, enabled in entries:
             (entry := menu.addAction(text)).setEnabled(enabled)
             entry.triggered.connect(lambda _=False, action=action: self._canvas.attempt(action))
@@ -81,27 +83,3 @@ class Importer:
             chosen = dialog.settings()
             self._canvas.begun.emit(lambda setup: replace(setup, source=source, settings=chosen))
             self._canvas.play_wanted.emit()
-
-    def _predict(self) -> None:
-        def save(text: str, notes: str, table: Path) -> None:
-            if path := choose_new_file(self._canvas, "Save the predictions", "predictions.csv", "CSV table (*.csv)"):
-                if path.resolve() == table.resolve():
-                    raise LabError(f"That would overwrite {table.name}. Choose another name.")
-                write_text(path, text)
-                self._canvas.noted.emit(f"Saved {path.name}. {notes}".strip())
-
-        def answers(run: Run, table: Path) -> tuple[str, str]:
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always", LabWarning)
-                predictions = run.engine.predict(table)
-            notes = [str(each.message) for each in caught if each.category is LabWarning]
-            notes += ["Some rows are unlike any that it learnt from; see the caution column."] * (
-                "caution" in predictions.columns
-            )
-            return predictions.as_csv(), " ".join(notes)
-
-        if table := choose_file(self._canvas, "The table to predict for", TABLE_FILES):
-            self._canvas.asked.emit(
-                lambda run: answers(run, table),
-                lambda found: self._canvas.attempt(lambda: save(found[0], found[1], table)),
-            )

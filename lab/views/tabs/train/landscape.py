@@ -1,8 +1,9 @@
 """Optimisers at work on a function."""
 
-from typing import cast
+from typing import Annotated, cast
 
 import numpy as np
+from pydantic import Field
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QWidget
@@ -19,6 +20,7 @@ from lab.views.widgets.canvas import Canvas, pen
 from lab.views.widgets.controls import Button
 from lab.views.widgets.figures import RIGHT, Axes, write
 from lab.views.widgets.plot import Chart, Line
+from lab.views.widgets.view_parts import Attribute, Index, ViewPart
 
 _PICK_REACH, _DEEPEST = 12, 2.0**13
 _ZOOM_KEYS: dict[int, float] = {Qt.Key.Key_BracketRight: 2, Qt.Key.Key_BracketLeft: 0.5, Qt.Key.Key_F: 0}
@@ -57,6 +59,12 @@ class LandscapeCanvas(Canvas[LandscapeFrame]):
 
     def viewport(self) -> Viewport:
         return Viewport(**self.surface(), zoom=self.zoom)
+
+    def view_parts(self) -> dict[str, ViewPart]:
+        return {
+            "zoom": Attribute("zoom", Annotated[float, Field(ge=1, le=_DEEPEST)]),
+            "member": Attribute("member", tuple[Index, Index] | None),
+        }
 
     def rate_for(self, setup: Setup) -> float:
         return self.rate if cast(OptimizeSettings, setup.settings).dimensions <= 3 else 60

@@ -1,29 +1,52 @@
 """Training a network: its pages, its table, and its predictions."""
 
 from pathlib import Path
-from typing import cast
+from typing import Annotated, cast
 
 import numpy as np
+from pydantic import Field
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPixmap
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from lab.engines.contract import Adjust
 from lab.engines.train.engine import Training
+from lab.engines.train.grading import Roc
 from lab.engines.train.picture import TrainFrame, TrainViewport
 from lab.engines.train.settings import MAX_FOLDS, TrainSettings
 from lab.runs.setup import Setup
-from lab.views.tabs.train import fit, reports
+from lab.views.tabs.train import fit, grades, reports
 from lab.views.tabs.train.columns import TrainColumns
 from lab.views.tabs.train.importer import Importer
 from lab.views.tabs.train.inks import INKS
+from lab.views.tabs.train.predictions import use_saved_model
 from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import Canvas, pen
-from lab.views.widgets.controls import Choice, label, reveal
+from lab.views.widgets.controls import Choice, label, reveal, toggle
+from lab.views.widgets.figures import Axes
 from lab.views.widgets.plot import Chart, Line
+from lab.views.widgets.view_parts import Attribute, Index, ViewPart
 
 _PICK_REACH = 12
-_PAGES = {"fit": "The fit", "folds": "Folds", "sizes": "Units", "passengers": "Passengers"}
-_REPORTS = {"folds": reports.draw_folds, "sizes": reports.draw_sizes, "passengers": reports.draw_passengers}
+_PAGES = {
+    "fit": "The fit",
+    "folds": "Folds",
+    "classes": "Classes",
+    "inputs": "Inputs",
+    "sizes": "Units",
+    "passengers": "Passengers",
+}
+# The share of the height that the live curves get while training is watched, beside a report, and on request.
+_CURVES_SHARE, _STRIP_SHARE, _LARGE_SHARE = 0.45, 0.25, 0.75
+_TRAINING_PAGES = ("fit", "folds", "sizes")
+Axis = Annotated[int, Field(ge=-1, lt=2**31)]
+_REPORTS = {
+    "folds": reports.draw_folds,
+    "classes": grades.draw_classes,
+    "inputs": grades.draw_inputs,
+    "sizes": reports.draw_sizes,
+    "passengers": reports.draw_passengers,
+}
 _FOLD_INKS = ("blue", "orange", "green", "pink", "violet", "olive", "red", "faint")
 
 
@@ -64,6 +87,9 @@ class TrainCanvas(Canvas[TrainFrame]):
             choice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             choice.setMaximumWidth(190)
             choice.activated.connect(self._axes_chosen)
+        self._is_dragging = False
+        self._share = 0.0
+        self.curves = toggle("chart-line", "Curves", "Give the live curves most of the room", self._share_room)
         self._against = label("against", "faint")
         self._name = label(role="faint")
         self._name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -73,7 +99,23 @@ class TrainCanvas(Canvas[TrainFrame]):
         )
 
     def tools(self) -> list[QWidget | None]:
-        return [self.importer.button, self.page, self.up, self._against, self.across, self._name]
+        return [self.importer.button, self.page, self.up, self._against, self.across, self._name, self.curves]
+
+    def view_parts(self) -> dict[str, ViewPart]:
+        return {
+            "page": Attribute("_wanted_page", str),
+            "axes": Attribute("_axes", tuple[Axis, Axis]),
+            "row": Attribute("row", Index | None),
+            "curves": self.curves,
+        }
+
+    def _share_room(self) -> None:
+        is_watched = self.frame is None or self.frame.page in _TRAINING_PAGES
+        share = _LARGE_SHARE if self.curves.isChecked() else _CURVES_SHARE if is_watched else _STRIP_SHARE
+        if share != self._share:
+            is_asked_for = _LARGE_SHARE in (share, self._share)
+            self._share = share
+            self.plot_room_wanted.emit(share, is_asked_for)
 
     def viewport(self) -> TrainViewport:
         return TrainViewport(**self.surface(), page=self._wanted_page, across=self._axes[0], up=self._axes[1])
@@ -104,6 +146,7 @@ class TrainCanvas(Canvas[TrainFrame]):
         self._against.setText("against" if frame.sample.classes else f"{frame.sample.outcome[:20]} against")
         super().display(frame)
         self._show_choices()
+        self._share_room()
 
     def _show_choices(self) -> None:
         if self.frame:
@@ -127,7 +170,10 @@ class TrainCanvas(Canvas[TrainFrame]):
         self.viewport_changed.emit()
 
     def open(self, path: Path) -> None:
-        self.importer.open(path)
+        if path.suffix.lower() == ".model":
+            use_saved_model(self, path)
+        else:
+            self.importer.open(path)
 
     def paste(self, text: str) -> None:
         self.importer.paste(text)
@@ -135,8 +181,26 @@ class TrainCanvas(Canvas[TrainFrame]):
     def panels(self, frame: TrainFrame) -> list[fit.Panel]:
         return fit.panels(frame, QRectF(self.rect()), self.fontMetrics().height() + 2)
 
+    def roc(self) -> tuple[Axes, Roc] | None:
+        """Its place and the curve, if one is on show."""
+        if self.frame and self.frame.page == "classes" and (report := self.frame.report) and report.grades.roc:
+            axes = grades.classes_layout(QRectF(self.rect()), self.fontMetrics().height(), report).roc
+            return (axes, report.grades.roc) if axes else None
+        return None
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._is_dragging and (shown := self.roc()):
+            self.intervened.emit(Adjust(changes={"threshold": grades.threshold_at(*shown, event.position())}))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._is_dragging = False
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.frame:
+        if shown := self.roc():
+            reach = shown[0].box.adjusted(-_PICK_REACH, -_PICK_REACH, _PICK_REACH, _PICK_REACH)
+            self._is_dragging = reach.contains(event.position())
+            self.mouseMoveEvent(event)
+        elif self.frame and self.frame.page == "fit":
             places = np.concatenate([panel.places(self.frame) for panel in self.panels(self.frame)])
             distances = np.hypot(*(places - (event.position().x(), event.position().y())).T)
             self.row = (

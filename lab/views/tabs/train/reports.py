@@ -8,13 +8,14 @@ from PySide6.QtGui import QPainter
 
 from lab.engines.train.picture import TrainFrame
 from lab.views.tabs.train.fit import grade_text
+from lab.views.tabs.train.grades import draw_headline
 from lab.views.theme import theme
 from lab.views.widgets.figures import CENTRED, Bar, draw_bars, write
 
 
 def _columns(area: QRectF, count: int) -> list[QRectF]:
     width = (area.width() - 12) / count
-    return [QRectF(16 + index * width, 8, width - 20, area.height() - 14) for index in range(count)]
+    return [QRectF(16 + index * width, area.top() + 8, width - 20, area.height() - 14) for index in range(count)]
 
 
 def _fold_boxes(area: QRectF, line: float, scores: int, grades: int) -> tuple[QRectF | None, QRectF]:
@@ -40,6 +41,7 @@ def _most(scores: list[float]) -> float:
 
 def draw_folds(painter: QPainter, area: QRectF, frame: TrainFrame) -> None:
     palette, folds = theme.palette, frame.folds
+    area = draw_headline(painter, area, frame.report.headline if frame.report else "Training the folds…")
     most, scores, grades = _most([score for fold in folds for score in (fold.training, fold.stopping)]), [], []
     for number, fold in enumerate(folds, 1):
         ink = palette.classes[(number - 1) % len(palette.classes)]
