@@ -4,7 +4,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from helpers import cli, engine, step
+from helpers import cli, engine, shared, step
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -224,7 +224,8 @@ def test_a_picture_that_cannot_be_used_says_why(tmp_path, monkeypatch):
         read_photo(asset("cat.jpg"), 100)
 
 
-def test_a_folder_with_stray_files_gives_tiles_that_a_saved_run_keeps(tmp_path):
+def test_a_folder_with_stray_files_gives_tiles_that_a_saved_run_keeps(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # a copied command names files without their folder
     (folder := tmp_path / "holiday" / "day one").mkdir(parents=True)
     with pytest.raises(LabError, match="at least 2 tiles"):
         engine("mosaic", tiles=folder)
@@ -243,3 +244,36 @@ def test_a_folder_with_stray_files_gives_tiles_that_a_saved_run_keeps(tmp_path):
         assert not any(b"holiday" in archive.read(name) for name in archive.namelist())
     (folder / "a.png").unlink()
     assert lab.load(tmp_path / "run.lab").result()["optimum"] == 0
+
+
+@pytest.mark.parametrize(
+    ("kind", "black", "white"),
+    [
+        ("<u2", 0, 65535),
+        (">u2", 0, 65535),
+        ("<u2", 0, 4095),
+        ("<u2", 0, 1023),
+        ("f4", 0, 1),
+        ("f4", 0, 255),
+        ("f4", -40, 35),
+        ("f4", 0, 1e-3),
+        ("i4", -1000, 3000),
+    ],
+)
+def test_a_grey_ramp_in_more_than_eight_bits_is_a_ramp(tmp_path, kind, black, white):
+    Image.fromarray(np.tile(np.linspace(black, white, 128), (96, 1)).astype(kind)).save(path := tmp_path / "grey.tif")
+    assert read_photo(path, 128).pixels[40, :, 1] == pytest.approx(np.linspace(0, 255, 128), abs=1)
+
+
+@pytest.mark.parametrize("name", ["grey-float.tif", "grey-12-bit.tif", "grey-16-big-endian.tif"])
+def test_the_grey_cases_are_ramps(name):
+    levels = read_photo(shared(f"cases/{name}"), 128).pixels[..., 0].mean(axis=0)
+    assert levels == pytest.approx(np.linspace(0, 255, 128), abs=1)
+
+
+def test_a_capital_i_is_dotless_in_turkish_and_only_there():
+    counted = count_words("IŞIK ışık Işık İSTANBUL İstanbul istanbul ILIK ılık kapı KAPI ve bir ve bir ve")  # noqa: RUF001
+    kept = {word: count for word, count, common in zip(*counted, strict=True) if not common}
+    assert kept == {"ışık": 3, "istanbul": 3, "ılık": 2, "kapı": 2}  # noqa: RUF001
+    english = count_words("In İzmir I visit islands. Islands in winter, I think, is it. IN IT.")
+    assert dict(zip(english.words, english.counts, strict=True))["islands"] == 2

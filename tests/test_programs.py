@@ -223,3 +223,13 @@ def test_the_real_market_has_its_days_and_its_two_gaps():
 def test_the_built_in_trail_is_the_published_one():
     cells = "".join(shared("data/santafe_trail.txt").read_text().split())
     assert walking.santa_fe().tolist() == [cell == "#" for cell in cells]
+
+
+def test_profits_are_given_after_the_costs_that_fitness_charges():
+    result = lab.start("trading", population=30, generations=3, runs=2, cost=0.002).until().result()
+    assert result["training_profit_after_costs"] == pytest.approx(result["score"])
+    assert result["evaluation_buy_and_hold_after_costs"] == pytest.approx(result["evaluation_buy_and_hold"] - 0.002)
+    for run in result["runs"]:
+        charged = run["evaluation_profit"] - run["evaluation_profit_after_costs"]
+        assert charged == pytest.approx(0.002 * run["evaluation_trades"])
+    assert any(run["evaluation_trades"] for run in result["runs"])

@@ -27,6 +27,15 @@ def close_to(value):
     return pytest.approx(value, rel=1e-9, nan_ok=True) if isinstance(value, float) else value
 
 
+def within(result, expected):
+    """A result without the fields that have been added since."""
+    if isinstance(expected, dict):
+        return {name: within(result[name], each) for name, each in expected.items()}
+    if isinstance(expected, list):
+        return [within(*pair) for pair in zip(result, expected, strict=True)]
+    return result
+
+
 @pytest.fixture
 def old_home(home):
     shutil.copytree(MORE / "home", home, dirs_exist_ok=True)
@@ -39,7 +48,7 @@ def test_a_run_has_the_result_that_it_was_saved_with_and_goes_on(file):
     opened = lab.load(STORED / file, function=function)
     expected = EXPECTED["runs"][file]["result"]
     result = json.loads(json.dumps(opened.result()))
-    assert {name: result[name] for name in expected} == close_to(expected)
+    assert within(result, expected) == close_to(expected)
     with warnings.catch_warnings(action="ignore", category=lab.LabWarning):
         assert opened.step().steps == expected["steps"] + 1
 

@@ -10,6 +10,9 @@ _SUM, _PRODUCT, _SIGNED, _POWER, _ATOM = range(5)
 _BINDING = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "neg": _SIGNED, "^": _POWER}
 _WORDS = {"+": "add", "-": "sub", "*": "mul", "/": "div", "^": "pow"}
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi rho sigma tau phi chi psi omega"
+# Cases whose parts are a test, a value, and what holds otherwise. No exponential of more than the number fits a float.
+AT_ZERO, PAST_OVERFLOW = "at_zero", "past_overflow"
+_CONDITIONS = {AT_ZERO: "= 0", PAST_OVERFLOW: "> 709"}
 Writer = Callable[[Node], str]
 
 
@@ -64,6 +67,9 @@ def python(node: Node, digits: int = 17) -> str:
         return _operators(node, write, {"+": " + ", "-": " - ", "^": "**"})
     if node.symbol == "pdiv":
         return f"(1.0 if abs({write(node.children[1])}) < {GUARD} else {write(Node('/', node.children))})"
+    if condition := _CONDITIONS.get(label(node)):
+        test, value, otherwise = map(write, node.children)
+        return f"({value} if {test} {condition.replace('=', '==')} else {otherwise})"
     return f"{node.symbol}({', '.join(map(write, node.children))})"
 
 
@@ -79,6 +85,9 @@ def spreadsheet(node: Node, cells: Mapping[str, str]) -> str:
         return _operators(node, write, {"^": "^"})
     if node.symbol == "pdiv":
         return f"IF(ABS({write(node.children[1])})<{GUARD:.0E},1,{write(Node('/', node.children))})"
+    if condition := _CONDITIONS.get(label(node)):
+        test, value, otherwise = map(write, node.children)
+        return f"IF({test}{condition.replace(' ', '')},{value},{otherwise})"
     return f"{'LN' if node.symbol == 'log' else label(node).upper()}({','.join(map(write, node.children))})"
 
 
@@ -105,6 +114,9 @@ def latex(node: Node) -> str:
     if node.symbol == "pdiv":
         cases = f"1 & \\left|{parts[1]}\\right| < {_latex_leaf(Node(GUARD))} \\\\ "
         cases += f"{latex(Node('/', node.children))} & \\text{{otherwise}}"
+        return f"\\left(\\begin{{cases}} {cases} \\end{{cases}}\\right)"
+    if condition := _CONDITIONS.get(label(node)):
+        cases = f"{parts[1]} & {parts[0]} {condition} \\\\ {parts[2]} & \\text{{otherwise}}"
         return f"\\left(\\begin{{cases}} {cases} \\end{{cases}}\\right)"
     if node.symbol == "^":
         is_plain = _binding(node.children[0]) == _ATOM and "^" not in parts[0]

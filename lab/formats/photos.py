@@ -4,10 +4,11 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import PIL.Image
+from numpy.typing import NDArray
 from PIL.ImageOps import exif_transpose, fit
 
 from lab.core.arrays import Bytes3, Bytes4, Image
@@ -20,6 +21,9 @@ MAX_PIXELS, MAX_TILES, MAX_ENTRIES, TILE = 260_000_000, 4000, 100_000, 64
 # Not every format that Pillow knows: it hands PostScript to another program to run.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "BMP", "GIF", "TIFF")
 _PHONE = (".heic", ".heif")
+_WHITES = (1, *(2**bits - 1 for bits in (8, 10, 12, 14, 16)))
+_PHOTOMETRIC, _WHITE_IS_ZERO = 262, 0
+_ROWS_AT_ONCE = 256
 # Pillow's own limit is under the 200 million pixels of some phones. It warns above this, and refuses twice as many.
 PIL.Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 
@@ -31,12 +35,33 @@ class Photo(NamedTuple):
     size: tuple[int, int]
 
 
+def _black_and_white(levels: NDArray[Any]) -> tuple[float, float]:
+    """A file seldom says what its white is: cameras put 10, 12 or 14 bits in 16, and floats may be in any unit."""
+    known = levels[np.isfinite(levels)] if levels.dtype.kind == "f" else levels
+    darkest, lightest = (float(known.min()), float(known.max())) if known.size else (0.0, 1.0)
+    whites = [white for white in _WHITES if white / 4 < lightest <= white]
+    if darkest >= 0 and whites:
+        return 0.0, whites[0]
+    return (darkest, lightest) if lightest > darkest else (0.0, abs(lightest) or 1.0)
+
+
+def _eight_bits(levels: NDArray[Any], *, is_negative: bool) -> PIL.Image.Image:
+    """Of grey in more bits, which a plain conversion would turn white or black. A gap is black."""
+    black, white = _black_and_white(levels)
+    grey = np.empty(levels.shape, np.uint8)
+    for top in range(0, len(levels), _ROWS_AT_ONCE):
+        shares = (levels[top : top + _ROWS_AT_ONCE].astype(float) - black) / (white - black)
+        grey[top : top + _ROWS_AT_ONCE] = np.rint(255 * np.nan_to_num(1 - shares if is_negative else shares).clip(0, 1))
+    return PIL.Image.fromarray(grey)
+
+
 def _shrunk(photo: PIL.Image.Image, side: int) -> PIL.Image.Image:
     """Upright, on white where it was transparent, and cheaply brought near `side` pixels on its shorter side."""
     photo.draft("RGB", (side, side))
-    if photo.mode.startswith("I"):  # 16 bits of grey, which a plain conversion would turn white
-        photo = photo.point(lambda level: level / 257)
+    is_negative = getattr(photo, "tag_v2", {}).get(_PHOTOMETRIC) == _WHITE_IS_ZERO
     exif_transpose(photo, in_place=True)
+    if photo.mode[0] in "IF":
+        photo = _eight_bits(np.asarray(photo), is_negative=is_negative)
     mode = "RGBA" if photo.has_transparency_data else "RGB"
     photo = (photo if photo.mode == mode else photo.convert(mode)).reduce(max(1, min(photo.size) // side))
     upright = PIL.Image.new("RGB", photo.size, "white")

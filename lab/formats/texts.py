@@ -19,7 +19,10 @@ _WORD = regex.compile(r"\p{L}[\p{L}\p{M}\p{Nd}\u200c\u200d]*(?:['-]\p{L}[\p{L}\p
 _UNSPACED = regex.compile(r"(\p{Han}+|\p{Hiragana}+|[\p{Katakana}ー]+)")
 _HAN, _HIRAGANA = regex.compile(r"\p{Han}"), regex.compile(r"\p{Hiragana}+")
 _AFFIX = regex.compile(r"'s$|^(?:[cdjlmnst]|qu|dell|all|un)'(?=\p{L}{2})")
-_PLAIN = str.maketrans({"\u2019": "'", "\u00ad": None, "\u0130": "i"})
+_DOTLESS_I, _DOTTED_CAPITAL_I = "\u0131", "\u0130"
+# Turkish prose has about six dotless ones to ten with a dot.
+_TURKIC_SHARE = 0.2
+_PLAIN = str.maketrans({"\u2019": "'", "\u00ad": None, _DOTTED_CAPITAL_I: "i"})
 
 
 class WordCounts(NamedTuple):
@@ -44,10 +47,17 @@ def _words_in(run: str) -> list[str]:
     return [word for word in words if 0 < len(word) <= MAX_LETTERS]
 
 
+def _lower_case(text: str) -> str:
+    """In Turkish and Azerbaijani, I is the capital of the dotless i. A few names from there do not make a text so."""
+    own = text.count(_DOTLESS_I) + text.count(_DOTTED_CAPITAL_I)
+    is_turkic = own > _TURKIC_SHARE * (text.count("i") + text.count("I"))
+    return (text.replace("I", _DOTLESS_I) if is_turkic else text).translate(_PLAIN).lower()
+
+
 def count_words(text: str) -> WordCounts:
     if len(text) > MAX_BYTES:
         raise LabError(f"A text can have up to {MAX_BYTES // 2**20} million characters.")
-    text, counts = unicodedata.normalize("NFKC", text).translate(_PLAIN).lower(), Counter[str]()
+    text, counts = _lower_case(unicodedata.normalize("NFKC", text)), Counter[str]()
     text = _ADDRESS.sub(" ", text.replace("https://", "://").replace("http://", "://"))
     for run, count in Counter(found[0] for found in _WORD.finditer(text)).items():
         for word in _words_in(run):
@@ -67,7 +77,11 @@ def read_words(path: Path) -> WordCounts:
 
     data = read_bytes(path, MAX_BYTES)
     # Prose, unlike a list of numbers, gives enough to tell any encoding by.
-    encoding = None if data.startswith((b"%PDF", b"PK\3\4", b"{\\rtf")) else chardet.detect(data)["encoding"]
+    encoding = (
+        None
+        if data.startswith((b"%PDF", b"PK\3\4", b"{\\rtf"))
+        else chardet.detect(data, max_bytes=len(data) + 1)["encoding"]
+    )
     if encoding is None:
         raise LabError(f"{path.name} is not plain text. Save it as text, or copy its words and paste them.")
     with naming(path):

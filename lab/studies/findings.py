@@ -15,7 +15,7 @@ from lab.studies.study import TO_TARGET, Case, Study
 from lab.studies.table import runs_of
 from lab.studies.trial import AXES, SCORE
 
-_MORE_IS_BETTER = ("accuracy", "r_squared", "eaten", "filled", "profit", "unseen_share")
+_MORE_IS_BETTER = ("accuracy", "auc", "r_squared", "eaten", "filled", "profit", "after_costs", "unseen_share")
 # One route, added up from another city, differs in its last digits. That must not count as a lead.
 _DIGITS = 12
 _MADE_UP_MAPS = ("random", "clusters")

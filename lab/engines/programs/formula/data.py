@@ -14,13 +14,13 @@ from lab.core.lanes import padded
 from lab.core.streams import generator
 from lab.engines.programs import interpreter
 from lab.engines.programs.formula import fitting
+from lab.engines.programs.formula.roles import Roles
 from lab.engines.programs.formula.settings import FormulaSettings
-from lab.engines.train.task import is_identifier, listed, usual_outcome
 from lab.formats.datasets import Column, Table
 from lab.formats.formulas import FUNCTIONS
 from lab.search.trees import Language
 
-MAX_VARIABLES, MAX_MAGNITUDE = 100, 1e50
+MAX_MAGNITUDE = 1e50
 # The search looks at no more rows than this, and grading at no more than that.
 _SEARCHED_ROWS, _GRADED_ROWS, _LEAST_TO_HOLD_OUT = 1000, 5000, 30
 _CHOICES = {name.replace("^", "pow"): code for code, name in enumerate(interpreter.SYMBOLS[:-2]) if name} | {
@@ -70,26 +70,13 @@ def identifiers(names: list[str]) -> list[str]:
     return found
 
 
-def choose_columns(table: Table, settings: FormulaSettings) -> tuple[int, list[int]]:
-    """The outcome, and the inputs. Unless it is asked for, an input that never changes is left out."""
-    numeric = [column for column, each in enumerate(table.columns) if each.levels is None]
-    outcome = table.find(settings.column) if settings.column.strip() else usual_outcome(table)
-    outcome = numeric[-1] if numeric and outcome not in numeric and not settings.column.strip() else outcome
-    varying = [n for n in numeric if len(np.unique(table.values[:, n])) > 1 and not is_identifier(table, n)]
-    ignored = {outcome, *listed(table, settings.ignore)}
-    inputs = [column for column in dict.fromkeys(listed(table, settings.inputs) or varying) if column not in ignored]
-    for column in {outcome, *inputs} - set(numeric):
-        raise LabError(f"Column {excerpt(table.names[column])} holds text, and a formula needs numbers.")
-    if not 0 < len(inputs) <= MAX_VARIABLES:
-        raise LabError(
-            f"A formula needs 1 to {MAX_VARIABLES} columns of changing numbers beside the outcome, not {len(inputs)}."
-        )
-    return outcome, inputs
-
-
 @dataclass(frozen=True, eq=False)
 class Data:
-    """`columns` are [variable][row], and `places` says which of the table's columns they are."""
+    """`columns` are [variable][row], and `places` says which of the table's columns they are.
+
+    `errors` are the outcome's standard errors, if it has them. Then each row's squared residual is weighted by the
+    inverse of its variance.
+    """
 
     outcome: str
     names: list[str]
@@ -98,18 +85,25 @@ class Data:
     target: Floats
     training: Ints
     held_out: Ints
+    errors: Floats | None = None
 
     @classmethod
-    def of(cls, table: Table, outcome: int, inputs: list[int], share: float, seed: int) -> "Data":
+    def of(cls, table: Table, roles: Roles, share: float, seed: int) -> "Data":
         """A row with a gap is left out."""
+        outcome, inputs = roles.outcome, roles.inputs
         rows = np.array([table.usable(column) for column in (*inputs, outcome)])
-        rows = np.ascontiguousarray(rows[:, ~np.isnan(rows).any(axis=0)])
+        errors = None if roles.errors is None else table.usable(roles.errors)
+        is_whole = ~np.isnan(rows).any(axis=0) if errors is None else ~np.isnan(rows).any(axis=0) & ~np.isnan(errors)
+        rows = np.ascontiguousarray(rows[:, is_whole])
+        if roles.errors is not None and errors is not None and ((errors := errors[is_whole]) < 1 / MAX_MAGNITUDE).any():
+            raise LabError(f"Errors must be above 0, but {excerpt(table.names[roles.errors])} has {errors.min():g}.")
         if (np.abs(rows) > MAX_MAGNITUDE).any():
             raise LabError(f"A formula's data must lie within {MAX_MAGNITUDE:g} of 0.")
         order = generator(seed, 0).permutation(count := rows.shape[1])
         held = round(share * count) * (count >= _LEAST_TO_HOLD_OUT)
         *names, name = identifiers([table.names[column] for column in (*inputs, outcome)])
-        return cls(name, names, inputs, rows[:-1], rows[-1], order[held:][:_GRADED_ROWS], order[:held][:_GRADED_ROWS])
+        training, held_out = order[held:][:_GRADED_ROWS], order[:held][:_GRADED_ROWS]
+        return cls(name, names, inputs, rows[:-1], rows[-1], training, held_out, errors)
 
     def values(self, rows: Ints) -> dict[str, Floats]:
         return dict(zip(self.names, self.columns[:, rows], strict=True))
@@ -118,11 +112,22 @@ class Data:
     def searched(self) -> Ints:
         return self.training[:_SEARCHED_ROWS]
 
+    def mean(self, values: Floats, rows: Ints) -> float:
+        """Of one value for each of the rows, weighted."""
+        if self.errors is None:
+            return float(values.mean())
+        return float(np.average(values, weights=(self.errors[rows].min() / self.errors[rows]) ** 2))
+
+    def spread(self, rows: Ints) -> float:
+        """The outcome's variance in these rows."""
+        known = self.target[rows]
+        return self.mean((known - self.mean(known, rows)) ** 2, rows)
+
     @cached_property
     def variance(self) -> float:
         """Never 0, so that errors can be measured against it."""
         known = self.target[self.training]
-        return max(float(known.var()), 1e-12 * float((known**2).mean()), 1e-200) if len(known) else 1.0
+        return max(self.spread(self.training), 1e-12 * float((known**2).mean()), 1e-200) if len(known) else 1.0
 
     @cached_property
     def sign(self) -> float:
@@ -132,11 +137,17 @@ class Data:
 
     def sample(self, outer: int = fitting.PLAIN, *, protected: bool = False) -> fitting.Sample:
         count, y = len(self.searched), self.target[self.searched]
+        weights = (np.arange(padded(count)) < count).astype(float)
+        if self.errors is not None:
+            # An error in y is carried through the outer function by its slope. Weights have a mean square of 1.
+            power = {fitting.PLAIN: 0, fitting.LOGARITHM: 1, fitting.RECIPROCAL: 2, fitting.SQUARED: -1}[outer]
+            logarithms = power * np.log(np.abs(y).clip(1e-300)) - np.log(self.errors[self.searched])
+            precisions = np.exp(logarithms - logarithms.max())
+            weights[:count] = precisions / np.sqrt((precisions**2).mean())
         if outer != fitting.PLAIN:
             y = {fitting.LOGARITHM: np.log, fitting.RECIPROCAL: np.reciprocal, fitting.SQUARED: np.square}[outer](
                 np.abs(y)
             )
-        weights = (np.arange(padded(count)) < count).astype(float)
         columns = np.ascontiguousarray(self.columns[:, np.resize(self.searched, len(weights))])
         return fitting.Sample(
             columns, np.resize(y, len(weights)) * weights, weights, interpreter.arities(len(self.names)), protected

@@ -13,12 +13,13 @@ from lab.core.state import within
 from lab.core.streams import subkey
 from lab.core.threads import finish, sliced
 from lab.core.together import together
-from lab.engines.contract import Engine, Input, Intervention, Standing
+from lab.engines.contract import Engine, Input, Intervention, Standing, Stored
 from lab.engines.programs.common import as_tree, example
 from lab.engines.programs.formula import fitting
-from lab.engines.programs.formula.data import Data, built_in_table, choose_columns, make_language, table_of
+from lab.engines.programs.formula.data import Data, built_in_table, make_language, table_of
 from lab.engines.programs.formula.front import EXACT, Formula, Reader, answers, typed_formula
 from lab.engines.programs.formula.picture import TYPED, FormulaFrame, FormulaViewport, cell, draw_fit
+from lab.engines.programs.formula.roles import NO_ERRORS, Roles, roles_of
 from lab.engines.programs.formula.settings import FormulaSettings
 from lab.engines.programs.formula.terms import ISLANDS, Island, TermSearch
 from lab.formats.datasets import Column, Table, read_like, read_table
@@ -75,12 +76,13 @@ class Formulas(Engine[FormulaSettings, FormulaViewport]):
     """A formula that gives one column of a table from the others."""
 
     name = "formula"
+    revision = 2
     settings_type = FormulaSettings
     viewport_type = FormulaViewport
     interventions = (AddPoint, ErasePoints, TryFormula)
     input_help = f"a table (CSV, TSV or Excel), or one of: {', '.join(_BUILT_IN)}"
     replaced_by_input = ("data",)
-    tied_to_input = ("column", "inputs", "ignore")
+    tied_to_input = ("column", "inputs", "ignore", "errors")
     is_search = True
     growing = ("points", "typed")
 
@@ -96,6 +98,11 @@ class Formulas(Engine[FormulaSettings, FormulaViewport]):
     def accepts(cls, source: Input) -> bool:
         return Table.fits(source.arrays)
 
+    @classmethod
+    def migrate(cls, stored: Stored, revision: int) -> Stored:
+        """A table's columns keep the roles that they had."""
+        return stored if stored.source is None else replace(stored, settings=stored.settings | {"errors": NO_ERRORS})
+
     def __init__(self, settings: FormulaSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
         self._is_drawn, self._is_book = source is None and settings.data == "drawn", settings.method == "book"
@@ -105,8 +112,8 @@ class Formulas(Engine[FormulaSettings, FormulaViewport]):
         self.table = (
             Table.of(source.arrays) if source else built_in_table("parabola" if self._is_drawn else settings.data)
         )
-        self._outcome, self._inputs = (1, [0]) if self._is_drawn else choose_columns(self.table, settings)
-        self._language = make_language(settings, len(self._inputs), seed)
+        self._roles = Roles(1, [0]) if self._is_drawn else roles_of(self.table, settings)
+        self._language = make_language(settings, len(self._roles.inputs), seed)
         self._survey(points)
         if len(self.data.training) < 3:
             raise LabError("A formula needs at least 3 rows with no gaps.")
@@ -115,9 +122,7 @@ class Formulas(Engine[FormulaSettings, FormulaViewport]):
     def _survey(self, points: Floats2) -> None:
         # With no point left, one at the origin stands in, so that there is something to score.
         table = table_of(["x", "y"], *(points if len(points) else np.zeros((1, 2))).T) if self._is_drawn else self.table
-        self.data = Data.of(
-            table, self._outcome, self._inputs, self.settings.held_out * (not self._is_drawn), self.seed
-        )
+        self.data = Data.of(table, self._roles, self.settings.held_out * (not self._is_drawn), self.seed)
         self._surveyed, self._reader = points.copy(), Reader(self.data, protected=self._is_book)
         self._terms, self._sample = (
             TermSearch(self.data, self._language, self.settings.population),
@@ -131,8 +136,9 @@ class Formulas(Engine[FormulaSettings, FormulaViewport]):
     def _begun(self, points: Floats2, typed: Floats3, evaluations: int) -> FormulaState:
         width, names = typed.shape[2], ["book"] if self._is_book else [f"island{n + 1}" for n in range(ISLANDS)]
         front, errors = np.zeros((width + 1, 2, width)), np.full(width + 1, np.inf)
-        known = self.data.target[self.data.searched]
-        front[1, 1, 0], errors[1] = known.mean(), known.var() * len(known)
+        rows = self.data.searched
+        front[1, 1, 0] = self.data.mean(self.data.target[rows], rows)
+        errors[1] = self.data.spread(rows) * len(rows)
         return finish(self._advanced(FormulaState(points, {}, front, errors, typed, evaluations), names))
 
     def settings_after(self, name: str, value: object) -> FormulaSettings:
@@ -254,40 +260,55 @@ class Formulas(Engine[FormulaSettings, FormulaViewport]):
         errors = {"r_squared": formula.error, "held_out_r_squared": formula.held_out_error}
         spreads = (
             self.data.variance,
-            float(self.data.target[self.data.held_out].var() or 1) if len(self.data.held_out) else 1,
+            (self.data.spread(self.data.held_out) or 1) if len(self.data.held_out) else 1,
         )
         grades = {name: 1 - error / spread for (name, error), spread in zip(errors.items(), spreads, strict=True)}
-        return {"formula": python(formula.tidy), "size": formula.size} | {
+        return {"formula": python(formula.written), "size": formula.size} | {
             name: each for name, each in grades.items() if math.isfinite(each)
         }
 
+    def _weighting(self, formula: Formula) -> dict[str, Any]:
+        data = self.data
+        if self._roles.errors is None or data.errors is None:
+            return {}
+        chi_squared = formula.error * float((data.errors[data.training] ** -2.0).sum())
+        described = {"errors": self.table.names[self._roles.errors]}
+        return described | ({"chi_squared": chi_squared} if math.isfinite(chi_squared) else {})
+
+    def notes(self) -> list[str]:
+        return list(self._roles.notes) if self.source and not self.source.built_in else []
+
     def result(self) -> dict[str, Any]:
         front, recommended = self._front()
-        return self._describe(front[recommended]) | {
-            "column": self.data.outcome,
-            "rows": len(self.data.target),
-            "evolved": s_expression(front[recommended].evolved),
-            "front": [self._describe(formula) for formula in front],
-        }
+        return (
+            self._describe(front[recommended])
+            | self._weighting(front[recommended])
+            | {
+                "column": self.data.outcome,
+                "rows": len(self.data.target),
+                "evolved": s_expression(front[recommended].evolved),
+                "front": [self._describe(formula) for formula in front],
+            }
+        )
 
     def predicts_from(self) -> tuple[str, list[Column]]:
         """A sentence on the model, and the columns that it needs."""
         front, recommended = self._front()
-        inputs = [self.table.columns[column] for column in self._inputs]
+        inputs = [self.table.columns[column] for column in self._roles.inputs]
         return f"{self.data.outcome} = {python(front[recommended].tidy, 5)}", inputs
 
     def predict(self, path: Path) -> Predictions:
-        (table, lines), (front, recommended) = read_like(path, self.table, self._outcome), self._front()
+        (table, lines), (front, recommended) = read_like(path, self.table, self._roles.outcome), self._front()
         used = {node.symbol for node in front[recommended].tidy.walk()}
-        pairs = zip(self.data.names, self._inputs, strict=True)
+        pairs = zip(self.data.names, self._roles.inputs, strict=True)
         values = {name: table.usable(column) if name in used else table.values[:, column] for name, column in pairs}
         said = answers(front[recommended].tidy, values)
         return Predictions(
             {"line": list(map(str, lines))},
-            self.table.names[self._outcome],
+            self.table.names[self._roles.outcome],
             np.where(np.isfinite(said), said, np.nan).tolist(),
             table,
-            [column for name, column in zip(self.data.names, self._inputs, strict=True) if name in used],
+            [column for name, column in zip(self.data.names, self._roles.inputs, strict=True) if name in used],
             notes=table.notes,
         )
 

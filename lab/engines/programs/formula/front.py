@@ -11,6 +11,7 @@ from lab.core.errors import LabError
 from lab.engines.programs import interpreter
 from lab.engines.programs.common import as_node, size
 from lab.engines.programs.formula.data import Data
+from lab.engines.programs.formula.limits import with_limits
 from lab.engines.programs.formula.simplify import rounded, simplified
 from lab.formats.formulas import GUARD, Node, evaluate, parse_formula
 
@@ -23,10 +24,14 @@ _NODE_PRICE = 0.6
 
 @dataclass(frozen=True)
 class Formula:
-    """`evolved` is the tree as it was found, and `tidy` what it comes to. Errors are mean squares."""
+    """`evolved` is the tree as it was found, and `tidy` what it comes to. `written` is that for other programs.
+
+    Errors are mean squares.
+    """
 
     evolved: Node
     tidy: Node
+    written: Node
     size: int
     error: float
     held_out_error: float
@@ -86,7 +91,7 @@ class Reader:
         chosen: Ints = self._rows[rows]
         with np.errstate(all="ignore"):
             error = (
-                float(((answers(node, self._values[rows]) - self._data.target[chosen]) ** 2).mean())
+                self._data.mean((answers(node, self._values[rows]) - self._data.target[chosen]) ** 2, chosen)
                 if len(chosen)
                 else math.nan
             )
@@ -138,7 +143,12 @@ class Reader:
             tidy = (self._restated if is_typed else self._tidied)(self._spelt_out(evolved))
             self._known = self._known if len(self._known) < _REMEMBERED else {}
             self._known[key] = Formula(
-                evolved, tidy, size(tidy), self._error(tidy, "training"), self._error(tidy, "held out")
+                evolved,
+                tidy,
+                with_limits(tidy, self._values["all"]),
+                size(tidy),
+                self._error(tidy, "training"),
+                self._error(tidy, "held out"),
             )
         return self._known[key]
 

@@ -31,6 +31,7 @@ class Fit:
     held_out: Flags
     curve: Floats2 | None
     spans: Floats2
+    errors: Floats | None
 
 
 @dataclass(frozen=True)
@@ -71,4 +72,5 @@ def draw_fit(data: Data, formula: Formula, *, is_drawn: bool) -> Fit:
     spans = np.array([DRAWING_RANGE] * 2 if is_drawn else [_span(across if is_curve else target), _span(target)])
     x = np.linspace(spans[0, 0], spans[0, 1], 400)
     curve = np.column_stack([x, answers(formula.tidy, {data.names[0]: x})]) if is_curve else None
-    return Fit(across, target, target - said, np.isin(rows, data.held_out), curve, spans)
+    errors = None if data.errors is None else data.errors[rows]
+    return Fit(across, target, target - said, np.isin(rows, data.held_out), curve, spans, errors)

@@ -46,6 +46,12 @@ class FormulaSettings(TreeSettings):
         "", "Inputs", folded=True, help="The columns to use, between commas; by default all numbers but ids"
     )
     ignore: str = setting("", "Ignore", folded=True, help="Columns to leave out, between commas")
+    errors: str = setting(
+        "",
+        "Errors",
+        folded=True,
+        help="The column of the outcome's standard errors, which weight the rows; or none. By default it goes by name",
+    )
     constants: str = setting(
         "0.5 1 2 10 100", "Constants", folded=True, shown_if=_BOOK, help="Numbers that are in the pool"
     )

@@ -44,7 +44,7 @@ class TradingSettings(Settings):
     evaluation_days: int = setting(
         500, "Evaluation days", low=20, high=2500, help="The last days, which no search sees"
     )
-    cost: float = setting(0.001, "Trade penalty", low=0, high=0.1, help="What each trade takes from the fitness")
+    cost: float = setting(0.001, "Trade cost", low=0, high=0.1, help="What each trade takes from the profit")
     strict: bool = setting(False, "Trade a day late", help="Act on a signal at the next close, not at the same one")
     first: str = setting("", "From", folded=True, help="The first date to use, such as 1983-04-04")
     last: str = setting("", "To", folded=True, help="The last date to use")
@@ -57,6 +57,11 @@ class TradingViewport(ProgramViewport):
     """`run` counts from 1. By default it is the one under way or, at the end, the best in training."""
 
     run: int = 0
+
+
+def after_costs(history: Floats2, cost: float) -> Floats:
+    """The profit at each close of a `market.backtest`, less what the fitness charges for the trades so far."""
+    return history[:, 0] - cost * history[:, 1]
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,7 @@ class Record:
 @dataclass(frozen=True)
 class TradingFrame:
     title: str
+    cost: float
     is_dated: bool
     training: Period
     evaluation: Period
@@ -219,7 +225,8 @@ class Trading(Engine[TradingSettings, TradingViewport]):
                 )
                 for each in (self.training, self.evaluation)
             )
-            fitness, is_over = trained[-1, 0] - self.settings.cost * trained[-1, 1], len(records) < len(state.champions)
+            fitness = float(after_costs(trained, self.settings.cost)[-1])
+            is_over = len(records) < len(state.champions)
             records.append(
                 Record(as_node(tree, self._names, arities), fitness, trained, evaluated if is_over else None)
             )
@@ -235,9 +242,11 @@ class Trading(Engine[TradingSettings, TradingViewport]):
             runs.append(run := dict[str, Any](rule=s_expression(record.rule)))
             for name, history in (("training", record.training), ("evaluation", record.evaluation)):
                 if history is not None:
+                    run[f"{name}_profit_after_costs"] = float(after_costs(history, self.settings.cost)[-1])
                     run |= {f"{name}_profit": float(history[-1, 0]), f"{name}_trades": int(history[-1, 1])}
         found = runs[best] | {"market": self._title()}
         for name, period in (("training", self.training), ("evaluation", self.evaluation)):
+            found[f"{name}_buy_and_hold_after_costs"] = float(period.held[-1] - 1 - self.settings.cost)
             found[f"{name}_buy_and_hold"] = float(period.held[-1] - 1)
             found[f"{name}_days"] = [spelt(day) if self.source else int(day) for day in period.days[[0, -1]]]
         return found | {"runs": runs}
@@ -247,5 +256,14 @@ class Trading(Engine[TradingSettings, TradingViewport]):
         shown = min(viewport.run, len(records)) - 1 if viewport.run > 0 else best if self.ending() else len(records) - 1
         act = example(viewport, stand.trees, stand.scores, self._language, self._names)
         return TradingFrame(
-            self._title(), bool(self.source), self.training, self.evaluation, records, best, shown, act, viewport
+            self._title(),
+            self.settings.cost,
+            bool(self.source),
+            self.training,
+            self.evaluation,
+            records,
+            best,
+            shown,
+            act,
+            viewport,
         )

@@ -6,15 +6,17 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QMenu, QWidget
 
 from lab.core.arrays import Floats2
-from lab.engines.programs.formula.data import Data, choose_columns
+from lab.core.errors import LabError
+from lab.engines.programs.formula.data import Data
 from lab.engines.programs.formula.engine import AddPoint, ErasePoints, Formulas, TryFormula
 from lab.engines.programs.formula.front import EXACT, Formula
 from lab.engines.programs.formula.picture import TYPED, FormulaFrame, FormulaViewport
+from lab.engines.programs.formula.roles import roles_of
 from lab.engines.programs.formula.settings import FormulaSettings
 from lab.formats import notations
 from lab.formats.formulas import Node
@@ -51,12 +53,14 @@ class FormulaColumns(ColumnsDialog[FormulaSettings]):
     verb = "Find a formula"
 
     def usual(self) -> tuple[int, list[int]]:
-        numeric = [column for column in super().usual()[1] if self.table.columns[column].levels is None]
-        outcome = super().usual()[0]
-        return outcome if outcome in numeric or not numeric else numeric[-1], numeric
+        try:
+            roles = roles_of(self.table, FormulaSettings())
+        except LabError:
+            return super().usual()
+        return roles.outcome, [*roles.inputs, roles.outcome]
 
     def describe(self, settings: FormulaSettings) -> str:
-        data = Data.of(self.table, *choose_columns(self.table, settings), 0, 0)
+        data = Data.of(self.table, roles_of(self.table, settings), 0, 0)
         gaps = len(self.table) - len(data.target)
         left_out = f" {gaps:,} rows have gaps, and are left out." * (gaps > 0)
         return f"Find {data.outcome} from {len(data.names)} columns of {len(data.target):,} rows.{left_out}"
@@ -132,8 +136,8 @@ class FormulaCanvas(ProgramCanvas[FormulaFrame]):
 
     def copy(self, kind: str = "Python") -> None:
         if self.frame:
-            text = _EXPORTS[kind](self.frame, tidy := self.frame.chosen.tidy)
-            used = {node.symbol for node in tidy.walk() if text.startswith("=")}
+            text = _EXPORTS[kind](self.frame, written := self.frame.chosen.written)
+            used = {node.symbol for node in written.walk() if text.startswith("=")}
             cells = ", ".join(f"{name} from {cell}" for name, cell in self.frame.cells.items() if name in used)
             self.copy_text(text, "The formula", f"It reads {cells}: paste it in row 2, and fill down." * bool(cells))
 
@@ -212,18 +216,24 @@ class FormulaCanvas(ProgramCanvas[FormulaFrame]):
         if math.inf in (chosen.error, chosen.held_out_error):
             return f"{whose}: it has no value on some rows."
         held_out = f", and {chosen.held_out_error**0.5:.3g} on held-out rows" * (not math.isnan(chosen.held_out_error))
-        grade = f"{whose}: {chosen.size} nodes. R² is {1 - chosen.error / frame.variance:.6g}."
+        weighted = "" if frame.fit.errors is None else ", weighted by the errors"
+        grade = f"{whose}: {chosen.size} nodes. R² is {1 - chosen.error / frame.variance:.6g}{weighted}."
         return f"{grade} The typical error is {chosen.error**0.5:.3g}{held_out}."
 
     def _draw_fit(self, painter: QPainter, frame: FormulaFrame) -> None:
         palette, fit, upper = theme.palette, frame.fit, self.fit_axes(frame)
         reach = 1.2 * max(float(np.abs(fit.residuals).max()), 1e-6 * frame.variance**0.5)
+        reach = reach if fit.errors is None else max(reach, 1.2 * float(np.median(fit.errors)))
         lower = Axes(self._plots()[1], upper.across, (-reach, reach))
         ideal = np.column_stack([upper.across] * 2) if fit.curve is None else fit.curve
         level = np.column_stack([upper.across, (0, 0)])
         for axes, values, guide in ((upper, fit.target, ideal), (lower, fit.residuals, level)):
             painter.fillRect(axes.box, colour(palette.field))
             painter.setClipRect(axes.box)
+            if fit.errors is not None:
+                painter.setPen(pen(palette.wall, 1.2))
+                ends = [axes.places(fit.across, values + side * fit.errors).clip(-1e5, 1e5) for side in (-1, 1)]
+                painter.drawLines([QLineF(*bar) for bar in np.hstack(ends).tolist()])
             for rows, ink in ((~fit.held_out, palette.blue), (fit.held_out, palette.orange)):
                 _dots(painter, axes.places(fit.across[rows], values[rows]), ink, 8 if len(values) < 60 else 4.5)
             painter.setPen(pen(palette.accent, 2) if guide is fit.curve else pen(palette.wall))

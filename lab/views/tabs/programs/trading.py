@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QMenu, QWidget
 
 from lab.core.arrays import Floats2
-from lab.engines.programs.trading.engine import TradingFrame, TradingViewport
+from lab.engines.programs.trading.engine import TradingFrame, TradingViewport, after_costs
 from lab.engines.programs.trading.market import Period
 from lab.formats.formulas import Node
 from lab.formats.notations import s_expression
@@ -26,11 +26,13 @@ from lab.views.widgets.plot import Chart, Line
 from lab.views.widgets.view_parts import Attribute, Index, ViewPart
 
 _POINTS_DRAWN, _LINEAR_RANGE = 500, 30
+_COSTS = "Profits are after {:.2%} a trade; in brackets, the book's, with no costs."
 _DISCLAIMER = "This is an experiment, not investment advice."
 
 
-def _profit(history: Floats2 | None) -> str:
-    return "…" if history is None else f"{history[-1, 0]:+,.1%}"
+def _profit(history: Floats2 | None, cost: float) -> str:
+    """After costs and, in brackets, before."""
+    return "…" if history is None else f"{after_costs(history, cost)[-1]:+,.1%} ({history[-1, 0]:+,.1%})"
 
 
 class TradingCanvas(ProgramCanvas[TradingFrame]):
@@ -87,7 +89,7 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
         box, count = self.inside, len(frame.records) + 2
         height = min(self.fontMetrics().height() + 3, 0.42 * box.height() / (count + 1.5))
         return [
-            QRectF(box.left(), box.top() + 0.58 * box.height() + n * height, 0.45 * box.width(), height)
+            QRectF(box.left(), box.top() + 0.58 * box.height() + n * height, 0.56 * box.width(), height)
             for n in range(count)
         ]
 
@@ -108,7 +110,12 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
     def draw_main(self, painter: QPainter, frame: TradingFrame) -> None:
         box, line, palette = self.inside, self.fontMetrics().height() + 3, theme.palette
         write(painter, QRectF(box.left(), box.top(), box.width(), line), frame.title, palette.text, bold=True)
-        write(painter, QRectF(box.left(), box.bottom() - line, box.width(), line), _DISCLAIMER, palette.faint)
+        write(
+            painter,
+            QRectF(box.left(), box.bottom() - line, box.width(), line),
+            f"{_COSTS.format(frame.cost)} {_DISCLAIMER}",
+            palette.faint,
+        )
         top, height, split = box.top() + 2 * line, 0.58 * box.height() - 3.4 * line, box.left() + 0.58 * box.width()
         for title, left, right, period, histories in (
             (
@@ -137,14 +144,17 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
         self, painter: QPainter, box: QRectF, frame: TradingFrame, period: Period, histories: Sequence[Floats2 | None]
     ) -> None:
         palette, count = theme.palette, len(period.days)
-        curves = [(period.held, pen(palette.orange))]
+        curves = [(period.held - frame.cost, pen(palette.orange))]
         for run, history in sorted(enumerate(histories), key=lambda each: each[0] == frame.shown):
             if history is not None:
                 curves.append(
-                    (1 + history[:, 0], pen(palette.accent) if run == frame.shown else pen(palette.wall, 1, 0.5))
+                    (
+                        1 + after_costs(history, frame.cost),
+                        pen(palette.accent) if run == frame.shown else pen(palette.wall, 1, 0.5),
+                    )
                 )
         values = np.array([curve for curve, _ in curves])
-        is_vast = values.max() > _LINEAR_RANGE * values.min()
+        is_vast = values.min() > 0 and values.max() > _LINEAR_RANGE * values.min()
         heights = np.log10(values.clip(1e-9)) if is_vast else values
         margin = 0.04 * np.ptp(heights) + 0.005
         axes = Axes(box, (0, count - 1), (heights.min() - margin, heights.max() + margin))
@@ -169,20 +179,27 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
 
     def _draw_runs(self, painter: QPainter, frame: TradingFrame) -> None:
         palette, rows = theme.palette, self.rows(frame)
-        held = [f"{period.held[-1] - 1:+,.1%}" for period in (frame.training, frame.evaluation)]
+        held = [
+            _profit(np.array([[period.held[-1] - 1, 1]]), frame.cost) for period in (frame.training, frame.evaluation)
+        ]
         table = [
-            (["Profit", "Training", "Trades", "Evaluation"], palette.faint),
+            (["Profit after costs", "Training", "Trades", "Evaluation"], palette.faint),
             (["Buy and hold", held[0], "1", held[1]], palette.orange),
         ]
         for run, record in enumerate(frame.records):
             name = f"Run {run + 1}" + ", best in training" * (run == frame.best and len(frame.records) > 1)
-            cells = [name, _profit(record.training), f"{record.training[-1, 1]:,.0f}", _profit(record.evaluation)]
+            cells = [
+                name,
+                _profit(record.training, frame.cost),
+                f"{record.training[-1, 1]:,.0f}",
+                _profit(record.evaluation, frame.cost),
+            ]
             table.append((cells, palette.accent if run == frame.shown else palette.text))
         font = self.font()
         font.setPixelSize(max(5, min(self.fontInfo().pixelSize(), int(rows[0].height()) - 1)))
         painter.setFont(font)
         for row, (cells, ink) in zip(rows, table, strict=True):
-            for text, (start, end) in zip(cells, ((0, 0.42), (0.42, 0.64), (0.64, 0.79), (0.79, 1)), strict=True):
+            for text, (start, end) in zip(cells, ((0, 0.29), (0.29, 0.61), (0.61, 0.72), (0.72, 1)), strict=True):
                 cell = row.adjusted(start * row.width(), 0, (end - 1) * row.width(), 0)
                 write(painter, cell, text, ink, RIGHT if start else LEFT)
         painter.setFont(self.font())

@@ -1,0 +1,136 @@
+"""Which column a formula explains, which it may use, and which holds the outcome's measuring errors."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from lab.core.errors import LabError, excerpt
+from lab.engines.programs.formula.settings import FormulaSettings
+from lab.engines.train.remarks import names_of, rows_of
+from lab.engines.train.task import is_identifier, listed, usual_outcome
+from lab.formats.columns import split_unit
+from lab.formats.datasets import Table
+
+MAX_VARIABLES = 100
+NO_ERRORS = "none"
+_ERROR = r"(?i:err(?:ors?)?|sigma|σ|sd|std(?:[ _.]?(?:dev|err))?|stdev|se|sem|unc|uncert|uncertainty|±|\+/-)"
+# Each finds the name of the measured column in that of its errors.
+_ERROR_NAMES = [
+    re.compile(pattern)
+    for pattern in (
+        rf"(.+?)[ _.-]+{_ERROR}",
+        rf"{_ERROR}[ _.-]+(?:(?:of|in|on) )?(.+)",
+        r"(.+?)(?:(?i:err|error)|±)",
+        r"[σ±](.+)",
+        r"(?:u|σ|sigma)\((.+)\)",
+        r"e_(.+)",
+        r"[dΔδ]([yY])",
+    )
+]
+# With such a name alone, they are the errors of the column before.
+_BARE_ERRORS = {"±", "+/-", "+-", "uncertainty", "stderr", "sem"}
+
+
+class Roles(NamedTuple):
+    outcome: int
+    inputs: list[int]
+    errors: int | None = None
+    notes: tuple[str, ...] = ()
+
+
+def error_columns(table: Table) -> dict[int, int]:
+    """For each column that is named as another's errors, and is never negative, that other."""
+    numbers = [column for column, each in enumerate(table.columns) if each.kind == "number"]
+    places = {split_unit(table.names[column])[0]: column for column in numbers}
+    found = {}
+    for column in numbers:
+        name = split_unit(table.names[column])[0]
+        matches = (pattern.fullmatch(each) for pattern in _ERROR_NAMES for each in (name, table.names[column]))
+        measured = [places[match[1]] for match in matches if match and places.get(match[1], column) != column]
+        if column - 1 in numbers:
+            follows_y = table.names[column - 1].casefold() == "y" and re.fullmatch(_ERROR, name)
+            measured += [column - 1] if name.casefold() in _BARE_ERRORS or follows_y else []
+        if measured and not (table.values[:, column] < 0).any():
+            found[column] = measured[0]
+    # With nothing else to explain it from, such a column is a quantity of its own.
+    return found if len(numbers) - len(found) > 1 else {}
+
+
+def _usual_outcome(table: Table, candidates: list[int]) -> int:
+    among = Table([table.columns[column] for column in candidates], table.values[:, candidates])
+    outcome = candidates[usual_outcome(among)]
+    numbers = [column for column in candidates if table.columns[column].kind == "number"]
+    return numbers[-1] if numbers and outcome not in numbers else outcome
+
+
+def roles_of(table: Table, settings: FormulaSettings) -> Roles:
+    """Unless they are asked for, text, dates, ids, errors and columns that never change are no inputs."""
+    everything = range(len(table.names))
+    asked = settings.errors.strip()
+    is_unweighted = asked.casefold() == NO_ERRORS and asked not in table.names
+    errors = table.find(asked) if asked and not is_unweighted else None
+    measured_by = {} if is_unweighted else error_columns(table)
+    ignored = set(listed(table, settings.ignore))
+    notes = []
+
+    if settings.column.strip():
+        outcome = table.find(settings.column)
+    else:
+        outcome = _usual_outcome(table, [n for n in everything if n not in measured_by and n != errors] or [0])
+        notes.append(f"The outcome is taken to be {excerpt(table.names[outcome])}. Use --column to choose another.")
+    chosen = listed(table, settings.inputs)
+    own = [n for n, measured in measured_by.items() if measured == outcome and n not in {*ignored, *chosen}]
+    if errors is None and own and (table.values[:, own[0]] > 0).any() and not (table.values[:, own[0]] == 0).any():
+        errors = own[0]
+        notes.append(
+            f"{excerpt(table.names[errors])} is taken as the errors of {excerpt(table.names[outcome])}, so rows with "
+            "smaller errors count for more. Use --errors none if it is not."
+        )
+    if errors == outcome:
+        raise LabError(f"Column {excerpt(table.names[outcome])} cannot be both the outcome and its errors.")
+
+    free = [column for column in everything if column not in {outcome, errors, *ignored}]
+    if not chosen:
+        chosen, left_out = _usual_inputs(table, free, measured_by)
+        notes += [f"Left out {reason}: {names_of(table, columns)}." for reason, columns in left_out.items()]
+    inputs = [column for column in dict.fromkeys(chosen) if column in free]
+    used = [outcome, *inputs] if errors is None else [outcome, *inputs, errors]
+    for column in used:
+        if table.columns[column].kind == "text":
+            raise LabError(f"Column {excerpt(table.names[column])} holds text, and a formula needs numbers.")
+    if not 0 < len(inputs) <= MAX_VARIABLES:
+        raise LabError(
+            f"A formula needs 1 to {MAX_VARIABLES} columns of changing numbers beside the outcome, not {len(inputs)}."
+        )
+    for kind, meaning in (("date", "days since 1970-01-01"), ("time", "fractions of a day")):
+        if moments := [column for column in used if table.columns[column].kind == kind]:
+            notes.append(f"Counted in {meaning}: {names_of(table, moments)}.")
+    gaps = np.isnan(table.values[:, used])
+    if count := int(gaps.any(axis=1).sum()):
+        where = names_of(table, np.array(used)[gaps.any(axis=0)].tolist())
+        notes.append(f"Left out for a gap in {where}: {rows_of(count)} of {len(table):,}.")
+    return Roles(outcome, inputs, errors, tuple(notes))
+
+
+def _usual_inputs(table: Table, free: list[int], measured_by: dict[int, int]) -> tuple[list[int], dict[str, list[int]]]:
+    """And those that are left out, by the reason."""
+    inputs: list[int] = []
+    left_out: dict[str, list[int]] = {}
+    for column in free:
+        kind = table.columns[column].kind
+        if kind == "text":
+            reason = "as text"
+        elif len(np.unique(table.values[:, column])) < 2:
+            reason = "for never changing"
+        elif kind != "number":
+            reason = "as dates or times"
+        elif column in measured_by:
+            reason = "as measuring errors"
+        elif is_identifier(table, column):
+            reason = "as ids"
+        else:
+            inputs.append(column)
+            continue
+        left_out.setdefault(reason, []).append(column)
+    return inputs or left_out.pop("as dates or times", []), left_out
