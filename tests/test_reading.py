@@ -180,6 +180,7 @@ def test_data_may_begin_with_a_hash(opened):
         ("5%|12.5 %|none", [5, 12.5, math.nan], "%"),
         ("1,23,456|1,500|2", [123456, 1500, 2], ""),
         ("1.5 x 10^3|2E-1|+.5", [1500, 0.2, 0.5], ""),
+        ("'-1'|'1'|'2.5", [-1, 1, 2.5], ""),
         ("1,500|2,25|3", [1.5, 2.25, 3], ""),
     ],
 )
@@ -225,6 +226,13 @@ def test_spellings_that_count_as_one_are_noted_and_can_be_told_apart(opened):
     text = "genes,n\nAA,1\nAa,2\naa,3\n"
     assert "'AA' and 'Aa' count as one" in opened(text).notes[0]
     assert opened(text, types="genes=exact").columns[0].levels == ["AA", "Aa", "aa"]
+
+
+@pytest.mark.parametrize("twin", ["", "NA", "Guest 7", "guest_7", " guest 7.", "\uff47uest 7"])
+def test_many_levels_are_merged_as_few_are(opened, twin):
+    table = opened("who,n\n" + "".join(f"guest {n},1\n" for n in range(1500)) + f"{twin},2\nlast,3\n")
+    assert len(table.columns[0].levels) == 1501
+    np.testing.assert_equal(table.values[-2:, 0], [7 if "7" in twin else np.nan, 1500])
 
 
 def test_a_stand_in_for_a_gap_is_noted(opened):

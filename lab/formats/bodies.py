@@ -224,23 +224,22 @@ def _data(sheet: Sheet, heading: Heading, skipped: _Skipped) -> tuple[list["Cell
     width = len(columns)
     ragged = [row for row in sheet.ragged if row.line >= heading.start and not skipped.takes(row, width)]
     dropped = [at for at, row in _suspects(columns, lines, heading) if row is None or skipped.takes(row, width)]
-    kept = np.delete(np.arange(len(lines)), dropped) if dropped else np.arange(len(lines))
-    last = sorted([*_rows(columns, lines, kept[-_FOOT_ROWS:]), *ragged[-_FOOT_ROWS:]])[-_FOOT_ROWS:]
+    if dropped:
+        kept = np.delete(np.arange(len(lines)), dropped)
+        columns, lines = [column[kept] for column in columns], lines[kept]
+    tail = np.arange(max(0, len(lines) - _FOOT_ROWS), len(lines))
+    last = sorted([*_rows(columns, lines, tail), *ragged[-_FOOT_ROWS:]])[-_FOOT_ROWS:]
     if count := skipped.foot(last, width):
-        end = last[-count].line
-        kept, ragged = kept[lines[kept] < end], [row for row in ragged if row.line < end]
-    if len(kept) < len(lines):
-        # A slice copies nothing.
-        rows = slice(len(kept)) if not len(kept) or kept[-1] == len(kept) - 1 else kept
-        columns, lines = [column[rows] for column in columns], lines[rows]
+        end = int(np.searchsorted(lines, last[-count].line))
+        columns, lines = [column[:end] for column in columns], lines[:end]
+        ragged = [row for row in ragged if row.line < last[-count].line]
     return _with_ragged(columns, lines, ragged, heading, sheet.separator, skipped)
 
 
 def _rows(columns: list["Cells"], lines: Ints, rows: Ints) -> list[Row]:
     if not len(rows):
         return []
-    low, high = int(rows[0]), int(rows[-1]) + 1
-    cells = zip(*(column[low:high][rows - low].texts() for column in columns), strict=True)
+    cells = zip(*(column[rows].texts() for column in columns), strict=True)
     return list(map(Row, lines[rows].tolist(), map(list, cells)))
 
 
@@ -253,9 +252,13 @@ def _suspects(columns: list["Cells"], lines: Ints, heading: Heading) -> Iterator
         ]
         is_suspect = columns[0].matches(rf"{COMMENT}|^\s*({'|'.join(['[-=+_:| ]*', *words])})\s*$")
     else:
-        is_suspect = ~columns[witness].matches(r"^\s*[-+(]?[$€£]?[.,]?[0-9]")
+        is_suspect = ~columns[witness].starts_with(b"0123456789+-.")
+        is_suspect[is_suspect] = ~columns[witness][np.flatnonzero(is_suspect)].matches(r"^\s*[-+(]?[$€£]?[.,]?[0-9]")
+        # A rule of dashes starts like a number.
+        is_suspect[:2] = is_suspect[-2:] = True
         if witness:
-            is_suspect |= columns[0].matches(rf"{COMMENT}|^\s*(?i:sub-?total)")
+            rows = np.flatnonzero(columns[0].starts_with(b" #/%`sS"))
+            is_suspect[rows] |= columns[0][rows].matches(rf"{COMMENT}|^\s*(?i:sub-?total)")
     rows = np.flatnonzero(is_suspect)
     blank = rows
     for column in columns:

@@ -12,10 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from lab.core.arrays import Flags, Floats, Ints
+from lab.core.arrays import Bytes, Flags, Floats, Indices, Ints
+from lab.formats.columns import tidied
 
 LONGEST_ROW = 2**22
-_AT_ONCE = 50_000
+_AT_ONCE, _FEW_RUNS = 50_000, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +37,25 @@ class Cells:
         return len(self._array)
 
     def __getitem__(self, rows: slice | Ints) -> "Cells":
-        return Cells(self._array[rows] if isinstance(rows, slice) else self._array.take(rows))
+        if isinstance(rows, slice):
+            return Cells(self._array[rows])
+        # A slice copies nothing, where taking even one row first joins up the whole column.
+        steps = np.diff(rows) != 1
+        if len(rows) and steps.sum() < _FEW_RUNS:
+            return Cells.joined(
+                self[int(run[0]) : int(run[-1]) + 1] for run in np.split(rows, np.flatnonzero(steps) + 1)
+            )
+        return Cells(self._array.take(rows) if len(rows) else self._array[:0])
 
     def text(self, row: int) -> str:
-        return str(self._array[int(row)].as_py()).strip()
+        return tidied(self._array[int(row)].as_py())
 
     def texts(self) -> list[str]:
-        pieces = (self._array[start : start + _AT_ONCE] for start in range(0, len(self), _AT_ONCE))
-        return [text.strip() for piece in pieces for text in piece.to_pylist()]
+        texts: list[str] = []
+        for start in range(0, len(self), _AT_ONCE):
+            piece = self._array[start : start + _AT_ONCE].to_pylist()
+            texts += map(str.strip if "".join(piece).isascii() else tidied, piece)
+        return texts
 
     def sample(self, count: int) -> list[str]:
         """Spread over the whole column."""
@@ -70,8 +82,37 @@ class Cells:
     def trimmed(self) -> "Cells":
         return Cells(pc.utf8_trim_whitespace(self._array))
 
-    def replaced(self, old: str, new: str) -> "Cells":
-        return Cells(pc.replace_substring(self._array, old, new))
+    def swapped(self, one: str, other: str) -> "Cells":
+        """With two ASCII signs changed for each other."""
+        table = bytes.maketrans((one + other).encode(), (other + one).encode())
+        chunks = []
+        for chunk in self._array.chunks:
+            offsets, data = _buffers(chunk)
+            letters = pa.py_buffer(data[offsets[0] : offsets[-1]].tobytes().translate(table))
+            chunks.append(pa.StringArray.from_buffers(len(chunk), pa.py_buffer(offsets - offsets[0]), letters))
+        return Cells(pa.chunked_array(chunks, pa.string()))
+
+    def starts_with(self, signs: bytes) -> Flags:
+        """Ten times as fast as a pattern."""
+        is_wanted = np.isin(np.arange(256), list(signs))
+        found = [np.zeros(0, bool)]
+        for offsets, data in map(_buffers, self._array.chunks):
+            is_filled = offsets[1:] > offsets[:-1]
+            found.append(is_filled & is_wanted[data.take(offsets[:-1], mode="clip")] if len(data) else is_filled)
+        return np.concatenate(found)
+
+    def differ_plainly(self) -> bool:
+        """True only if no two could be one text in another letter case or spacing. The cells must be distinct."""
+        if pc.any(pc.match_substring_regex(self._array, r"[^ -~]|[ _][ _]|^[ _]|[ _.]$")).as_py():
+            return False
+        keys = pc.ascii_lower(self._array)
+        if pc.any(pc.match_substring(keys, "_")).as_py() and pc.any(pc.match_substring(keys, " ")).as_py():
+            return False
+        return bool(keys.equals(self._array) or len(keys.unique()) == len(keys))
+
+    def among(self, texts: Iterable[str]) -> Flags:
+        """In lower case."""
+        return np.array(pc.is_in(pc.ascii_lower(self._array), pa.array(list(texts), pa.string())).to_numpy(), bool)
 
     def beside(self, other: "Cells") -> "Cells":
         return Cells(pc.binary_join_element_wise(self._array, other._array, " "))
@@ -94,6 +135,13 @@ class Cells:
             return array.cast(kind)
         except pa.ArrowInvalid:
             return None
+
+
+def _buffers(chunk: Any) -> tuple[Indices, Bytes]:
+    """Where each cell starts in the bytes of all, and where the last one ends."""
+    _, offsets, data = chunk.buffers()
+    starts = np.frombuffer(offsets, np.int32)[chunk.offset : chunk.offset + len(chunk) + 1] if len(chunk) else [0]
+    return np.asarray(starts, np.int32), np.frombuffer(data or b"", np.uint8)
 
 
 def split_records(data: bytes, separator: str, width: int) -> tuple[list[Cells], dict[int, str]] | None:

@@ -11,6 +11,7 @@ from lab.core.errors import LabError, excerpt
 MAX_COLUMNS, MAX_MAGNITUDE = 2000, 1e100
 Kind = Literal["number", "date", "time", "text"]
 _UNIT = re.compile(r"(.*\S) *[(\[]([^()\[\]]*[^\d()\[\]][^()\[\]]*)[)\]]")
+_PLAIN = dict.fromkeys((0xFEFF, 0x200B, 0x200E, 0x200F)) | {0xFEE0 + ord(sign): sign for sign in ".0123456789"}
 
 
 class Column(BaseModel, defer_build=True):
@@ -34,6 +35,11 @@ class Column(BaseModel, defer_build=True):
         """Without what goes without saying, so that a plain table has the digest that format 1 gave it."""
         unsaid = {"kind"} if self.kind in ("number", "text") else set()
         return self.model_dump(exclude=unsaid if self.unit else unsaid | {"unit"})
+
+
+def tidied(cell: str) -> str:
+    """Stripped, with each accent joined to its letter, with plain digits, and without invisible marks."""
+    return (cell if cell.isascii() else normalize("NFC", cell.translate(_PLAIN))).strip()
 
 
 def folded(text: str) -> str:

@@ -13,7 +13,7 @@ from lab.formats.numerals import LONGEST, is_gap, is_number, is_unit
 from lab.formats.separators import COMMENT, usual_width
 from lab.formats.sheets import Row
 
-HEAD_ROWS = 300
+HEAD_ROWS = 250
 _JUDGED_COLUMNS, _JUDGED_ROWS = 64, 60
 _COMMENT = re.compile(COMMENT)
 _RULE = re.compile(r"[-=+_:| ]*([-=_]{3})[-=+_:| ]*")
@@ -45,6 +45,8 @@ def value_kind(cell: str) -> str:
     """One of gap, number, date, time and word."""
     if is_gap(cell):
         return "gap"
+    if cell.removeprefix("-").replace(".", "", 1).isdecimal():
+        return "number"
     if is_number(cell) or (len(cell) <= LONGEST and _PLACE.fullmatch(cell)):
         return "number"
     return moment_kind(cell) or "word"

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # With this share of numbers, the rest of a column are mistakes and not categories.
 _MOSTLY = 0.9
-_FEW_STRAYS, _FEW_LEVELS = 3, 12
+_FEW_STRAYS, _FEW_LEVELS, _MANY_LEVELS = 3, 12, 1000
 _QUALIFIED = re.compile(
     r"(?:[<>≤≥~≈]=? ?|ca\.? |about )[-\d.,]+|[-\d.,]+[*?]|n\.?d\.?|b?[dq]l|<? ?lo[dq]|[+-]?inf(inity)?", re.I
 )
@@ -212,6 +212,10 @@ def _text(body: Body, at: int, like: Column | None, *, exact: bool, is_guess: bo
 
 def _levels(spellings: "Cells", levels: list[str], *, exact: bool) -> tuple[list[str], Floats, tuple[str, str] | None]:
     """The levels, with new ones after those given; each spelling's place in them; and two that were taken for one."""
+    if not levels and len(spellings) > _MANY_LEVELS:
+        is_level = ~spellings.among(TEXT_GAPS)
+        if (named := spellings if is_level.all() else spellings[np.flatnonzero(is_level)]).differ_plainly():
+            return named.texts(), np.where(is_level, is_level.cumsum() - 1, np.nan), None
     as_written = {level: place for place, level in enumerate(levels)}
     places = {folded(level): place for place, level in reversed(list(enumerate(levels)))}
     codes, merged = np.full(len(spellings), np.nan), None

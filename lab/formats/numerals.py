@@ -57,7 +57,7 @@ class Numeral(NamedTuple):
 
 
 def numeral(cell: str) -> Numeral | None:
-    text = cell.translate(_PLAIN_SIGNS) if len(cell) <= LONGEST else ""
+    text = cell.translate(_PLAIN_SIGNS).strip("'") if len(cell) <= LONGEST else ""
     # Accounts put a loss in brackets.
     if text.startswith("(") and text.endswith(")"):
         text = f"-{text[1:-1]}"
@@ -100,15 +100,11 @@ class Numbers(NamedTuple):
 
 def read_numbers(cells: "Cells", mark: str) -> Numbers:
     """A number with another decimal mark, or with another unit than the first, is a stray."""
-    other = "," if mark == "." else "."
-    if mark == "." and (values := cells.floats()) is not None:
-        return Numbers(values, [])
-    cells = cells.trimmed()
     gaps = {cell for cell in cells.sample(200) if is_gap(cell)}
-    # Not every cell need be looked at by Python, only those that are more than digits and a mark.
-    plain = cells if mark == "." else cells.replaced(other, "!").replaced(mark, ".")
-    if (values := plain.floats(gaps)) is not None:
+    plain = cells if mark == "." else cells.swapped(",", ".")
+    if (values := plain.floats(gaps)) is not None or (values := (plain := plain.trimmed()).floats(gaps)) is not None:
         return Numbers(values, [])
+    # Python looks only at the cells that are more than digits and a mark.
     is_plain = plain.matches(r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?$")
     values = np.full(len(cells), np.nan)
     values[is_plain] = plain[np.flatnonzero(is_plain)].floats()

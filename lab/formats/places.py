@@ -269,7 +269,8 @@ def _from_pairs(body: Body, column: int, notes: list[str]) -> Problem:
 def _angles(body: Body, column: int, role: str) -> Floats:
     """No angle has thousands, so a comma marks decimals."""
     cells = body.columns[column]
-    values = cells.replaced(",", ".").floats()
+    values = cells.floats()
+    values = cells.swapped(",", ".").floats() if values is None else values
     if values is not None and (np.abs(values) <= (90 if role == "latitude" else 360)).all():
         return values
     return np.array([_angle(cell, line, role) for cell, line in zip(cells.texts(), body.lines, strict=True)])

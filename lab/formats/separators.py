@@ -4,7 +4,10 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterator
 from itertools import islice
+
+import numpy as np
 
 from lab.formats.dates import moment_kind
 from lab.formats.numerals import is_number
@@ -28,17 +31,28 @@ def squeezed(data: bytes, separator: str) -> bytes:
         if b'"' not in data or mark + b" " not in data[:_SAMPLED_BYTES]:
             return data
         return b"".join(re.sub(re.escape(mark) + b' +"', mark + b'"', block) for block in _blocks(data))
+    if separator == " " and b"\t" not in data and not _has_spare_spaces(data):
+        return data
     return b"".join(_squeezed_block(block, separator.encode()) for block in _blocks(data))
 
 
-def _blocks(data: bytes) -> list[bytes]:
+def _has_spare_spaces(data: bytes) -> bool:
+    """Beside another, or at either end of a line."""
+    letters = np.frombuffer(data, np.uint8)
+    for start in range(0, len(data), _BLOCK):
+        block = letters[start : start + _BLOCK + 1]
+        if (np.maximum(block[1:], block[:-1]) == ord(" ")).any():
+            return True
+    return data.startswith(b" ") or data.endswith(b" ")
+
+
+def _blocks(data: bytes) -> Iterator[bytes]:
     """Whole lines. A call on a large file at once would hold up the window."""
-    blocks, start = [], 0
+    start = 0
     while start < len(data):
         end = data.find(b"\n", start + _BLOCK) + 1 or len(data)
-        blocks.append(data[start:end])
+        yield data[start:end]
         start = end
-    return blocks
 
 
 def _squeezed_block(block: bytes, separator: bytes) -> bytes:

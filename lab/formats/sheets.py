@@ -11,12 +11,12 @@ from dataclasses import dataclass, field, replace
 from heapq import merge
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
-from unicodedata import normalize
 
 import numpy as np
 
 from lab.core.arrays import Ints
 from lab.core.errors import LabError, excerpt, listing
+from lab.formats.columns import tidied
 from lab.formats.files import decode, naming, read_bytes
 from lab.formats.options import AS_FOUND, SEPARATORS, ReadOptions
 from lab.formats.separators import delimiter, find_separator, squeezed
@@ -31,7 +31,6 @@ _WORKBOOK_SECONDS = 60
 _WORKBOOK_STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
 _COLOUR_CODE = re.compile(rb"\x1b\[[0-9;]{0,30}[mK]")
 _NAMED_SEPARATOR = re.compile(rb'"?sep=([\t;|, ])"?[\t;,]*(?=[\r\n])', re.IGNORECASE)
-_STRAY_LETTERS = re.compile("[\ufeff\u200b\u200e\u200f\uff0e\uff10-\uff19]")
 _BLOCK = 2**20
 
 
@@ -86,7 +85,7 @@ def read_sheet(source: Path | str, options: ReadOptions = AS_FOUND) -> Sheet:
         if len(source) > MAX_BYTES:
             raise LabError(f"A pasted table can have up to {MAX_BYTES // 2**20} MB.")
         with naming(name_of(source)):
-            return _text_sheet(_tidied(source), options)
+            return _text_sheet(source.lstrip("\ufeff").encode(errors="replace"), options)
     data = read_bytes(source, MAX_BYTES)
     # Many programs give a workbook's name to a text file, and some the other way round.
     if data.startswith(_WORKBOOK_STARTS):
@@ -101,7 +100,7 @@ def read_sheet(source: Path | str, options: ReadOptions = AS_FOUND) -> Sheet:
         if len(text) == len(data):
             notes.append("The file is not in UTF-8, so its letters were read as Western European (Windows-1252).")
         del data
-        data = _tidied(text)
+        data = text.lstrip("\ufeff").encode()
         del text
     with naming(source):
         return replace(_text_sheet(data, options), notes=tuple(notes))
@@ -109,21 +108,6 @@ def read_sheet(source: Path | str, options: ReadOptions = AS_FOUND) -> Sheet:
 
 def name_of(source: Path | str) -> Path:
     return source if isinstance(source, Path) else Path("The pasted table")
-
-
-def _tidied(text: str) -> bytes:
-    """UTF-8 with each accent joined to its letter, plain digits, and no invisible marks."""
-    blocks, start = [], 0
-    while start < len(text):
-        end = text.find("\n", start + _BLOCK) + 1 or len(text)
-        block = text[start:end]
-        if any(letter in block for letter in "\ufeff\u200b\u200e\u200f\uff0e０１２３４５６７８９"):  # noqa: RUF001
-            block = _STRAY_LETTERS.sub(
-                lambda found: normalize("NFKC", found[0]).strip("\ufeff\u200b\u200e\u200f"), block
-            )
-        blocks.append(normalize("NFC", block).encode(errors="replace"))
-        start = end
-    return b"".join(blocks)
 
 
 def _text_sheet(data: bytes, options: ReadOptions) -> Sheet:
@@ -145,7 +129,7 @@ def _text_sheet(data: bytes, options: ReadOptions) -> Sheet:
 def _split(data: bytes, separator: str, width: int, *, numbered_by_line: bool) -> Sheet:
     from lab.formats.cells import LONGEST_ROW, split_records
 
-    count = max(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(end)) for end in "\n\r" if end.encode() in data)
+    count = max(_count(data, end) for end in b"\n\r" if end in data)
     count += not data.endswith((b"\n", b"\r"))
     if width > MAX_WIDTH:
         raise LabError(f"it has {width:,} columns, which is too many.")
@@ -157,7 +141,7 @@ def _split(data: bytes, separator: str, width: int, *, numbered_by_line: bool) -
         )
     columns, others = split
     lines = np.arange(1, len(columns[0]) + len(others) + 1)
-    usual = np.delete(lines - 1, list(others)) if others else slice(None)
+    usual = np.delete(np.arange(len(lines)), list(others)) if others else slice(None)
     if numbered_by_line and len(lines) < count:
         breaks = np.zeros(len(lines), int)
         breaks[usual] = sum(column.count("\n") for column in columns)
@@ -168,12 +152,17 @@ def _split(data: bytes, separator: str, width: int, *, numbered_by_line: bool) -
     return Sheet(columns, lines[usual], [row for row in ragged if any(row.cells)], separator)
 
 
+def _count(data: bytes, byte: int) -> int:
+    letters = np.frombuffer(data, np.uint8)
+    return sum(int(np.count_nonzero(letters[start : start + _BLOCK] == byte)) for start in range(0, len(data), _BLOCK))
+
+
 def _ragged_row(line: int, text: str, separator: str) -> Row:
     try:
         cells = next(csv.reader(io.StringIO(text, newline=None), delimiter=delimiter(separator)), [])
     except csv.Error as error:
         raise LabError(f"line {line} cannot be read ({error}).") from None
-    return Row(line, [cell.strip() for cell in cells[: MAX_WIDTH + 1]])
+    return Row(line, [tidied(cell) for cell in cells[: MAX_WIDTH + 1]])
 
 
 def _check_quotes(data: bytes, separator: str, lines: Ints, breaks: Ints) -> None:
@@ -208,5 +197,5 @@ def _workbook_sheet(data: bytes, options: ReadOptions) -> Sheet:
     if others and not options.sheet:
         shown = [f"{name} (hidden)" if name in book["hidden"] else name for name in others]
         notes = (f"The sheet {excerpt(chosen)} was read, and not {listing(shown)}. Use --sheet for another.",)
-    sheet = _split(_tidied(text.decode()), ",", book["width"], numbered_by_line=False)
+    sheet = _split(text, ",", book["width"], numbered_by_line=False)
     return replace(sheet, separator="", notes=notes, names=tuple(names), name=chosen)
