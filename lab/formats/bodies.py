@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 ROW_NAMES = "row"
 _TOTAL = re.compile(r"(grand |sub-?)?totals?|sum|summe|gesamt|totale|somme|totaal|合計|合计|mean|average|avg")
+_SUBTOTAL = re.compile(r"sub-?totals?")
 _STATISTIC = re.compile(r"median|min(imum)?|max(imum)?|count|n|sd|se|sem|std|st\.? ?dev|standard deviation|variance")
 _FOOT_ROWS, _SAMPLED, _AT_ONCE = 30, 200, 20_000
 
@@ -140,12 +141,14 @@ class _Skipped:
             return True
         typed, header = self._heading.typed, self._heading.header
         first = row.cells[filled[0]]
+        label = _label(first)
+        is_statistic = filled[0] == 0 and len(label) > 1 and _STATISTIC.fullmatch(label)
         is_alone = len(filled) == 1 and width > 1 and bool(typed) and value_kind(first) == "word"
         if self.is_comment(row):
             self.add(row, "comments")
         elif any(row.cells == each.cells for each in self._heading.block) and header:
             self.add(row, "repeats")
-        elif _TOTAL.fullmatch(_label(first)) and (filled[0] in typed or _label(first).startswith("sub")):
+        elif _SUBTOTAL.fullmatch(label) or (filled[0] in typed and (_TOTAL.fullmatch(label) or is_statistic)):
             self.add(row, "totals")
         elif is_alone and (len(row.cells) == 1 or (filled[0] in typed and width > 2)):
             self.add(row, "titles")
