@@ -22,8 +22,13 @@ from lab.core.kernels import load_kernels
 from lab.engines import ENGINES, engine_class
 from lab.engines.merge.gallery import read_gallery
 from lab.engines.merge.rules import read_rule_file
+from lab.formats.datasets import Table, read_table
 from lab.formats.dna import read_dna
+from lab.formats.places import read_places
+from lab.formats.prices import read_market
+from lab.formats.problems import Problem
 from lab.formats.tsplib import parse_tsplib, read_tour
+from lab.formats.waypoints import read_waypoints
 from lab.runs.lab_file import read_lab
 from lab.runs.session import Session
 
@@ -46,7 +51,7 @@ _WORDS = (
     "²",
     "٣",
 )
-_MARKS = (*'\0\t\r\n \x1a\x85\u2028\ufeff\u2212!"#$%()*+,-./:;=[]^{}|_éß☃', "", "EOF", "x =", "#P", "#R ")
+_MARKS = (*'\0\t\r\n \x1a\x85\u2028\ufeff\u2212!"#$%()*+,-./:;<=>&[]^{}|_éß☃', "", "EOF", "x =", "#P", "#R ")
 _VALUES = (*_NUMBERS, 10**100, 0.5, 1e308, -1e308, "", "?", None, True, [], {}, [1], [[1]])
 
 
@@ -128,6 +133,10 @@ def _resume(path):
     _use(replay.run.engine)
 
 
+def _sound(kind, read):
+    assert kind.fits(read.arrays())
+
+
 def _text(path):
     return path.read_bytes().decode()
 
@@ -142,6 +151,10 @@ READERS = {
     "Life rules": (samples.LIFE_RULES, lambda path: _start("life", soup=16, rule=_text(path))),
     "TSPLIB maps": (_files(".tsp"), partial(_start, "tsp")),
     "TSPLIB tours": (_files(".tour"), lambda path: read_tour(path, parse_tsplib(samples.TEXTS["square.tsp"]))),
+    "Tables": (samples.TABLES, lambda path: _sound(Table, read_table(path))),
+    "Tables of places": (samples.PLACES, lambda path: _sound(Problem, read_places(path))),
+    "Prices": (samples.PRICES, read_market),
+    "GPX, KML and GeoJSON": (samples.WAYPOINTS, lambda path: _sound(Problem, read_waypoints(path))),
     "Formulas": (samples.FORMULAS, lambda path: _start("optimize", function="formula", formula=_text(path))),
     "Ant programs": (
         samples.PROGRAMS,

@@ -46,3 +46,27 @@ LINES = (
     "名前 ☃",
     "x" * 5000,
 )
+TABLES = [
+    'Bench\n\nday;mass;kind\n;kg;\n13.01.2021 10:00;1.200,5;"a\nb"\n14.01.2021 11:30;3,25;c\n# gone\nTotal;1203,75;\n',
+    '"t (s)" "x" "at"\n"1" 0.5 -1e3 9:00\n"2" 1.5 NA 9:30\n"3" 2.5 $4 10:00\n"4" 3.5 7 11:00\n',
+    "date,a,b\n20210104,1,x\n20210105,2,y\n20210106,<3,x\n",
+]
+PLACES = [
+    TEXTS["places.csv"],
+    "WKT,name\nPOINT (2.35 48.86),Paris\nPOINT (12.5 41.9),Rome\nPOINT (10.75 59.91),Oslo\n",
+    "name;lat;lon\nParis;48°51'24\"N;2,35 E\nRome;41,9;12,5\n",
+    "km,,A,B,C\nA,here,0,1.5,2\nB,there,3,0,-\nC,far,4,6,0\n",
+    "from,to,fare\nA,B,3\nB,C,4\nC,A,5\n",
+    "1 0 0\n2 300 0\n3 300 400\n",
+]
+PRICES = [
+    "Price,Close,Close\nTicker,A,B\nDate,,\n2021-01-04,101.5,48.9\n2021-01-05,103.2,48.8\n2021-01-06,103.4,49.1\n",
+    'date,symbol,close,advances,declines\n"Jan 4, 2021",A,$5,10,20\n"Jan 5, 2021",A,$6,30,5\n"Jan 5, 2021",B,7,30,5\n',
+    "20210104, 550\n20210105, 590\n20210106, 574\n",
+]
+WAYPOINTS = [
+    '<?xml version="1.0"?>\n<gpx><wpt lat="59.91" lon="10.75"><name>A</name></wpt><wpt lat="60" lon="5"/></gpx>\n',
+    "<kml><Placemark><name>A</name><Point><coordinates>10.75,59.91,0</coordinates></Point></Placemark></kml>\n",
+    '{"type":"FeatureCollection","features":[{"type":"Feature","properties":{"name":"A","n":1},'
+    '"geometry":{"type":"MultiPoint","coordinates":[[10.75,59.91],[5,60]]}}]}\n',
+]

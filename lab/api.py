@@ -14,9 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lab.core.errors import LabError, LabWarning, unknown
+from lab.core.notes import taking_notes
 from lab.core.threads import check_threads, using_threads
 from lab.engines.contract import Adjust
 from lab.formats.destinations import Destination, check_suffix
+from lab.formats.options import TABLE_OPTIONS, ReadOptions
 from lab.formats.predictions import Predictions
 from lab.runs.interruption import deferred_interrupt
 from lab.runs.lab_file import read_lab, write_lab
@@ -79,15 +81,11 @@ def start(
     **settings: Any,
 ) -> "Experiment":
     """A new experiment at step 0. `source` is the command line's INPUT; `settings` override the preset's."""
-    return Experiment(
-        Session(
-            Setup.checked(
-                engine, source if source is None or callable(source) else _path(source), seed, preset, _plain(settings)
-            ),
-            rewindable=False,
-        ),
-        threads,
-    )
+    source = source if source is None or callable(source) else _path(source)
+    setup = Setup.checked(engine, source, seed, preset, _plain(settings))
+    experiment = Experiment(Session(setup, rewindable=False), threads)
+    experiment._warn_of(experiment._session.run.notes())
+    return experiment
 
 
 def load(path: File, *, function: str | Callable[..., Any] | None = None, threads: int | None = None) -> "Experiment":
@@ -100,6 +98,12 @@ def load_model(path: File) -> "TrainedModel":
     from lab.engines.train.model_file import read_model  # other experiments start sooner without it
 
     return TrainedModel(read_model(_path(path)))
+
+
+def _reading(options: dict[str, Any]) -> ReadOptions:
+    for name in options.keys() - TABLE_OPTIONS:
+        raise unknown("option of reading", name, TABLE_OPTIONS)
+    return ReadOptions.checked(options)
 
 
 def _noted(predictions: Predictions) -> Predictions:
@@ -128,13 +132,13 @@ class TrainedModel:
         """The columns that a table must have."""
         return [column.name for column in self._model.inputs]
 
-    def predict(self, table: File) -> list[str] | list[float]:
+    def predict(self, table: File, **reading: Any) -> list[str] | list[float]:
         """What it says of each row of a table."""
-        return _noted(self._model.predict(_path(table))).values
+        return _noted(self._model.predict(_path(table), _reading(reading))).values
 
-    def probabilities(self, table: File) -> dict[str, list[float]]:
+    def probabilities(self, table: File, **reading: Any) -> dict[str, list[float]]:
         """For each class, its probability in each row of a table."""
-        return _probabilities(_noted(self._model.predict(_path(table))))
+        return _probabilities(_noted(self._model.predict(_path(table), _reading(reading))))
 
 
 def study(
@@ -207,6 +211,14 @@ class Experiment:
 
     def __init__(self, session: Session, threads: int | None) -> None:
         self._session, self._threads = session, check_threads(threads)
+        self._told = set[str]()
+
+    def _warn_of(self, notes: list[str]) -> None:
+        """Of each, once."""
+        for note in notes:
+            if note not in self._told:
+                self._told.add(note)
+                _warn(note)
 
     def __repr__(self) -> str:
         setup = self._session.run.setup
@@ -240,7 +252,9 @@ class Experiment:
 
     def result(self) -> dict[str, Any]:
         """What `nature-lab run --json` prints."""
-        return self._session.run.result()
+        result = self._session.run.result()
+        self._warn_of(result["notes"])
+        return result
 
     def step(self, count: int = 1) -> Self:
         return self._drive(lambda carry_on: self._session.advance(Limits(count), carry_on))
@@ -268,13 +282,17 @@ class Experiment:
 
     def adjust(self, **settings: Any) -> Self:
         """Change live settings."""
-        checked = self._session.run.engine.settings.changed(_plain(settings))
-        self._session.apply(Adjust(changes={name: getattr(checked, name) for name in settings}))
+        with taking_notes() as notes:
+            checked = self._session.run.engine.settings.changed(_plain(settings))
+            self._session.apply(Adjust(changes={name: getattr(checked, name) for name in settings}))
+        self._warn_of(notes)
         return self
 
     def act(self, action: str, /, **details: Any) -> Self:
         """Do what a click does in the window, such as `act("pick", pane=3)`."""
-        self._session.apply(self._session.run.engine.intervention(action, _plain(details)))
+        with taking_notes() as notes:
+            self._session.apply(self._session.run.engine.intervention(action, _plain(details)))
+        self._warn_of(notes)
         return self
 
     def seek(self, step: int) -> Self:
@@ -289,13 +307,13 @@ class Experiment:
         """An independent copy at this step, with the same past."""
         return Experiment(Session(self._session.run.forked(), rewindable=False), self._threads)
 
-    def predict(self, table: File) -> list[str] | list[float]:
+    def predict(self, table: File, **reading: Any) -> list[str] | list[float]:
         """What a trained model says of each row of a table."""
-        return _noted(self._session.run.engine.predict(_path(table))).values
+        return _noted(self._session.run.engine.predict(_path(table), _reading(reading))).values
 
-    def probabilities(self, table: File) -> dict[str, list[float]]:
+    def probabilities(self, table: File, **reading: Any) -> dict[str, list[float]]:
         """For each class, its probability in each row of a table."""
-        return _probabilities(_noted(self._session.run.engine.predict(_path(table))))
+        return _probabilities(_noted(self._session.run.engine.predict(_path(table), _reading(reading))))
 
     def save(self, path: File, *, overwrite: bool = False) -> None:
         """Write a `.lab` file, which the window, `nature-lab resume` and `load` open."""

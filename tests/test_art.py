@@ -234,8 +234,8 @@ def test_a_folder_with_stray_files_gives_tiles_that_a_saved_run_keeps(tmp_path, 
     for name in ("notes.txt", "broken.jpg", ".DS_Store"):
         (folder / name).write_text("stray")
     Image.fromarray(grey([[0, 255]])).resize((300, 150), 0).save(picture := tmp_path / "halves.png")
-    with pytest.warns(LabWarning):
-        run = Run(Setup.checked("mosaic", picture, settings={"tiles": folder.parent, "grid": 4}))
+    run = Run(Setup.checked("mosaic", picture, settings={"tiles": folder.parent, "grid": 4}))
+    assert len(run.notes()) == 1
     files = "--picture-out", tmp_path / "out.png", "--save", tmp_path / "run.lab"
     done = cli(*shlex.split(as_command(run))[1:-2], *files, "--json")
     assert "2 of 4 files" in done.stderr and json.loads(done.stdout)["tiles"] == [0, 0, 1, 1] * 2

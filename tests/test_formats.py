@@ -4,6 +4,7 @@ from helpers import SQUARE_MAP
 from hypothesis import given
 from hypothesis import strategies as st
 
+import lab
 from lab.core.errors import LabError, LabWarning
 from lab.engines.merge.rules import read_rule, read_rule_file
 from lab.formats.files import read_bytes, replacing
@@ -49,12 +50,12 @@ def test_a_bad_rule_is_told_its_fault(text, cause):
         parse_physics(text)
 
 
-def test_numbers_out_of_range_are_clamped_with_a_warning():
+def test_numbers_out_of_range_are_clamped_with_a_note():
     with pytest.warns(LabWarning, match="number 2"):
-        assert parse_physics(TEXT.replace("-0.25", "-1.1"))[1] == -1
+        run = lab.start("universe", size=8, rule=TEXT.replace("-0.25", "-1.1"))
+    assert parse_physics(run.settings["rule"])[1] == -1 and "Clamped" in run.result()["notes"][0]
 
 
-@pytest.mark.filterwarnings("ignore::lab.core.errors.LabWarning")
 @pytest.mark.parametrize(
     ("parse", "text"), [(lambda text: parse_tsplib(text).points, SQUARE_MAP), (parse_physics, TEXT)]
 )

@@ -259,6 +259,11 @@ def test_dates_are_read_in_any_ordinary_spelling(opened, cell):
     assert table.columns[0].kind == "date" and table.text(0, 18711.75) == "2021-03-25 18:00:00"
 
 
+def test_a_spreadsheets_count_of_days_under_another_heading_is_noted(opened):
+    text = "pickup,n\n" + "".join(f"{44280 + n},1\n" for n in range(9))
+    assert "count of days" in opened(text).notes[0] and opened(text, types="pickup=date").usable(0)[0] == 18711
+
+
 def test_an_order_of_day_and_month_is_never_guessed_in_silence(opened):
     text = "day,n\n01/02/1970,1\n01/03/1970,2\n"
     with pytest.raises(LabError, match=r"line 2, '01/02/1970' could begin .* --dates"):

@@ -89,6 +89,7 @@ def test_any_rows_give_a_sound_table_or_a_clear_error(cells):
         ("-x^2 + 2**-1 + 2^3^2", 503.5),
         ("f(x, y) = 2x(y + 1) \u2212 3X²", 3),
         ("SIN(π / 2) + ln(e) + max(x, y) * 1.5e1 % 7", 6),
+        ("=x + y", 7),
         ("2 pi x", 6 * math.pi),
     ],
 )
@@ -107,6 +108,13 @@ def test_formulas_mean_what_people_expect(text, value):
         ("__import__('os')", 'has "\'"'),
         ("x.real", "has '.' where its end"),
         ("(" * 99 + "x" + ")" * 99, "nested up to"),
+        ("x^2+y^2, x+y>=1", "has '>=', but it must be one expression"),
+        ("x^2 = 4", "has '='"),
+        ("x = cos(x)", "has '='"),
+        ("sin(x) = 1", "has '='"),
+        ("f(2) = x", "has '='"),
+        ("y = x = 1", "has '='"),
+        ("x + 1 =", "has '='"),
         ("x+" * 9999, "up to 600"),
     ],
 )

@@ -11,6 +11,7 @@ from lab.core.settings import Setting
 from lab.engines import ENGINES, engine_class
 from lab.engines.attachments import attachments_of
 from lab.engines.presets import built_in_presets
+from lab.engines.tabular import read_options_of
 from lab.runs.setup import Setup
 from lab.runs.sharing import flag
 
@@ -76,6 +77,7 @@ def engine_parser(command: str, words: list[str]) -> Parser:
     )
     for name, description in attachments_of(engine).items():
         parser.add_argument(flag(name), default=SUPPRESS, metavar="PATH", help=description)
+    add_read_options(parser, read_options_of(engine))
     group = parser.add_argument_group("settings")
     for name, setting in engine.settings_type.declared().items():
         option = group.add_argument(flag(name), default=SUPPRESS, metavar="VALUE", help=_help(setting))
@@ -84,9 +86,15 @@ def engine_parser(command: str, words: list[str]) -> Parser:
     return parser
 
 
+def add_read_options(parser: Parser, options: Mapping[str, str]) -> None:
+    group = parser.add_argument_group("reading a table")
+    for name, description in options.items():
+        group.add_argument(flag(name), default=SUPPRESS, metavar="VALUE", help=description)
+
+
 def setup_from(arguments: Namespace) -> Setup:
     engine = engine_class(arguments.engine)
-    declared = {*engine.settings_type.declared(), *attachments_of(engine)}
+    declared = {*engine.settings_type.declared(), *attachments_of(engine), *read_options_of(engine)}
     settings = {name: value for name, value in vars(arguments).items() if name in declared}
     return Setup.checked(arguments.engine, arguments.input, arguments.seed, arguments.preset, settings)
 

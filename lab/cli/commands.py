@@ -1,24 +1,23 @@
 """What each command does."""
 
 import sys
-import warnings
 from codecs import BOM_UTF8
 from importlib.metadata import version
 from pathlib import Path
 
-from lab.cli.arguments import USAGE, Parser, add_overwrite, add_run_options, engine_parser, setup_from
-from lab.cli.headless import BAD_INPUT, run_headless
+from lab.cli.arguments import USAGE, Parser, add_overwrite, add_read_options, add_run_options, engine_parser, setup_from
+from lab.cli.headless import BAD_INPUT, run_headless, tell
 from lab.core.errors import LabError, unknown
 from lab.engines import ENGINES, engine_class
 from lab.formats.destinations import Destination
 from lab.formats.files import noting_reads, replacing
+from lab.formats.options import TABLE_OPTIONS, ReadOptions
 from lab.runs.lab_file import engine_of, read_lab
 from lab.runs.session import Session
 from lab.views.launch import launch
 
 
 def dispatch(words: list[str]) -> int:
-    warnings.formatwarning = lambda message, *_, **__: f"nature-lab: {message}\n"
     commands = {"run": run, "show": show, "resume": resume, "predict": predict, "study": study}
     try:
         if (
@@ -56,7 +55,9 @@ def show(words: list[str]) -> int:
     arguments = parser.read(words)
     if arguments.rate is not None and not arguments.rate >= 0.01:
         raise LabError(f"--rate must be at least 0.01 steps a second, not {arguments.rate}.")
-    return launch(setup=setup_from(arguments), rate=arguments.rate)
+    setup = setup_from(arguments)
+    tell(setup.all_notes)
+    return launch(setup=setup, rate=arguments.rate)
 
 
 def run(words: list[str]) -> int:
@@ -96,16 +97,17 @@ def predict(words: list[str]) -> int:
     parser.add_argument("table", type=Path, metavar="TABLE", help="rows with the columns that it was trained on")
     parser.add_argument("--out", type=Path, metavar="FILE.csv", help="where to write them (default: standard output)")
     add_overwrite(parser)
+    add_read_options(parser, TABLE_OPTIONS)
     arguments = parser.read(words)
+    options = ReadOptions.checked({name: value for name, value in vars(arguments).items() if name in TABLE_OPTIONS})
     out = Destination(arguments.out, "predictions", arguments.overwrite) if arguments.out else None
     if out:
         out.check([arguments.file, arguments.table])
     if is_model(arguments.file):
-        predictions = read_model(arguments.file).predict(arguments.table)
+        predictions = read_model(arguments.file).predict(arguments.table, options)
     else:
-        predictions = Session(read_lab(arguments.file), rewindable=False).run.engine.predict(arguments.table)
-    for note in predictions.notes:
-        print(f"nature-lab: {note}", file=sys.stderr)
+        predictions = Session(read_lab(arguments.file), rewindable=False).run.engine.predict(arguments.table, options)
+    tell(predictions.notes)
     if out:
         with out.writing() as path, replacing(path) as file:
             file.write(predictions.as_csv())

@@ -3,7 +3,7 @@
 import json
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -43,8 +43,12 @@ def run_headless(engine: str, start: Callable[[], Setup | Saved], arguments: Nam
             compile_kernels(engine, carry_on)
         if interrupted.is_set():
             return INTERRUPTED
-        session = _session(start(), arguments)
+        begun = start()
+        # Before anything can fail, since a wrong guess in reading may be why.
+        told = tell(begun.all_notes if isinstance(begun, Setup) else [])
+        session = _session(begun, arguments)
         run = session.run
+        told += tell(note for note in run.notes() if note not in told) if not run.steps else []
         if camera:
             camera.use_view(session.view)
         # One file that cannot be written must not cost the run, the other files or the result.
@@ -71,10 +75,19 @@ def run_headless(engine: str, start: Callable[[], Setup | Saved], arguments: Nam
                     write(path)
                     if name == "save" and "model-out" in writers and (held := run.engine.saved_with(run.setup.source)):
                         print(f"nature-lab: Saved {path.name}. {held} Use --model-out for that.", file=sys.stderr)
-        _report(run.result(), as_json=arguments.json)
-        for message in (*session.take_remarks(), *failures):
-            print(f"nature-lab: {message}", file=sys.stderr)
+        result, remarks = run.result(), session.take_remarks()
+        result["notes"] += remarks
+        _report(result, as_json=arguments.json)
+        tell([*(note for note in result["notes"] if note not in told), *failures])
         return BAD_INPUT if failures else INTERRUPTED if interrupted.is_set() else 0
+
+
+def tell(sentences: Iterable[str]) -> list[str]:
+    """Print them on standard error, and return them."""
+    sentences = list(sentences)
+    for sentence in sentences:
+        print(f"nature-lab: {sentence}", file=sys.stderr)
+    return sentences
 
 
 def _session(start: Setup | Saved, arguments: Namespace) -> Session:
@@ -146,6 +159,8 @@ def _report(result: dict[str, Any], *, as_json: bool) -> None:
         print(json.dumps(result, allow_nan=False))
         return
     for name, value in result.items():
+        if name == "notes":
+            continue
         if isinstance(value, list) and len(value) > _ITEMS_SHOWN and not isinstance(value[0], str):
             value = f"{len(value)} items; --json prints them"
         print(f"{name:<11} {value:.7g}" if isinstance(value, float) else f"{name:<11} {value}")

@@ -32,7 +32,7 @@ def with_attached(source: Input, arrays: Arrays, paths: Mapping[str, object]) ->
     # With a built-in's name for a path, a copied command still names it.
     path = Path(source.name) if source.built_in else source.path
     supplied = {"attached": attached_paths(source) | {name: str(each) for name, each in paths.items()}}
-    return Input(source.name, source.arrays | arrays, False, path, supplied) if arrays else source
+    return Input(source.name, source.arrays | arrays, False, path, supplied, notes=source.notes) if arrays else source
 
 
 def carried_over(old: Input | None, new: Input, engine: type) -> Input:

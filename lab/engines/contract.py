@@ -17,6 +17,7 @@ from lab.core.settings import Settings
 from lab.core.state import Arrays, as_arrays, digest, overwrite
 from lab.core.threads import finish
 from lab.engines.viewport import Viewport
+from lab.formats.options import AS_FOUND, ReadOptions
 from lab.formats.predictions import Predictions
 
 S = TypeVar("S", bound=Settings)
@@ -73,7 +74,8 @@ class Adjust(Intervention):
 class Input:
     """The data that an engine works on. Neither `path`, where it was read from, nor the code `supplied` is saved.
 
-    `comments` are its authors' own, and go into the files that are made from it.
+    `comments` are its authors' own, and go into the files that are made from it. `notes` say what reading skipped or
+    guessed, and `options` what the user settled.
     """
 
     name: str
@@ -82,6 +84,8 @@ class Input:
     path: Path | None = None
     supplied: dict[str, Any] = field(default_factory=dict, repr=False)
     comments: str = field(default="", repr=False)
+    notes: tuple[str, ...] = field(default=(), repr=False)
+    options: ReadOptions = field(default=AS_FOUND, repr=False)
 
     @property
     def files(self) -> list[Path]:
@@ -89,13 +93,11 @@ class Input:
         return [Path(each) for each in re.split(r"\+(?=/|\w:\\|\\\\)", str(self.path))] if self.path else []
 
     @cached_property
-    def _content(self) -> str:
+    def content(self) -> str:
         return digest(self.arrays)
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (
-            isinstance(other, Input) and (self.name, self._content) == (other.name, other._content)
-        )
+        return self is other or (isinstance(other, Input) and (self.name, self.content) == (other.name, other.content))
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -225,6 +227,10 @@ class Engine(ABC, Generic[S, V]):
         """The outcome, as JSON values."""
         return dict(self.metrics())
 
+    def notes(self) -> list[str]:
+        """What the user should know of this run, in whole sentences. A last one that starts "Use --" names a flag."""
+        return []
+
     def settings_after(self, name: str, value: object) -> S:
         """The settings for the new run that a change to one of them starts."""
         return self.settings.changed({name: value})
@@ -249,7 +255,7 @@ class Engine(ABC, Generic[S, V]):
         """Why the run is over whatever its limits, such as a stop rule that the user has set; or nothing."""
         return ""
 
-    def predict(self, path: Path) -> Predictions:
+    def predict(self, path: Path, options: ReadOptions = AS_FOUND) -> Predictions:
         """What a trained model says of each row of a table."""
         raise LabError(f"{self.name} trains no model, so it cannot predict.")
 

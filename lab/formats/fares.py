@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lab.core.arrays import Floats
-from lab.core.errors import LabError, excerpt
+from lab.core.errors import LabError, excerpt, listing
 from lab.formats.bodies import Body, spelt_lines
 from lab.formats.headers import is_comment, is_rule
 from lab.formats.kinds import marked_numbers
@@ -73,30 +73,33 @@ class Matrices:
         for top, header in enumerate(self._rows[:_TITLE_ROWS]):
             if self._options.header_row in (None, header.line) and not is_number(header.cells[0]):
                 # R and others write no cell in the corner.
-                cells = ["", *header.cells[:-1]] if header.cells[0] and not header.cells[-1] else header.cells
-                for labels in range(1, min(_LABEL_COLUMNS + 1, len(cells))):
-                    for side in range(labels):
-                        if problem := self._matched(Row(header.line, cells), self._rows[top + 1 :], labels, side):
-                            return problem
+                shifted = [["", *header.cells[:-1]]] if header.cells[0] and not header.cells[-1] else []
+                columns = range(len(header.cells))
+                sides = dict.fromkeys([*columns[:_LABEL_COLUMNS], *columns[-_LABEL_COLUMNS:]])
+                for cells, side in [*((each, 0) for each in shifted), *((header.cells, side) for side in sides)]:
+                    if problem := self._matched(Row(header.line, cells), self._rows[top + 1 :], side):
+                        return problem
         return None
 
-    def _matched(self, header: Row, below: list[Row], labels: int, side: int) -> Problem | None:
-        top = [name.casefold() for name in header.cells[labels:]]
-        has_totals = bool(top) and top[-1] in _TOTALS
-        columns = {name: column for column, name in enumerate(top[:-1] if has_totals else top, labels)}
-        rows = [row for row in below if row.cells[side].casefold() in columns]
-        order = [columns[row.cells[side].casefold()] for row in rows]
-        if len(rows) < 2 or "" in columns or sorted(order) != list(range(labels, labels + len(top) - has_totals)):
+    def _matched(self, header: Row, below: list[Row], side: int) -> Problem | None:
+        """With the rows' names in the column `side`."""
+        top = {name.casefold(): column for column, name in enumerate(header.cells) if name and column != side}
+        rows = [row for row in below if row.cells[side].casefold() in top and row.cells[side].casefold() not in _TOTALS]
+        order = [top[row.cells[side].casefold()] for row in rows]
+        others = sorted(set(range(len(header.cells))) - {side, *order})
+        if len(rows) < 2 or len(set(order)) < len(order) or len(others) > _LABEL_COLUMNS:
             return None
-        strangers = [row for row in below if row.cells[side].casefold() not in (*_TOTALS, *columns)]
-        if any(is_number(cell) for row in strangers for cell in row.cells[labels:]):
+        # Any other row or column of numbers, but for totals and a count of the rows, is a city without its partner.
+        strangers = [row for row in below if row.cells[side].casefold() not in (*_TOTALS, *top)]
+        beside = [column for column in others if column > min(order) and header.cells[column].casefold() not in _TOTALS]
+        cells = [row.cells[column] for row in strangers for column in order]
+        if any(map(is_number, cells + [row.cells[column] for row in rows for column in beside])):
             return None
         fares = [Row(line, [cells[column] for column in order]) for line, cells in rows]
         problem = self._matrix(fares, [row.cells[side] for row in rows], header)
-        others = [column for column in range(labels) if column != side]
-        details = [[header.cells[column] or f"column {column + 1}" for column in others]]
-        details += [[row.cells[column] for column in others] for row in rows]
-        notes = (*problem.notes, "The last column, of totals, was left out.") if has_totals else problem.notes
+        headings = [header.cells[column] or f"column {column + 1}" for column in others]
+        details = [headings, *([row.cells[column] for column in others] for row in rows)]
+        notes = (*problem.notes, f"The route makes no use of {listing(headings)}.") if others else problem.notes
         return replace(problem, packed_details=pack_details(details), notes=notes)
 
     def bare(self, least: int = 2) -> Problem | None:

@@ -23,6 +23,8 @@ _QUALIFIED = re.compile(
     r"(?:[<>≤≥~≈]=? ?|ca\.? |about )[-\d.,]+|[-\d.,]+[*?]|n\.?d\.?|b?[dq]l|<? ?lo[dq]|[+-]?inf(inity)?", re.I
 )
 _DATE_HEADING = re.compile(r"(?<![a-z])(date|datum|fecha|datetime|timestamp)(?![a-z])", re.IGNORECASE)
+# From 2000 to 2040, as spreadsheets count them.
+_RECENT_DAYS, _TEN_YEARS = (36_526, 51_136), 3653
 _STAND_INS = (-999, -9999, -99999, -999.9, -999.99)
 
 
@@ -178,6 +180,14 @@ def _checked(
     name = excerpt(column.name)
     if low in _STAND_INS and not ((values > low) & (values < low / 2)).any():
         notes.append(f"{name} holds {low:g}, which was read as a number. If it stands for a gap, empty those cells.")
+    could_be_days = (
+        column.kind == "number" and not lenient and len(values) > 4 and _RECENT_DAYS[0] < high < _RECENT_DAYS[1]
+    )
+    if could_be_days and np.fmin.reduce(values) > high - _TEN_YEARS:
+        notes.append(
+            f"{name} was read as numbers, but they could be a spreadsheet's count of days. "
+            f'Use --types "{column.name}=date" if they are.'
+        )
     if strays:
         cell, lines = body.columns[at].text(strays[0]), body.lines[strays]
         if lenient:

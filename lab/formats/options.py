@@ -60,6 +60,8 @@ class ReadOptions:
 
     @classmethod
     def checked(cls, values: Mapping[str, object]) -> "ReadOptions":
+        for name in values.keys() - {each.name for each in fields(cls)}:
+            raise unknown("option of reading", name, (each.name for each in fields(cls)))
         texts = {name: _as_text(name, value) for name, value in values.items() if value is not None}
         for name, choices in CHOICES.items():
             if texts.get(name, "") not in ("", *choices):

@@ -14,7 +14,7 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 
 from lab.core.errors import LabError, excerpt, listing
-from lab.formats.columns import find_column
+from lab.formats.columns import find_column, folded
 from lab.formats.files import decode, naming, read_bytes
 from lab.formats.options import AS_FOUND, ReadOptions
 from lab.formats.problems import MAX_CITIES, MAX_MAGNITUDE, Metric, Problem, check_count, pack_details, pack_names
@@ -163,7 +163,7 @@ def _collect(value: Any, properties: dict[str, str], found: _Found, depth: int) 
         for each in value:
             _collect(each, properties, found, depth + 1)
         return
-    kind = str(value.get("type"))[:40].lower() if isinstance(value, dict) else ""
+    kind = folded(str(value.get("type"))[:40]) if isinstance(value, dict) else ""
     if kind in ("featurecollection", "geometrycollection"):
         _collect(value.get("features", value.get("geometries", [])), properties, found, depth + 1)
     elif kind == "feature":
@@ -178,7 +178,7 @@ def _collect(value: Any, properties: dict[str, str], found: _Found, depth: int) 
         check_count(len(found.places), tabled=False)
     else:
         found.left_out[
-            "lines" if "line" in kind else "polygons" if "polygon" in kind else "items with no geometry"
+            "lines" if "line" in kind else "polygons" if "polygon" in kind else "items with no known geometry"
         ] += 1
 
 

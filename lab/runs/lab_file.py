@@ -12,6 +12,7 @@ from lab.core.errors import LabError
 from lab.engines import engine_class
 from lab.engines.contract import AnyEngine, Input, Snapshot, Stored
 from lab.formats.archive import Archive, open_archive, write_archive
+from lab.formats.options import ReadOptions
 from lab.runs.curves import MAX_ROWS, Curves
 from lab.runs.maker import Maker, this_maker
 from lab.runs.manifest import (
@@ -109,10 +110,20 @@ def write_lab(path: Path, saved: Saved) -> None:
         view=saved.view,
         token=saved.token,
         title=saved.title,
-        inputs=[InputRecord(name=each.name, built_in=each.built_in, comments=each.comments) for each in sources],
+        inputs=list(map(_input_record, sources)),
         timelines=records,
     )
     write_archive(path, {MANIFEST: json.dumps(manifest.model_dump(), indent=1), **members})
+
+
+def _input_record(source: Input) -> InputRecord:
+    return InputRecord(
+        name=source.name,
+        built_in=source.built_in,
+        comments=source.comments,
+        notes=list(source.notes),
+        options=source.options.given(),
+    )
 
 
 def manifest_of(path: Path) -> Manifest:
@@ -156,7 +167,14 @@ class _Reader:
         stored = self._today(record.settings, record)
         if record.input is not None and record.input not in self._sources:
             described = self._manifest.inputs[record.input]
-            source = Input(described.name, stored.source or {}, described.built_in, comments=described.comments)
+            source = Input(
+                described.name,
+                stored.source or {},
+                described.built_in,
+                comments=described.comments,
+                notes=tuple(described.notes),
+                options=ReadOptions.checked(described.options),
+            )
             if not self._engine.accepts(source):
                 raise LabError("its input is missing or damaged.")
             self._sources[record.input] = source

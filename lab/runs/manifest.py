@@ -76,6 +76,8 @@ class InputRecord(_Model):
     name: str
     built_in: bool
     comments: str = ""
+    notes: list[str] = []
+    options: dict[str, str | int] = {}
 
 
 class Manifest(Header):

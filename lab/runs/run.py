@@ -209,4 +209,8 @@ class Run(Replay):
             "digest": engine.digest(),
             **({"score": score, "evaluations": standing.evaluations} if standing else {}),
             **engine.result(),
+            "notes": self.notes(),
         }
+
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys([*self.setup.all_notes, *self.engine.notes()]))

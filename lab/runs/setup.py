@@ -1,29 +1,31 @@
 """Everything that decides how a run starts."""
 
-import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from lab.core.errors import LabError, LabWarning
+from lab.core.errors import LabError
+from lab.core.notes import taking_notes
 from lab.core.settings import Settings
 from lab.engines import engine_class
 from lab.engines.attachments import Attaching, attachments_of
 from lab.engines.contract import AnyEngine, Input
 from lab.engines.presets import preset_settings
+from lab.engines.tabular import Tabular, read_options_of
 from lab.formats.files import note_read
+from lab.formats.options import AS_FOUND, ReadOptions
 
 MAX_SEED = 2**31 - 1
 
 
-def read_input(engine: str, source: str | PathLike[str] | Callable[..., Any]) -> Input:
+def read_input(engine: str, source: str | PathLike[str] | Callable[..., Any], options: ReadOptions = AS_FOUND) -> Input:
     kind = engine_class(engine)
     if callable(source):
         return kind.from_function(source)
-    read = kind.read(fspath(source))
+    read = kind.read(fspath(source), options) if issubclass(kind, Tabular) else kind.read(fspath(source))
     for file in read.files:
         note_read(file)
     return read
@@ -35,6 +37,8 @@ class Setup:
     settings: Settings
     seed: int = 0
     source: Input | None = None
+    # About what was typed, so a changed set-up has none.
+    notes: list[str] = field(default_factory=list, init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if not (isinstance(self.seed, Integral) and 0 <= self.seed <= MAX_SEED):
@@ -49,19 +53,29 @@ class Setup:
         preset: str | None = None,
         settings: Mapping[str, object] | None = None,
     ) -> "Setup":
-        """From what a user typed. `settings` override the preset's, and may name attachments."""
+        """From what a user typed. `settings` override the preset's, and may name attachments and options of reading."""
         kind = engine_class(engine)
         settings = dict(settings or {})
         files = {name: Path(str(settings.pop(name))) for name in attachments_of(kind) if name in settings}
-        chosen = kind.settings_type.checked({**preset_settings(engine, preset), **settings})
+        options = ReadOptions.checked({name: settings.pop(name) for name in read_options_of(kind) if name in settings})
+        with taking_notes() as notes:
+            chosen = kind.settings_type.checked({**preset_settings(engine, preset), **settings})
         for name in kind.replaced_by_input if source is not None else ():
             if name in settings:
-                warnings.warn(f"{name} has no effect, because the input decides that.", LabWarning, stacklevel=3)
-        read = None if source is None else read_input(engine, source)
+                notes.append(f"{name} has no effect, because the input decides that.")
+        read = None if source is None else read_input(engine, source, options)
+        if read is None or read.options != options:
+            notes += (f"{name} has no effect, because no table is read." for name in options.given())
         for name, path in files.items():
             assert issubclass(kind, Attaching)
             read = kind.attach(read, name, path)
-        return cls(engine, chosen, seed, read)
+        setup = cls(engine, chosen, seed, read)
+        setup.notes.extend(notes)
+        return setup
+
+    @property
+    def all_notes(self) -> list[str]:
+        return [*self.notes, *(self.source.notes if self.source else ())]
 
     def build(self) -> AnyEngine:
         return engine_class(self.engine)(self.settings, int(self.seed), self.source)

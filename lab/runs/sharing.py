@@ -52,7 +52,7 @@ def _unusual(setup: Setup) -> dict[str, Any]:
     usual = type(setup.settings)()
     changed = {name: value for name, value in setup.settings if value != getattr(usual, name)}
     attached = {name: _in_working_folder(Path(path)) for name, path in attached_paths(setup.source).items()}
-    return attached | changed
+    return (setup.source.options.given() if setup.source else {}) | attached | changed
 
 
 def _in_working_folder(path: Path) -> str:

@@ -37,7 +37,7 @@ def plan_for(setup: Setup, folder: Path) -> Plan:
         and source.path
         and attached_paths(source).keys() == attachments_of(engine_class(setup.engine)).keys() & source.arrays.keys()
     ):
-        inputs, settings = [str(source.path)], settings | attached_paths(source)
+        inputs, settings = [str(source.path)], settings | attached_paths(source) | source.options.given()
     elif source:
         inputs = [f"{_HELD}{digest(source.arrays)[:12]}.lab"]
         make_folder(folder)

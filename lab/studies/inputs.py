@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from lab.core.errors import LabError
+from lab.engines import engine_class
+from lab.engines.attachments import attachments_of
 from lab.engines.contract import Input
 from lab.formats.files import read_bytes
 from lab.runs.lab_file import read_lab
@@ -52,7 +54,7 @@ def located(name: str, folder: Path) -> str:
 def read_source(
     engine: str, name: str | None, attached: Mapping[str, object], folder: Path, allowed: Collection[str]
 ) -> Input | None:
-    """A function is taken only if it is among those `allowed`."""
+    """`attached` are further files and options of reading. A function is taken only if it is among those `allowed`."""
     if name and name.lower().endswith(".lab"):
         setup = read_lab(Path(located(name, folder))).timelines[0].setup
         if setup.engine != engine or setup.source is None or attached:
@@ -63,8 +65,9 @@ def read_source(
             f"This study names the function {name}, which a file never runs unasked. "
             "To allow it, name it too: with --function, or in Python with input=."
         )
-    paths = {key: folder / Path(str(path)).expanduser() for key, path in attached.items()}
-    source = Setup.checked(engine, name and located(name, folder), settings=paths).source
+    files = attached.keys() & attachments_of(engine_class(engine))
+    given = {**attached, **{key: folder / Path(str(attached[key])).expanduser() for key in files}}
+    source = Setup.checked(engine, name and located(name, folder), settings=given).source
     if source and "function" in source.supplied:
         path, function = source.supplied["function"]
         return replace(source, supplied={"function": Script(path, read_bytes(path, _MAX_SCRIPT_BYTES), function)})

@@ -35,6 +35,9 @@ def run_into(study: Study, file: Destination, watch: Watcher, remark: Callable[[
     out = checked(study, file).path
     path, due, written = out.with_suffix(".runs"), 0.0, None
 
+    for note in study.notes:
+        remark(note)
+
     def keep_up(progress: Progress) -> bool:
         nonlocal due, written
         if progress.done not in (progress.stored, progress.total, written) and (began := monotonic()) > due:

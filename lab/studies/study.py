@@ -12,12 +12,14 @@ from typing import Any
 from uuid import uuid4
 
 from lab.core.errors import LabError, unknown
+from lab.core.notes import taking_notes
 from lab.core.settings import Settings
 from lab.core.state import digest
 from lab.engines import engine_class
 from lab.engines.attachments import attachments_of
 from lab.engines.contract import Input, Stored
 from lab.engines.presets import preset_settings
+from lab.engines.tabular import read_options_of
 from lab.formats.files import noting_reads
 from lab.runs.manifest import up_to_date
 from lab.runs.setup import Setup, read_input
@@ -84,7 +86,8 @@ class Study:
         self.plan, self.kind, self.subject = plan, engine_class(plan.engine), SUBJECTS[plan.engine]
         self.declared = self.kind.settings_type.declared()
         plan.limits.for_engine(self.kind)
-        attached = {name: plan.settings[name] for name in attachments_of(self.kind) if name in plan.settings}
+        about_input = (*attachments_of(self.kind), *read_options_of(self.kind))
+        attached = {name: plan.settings[name] for name in about_input if name in plan.settings}
         fixed = {name: value for name, value in plan.settings.items() if name not in attached}
         self._check_names(fixed, has_input=bool(plan.inputs or function))
         self._fixed = preset_settings(plan.engine, plan.preset) | {**self.subject.fair, **fixed}
@@ -102,7 +105,9 @@ class Study:
         }
         in_cases = [name for case in plan.cases for name in case if name != "name"]
         self._factors = list(dict.fromkeys([*in_cases, *self.varied]))
-        self.cases = list({(each.problem, each.method): each for each in self._spelt_out()}.values())
+        with taking_notes() as self.notes:
+            self.cases = list({(each.problem, each.method): each for each in self._spelt_out()}.values())
+        self.notes += (f"{source.name}: {note}" for source in filter(None, sources.values()) for note in source.notes)
         self.columns = list(self.cases[0].columns)
 
     def _check_names(self, fixed: Mapping[str, Value], *, has_input: bool) -> None:

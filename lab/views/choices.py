@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lab.engines import engine_class
-from lab.engines.contract import Adjust, Intervention
+from lab.engines.contract import Adjust, Input, Intervention
 from lab.engines.presets import presets
 from lab.runs.run import Run
 from lab.runs.setup import Setup
@@ -43,10 +43,12 @@ def restart(tab: "Tab", changes: dict[str, Any], first: Intervention | None) -> 
     tab.begin(lambda setup: replace(setup, settings=setup.settings.changed(changes)), then)
 
 
-def use_input(tab: "Tab", path: Path | None) -> None:
+def use_input(tab: "Tab", chosen: Path | Input | None) -> None:
     def following(setup: Setup) -> Setup:
-        return replace(setup, source=engine.read(str(path)) if path else None, settings=setup.settings.changed(resets))
+        source = engine.read(str(chosen)) if isinstance(chosen, Path) else chosen
+        return replace(setup, source=source, settings=setup.settings.changed(resets))
 
+    path = chosen.path if isinstance(chosen, Input) else chosen
     engine = engine_class(tab.setup.engine)
     # The opening preset is made for watching. The user's own data deserves the defaults.
     is_fresh = path and tab.sidebar.preset.currentIndex() == 0

@@ -2,13 +2,11 @@
 
 import signal
 import sys
-import warnings
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from lab.core.errors import LabWarning
 from lab.runs.setup import Setup
 from lab.views.compiling import Kernels
 from lab.views.memory import keep_memory_tidy
@@ -22,7 +20,6 @@ class Desk(QObject):
     def __init__(self) -> None:
         super().__init__()
         keep_memory_tidy()
-        warnings.simplefilter("ignore", LabWarning)  # on the console; a tab shows them itself
         self.kernels = Kernels(self)
         self.windows: list[LabWindow] = []
 

@@ -1,6 +1,5 @@
 """One tab: a stage, a sidebar, a plot and a transport bar, wired to a worker."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -11,7 +10,8 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QSplitter, QVBoxLayout, QWidget
 
-from lab.core.errors import LabError, LabWarning
+from lab.core.errors import LabError
+from lab.core.notes import taking_notes
 from lab.engines import engine_class
 from lab.engines.contract import Adjust, Intervention
 from lab.runs.lab_file import read_lab
@@ -27,6 +27,7 @@ from lab.views.storage import Storage
 from lab.views.tabs import make_canvas
 from lab.views.updates import Columns, Update, past_curves
 from lab.views.widgets.controls import fill
+from lab.views.widgets.notes import NotesButton
 from lab.views.widgets.notices import Banner, Waiting
 from lab.views.widgets.plot import LivePlot
 from lab.views.widgets.sidebar import Sidebar
@@ -70,6 +71,7 @@ class Tab(QWidget):
         self.stage, self.plot = Stage(self.canvas), LivePlot(self.canvas.chart)
         self.sidebar, self.transport = Sidebar(setup, self.canvas.panel()), Transport()
         self.banner, self.waiting = Banner(self.canvas), Waiting(self.stage, 0.45)
+        self.notes, self._reading = NotesButton(), Waiting(self.stage, 0.45)
         self.exports = Exports(self)
         self._autosave_timer = QTimer(self, interval=_AUTOSAVE_MILLISECONDS)
         self._autosave_timer.start()
@@ -83,7 +85,7 @@ class Tab(QWidget):
         self._tools = QWidget()
         self._tucked_away: list[QWidget] = []
         self.switch = Switch(self.setup.engine)
-        tools = fill(QHBoxLayout(self._tools), self.switch, *self.canvas.tools(), margins=(10, 5, 10, 5))
+        tools = fill(QHBoxLayout(self._tools), self.switch, *self.canvas.tools(), self.notes, margins=(10, 5, 10, 5))
         for index in range(tools.count()):
             item = tools.itemAt(index)
             if item and (tool := item.widget()) and tool.sizePolicy().horizontalPolicy() == QSizePolicy.Policy.Ignored:
@@ -132,6 +134,8 @@ class Tab(QWidget):
         canvas.undo_wanted.connect(self.undo)
         worker.toiling.connect(self._show_toil)
         canvas.noted.connect(self.banner.note)
+        canvas.reading.connect(self._show_reading)
+        self.notes.clicked.connect(lambda: self._ask(Run.notes, self.notes.open))
         canvas.input_chosen.connect(partial(choices.use_input, self))
         canvas.plot_room_wanted.connect(self._share_with_plot)
         self.splitter.splitterMoved.connect(self._plot_dragged)
@@ -177,16 +181,14 @@ class Tab(QWidget):
 
     def attempt(self, action: Callable[[], object]) -> None:
         """Do something for the user, and show what it complains of."""
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", LabWarning)
+        with taking_notes() as notes:
             try:
                 action()
             except LabError as error:
                 self._failed(str(error))
                 return
-        for warning in caught:
-            if warning.category is LabWarning:
-                self.banner.note(str(warning.message))
+        if notes:
+            self.banner.note(" ".join(notes))
 
     def _do(self, command: Command, then: Callable[[Any], object] | None = None, *, urgent: bool = False) -> None:
         self.touched = True
@@ -410,7 +412,20 @@ class Tab(QWidget):
         for part in self._tucked_away:
             part.setVisible(not only)
 
+    def _show_reading(self, message: str) -> None:
+        if message:
+            self.banner.clear_error()
+            self._reading.report(message, 0, 0)
+        else:
+            self._reading.hide()
+
+    def _show_notes(self, notes: list[str]) -> None:
+        """New ones are also said over the picture, unless something else is being said."""
+        if (new := self.notes.display(notes)) and not self.banner.isVisible():
+            self.banner.note(new[0], ("All notes", self.notes.click) if len(notes) > 1 else None)
+
     def _stopped(self, message: str) -> None:
+        self._ask(Run.notes, self._show_notes)
         if message:
             self.rest()
             self.banner.note(message)
@@ -431,6 +446,7 @@ class Tab(QWidget):
         if update.origin is not self._origin:
             self._origin = update.origin
             self.canvas.begin(update.origin)
+            self._ask(Run.notes, self._show_notes)
             self.plot.use_chart(self.canvas.chart)
             was_usual, self._usual_rate = self.transport.rate == self._usual_rate, self.canvas.rate_for(update.origin)
             self.transport.set_rate(self._usual_rate if was_usual else self.transport.rate)

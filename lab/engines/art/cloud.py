@@ -1,6 +1,5 @@
 """A tag cloud, packed by a genetic algorithm."""
 
-import warnings
 from collections.abc import Generator
 from dataclasses import dataclass
 from functools import cache, partial
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Image, Ints2
-from lab.core.errors import LabError, LabWarning, excerpt
+from lab.core.errors import LabError, excerpt
 from lab.core.resources import resource_text
 from lab.core.state import Arrays, within
 from lab.core.streams import generator, subkey
@@ -149,8 +148,10 @@ class TagCloud(Engine[CloudSettings, Viewport], Attaching):
         note = f"{name} lacks the letters of {len(missing):,} of the words, such as {excerpt(missing[0], 16)}."
         if not chosen:
             raise LabError(f"{note} None is left. Choose a font that covers this script.")
-        warnings.warn(note := f"{note} Another font may have them.", LabWarning, stacklevel=2)
-        return chosen, note
+        return chosen, f"{note} Another font may have them."
+
+    def notes(self) -> list[str]:
+        return [self._note] if self._note else []
 
     def _judge(self, layouts: Ints2, repairs: bool, key: int) -> Generator[None, None, Floats2]:
         found, cost = np.empty((len(layouts), 3)), _NANOSECONDS_A_WORD * len(self._counts)

@@ -1,6 +1,5 @@
 """A picture, evolved out of tiles or circles."""
 
-import warnings
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -10,7 +9,6 @@ import numpy as np
 import PIL.Image
 
 from lab.core.arrays import Bytes4, Image
-from lab.core.errors import LabWarning
 from lab.core.state import within
 from lab.core.streams import subkey
 from lab.engines.art.assets import asset
@@ -75,9 +73,8 @@ class Mosaic(Engine[MosaicSettings, Viewport], Attaching):
     @classmethod
     def attach(cls, source: Input | None, name: str, path: Path) -> Input:
         tiles, left_out = read_tiles(path)
-        if left_out:
-            warnings.warn(left_out, LabWarning, stacklevel=2)
-        return with_tiles(source, tiles, path)
+        tiled = with_tiles(source, tiles, path)
+        return replace(tiled, notes=(*tiled.notes, left_out)) if left_out else tiled
 
     @classmethod
     def accepts(cls, source: Input) -> bool:

@@ -14,6 +14,7 @@ from lab.core.streams import subkey
 from lab.core.threads import finish
 from lab.core.together import together
 from lab.engines.contract import Adjust, Engine, Input, Intervention, Standing, Stored, as_racer
+from lab.engines.tabular import Tabular, table_input
 from lab.engines.train import remarks, titanic
 from lab.engines.train.grading import Grades
 from lab.engines.train.importance import permutation_importance
@@ -27,6 +28,7 @@ from lab.engines.train.settings import TrainSettings
 from lab.engines.train.splits import WHOLE, make_splits, splits_in_time
 from lab.engines.train.task import BUILT_IN, Task, built_in_table
 from lab.formats.datasets import Column, Table, read_table
+from lab.formats.options import AS_FOUND, TABLE_OPTIONS, ReadOptions
 from lab.formats.predictions import Predictions
 
 _BOOK_TARGET, _BOOK_FOLDS = 0.05, 5
@@ -46,7 +48,7 @@ def _shown(score: float) -> float:
     return score if score < math.inf else math.nan
 
 
-class Training(Engine[TrainSettings, TrainViewport]):
+class Training(Engine[TrainSettings, TrainViewport], Tabular):
     """An RBF network that learns a table's classes or numbers, by least squares or by any optimiser."""
 
     name = "train"
@@ -59,17 +61,18 @@ class Training(Engine[TrainSettings, TrainViewport]):
     outputs: ClassVar[Mapping[str, str]] = {
         "model-out": "the trained model, for `predict`. Unlike a saved run, it holds no row of the table"
     }
+    read_options = TABLE_OPTIONS
     is_search = True
     default_steps = 2000
     elastic = ("",)
 
     @classmethod
-    def read(cls, name: str) -> Input:
+    def read(cls, name: str, options: ReadOptions = AS_FOUND) -> Input:
         if name.lower() in BUILT_IN:
             return Input(name.lower(), built_in_table(name.lower()).arrays(), built_in=True)
         if not (path := Path(name)).suffix and not path.exists():
             raise unknown("data set or file", name, BUILT_IN)
-        return Input(path.name, read_table(path).arrays(), path=path.absolute())
+        return table_input(path, read_table(path, options), options)
 
     @classmethod
     def accepts(cls, source: Input) -> bool:
@@ -291,12 +294,12 @@ class Training(Engine[TrainSettings, TrainViewport]):
         model = self.model()
         return f"{model.description.summary}.", model.inputs
 
-    def predict(self, path: Path) -> Predictions:
-        if self._built_in == "titanic" and "passengerid" in map(str.casefold, read_table(path).names):
+    def predict(self, path: Path, options: ReadOptions = AS_FOUND) -> Predictions:
+        if self._built_in == "titanic" and "passengerid" in map(str.casefold, read_table(path, options).names):
             raise LabError(
                 "The built-in list holds the answers for Kaggle's test.csv. For a submission, open its train.csv."
             )
-        leader, predictions = self._leader(), self.model().predict(path)
+        leader, predictions = self._leader(), self.model().predict(path, options)
         if not self.ending() and (leader.trainer == "grow" or len(leader.split.stop)):
             note = f"Training has not ended: these are the answers of step {self.steps:,}."
             return predictions._replace(notes=(note, *predictions.notes))

@@ -17,6 +17,7 @@ from lab.engines.train.probabilities import Calibration, named_classes
 from lab.engines.train.settings import TrainSettings
 from lab.formats.columns import MAX_COLUMNS
 from lab.formats.datasets import Column, Table, read_like
+from lab.formats.options import AS_FOUND, ReadOptions
 from lab.formats.predictions import Predictions
 
 # How far outside its range a number must lie to be remarked on, as a share of that range.
@@ -146,9 +147,9 @@ class Model:
                 return {table.names[column]: [table.text(column, value) for value in table.values[:, column]]}
         return {"line": list(map(str, lines))}
 
-    def predict(self, path: Path) -> Predictions:
+    def predict(self, path: Path, options: ReadOptions = AS_FOUND) -> Predictions:
         described, outcome = self.description, self.description.outcome
-        table, lines = read_like(path, described.empty_table, described.target)
+        table, lines = read_like(path, described.empty_table, described.target, options)
         outputs = np.empty((outcome.outputs, len(table)))
         for start in range(0, len(table), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)

@@ -12,6 +12,7 @@ from lab.core.numbers import short_number
 from lab.core.state import within
 from lab.core.streams import generator, subkey
 from lab.engines.contract import Engine, Input, Intervention, Slices, Standing
+from lab.engines.tabular import Tabular
 from lab.engines.tsp import editing, maps
 from lab.engines.tsp.actions import AddCity, DeleteCity, MoveCity, StartFrom, TakeBack, Visit
 from lab.engines.tsp.feasible import valid_tour
@@ -23,6 +24,7 @@ from lab.engines.tsp.solvers.base import Solver, SolverState, are_tours
 from lab.engines.tsp.solvers.registry import KINDS
 from lab.engines.tsp.terrain import Terrain
 from lab.formats.itineraries import Itinerary, write_geojson, write_legs
+from lab.formats.options import AS_FOUND, PLACE_OPTIONS, ReadOptions
 from lab.formats.problems import Problem
 from lab.formats.tsplib import write_tour
 
@@ -40,14 +42,16 @@ class RouteState:
     solvers: dict[str, SolverState]
 
 
-class Routes(Engine[RouteSettings, RouteViewport]):
+class Routes(Engine[RouteSettings, RouteViewport], Tabular):
     """The shortest route through every city of a map."""
 
     name = "tsp"
     settings_type = RouteSettings
     viewport_type = RouteViewport
     interventions = (AddCity, MoveCity, DeleteCity, StartFrom, Visit, TakeBack)
-    input_help = "a TSPLIB map or tour, a table of places or fares, or europe, usa or world (default: a random map)"
+    input_help = (
+        "a table of places or fares, GPX, KML, GeoJSON, TSPLIB, or europe, usa or world (default: a random map)"
+    )
     replaced_by_input = ("map", "cities", "aspect")
     tied_to_input = ("home", "optimum")
     outputs: ClassVar = {
@@ -55,15 +59,17 @@ class Routes(Engine[RouteSettings, RouteViewport]):
         "csv-out": "write the route's stops and legs as CSV",
         "geojson-out": "write the route as GeoJSON, if the map has latitudes and longitudes",
     }
+    read_options = PLACE_OPTIONS
     is_search = True
     default_steps = 20_000
     elastic = ("",)
 
     @classmethod
-    def read(cls, name: str) -> Input:
+    def read(cls, name: str, options: ReadOptions = AS_FOUND) -> Input:
         if name.lower() in maps.REAL_MAPS:
             return Input(name.lower(), maps.real_map(name.lower()).arrays(), built_in=True)
-        return Input(Path(name).name, maps.read_map(Path(name)).arrays(), path=Path(name).absolute())
+        problem = maps.read_map(path := Path(name), options)
+        return Input(path.name, problem.arrays(), path=path.absolute(), notes=problem.notes, options=options)
 
     @classmethod
     def accepts(cls, source: Input) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from lab.core.arrays import Floats2
-from lab.core.errors import LabError
+from lab.core.errors import LabError, listing
 from lab.core.resources import resource_text
 from lab.core.state import digest
 from lab.core.streams import generator
@@ -87,6 +87,8 @@ def read_map(path: Path, options: ReadOptions = AS_FOUND) -> Problem:
     if path.suffix.lower() in waypoints.SUFFIXES:
         return waypoints.read_waypoints(path, options)
     problem = read_places(path, options) if is_table(path) else read_tsplib(path)
+    if options != AS_FOUND and not is_table(path):
+        problem = replace(problem, notes=(f"{path.name} is no table, so {listing(options.given())} had no effect.",))
     if problem.metric == Metric.MATRIX and not problem.points.any():
         return replace(problem, points=_lay_out(problem.costs))
     return problem

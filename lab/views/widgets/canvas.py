@@ -54,12 +54,15 @@ class Canvas(QWidget, Generic[F]):
     intervened = Signal(Intervention)
     # A question for the run, and what to do with the answer; see `Worker.ask`.
     asked = Signal(object, object)
-    # Something to do at once, whose errors and warnings the tab shows.
+    # Something to do at once, whose errors and notes the tab shows.
     attempted = Signal(object)
     noted = Signal(str)
+    # What is being read or, when that is over, nothing.
+    reading = Signal(str)
     play_toggled = Signal()
     stepped = Signal()
     open_requested = Signal()
+    # A file, an input that has been read already, or None.
     input_chosen = Signal(object)
     # Changes to the settings for a new run, and an intervention to start it with, or None.
     restarted = Signal(dict, object)

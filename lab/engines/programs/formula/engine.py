@@ -22,8 +22,10 @@ from lab.engines.programs.formula.picture import TYPED, FormulaFrame, FormulaVie
 from lab.engines.programs.formula.roles import NO_ERRORS, Roles, roles_of
 from lab.engines.programs.formula.settings import FormulaSettings
 from lab.engines.programs.formula.terms import ISLANDS, Island, TermSearch
+from lab.engines.tabular import Tabular, table_input
 from lab.formats.datasets import Column, Table, read_like, read_table
 from lab.formats.notations import python, s_expression
+from lab.formats.options import AS_FOUND, TABLE_OPTIONS, ReadOptions
 from lab.formats.predictions import Predictions
 from lab.search import trees
 from lab.search.forest import Forest, Stand
@@ -72,7 +74,7 @@ class FormulaState:
     idle: int = 0
 
 
-class Formulas(Engine[FormulaSettings, FormulaViewport]):
+class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular):
     """A formula that gives one column of a table from the others."""
 
     name = "formula"
@@ -83,16 +85,17 @@ class Formulas(Engine[FormulaSettings, FormulaViewport]):
     input_help = f"a table (CSV, TSV or Excel), or one of: {', '.join(_BUILT_IN)}"
     replaced_by_input = ("data",)
     tied_to_input = ("column", "inputs", "ignore", "errors")
+    read_options = TABLE_OPTIONS
     is_search = True
     growing = ("points", "typed")
 
     @classmethod
-    def read(cls, name: str) -> Input:
+    def read(cls, name: str, options: ReadOptions = AS_FOUND) -> Input:
         if name.lower() in _BUILT_IN:
             return Input(name.lower(), built_in_table(name.lower()).arrays(), built_in=True)
         if not (path := Path(name)).suffix and not path.exists():
             raise unknown("data set or file", name, _BUILT_IN)
-        return Input(path.name, read_table(path).arrays(), path=path.absolute())
+        return table_input(path, read_table(path, options), options)
 
     @classmethod
     def accepts(cls, source: Input) -> bool:
@@ -297,8 +300,8 @@ class Formulas(Engine[FormulaSettings, FormulaViewport]):
         inputs = [self.table.columns[column] for column in self._roles.inputs]
         return f"{self.data.outcome} = {python(front[recommended].tidy, 5)}", inputs
 
-    def predict(self, path: Path) -> Predictions:
-        (table, lines), (front, recommended) = read_like(path, self.table, self._roles.outcome), self._front()
+    def predict(self, path: Path, options: ReadOptions = AS_FOUND) -> Predictions:
+        (table, lines), (front, recommended) = read_like(path, self.table, self._roles.outcome, options), self._front()
         used = {node.symbol for node in front[recommended].tidy.walk()}
         pairs = zip(self.data.names, self._roles.inputs, strict=True)
         values = {name: table.usable(column) if name in used else table.values[:, column] for name, column in pairs}

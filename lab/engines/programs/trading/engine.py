@@ -17,8 +17,10 @@ from lab.engines.programs import interpreter
 from lab.engines.programs.common import Example, ProgramViewport, as_node, example
 from lab.engines.programs.trading import market
 from lab.engines.programs.trading.market import WARM_UP, Period
+from lab.engines.tabular import Tabular
 from lab.formats.formulas import Node
 from lab.formats.notations import s_expression
+from lab.formats.options import AS_FOUND, PRICE_OPTIONS, ReadOptions
 from lab.formats.prices import MAX_DAYS, PRICE_RANGE, read_days, read_market, spelt
 from lab.search import trees
 from lab.search.blind import blind_setting, redrawn
@@ -97,7 +99,7 @@ class TradingState:
     evaluations: int
 
 
-class Trading(Engine[TradingSettings, TradingViewport]):
+class Trading(Engine[TradingSettings, TradingViewport], Tabular):
     """Rules for when to be in the market, as Farnsworth evolved them. This is no investment advice."""
 
     name = "trading"
@@ -106,15 +108,17 @@ class Trading(Engine[TradingSettings, TradingViewport]):
     input_help = "daily prices (CSV or Excel), or PRICES+ADVANCING+DECLINING for three files"
     replaced_by_input = ("market", "market_number")
     tied_to_input = ("first", "last")
+    read_options = PRICE_OPTIONS
     is_search = maximises = True
     default_steps = 10**6
     growing = ("champions",)
 
     @classmethod
-    def read(cls, name: str) -> Input:
+    def read(cls, name: str, options: ReadOptions = AS_FOUND) -> Input:
         paths = [Path(each) for each in ([name] if Path(name).exists() else _BETWEEN_FILES.split(name))]
         whole = Path("+".join(str(path.absolute()) for path in paths))
-        return Input(paths[0].name, {"market": read_market(*paths).rows}, path=whole)
+        rows, notes = read_market(*paths, options=options)
+        return Input(paths[0].name, {"market": rows}, path=whole, notes=notes, options=options)
 
     @classmethod
     def accepts(cls, source: Input) -> bool:

@@ -9,7 +9,9 @@ from PySide6.QtWidgets import QMenu
 
 from lab.core.settings import Settings
 from lab.engines.contract import AnyEngine, Input
+from lab.engines.tabular import table_input
 from lab.formats.datasets import Table, read_table
+from lab.formats.options import AS_FOUND
 from lab.runs.run import Run
 from lab.views.dialogs import accepted, choose_file
 from lab.views.outputs import save_own_file
@@ -60,7 +62,7 @@ class Importer:
         self._canvas.asked.emit(lambda _: self._engine.read(str(path)), self._offer)
 
     def paste(self, text: str) -> None:
-        self._canvas.asked.emit(lambda _: Input("the pasted table", read_table(text).arrays()), self._offer)
+        self._canvas.asked.emit(lambda _: table_input(text, read_table(text), AS_FOUND), self._offer)
 
     def _offer(self, source: Input) -> None:
         table = Table.of(source.arrays)
