@@ -53,6 +53,8 @@ class Desk(QObject):
         for window in self.windows.copy():
             window.asks_before_closing = False
             window.close()
+        if self.windows:  # one was asking whether to close, and cannot until it has had its answer
+            QTimer.singleShot(0, self, self.close)
         self.kernels.close()
 
 

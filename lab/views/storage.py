@@ -1,6 +1,7 @@
 """One tab's files: saving on request, and autosave."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -98,7 +99,10 @@ class Storage(QObject):
 
     def save_last(self, session: Session, view: View, *, paused: bool) -> None:
         """The autosave of a tab whose worker has stopped."""
-        self._write(self._autosave.prepare(session, paused=paused, view=view, closing=True))
+        self._write(self._autosave.prepare(session, paused=paused, view=view))
+        if not self.problem:
+            with suppress(LabError):  # the tail holds the same work
+                self._autosave.prepare(session, paused=paused, view=view, closing=True)()
 
     def would_lose(self, session: Session) -> bool:
         return bool(self.problem) and self._saved_elsewhere != _extent(session)

@@ -186,6 +186,23 @@ def test_after_a_loss_the_next_launch_says_what_it_recovered(qtbot, desk, crampe
     assert "last action: draw wall" in again.message() and "missing" in again.message() and walls(again) == 1
 
 
+def test_logging_out_during_the_question_closes_the_window(desk, cramped):
+    QTimer.singleShot(0, desk.close)
+    cramped.window.close()
+    cramped.until(lambda: not desk.windows)
+
+
+def test_closing_on_a_full_disk_asks_nothing_if_all_is_autosaved(qtbot, desk, disk, monkeypatch):
+    monkeypatch.setenv("NATURE_LAB_HOME", str(disk.folder))
+    user = User.launch(qtbot, desk)
+    user.paused_on("flock", boids=11)
+    user.until(lambda: any(disk.folder.rglob("*.tail.json")))
+    draw(user)
+    user.until(lambda: "draw_wall" in next(disk.folder.rglob("*.tail.json")).read_text())
+    disk.fill()
+    assert user.window.close() and walls(User.launch(qtbot, desk)) == 1
+
+
 @pytest.mark.parametrize("when", ["closing", "before"])
 def test_unsaved_work_can_be_saved_elsewhere(cramped, tmp_path, when):
     cramped.will_choose_file(tmp_path / "rescued.lab")
