@@ -10,6 +10,7 @@ import lab
 from lab.engines import ENGINES
 from lab.engines.contract import Adjust
 from lab.engines.flock.engine import DrawWall
+from lab.engines.merge.actions import Paint
 from lab.runs import shelf
 from lab.runs.autosave import Autosave
 from lab.runs.lab_file import read_lab, write_lab
@@ -123,3 +124,14 @@ def test_runs_on_one_input_are_put_aside_together_and_wait_for_a_disk_with_room(
     saver.prepare(session, paused=True)()
     assert len(list(disk.folder.glob("earlier-*"))) == 1
     assert sorted(each.setup.seed for each in everything(saver.recover().session, disk.folder)) == list(range(25))
+
+
+def test_many_forks_of_a_large_state_make_no_large_autosave(tmp_path):
+    session = Session(Setup.checked("universe", settings={"size": 280}))
+    size = session.run.checkpoint().size
+    for number in range(30):
+        session.seek(0)
+        settle(session).apply(Paint(x=number, y=9))
+        step(session)
+    session = relaunched(session, tmp_path)
+    assert len(session.forks) == 29 and (tmp_path / "universe.lab").stat().st_size < 10 * size

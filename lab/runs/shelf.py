@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 
 from lab.core.errors import LabError
 from lab.engines.presets import built_in_presets
+from lab.runs.budget import budget
 from lab.runs.timeline import Timeline
 
 # The other futures of one run, and the earlier runs, that a tab keeps in memory.
 MAX_FORKS, MAX_EARLIER = 50, 20
 _LEAST_EARLIER = 3
-_EARLIER_BYTES = 16 * 2**20
+_EARLIER_BYTES, _FORK_STATE_BYTES = 16 * 2**20, 8 * 2**20
 # Engine time below which nobody has waited for a run.
 _UNWAITED_SECONDS = 1.0
 
@@ -63,6 +65,7 @@ class Shelf:
             # One with no action of its own is the first to go.
             plain_first = sorted(forks[:-1], key=lambda each: each.journal != current.journal[: len(each.journal)])
             self._put_aside(plain_first[: len(forks) - MAX_FORKS])
+        _limit_last_states(forks)
         earlier = [each for each in reversed(self.timelines) if each.family != current.family]
         newest_first = list(dict.fromkeys(each.family for each in earlier))
         if _fitting(newest_first, earlier, current, 1) < len(newest_first):
@@ -77,6 +80,17 @@ class Shelf:
             groups.setdefault(source if source and not source.built_in else timeline.family, []).append(timeline)
         self.overflow += groups.values()
         self.timelines = [each for each in self.timelines if not any(each in group for group in groups.values())]
+
+
+def _limit_last_states(forks: list[Timeline]) -> None:
+    """The older forks' states become checkpoints like any other. Their digests stay."""
+    size = 0
+    for fork in reversed(forks):
+        if state := fork.last_state:
+            size += state.size
+            if size > _FORK_STATE_BYTES:
+                fork.last_state = None
+                budget.keep(fork, replace(state))
 
 
 def _fitting(families: list[int], timelines: list[Timeline], current: Timeline, share: float) -> int:
