@@ -2,6 +2,8 @@
 
 import math
 
+_DIGITS = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5))
+
 
 def round_ticks(low: float, high: float, most: float) -> list[float]:
     """Multiples of 1, 2 or 5 times a power of ten, with at most `most` gaps between them."""
@@ -15,6 +17,7 @@ def log_ticks(low: float, high: float, most: float) -> list[float]:
     """The same on a logarithmic axis. The ends and the ticks are all logarithms."""
     if high - low <= 0.7:
         return [math.log10(tick) for tick in round_ticks(10**low, 10**high, most)]
-    stride, digits = math.ceil((high - low) / most), (1, 2, 5) if 3 * (high - low) < 1.3 * most else (1,)
+    stride = math.ceil((high - low) / most)
+    digits = next((each for each in _DIGITS if len(each) * (high - low) < 1.3 * most), (1,))
     decades = range(math.floor(low), math.ceil(high) + 1, stride)
     return [tick for decade in decades for digit in digits if low <= (tick := decade + math.log10(digit)) <= high]

@@ -8,7 +8,7 @@ from collections.abc import Generator
 
 import numpy as np
 
-from lab.core.arrays import Floats, Floats2, Ints
+from lab.core.arrays import Flags, Floats, Floats2, Ints
 from lab.engines.train.units import BLEND_WEIGHTS, BLENDED_ROWS, Network, Units
 
 ROUNDS, UNITS_A_ROUND = 8, 48
@@ -24,12 +24,16 @@ _JUDGING_ROWS, _JUDGING_NUMBERS = 6000, 600_000
 _TOUCHING = 1e-6
 
 
-def _candidates(rows: Floats2, errors: Floats, slopes: Floats, usual: Floats, rng: np.random.Generator) -> Units:
+def _candidates(
+    rows: Floats2, errors: Floats, slopes: Floats, usual: Floats, are_trends: Flags, rng: np.random.Generator
+) -> Units:
     """`rows` are distinct. An input's relevance makes it both likelier to be heeded and weightier when it is."""
     relevance = np.sqrt(slopes / usual)
     chances = relevance / relevance.mean() * rng.uniform(0, 1.3, (_CANDIDATES, 1))
     is_heeded = rng.random(chances.shape) < chances
     is_heeded[np.arange(_CANDIDATES), rng.choice(len(slopes), _CANDIDATES, p=relevance / relevance.sum())] = True
+    # A unit for both the year and the season would be wide in years, and repeat one year's luck in the next.
+    is_heeded[(is_heeded & are_trends).any(axis=1)] &= are_trends
     directions = is_heeded * relevance * usual
     directions /= np.linalg.norm(directions, axis=1, keepdims=True)
 
@@ -54,6 +58,7 @@ def boost(
     counts: Ints,
     residuals: Floats2,
     usual: Floats,
+    are_trends: Flags,
     rng: np.random.Generator,
 ) -> Generator[None, None, tuple[Network, Floats2]]:
     """A larger network, and its residuals. Each `distinct` row stands for `counts`, with their mean residual."""
@@ -64,7 +69,7 @@ def boost(
         sample = rng.choice(len(distinct), min(judging, len(distinct)), replace=False)
         rows = distinct[sample].astype("f")
         pulls = counts[sample, None] * residuals[sample]
-        candidates = _candidates(rows, (pulls * residuals[sample]).sum(axis=1), slopes, usual, rng)
+        candidates = _candidates(rows, (pulls * residuals[sample]).sum(axis=1), slopes, usual, are_trends, rng)
         yield
         hidden = candidates.responses(rows)
         gains = ((hidden @ pulls.astype("f")) ** 2).sum(axis=1) / (hidden**2 @ counts[sample].astype("f") + _RIDGE)

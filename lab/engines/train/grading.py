@@ -12,6 +12,7 @@ from lab.engines.train.task import Task
 
 # The share right hides a class whose recall is lower by this much.
 _HIDDEN = 0.15
+_RARE = 0.2
 _RELIABILITY_BINS = 10
 
 
@@ -113,13 +114,17 @@ class Grades:
         if not self.task.classes:
             fit = f"R² {round(grade, 3) + 0.0:.3f}" if grade > -10 else "R² below -10"
             return f"{fit}, typical error {amount(self.rmse, self.task.unit)}"
-        if (worst := self.hidden_class) is None:
+        counts = self.confusion.sum(axis=1)
+        is_lopsided = len(counts) == 2 and 0 < counts.min() < _RARE * counts.sum()
+        if (worst := int(counts.argmin()) if is_lopsided else self.hidden_class) is None:
             return f"{grade:.1%} right"
         rows = int(self.confusion[worst].sum())
         missed = rows - int(self.confusion[worst, worst])
         name = class_name(self.task.classes[worst])
+        mistaken = int(self.confusion[:, worst].sum() - self.confusion[worst, worst])
+        alarms = f", with {mistaken:,} false alarm{'' if mistaken == 1 else 's'}" if is_lopsided else ""
         shares = f"{self.balanced_accuracy:.1%} balanced accuracy ({grade:.1%} right)"
-        return f"Misses {missed:,} of {rows:,} in class {name}: {shares}"
+        return f"Misses {missed:,} of {rows:,} in class {name}{alarms}: {shares}"
 
     def described(self) -> dict[str, Any]:
         """As JSON values."""

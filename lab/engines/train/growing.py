@@ -27,7 +27,7 @@ _CANDIDATE_ROWS, _TUNING_ROWS, _SAMPLED_NUMBERS = 3000, 2000, 1_000_000
 _SINGLE_INPUTS, _UNITS_AN_INPUT = 16, 8
 _BOOSTING_STEPS, _ROWS_A_BOOSTING_STEP, _MOST_PARAMETERS = 8, 110, 500_000
 # Wide units must still respond at later dates, or the seasons would be forgotten there. In standard deviations.
-_NARROWEST_TREND = 2.5
+_NARROWEST_TREND = 4.0
 
 
 @dataclass(kw_only=True)
@@ -114,7 +114,9 @@ class Grower:
         if step >= len(self.sizes):
             rng = generator(self._recipe.seed, 4)
             sample = self._rows[self._some(len(self._rows), 5 * _CANDIDATE_ROWS, rng)]
-            ranked = [column for column in np.argsort(-slopes / self._usual) if not self._recipe.are_flags[column]]
+            # Such units for a trend would carry the last period's level far into the future.
+            is_free = ~(self._recipe.are_flags | self._recipe.are_trends)
+            ranked = [column for column in np.argsort(-slopes / self._usual) if is_free[column]]
             groups = (along_input(sample, int(column), _UNITS_AN_INPUT, rng) for column in ranked[:_SINGLE_INPUTS])
             extras = [group for group in groups if group]
         centres = yield from self._centres(slopes, size)
@@ -131,7 +133,7 @@ class Grower:
         outputs = yield from network.respond_in_slices(shape, vector, distinct)
         rng = generator(self._recipe.seed, 5, step)
         grown, residuals = yield from boosting.boost(
-            Network.of(shape, vector), distinct, counts, means - outputs.T, self._usual, rng
+            Network.of(shape, vector), distinct, counts, means - outputs.T, self._usual, self._recipe.are_trends, rng
         )
         among_equal_rows = max(float((self._targets**2).sum() - (counts @ means**2).sum()), 0.0)
         return grown.vector(), (among_equal_rows + float((counts @ residuals**2).sum())) / self._targets.size

@@ -9,7 +9,7 @@ import numpy as np
 from lab.core.arrays import Flags, Floats, Floats2, Image, Ints, Ints2
 from lab.core.streams import generator
 from lab.engines.train import painting
-from lab.engines.train.features import Cycle, Trend
+from lab.engines.train.features import Cycle, Features
 from lab.engines.train.grading import Grades
 from lab.engines.train.lanes import Attempt, Lane
 from lab.engines.train.titanic import Bars
@@ -42,8 +42,8 @@ class Sample:
     features: Floats2
     answers: Floats
     held_out: Flags
-    # For each feature that is a part of a date or time, that column; otherwise -1.
-    calendars: Ints
+    # For the sine or cosine of a cycle, the feature that is that cycle's plain form; otherwise -1.
+    waves: Ints
 
     def extent(self, values: Floats) -> tuple[float, float]:
         """With a margin for drawing."""
@@ -57,7 +57,10 @@ class Sample:
         scaled = (self.features - self.features.mean(axis=0)) / (self.features.std(axis=0) + 1e-300)
         strength = np.linalg.norm(scaled.T @ (targets - targets.mean(axis=0)), axis=1)
         variety = np.array([min(len(np.unique(values)), 8) for values in self.features.T])
-        return [*map(int, np.lexsort((-strength, -variety)))]
+        # A person reads the day of the year, not its cosine, so the plain part takes the credit for its waves.
+        for wave in np.flatnonzero(self.waves >= 0):
+            strength[self.waves[wave]] = max(strength[self.waves[wave]], strength[wave])
+        return [*map(int, np.lexsort((-strength, -variety, self.waves >= 0)))]
 
     def slice_through(self, axes: list[int], points: Floats2) -> Floats2:
         """The other features follow their least-squares fit to these, so that the slice passes through the data."""
@@ -66,12 +69,11 @@ class Sample:
             0
         ]
         rows: Floats2 = (points - centre) / scale @ slopes + self.features.mean(axis=0)
-        if len(axes) == 1 and self.calendars[axes[0]] >= 0:
-            # The parts of one date go round together, which no straight line follows.
-            order = self.features[:, axes[0]].argsort()
-            for part in np.flatnonzero(self.calendars == self.calendars[axes[0]]):
-                if "sine of" in self.names[part]:
-                    rows[:, part] = np.interp(points[:, 0], self.features[order, axes[0]], self.features[order, part])
+        # No straight line follows a cycle, so the sine and cosine of one that is shown are looked up.
+        for wave in np.flatnonzero(np.isin(self.waves, axes)):
+            plain = self.features[:, self.waves[wave]]
+            order = plain.argsort()
+            rows[:, wave] = np.interp(rows[:, self.waves[wave]], plain[order], self.features[order, wave])
         return rows
 
 
@@ -141,6 +143,16 @@ def _some(rows: Ints, most: int) -> Ints:
     return np.sort(generator(0).permutation(rows)[:most])
 
 
+def _waves(features: Features) -> Ints:
+    waves, plain = np.full(len(features.names), -1), -1
+    for index, feature in enumerate(features.listed):
+        if isinstance(feature, Cycle) and feature.form == "plain":
+            plain = index
+        elif isinstance(feature, Cycle):
+            waves[index] = plain
+    return waves
+
+
 class Easel:
     """Draws one lane's networks, keeping what does not change from frame to frame."""
 
@@ -148,8 +160,6 @@ class Easel:
         self.lane, split, task = lane, lane.split, lane.preparation.task
         rows = _some(np.append(split.fit, split.stop), _ROWS_DRAWN)
         features, names = lane.preparation.features_of(rows), lane.preparation.features.names
-        listed = lane.preparation.features.listed
-        calendars = [each.column if isinstance(each, Cycle | Trend) else -1 for each in listed]
         self.sample = Sample(
             task.name,
             names,
@@ -158,7 +168,7 @@ class Easel:
             features,
             task.answers[rows],
             np.isin(rows, split.stop),
-            np.array(calendars or [-1] * len(names)),
+            _waves(lane.preparation.features),
         )
         self._drawn = lane.preparation.normalised(features)
         rows = split.stop if len(split.stop) else split.fit
@@ -189,9 +199,8 @@ class Easel:
         return self._plane[1]
 
     def verdict(self, attempt: Attempt, weights: list[float], viewport: TrainViewport) -> Verdict:
-        latest = (
-            None if self.sample.classes or np.array_equal(attempt.kept, attempt.search.best) else attempt.search.best
-        )
+        is_kept = attempt.unseen.size > 0 or np.array_equal(attempt.kept, attempt.search.best)
+        latest = None if self.sample.classes or is_kept else attempt.search.best
         key = attempt.kept.tobytes(), latest is None or latest.tobytes(), self.axes(viewport), viewport.palette, weights
         if self._verdict is None or self._verdict[0] != key:
             self._verdict = key, self._judge(attempt, latest, weights, viewport)

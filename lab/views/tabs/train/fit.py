@@ -128,14 +128,19 @@ def draw_fixtures(painter: QPainter, frame: TrainFrame, panel: Panel) -> None:
 def draw_verdict(painter: QPainter, frame: TrainFrame, panel: Panel, name: str, verdict: Verdict) -> None:
     palette, sample, is_alone = theme.palette, frame.sample, len(frame.verdicts) == 1
     ink, grade = getattr(palette, INKS[name]), grade_text(sample, verdict.grade)
-    if not is_alone and verdict.grades.hidden_class is not None:
+    if not is_alone and sample.classes and verdict.grades.balanced_accuracy < verdict.grade - 0.05:
         grade = f"{verdict.grades.balanced_accuracy:.1%} balanced"
     title = f"{TRAINERS[name]}, {verdict.units} unit{'s' * (verdict.units > 1)}" if is_alone else TRAINERS[name]
     write(painter, panel.title, title if panel.title.width() > 240 else name.upper(), ink, bold=True)
     if is_alone:
         guess = "the commonest class" if sample.classes else "the mean"
         baseline = grade_text(sample, verdict.baseline).removesuffix(" right")
-        grade = f"{verdict.grades.headline(verdict.grade)}, on {frame.graded_on} (optimistic); {guess}: {baseline}"
+        grade = f"{verdict.grades.headline(verdict.grade)}, on {frame.graded_on} (optimistic)"
+        if (
+            painter.fontMetrics().horizontalAdvance(f"{title}  {grade}; {guess}: {baseline}")
+            < 0.95 * panel.title.width()
+        ):
+            grade += f"; {guess}: {baseline}"
     taken = 1.15 * painter.fontMetrics().horizontalAdvance(title) + 12 if is_alone else 0
     write(painter, panel.title.adjusted(taken, 0, 0, 0), grade, palette.text, RIGHT)
     painter.setBrush(Qt.BrushStyle.NoBrush)

@@ -12,7 +12,7 @@ from lab.engines.train.grading import Grades, Roc
 from lab.engines.train.picture import Report, TrainFrame
 from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import pen
-from lab.views.widgets.figures import CENTRED, RIGHT, Axes, Bar, draw_bars, polyline, write
+from lab.views.widgets.figures import RIGHT, Axes, Bar, draw_bars, polyline, write
 
 _POINTS_DRAWN = 600
 _UNIT = (-0.02, 1.02)
@@ -143,4 +143,5 @@ def draw_inputs(painter: QPainter, area: QRectF, frame: TrainFrame) -> None:
     others = len(frame.importance) - len(bars)
     remark = f"{others} more matter less. " if others else ""
     remark += "Inputs that say the same thing can stand in for each other, and then each seems to matter less."
-    write(painter, QRectF(box.left(), box.bottom() + 2, box.width(), line), remark, palette.faint, CENTRED)
+    top = min(box.bottom(), box.top() + line + 12 + 1.9 * line * len(bars))
+    write(painter, QRectF(box.left(), top + 2, box.width(), line), remark, palette.faint)

@@ -38,7 +38,7 @@ _PAGES = {
 }
 # The share of the height that the live curves get while training is watched, beside a report, and on request.
 _CURVES_SHARE, _STRIP_SHARE, _LARGE_SHARE = 0.45, 0.25, 0.75
-_TRAINING_PAGES = ("fit", "folds", "sizes")
+_TRAINING_PAGES = ("fit", "folds")
 Axis = Annotated[int, Field(ge=-1, lt=2**31)]
 _REPORTS = {
     "folds": reports.draw_folds,
