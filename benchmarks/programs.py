@@ -125,14 +125,15 @@ def beside_peers(options):
 
 
 def trading(options):
-    yield "Seed", "Training profit", "Evaluation profit", "Evaluation trades"
+    yield "Seed", "Training profit", "Evaluation profit", "The same without costs", "Evaluation trades"
     files = [options.reference / f"data/tables/{name}.csv" for name in ("sp500_daily", "NYSE_advn", "NYSE_decln")]
     dates, result = {"first": "1983-04-04", "last": "2004-06-18"}, {}
+    fields = "training_{}_after_costs", "evaluation_{}_after_costs", "evaluation_{}"
     for seed in range(10 * files[0].exists()):
         run = Run(Setup.checked("trading", "+".join(map(str, files)), seed, "book", dates))
         run.advance(Limits(steps=300))
         result = run.result()
-        profits = (f"{result[f'{days}_profit']:+,.1%}" for days in ("training", "evaluation"))
+        profits = (f"{result[field.format('profit')]:+,.1%}" for field in fields)
         yield str(seed), *profits, str(result["evaluation_trades"])
     if result:
-        yield "Buy and hold", *(f"{result[f'{days}_buy_and_hold']:+,.1%}" for days in ("training", "evaluation")), "1"
+        yield "Buy and hold", *(f"{result[field.format('buy_and_hold')]:+,.1%}" for field in fields), "1"

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from lab.core.arrays import Floats, Ints
+from lab.core.blas import on_one_blas_thread
 from lab.core.errors import LabError, unknown
 from lab.core.streams import subkey
 from lab.core.threads import finish
@@ -157,7 +158,8 @@ class Training(Engine[TrainSettings, TrainViewport], Tabular):
         for group in [[lane] for lane in self._lanes] if self.settings.optimizer == "race" else [self._lanes]:
             turns = [(lane, name) for lane in group for name in lane.attempts]
             works = [lane.advance(name, attempts[name], self.settings) for lane, name in turns]
-            new = yield from as_racer(group[0].name, together(works, group[0].cost(turns[0][1])))
+            work = together(works, group[0].cost(turns[0][1]))
+            new = yield from as_racer(group[0].name, on_one_blas_thread(work) if group[0].trainer == "grow" else work)
             attempts |= {name: attempt for (_, name), attempt in zip(turns, new, strict=True)}
         self.state.attempts = attempts
 
@@ -220,6 +222,7 @@ class Training(Engine[TrainSettings, TrainViewport], Tabular):
             attempts = [(lane, self._chosen(lane)) for lane in lanes]
             parts = [lane.probabilities(attempt, lane.graded_outputs(attempt)) for lane, attempt in attempts]
             grades = replace(grades, probabilities=np.hstack(parts))
+            _ = grades.roc, grades.reliability  # worked out here, and not on the window's thread
         headline = grades.headline(float(np.mean([self._grade(lane) for lane in lanes])))
         weights = self._weights or [1.0, 1.0]
         threshold = weights[1 - self.task.positive] / sum(weights) if len(self.task.classes) == 2 else math.nan

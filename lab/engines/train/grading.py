@@ -88,6 +88,7 @@ class Grades:
         false, true = (np.append(0, np.bincount(places, each).cumsum()) for each in (~are_positive, are_positive))
         return Roc(np.append(1.0, -falling), false / false[-1], true / true[-1])
 
+    @cached_property
     def reliability(self) -> Floats2:
         """For each band of probability: its mean, the share of rows that bore it out, and their number.
 

@@ -18,6 +18,8 @@ FORMAT, VERSION = "nature-lab-model", 1
 _WHAT = "a Nature Lab model"
 _DESCRIPTION, _DESCRIPTION_BYTES = "model.json", 256 * 2**20
 _LARGEST_PARAMETER = 1e100
+# Format 1 put every unit on a row, so a few tell.
+_UNITS_CHECKED = 4
 
 
 class _Header(BaseModel, defer_build=True):
@@ -43,10 +45,10 @@ def check_holds_no_row(model: Model, lane: Lane) -> None:
                 f"This model holds text from single rows of {excerpt(task.table.names[column])}. "
                 "Set Preparation to Full and train it again; then it can be saved without them."
             )
-    rows = lane.rows(lane.split.unlocked[:20_000])
+    rows = lane.rows(lane.split.unlocked)
     varies = np.ptp(rows, axis=0) > 0
     units = Network.of(model.shape, model.parameters).units
-    whole = np.flatnonzero((units.slopes[:, varies] != 0).all(axis=1) & varies.any())[:64]
+    whole = np.flatnonzero((units.slopes[:, varies] != 0).all(axis=1) & varies.any())[:_UNITS_CHECKED]
     nearest = Units(units.slopes[whole], units.offsets[whole]).squared_distances(rows).argmin(axis=1)
     gaps = np.abs(units.offsets[whole] - units.slopes[whole] * rows[nearest])[:, varies]
     if (gaps <= 1e-12 * np.abs(units.slopes[whole][:, varies])).all(axis=1).any():

@@ -9,7 +9,6 @@ from collections.abc import Generator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag, lapack
 
 from lab.core.arrays import Floats, Floats2
 from lab.engines.train.units import Network, Units
@@ -33,13 +32,8 @@ class Fit(NamedTuple):
 
 
 def _inverse(matrix: Floats2) -> Floats2:
-    """Of a positive definite matrix."""
-    factor, failed = lapack.dpotrf(matrix, lower=True)
-    if failed:  # rounding has taken it just short of definite
-        return np.asarray(np.linalg.pinv(matrix, hermitian=True), float)
-    lower, _ = lapack.dpotri(factor, lower=True)
-    inverse: Floats2 = lower + np.tril(lower, -1).T
-    return inverse
+    """By NumPy, as SciPy's own BLAS would bring a second pool of threads."""
+    return np.asarray(np.linalg.inv(matrix), float)
 
 
 def _overlaps(centres: Floats2, slopes: Floats) -> Floats2:
@@ -76,9 +70,10 @@ def fit_weights(
     # Measured against the units' own overlap, the ridge penalises roughness and not the mere size of weights.
     overlaps, axes = np.linalg.eigh(_overlaps(centres, slopes))
     is_real = overlaps > 1e-9 * overlaps[-1]
-    bases = [axes[:, is_real] / np.sqrt(overlaps[is_real]), *(np.eye(len(extra.slopes)) for extra in extras)]
-    groups = np.repeat(np.arange(len(bases)), [each.shape[1] for each in bases])
-    basis = block_diag(*bases)
+    groups = np.repeat(np.arange(1 + len(extras)), [is_real.sum(), *(len(extra.slopes) for extra in extras)])
+    basis = np.zeros((count, len(groups)))
+    basis[: len(centres), groups == 0] = axes[:, is_real] / np.sqrt(overlaps[is_real])
+    basis[len(centres) :, groups > 0] = np.eye(count - len(centres))
     yield
     gram = basis.T @ (gram - np.outer(sums, sums) / len(rows)) @ basis
     moments = basis.T @ moments

@@ -129,7 +129,14 @@ class Task:
 
     @cached_property
     def identifiers(self) -> list[int]:
-        return [column for column in range(len(self.table.names)) if is_identifier(self.table, column)]
+        """The columns that can label a prediction: ids, names, and dates that tell most rows apart."""
+
+        def is_label(column: int) -> bool:
+            if self.table.columns[column].kind in ("date", "time"):
+                return len(np.unique(self.table.values[:, column])) > max(len(self.table) / 2, 10)
+            return is_identifier(self.table, column)
+
+        return [column for column in range(len(self.table.names)) if column != self.outcome and is_label(column)]
 
     @cached_property
     def positive(self) -> int:

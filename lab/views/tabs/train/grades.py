@@ -92,7 +92,7 @@ def _draw_roc(painter: QPainter, axes: Axes, roc: Roc, threshold: float) -> None
 
 def _draw_calibration(painter: QPainter, axes: Axes, grades: Grades) -> None:
     _draw_square(painter, axes, "Calibration", "probability given", "share borne out")
-    bands = grades.reliability()
+    bands = grades.reliability
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(colour(theme.palette.blue, 0.85))
     for place, rows in zip(axes.places(bands[:, 0], bands[:, 1]).tolist(), bands[:, 2].tolist(), strict=True):
