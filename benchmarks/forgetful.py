@@ -3,6 +3,7 @@
 Everything that it makes holds a number of its own. A last launch then looks for each number, by what the window offers.
 """
 
+import faulthandler
 import json
 import os
 import random
@@ -12,7 +13,7 @@ import tempfile
 from pathlib import Path
 from time import monotonic
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QDialog
 
 import lab
@@ -168,6 +169,7 @@ def _launch(words, script):
     """The real command, with a script that acts from a timer."""
 
     def tick():
+        faulthandler.dump_traceback_later(_PATIENCE_SECONDS, exit=True)
         try:
             next(script)
         except StopIteration:
@@ -179,6 +181,7 @@ def _launch(words, script):
             QTimer.singleShot(2, tick)
 
     application()
+    qInstallMessageHandler(lambda _, __, text: text.startswith("This plugin") or print(text, file=sys.stderr))
     dialogs = QTimer(interval=20, timerType=Qt.TimerType.PreciseTimer)
     dialogs.timeout.connect(_accept_dialogs)
     dialogs.start()

@@ -1,9 +1,11 @@
 """The program's windows, from the first to the last."""
 
+import gc
 import signal
 import sys
 from pathlib import Path
 
+from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
@@ -20,6 +22,8 @@ class Desk(QObject):
     def __init__(self) -> None:
         super().__init__()
         keep_memory_tidy()
+        # Python would collect a closed window's objects on any thread, and Qt can deadlock when a worker destroys them.
+        self._collector = GarbageCollector(interval=0.5)
         self.kernels = Kernels(self)
         self.windows: list[LabWindow] = []
 
@@ -56,6 +60,8 @@ class Desk(QObject):
         if self.windows:  # one was asking whether to close, and cannot until it has had its answer
             QTimer.singleShot(0, self, self.close)
         self.kernels.close()
+        self._collector.timer.stop()
+        gc.enable()
 
 
 def run_windows(app: QApplication, file: Path | None, setup: Setup | None, rate: float | None, fresh: bool) -> int:

@@ -1,5 +1,7 @@
+import gc
 import subprocess
 import sys
+import threading
 
 import pytest
 from helpers import elsewhere
@@ -75,6 +77,22 @@ def test_a_pasted_text_is_still_there_after_show(qtbot, desk, user):
     again.pick_from_menu(again.tab.transport.forks, pasted)
     again.pick_from_menu(QApplication.activePopupWidget(), "Go to it")
     again.until(lambda: "heron" in again.tab.canvas.frame.words)
+
+
+def test_a_closed_window_is_never_collected_on_a_workers_thread(user):
+    threads = set()
+
+    def note(phase, details):
+        threads.add(threading.current_thread())
+
+    user.paused_on("flock")
+    gc.callbacks.append(note)
+    try:
+        user.ask(lambda run: [[] for _ in range(100_000)])
+        user.until(lambda: threads)
+    finally:
+        gc.callbacks.remove(note)
+    assert threads == {threading.main_thread()}
 
 
 def test_scratch_work_is_kept_but_is_not_what_returns(qtbot, desk, user):
