@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-import lab
 from lab.core.threads import using_threads
 from lab.runs.limits import Limits
 from lab.runs.run import Run
 from lab.runs.setup import Setup
 
+SEEDS = 3
 # A file or one of scikit-learn's tables, its outcome, and any other settings.
 TABLES = (
     ("iris.csv", "species", {}),
@@ -24,6 +24,7 @@ TABLES = (
     ("winequality-red.csv", "alcohol", {}),
     ("auto-mpg.csv", "mpg", {}),
     ("auto-mpg.csv", "origin", {}),
+    ("titanic_train.csv", "Survived", {}),
     ("titanic_train.csv", "Survived", {"features": "plain"}),
     ("mammography.csv", "7", {}),
     ("phoneme.csv", "6", {}),
@@ -38,7 +39,7 @@ TABLES = (
     ("wine", "target", {}),
     ("breast_cancer", "target", {}),
     ("diabetes", "target", {}),
-    # These were added after the trainer's constants were fixed.
+    # These had no part in choosing the trainer's constants.
     ("penguins.csv", "island", {}),
     ("auto-mpg.csv", "acceleration", {}),
     ("titanic_train.csv", "Age", {}),
@@ -48,6 +49,12 @@ TABLES = (
     ("taxis.csv", "total", {}),
     ("sp500_daily.csv", "Volume", {}),
 )
+
+
+def finished(setup):
+    run = Run(setup)
+    run.advance(Limits())
+    return run
 
 
 def table_path(name, options, folder):
@@ -89,18 +96,17 @@ def boosting_grades(training):
     return np.mean(grades), auc, time.perf_counter() - start
 
 
-def tables(options, chosen=TABLES, seeds=3):
+def tables(options):
     import sklearn.ensemble  # noqa: F401  Its threads can be limited only once it is loaded.
     from threadpoolctl import threadpool_limits
 
     yield "Table: outcome", "Measure", "Ours", "Boosting", "Lead", "AUC, ours and its", "Seconds, ours and its"
     leads = []
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1), using_threads(1):
-        for name, column, settings in chosen:
+        for name, column, settings in TABLES:
             path, ours, theirs = table_path(name, options, Path(folder)), [], []
-            for seed in range(seeds):
-                run = Run(Setup.checked("train", path, seed, settings={"column": column, "folds": 5} | settings))
-                run.advance(Limits())
+            for seed in range(SEEDS):
+                run = finished(Setup.checked("train", path, seed, settings={"column": column, "folds": 5} | settings))
                 result = run.result()
                 ours.append((result["accuracy"], result.get("auc", np.nan), result["seconds"]))
                 theirs.append(boosting_grades(run.engine))
@@ -124,7 +130,7 @@ def titanic_protocols(options):
     yield "The book's swarm and features", "Mean of 3 seeds"
     for preset in ("book-titanic", "titanic-swarm"):
         path = options.reference / "data/tables/titanic_train.csv"
-        grades = [lab.start("train", path, preset=preset, seed=seed).until().result()["accuracy"] for seed in range(3)]
+        grades = [finished(Setup.checked("train", path, seed, preset)).result()["accuracy"] for seed in range(3)]
         yield f"`{preset}`", f"{np.mean(grades):.3f}"
 
 
