@@ -69,6 +69,9 @@ class Sample:
             0
         ]
         rows: Floats2 = (points - centre) / scale @ slopes + self.features.mean(axis=0)
+        # A network knows nothing of half a category.
+        flags = np.setdiff1d(np.flatnonzero(np.isin(self.features, (0, 1)).all(axis=0)), axes)
+        rows[:, flags] = rows[:, flags].round().clip(0, 1)
         # No straight line follows a cycle, so the sine and cosine of one that is shown are looked up.
         for wave in np.flatnonzero(np.isin(self.waves, axes)):
             plain = self.features[:, self.waves[wave]]

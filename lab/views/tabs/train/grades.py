@@ -37,7 +37,7 @@ class ClassesLayout(NamedTuple):
 def classes_layout(area: QRectF, line: float, report: Report) -> ClassesLayout:
     inside = area.adjusted(16, line + 16, -12, -4)
     wanted = ["roc", "calibration"] if report.grades.roc else ["calibration"]
-    wanted = wanted[: 2 if inside.width() > 42 * line else 1]
+    wanted = wanted[: 2 if inside.width() > 50 * line else 1]
     side = max(line, min(inside.height() - 3.6 * line, inside.width() / (len(wanted) + 1.1) - 4 * line))
     plots = {}
     for index, name in enumerate(reversed(wanted)):
