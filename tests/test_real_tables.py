@@ -207,6 +207,10 @@ def test_without_folds_the_grade_is_from_before_the_validation_rows_taught(tmp_p
     lane = training._leader()
     variance = training.task.answers[lane.split.stop].var() / lane.preparation.outcome.deviation**2
     assert training.result()["accuracy"] == pytest.approx(1 - training.arrays()["grow.kept_score"] / variance)
+    frame = training.frame(TrainViewport())
+    drawn, held_out = frame.sample.numbers - 1, frame.sample.held_out
+    said = dict(zip(lane.split.stop, training._predicted(lane), strict=True))
+    assert frame.verdicts["grow"].predicted[held_out] == pytest.approx([said[row] for row in drawn[held_out]])
 
 
 def test_a_column_that_gives_the_outcome_away_is_named(tmp_path):

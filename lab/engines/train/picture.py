@@ -69,9 +69,11 @@ class Sample:
             0
         ]
         rows: Floats2 = (points - centre) / scale @ slopes + self.features.mean(axis=0)
-        # A network knows nothing of half a category.
-        flags = np.setdiff1d(np.flatnonzero(np.isin(self.features, (0, 1)).all(axis=0)), axes)
-        rows[:, flags] = rows[:, flags].round().clip(0, 1)
+        # A network knows nothing of half a category, so a feature that is mostly one value takes only those seen.
+        for feature in set(range(len(self.names))) - set(axes):
+            seen, counts = np.unique(self.features[:, feature], return_counts=True)
+            if 2 * counts.max() >= len(self.features):
+                rows[:, feature] = seen[((seen[1:] + seen[:-1]) / 2).searchsorted(rows[:, feature])]
         # No straight line follows a cycle, so the sine and cosine of one that is shown are looked up.
         for wave in np.flatnonzero(np.isin(self.waves, axes)):
             plain = self.features[:, self.waves[wave]]
@@ -173,6 +175,8 @@ class Easel:
             np.isin(rows, split.stop),
             _waves(lane.preparation.features),
         )
+        order = split.stop.argsort()
+        self._held_out = order[split.stop[order].searchsorted(rows[self.sample.held_out])]
         self._drawn = lane.preparation.normalised(features)
         rows = split.stop if len(split.stop) else split.fit
         self._places = _some(np.arange(len(rows)), _ROWS_GRADED)
@@ -214,6 +218,8 @@ class Easel:
         task, outcome = lane.preparation.task, lane.preparation.outcome
         side = int(np.clip(math.sqrt(4 * _SLICE_WORK / len(vector)) // 20 * 20, 40, 200)) if count else 300
         plane, outputs = self._slice(*self.axes(viewport), side), lane.respond(vector, self._drawn)
+        if attempt.unseen.size:
+            outputs[:, self.sample.held_out] = attempt.unseen[:, self._held_out]
         graded = attempt.unseen[:, self._places] if attempt.unseen.size else lane.respond(vector, self._graded_rows)
         grades = Grades(task, task.answers[self._graded], lane.answers(attempt, graded, weights))
         grade = task.grade(grades.predicted, self._graded)
