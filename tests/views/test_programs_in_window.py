@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QApplication
 from user import CTRL
 
 from lab.formats.formulas import Node
-from lab.views.tabs.programs.formula import FormulaColumns
+from lab.views.tabs.preview.dialog import PreviewDialog
 from lab.views.tabs.programs.trees import should_lie
 
 
@@ -14,7 +14,7 @@ def test_a_dropped_table_gives_its_formula_to_pick_and_copy(user, tmp_path):
     (path := tmp_path / "t.csv").write_text(
         "name,air speed,drag\n" + "".join(f"a,{n / 2},{n * n + 1}\n" for n in range(50))
     )
-    user.will_answer(FormulaColumns, lambda dialog: None)
+    user.will_answer(PreviewDialog, lambda dialog: None)
     user.drop(path)
     user.until(lambda: canvas.frame.outcome == "drag" and canvas.frame.chosen.error < 1e-12)
     user.until(lambda: canvas.copy("A spreadsheet formula") or QApplication.clipboard().text() == "=4*B2^2+1")
@@ -65,7 +65,7 @@ def test_a_messy_table_gives_copies_that_name_its_columns(user, tmp_path):
     canvas = user.paused_on("formula").canvas
     rows = "".join(f"P{n};{'' if n == 7 else n / 2};{1.5 * (n / 2) ** 2}\n" for n in range(50)).replace(".", ",")
     (path := tmp_path / "t.csv").write_text("Wind tunnel;;\n\nsample;air speed;drag\n" + rows)
-    user.will_answer(FormulaColumns, lambda dialog: None)
+    user.will_answer(PreviewDialog, lambda dialog: None)
     user.drop(path)
     user.until(lambda: canvas.frame.outcome == "drag" and canvas.frame.chosen.size == 5)
     for kind, text in (

@@ -1,10 +1,10 @@
 import pytest
 from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox
-from user import CTRL
+from user import CTRL, pick_in_preview
 
+from lab.views.tabs.preview.dialog import PreviewDialog
 from lab.views.tabs.train import reports
-from lab.views.tabs.train.columns import ColumnsDialog
 from lab.views.tabs.train.predictions import PredictionsDialog
 
 TABLE = "id,size,kind,price\n" + "".join(f"{n + 9},{n % 17},{'ab'[n % 17 > 8]},{(n % 17) ** 2}\n" for n in range(60))
@@ -47,17 +47,17 @@ def test_the_switch_changes_the_experiment_within_one_tab(user):
 
 def test_a_dropped_table_asks_for_its_tab_and_columns_and_then_trains_and_predicts(user, tmp_path):
     def columns(dialog):
-        assert [role.currentData() for role in dialog.roles] == ["ignore", "input", "input", "outcome"]
-        assert dialog.grid.item(10, 2).text() == "b" and "number price" in dialog.summary.text()
-        user.choose(dialog.roles[2], "outcome")
-        user.choose(dialog.roles[3], "ignore")
+        assert dialog.review.roles == ["ignore", "input", "input", "outcome"]
+        assert dialog.grid.cells.text(11, 2) == "b" and "number price" in dialog.summary.text()
+        pick_in_preview(user, dialog, 0, 2, "Outcome")
+        pick_in_preview(user, dialog, 0, 3, "Ignore")
 
     user.visit("flock")
     (table := tmp_path / "shop.csv").write_text(TABLE)
     user.will_answer(
         QMessageBox, lambda box: user.click(next(each for each in box.buttons() if "Training" in each.text()))
     )
-    user.will_answer(ColumnsDialog, columns)
+    user.will_answer(PreviewDialog, columns)
     user.drop(table)
     user.until(lambda: user.tab.setup.source)
     user.tab.transport.set_rate(1000)
@@ -100,7 +100,7 @@ def test_a_dropped_table_asks_for_its_tab_and_columns_and_then_trains_and_predic
 def test_a_pasted_table_is_trained_on(user):
     user.paused_on("train")
     QApplication.clipboard().setText(TABLE.replace(",", "\t"))
-    user.will_answer(ColumnsDialog, lambda dialog: None)
+    user.will_answer(PreviewDialog, lambda dialog: None)
     user.press("v", CTRL)
     user.until(lambda: user.tab.canvas.frame.sample.outcome == "price" and user.tab.steps)
 

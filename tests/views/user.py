@@ -143,3 +143,12 @@ class User:
     def message(self):
         self.until(self.tab.banner.isVisible)
         return self.tab.banner.text.text()
+
+
+def pick_in_preview(user, dialog, row, column, text):
+    """From the menu of a column's role, in row 0, or of its type."""
+    index = dialog.grid.cells.index(row, column)
+    dialog.grid.scrollTo(index)
+    user.click(dialog.grid.viewport(), dialog.grid.visualRect(index).center())
+    user.pick_from_menu(QApplication.activePopupWidget(), text)
+    user.until(lambda: not dialog.is_busy)

@@ -33,6 +33,11 @@ _SHARES = np.array([0.1, 0.6, 0.8, 0.9])
 _BETWEEN_FILES = re.compile(r"(?:(?<=\.[a-zA-Z]{3})|(?<=\.[a-zA-Z]{4}))\+")
 
 
+def price_files(name: str) -> list[Path]:
+    """One, or three that are joined by +."""
+    return [Path(each) for each in ([name] if Path(name).exists() else _BETWEEN_FILES.split(name))]
+
+
 class TradingSettings(Settings):
     market: str = setting(
         "random",
@@ -115,7 +120,7 @@ class Trading(Engine[TradingSettings, TradingViewport], Tabular):
 
     @classmethod
     def read(cls, name: str, options: ReadOptions = AS_FOUND) -> Input:
-        paths = [Path(each) for each in ([name] if Path(name).exists() else _BETWEEN_FILES.split(name))]
+        paths = price_files(name)
         whole = Path("+".join(str(path.absolute()) for path in paths))
         rows, notes = read_market(*paths, options=options)
         return Input(paths[0].name, {"market": rows}, path=whole, notes=notes, options=options)

@@ -11,19 +11,16 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QMenu, QWidget
 
 from lab.core.arrays import Floats2
-from lab.core.errors import LabError
-from lab.engines.programs.formula.data import Data
 from lab.engines.programs.formula.engine import AddPoint, ErasePoints, Formulas, TryFormula
 from lab.engines.programs.formula.front import EXACT, Formula
 from lab.engines.programs.formula.picture import TYPED, FormulaFrame, FormulaViewport
-from lab.engines.programs.formula.roles import roles_of
 from lab.engines.programs.formula.settings import FormulaSettings
 from lab.formats import notations
 from lab.formats.formulas import Node
 from lab.runs.setup import Setup
 from lab.views.tabs.programs.axes import draw_powers
 from lab.views.tabs.programs.canvas import ProgramCanvas, text_box, typing_panel
-from lab.views.tabs.train.columns import ColumnsDialog
+from lab.views.tabs.train.columns import FormulaColumns
 from lab.views.tabs.train.importer import Importer
 from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import ARROWS, pen
@@ -47,23 +44,6 @@ _EXPORTS: dict[str, Callable[[FormulaFrame, Node], str]] = {
     "A spreadsheet formula": _spreadsheet,
     "A spreadsheet formula, with decimal commas": lambda frame, node: _spreadsheet(frame, node).translate(_COMMAS),
 }
-
-
-class FormulaColumns(ColumnsDialog[FormulaSettings]):
-    verb = "Find a formula"
-
-    def usual(self) -> tuple[int, list[int]]:
-        try:
-            roles = roles_of(self.table, FormulaSettings())
-        except LabError:
-            return super().usual()
-        return roles.outcome, [*roles.inputs, roles.outcome]
-
-    def describe(self, settings: FormulaSettings) -> str:
-        data = Data.of(self.table, roles_of(self.table, settings), 0, 0)
-        gaps = len(self.table) - len(data.target)
-        left_out = f" {gaps:,} rows have gaps, and are left out." * (gaps > 0)
-        return f"Find {data.outcome} from {len(data.names)} columns of {len(data.target):,} rows.{left_out}"
 
 
 def _dots(painter: QPainter, places: Floats2, ink: int, size: float) -> None:

@@ -7,13 +7,16 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QMenu, QWidget
 
 from lab.core.arrays import Floats2
-from lab.engines.programs.trading.engine import TradingFrame, TradingViewport, after_costs
+from lab.engines.contract import Input
+from lab.engines.programs.trading.engine import Trading, TradingFrame, TradingViewport, after_costs, price_files
 from lab.engines.programs.trading.market import Period
 from lab.formats.formulas import Node
 from lab.formats.notations import s_expression
 from lab.formats.prices import spelt
 from lab.runs.setup import Setup
 from lab.views.dialogs import choose_file
+from lab.views.tabs.preview.inputs import Prices
+from lab.views.tabs.preview.opener import Opener
 from lab.views.tabs.programs.axes import draw_powers
 from lab.views.tabs.programs.canvas import ProgramCanvas
 from lab.views.tabs.programs.trees import draw_tree
@@ -47,7 +50,9 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._run, self._has_file = 0, False
+        self._run = 0
+        self._source: Input | None = None
+        self.opener = Opener(self)
         self.prices = menu_button("chart-line", "Prices", "Open your own prices", self._fill_menu)
 
     def tools(self) -> list[QWidget | None]:
@@ -60,14 +65,24 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
         return {"run": Attribute("_run", Index), **super().view_parts()}
 
     def begin(self, setup: Setup) -> None:
-        self._run, self._has_file = 0, bool(setup.source)
+        self._run, self._source = 0, setup.source
         self.viewport_changed.emit()
 
     def _fill_menu(self, menu: QMenu) -> None:
         menu.addAction("Open prices…", lambda: self._choose("prices"))
         kinds = "prices", "counts of advancing stocks", "counts of declining stocks"
         menu.addAction("Open prices, advances and declines…", lambda: self._choose(*kinds))
-        menu.addAction("Back to the synthetic market", lambda: self.input_chosen.emit(None)).setEnabled(self._has_file)
+        menu.addAction("Choose the columns…", self._preview).setEnabled(bool(self._source and self._source.path))
+        menu.addAction("Back to the synthetic market", lambda: self.input_chosen.emit(None)).setEnabled(
+            bool(self._source)
+        )
+
+    def open(self, path: Path) -> None:
+        self.opener.open(price_files(str(path))[0], Prices(Trading, path), always=False)
+
+    def _preview(self) -> None:
+        if (source := self._source) and source.path:
+            self.opener.open(source.files[0], Prices(Trading, source.path), source.options, always=True)
 
     def _choose(self, *kinds: str) -> None:
         paths = []

@@ -1,142 +1,146 @@
-"""A table's first rows, under a choice of what each column is for."""
+"""What the Training and Formulas tabs say of a table. Their roles are settings."""
 
 import csv
 import io
-from functools import partial
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import ClassVar, Generic, TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QDialog,
-    QDialogButtonBox,
-    QHBoxLayout,
-    QTableWidget,
-    QTableWidgetItem,
-    QVBoxLayout,
-    QWidget,
-)
-
 from lab.core.errors import LabError
+from lab.core.settings import Setting
+from lab.engines.programs.formula.data import Data
+from lab.engines.programs.formula.roles import NO_ERRORS, roles_of
 from lab.engines.programs.formula.settings import FormulaSettings
 from lab.engines.train.preparation import uses_passengers
+from lab.engines.train.remarks import rows_of
 from lab.engines.train.settings import TrainSettings
 from lab.engines.train.task import Task, is_identifier, listed, usual_outcome
 from lab.formats.datasets import Table
-from lab.views.theme import colour, theme
-from lab.views.widgets.controls import Choice, fill, label
-
-_ROWS_SHOWN, _CELLS_SHOWN = 50, 6000
-_ROLES = {"input": "Input", "outcome": "Outcome", "ignore": "Ignore"}
-
+from lab.formats.options import TABLE_OPTIONS
+from lab.views.tabs.preview.purpose import IGNORE, Purpose, Reading, Review
 
 S = TypeVar("S", TrainSettings, FormulaSettings)
 
 
-class ColumnsDialog(QDialog, Generic[S]):
-    verb: ClassVar[str]
+def _as_list(table: Table, columns: list[int]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="").writerow(table.names[column] for column in columns)
+    return text.getvalue()
 
-    def __init__(self, parent: QWidget, name: str, table: Table, settings: S) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(f"Columns of {name}")
-        self.table: Table = table
-        self._usual: list[int]
-        self._settings: S = settings
-        (outcome, self._usual), count = self.usual(), len(table.names)
-        outcome = table.find(settings.column) if settings.column.strip() else outcome
-        inputs = set(listed(table, settings.inputs) or self._usual) - set(listed(table, settings.ignore))
-        self.grid: QTableWidget = QTableWidget(1 + min(len(table), _ROWS_SHOWN, _CELLS_SHOWN // count), count)
-        self.grid.setHorizontalHeaderLabels(table.names)
-        self.grid.setVerticalHeaderLabels(["", *map(str, range(1, self.grid.rowCount()))])
-        self.grid.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        self.grid.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
-        self.grid.setTabKeyNavigation(False)
-        self.roles: list[Choice] = [Choice(_ROLES, "What this column is for") for _ in range(count)]
-        for column, role in enumerate(self.roles):
-            role.choose("outcome" if column == outcome else "input" if column in inputs else "ignore")
-            role.activated.connect(partial(self._choose, column))
-            self.grid.setCellWidget(0, column, role)
-            for row, value in enumerate(table.values[: self.grid.rowCount() - 1, column], 1):
-                self.grid.setItem(row, column, cell := QTableWidgetItem(table.text(column, value)[:60]))
-                if table.columns[column].levels is None:
-                    cell.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.grid.resizeColumnsToContents()
-        self.grid.resizeRowToContents(0)
-        self.summary = label(wrap=True)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        self.train = buttons.addButton(self.verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        footer = fill(QHBoxLayout(), self.summary, *self.extras(), buttons, gap=10)
-        footer.setStretch(0, 1)
-        fill(QVBoxLayout(self), self.grid, footer, margins=(12, 12, 12, 12), gap=10)
-        self.resize(min(1100, parent.window().width() - 60), min(560, parent.window().height() - 60))
-        self.grid.scrollToItem(self.grid.item(1, outcome) or QTableWidgetItem())
-        self._review()
 
-    def usual(self) -> tuple[int, list[int]]:
-        """The outcome, and the columns that are used unless the user says otherwise."""
-        return usual_outcome(self.table), [n for n in range(len(self.table.names)) if not is_identifier(self.table, n)]
+def _having(roles: list[str], role: str) -> list[int]:
+    return [column for column, each in enumerate(roles) if each == role]
 
-    def extras(self) -> list[QWidget]:
-        return []
 
-    def describe(self, settings: S) -> str:
+def _columns_of(count: int) -> str:
+    return "1 column" if count == 1 else f"{count:,} columns"
+
+
+class Columns(Purpose, Generic[S]):
+    """It starts from the `present` settings of a run or, for a new table, from `fresh` ones."""
+
+    roles: ClassVar[Mapping[str, str]] = {"input": "Input", "outcome": "Outcome", IGNORE: "Ignore"}
+    shared = ("input", IGNORE)
+    read_options = TABLE_OPTIONS
+
+    def __init__(self, fresh: Callable[[Table], S], present: S | None = None) -> None:
+        self._fresh: Callable[[Table], S] = fresh
+        self._present: S | None = present
+
+    def found(self, table: Table, settings: S) -> list[str]:
+        """The roles that the engine would give."""
+        outcome = table.find(settings.column) if settings.column.strip() else usual_outcome(table)
+        columns = range(len(table.names))
+        inputs = set(listed(table, settings.inputs) or (n for n in columns if not is_identifier(table, n)))
+        inputs -= set(listed(table, settings.ignore))
+        return ["outcome" if column == outcome else "input" if column in inputs else IGNORE for column in columns]
+
+    def describe(self, table: Table, settings: S) -> str:
         """What will be done, or a `LabError` that says why it cannot be."""
         raise NotImplementedError
 
-    def _having(self, role: str) -> list[int]:
-        return [column for column, choice in enumerate(self.roles) if choice.currentData() == role]
-
-    def _choose(self, column: int, _: int) -> None:
-        for other in self._having("outcome") if self.roles[column].currentData() == "outcome" else ():
-            self.roles[other].choose("outcome" if other == column else "input" if other in self._usual else "ignore")
-        self._review()
-
-    def settings(self) -> S:
-        if not (outcomes := self._having("outcome")):
+    def with_roles(self, table: Table, settings: S, roles: list[str]) -> S:
+        if not (outcomes := _having(roles, "outcome")):
             raise LabError("Choose the column to predict: set one to Outcome.")
-        if not (inputs := self._having("input")):
+        if not (inputs := _having(roles, "input")):
             raise LabError("Set at least one column to Input.")
-        csv.writer(text := io.StringIO(), lineterminator="").writerow(self.table.names[column] for column in inputs)
-        chosen = "" if set(inputs) == set(self._usual) - set(outcomes) else text.getvalue()
-        return self._settings.changed({"column": self.table.names[outcomes[0]], "inputs": chosen, "ignore": ""})
+        settings = settings.changed({"column": table.names[outcomes[0]], "inputs": "", "ignore": ""})
+        usual = _having(self.found(table, settings), "input")
+        ignored = sorted(set(usual) - set(inputs))
+        # The shorter list of the two.
+        if set(inputs) <= set(usual) and len(ignored) < len(inputs):
+            return settings.changed({"ignore": _as_list(table, ignored)})
+        return settings.changed({"inputs": _as_list(table, inputs)})
 
-    def _review(self) -> None:
-        palette = theme.palette
-        for column, role in enumerate(self.roles):
-            ink = colour({"input": palette.text, "outcome": palette.accent, "ignore": palette.wall}[role.currentData()])
-            for cell in filter(None, (self.grid.item(row, column) for row in range(1, self.grid.rowCount()))):
-                cell.setForeground(ink)
+    def review(self, reading: Reading, roles: list[str] | None, extras: Mapping[str, str]) -> Review:
+        if (table := reading.table) is None:
+            return Review([IGNORE] * len(reading.names), reading.error)
+        settings = self._present or self._fresh(table)
+        if roles is None:
+            # With another header, the run's columns may be gone.
+            with suppress(LabError):
+                roles = self.found(table, settings)
+            roles = roles or self.found(table, self._fresh(table))
         try:
-            self.summary.setText(self.describe(self.settings()))
-            self.train.setEnabled(True)
+            settings = self.with_roles(table, settings, roles).changed(extras)
+            return Review(roles, self.describe(table, settings), True, reading.input, settings)
         except LabError as error:
-            self.summary.setText(str(error))
-            self.train.setEnabled(False)
+            return Review(roles, str(error))
 
 
-class TrainColumns(ColumnsDialog[TrainSettings]):
+class TrainColumns(Columns[TrainSettings]):
     verb = "Train"
 
-    def extras(self) -> list[QWidget]:
-        self.task = Choice(TrainSettings.declared()["task"].choices, TrainSettings.declared()["task"].help)
-        self.task.choose(self._settings.task)
-        self.task.activated.connect(self._review)
-        return [label("Task"), self.task]
+    def extras(self) -> list[tuple[Setting, str, str]]:
+        settings = self._present or TrainSettings()
+        return [(settings.declared()[name], name, getattr(settings, name)) for name in ("task", "order")]
 
-    def settings(self) -> TrainSettings:
-        return super().settings().changed({"task": self.task.currentData()})
+    def with_roles(self, table: Table, settings: TrainSettings, roles: list[str]) -> TrainSettings:
+        chosen = super().with_roles(table, settings, roles)
+        before = settings.column.strip() or table.names[usual_outcome(table)]
+        with suppress(LabError):
+            if table.find(before) == table.find(chosen.column):
+                return chosen
+        # These speak of the classes of another outcome.
+        return chosen.changed(TrainSettings().model_dump(include={"class_weights", "threshold"}))
 
-    def describe(self, settings: TrainSettings) -> str:
-        task = Task.of(self.table, settings)
+    def describe(self, table: Table, settings: TrainSettings) -> str:
+        task = Task.of(table, settings)
         for column in task.inputs:
-            self.table.usable(column)
+            table.usable(column)
         aim = (
             f"Classify {task.name} ({len(task.classes)} classes)" if task.classes else f"Predict the number {task.name}"
         )
-        lacking = len(self.table) - len(task.table)
-        left_out = f" {lacking:,} rows have no outcome, and are left out." * (lacking > 0)
-        used = f"{len(task.inputs)} columns"
+        lacking = len(table) - len(task.table)
+        left_out = f" Left out for having no outcome: {rows_of(lacking)}." if lacking else ""
+        used = _columns_of(len(task.inputs))
         if uses_passengers(task, settings):
             used = "the Titanic's own features (they take the title from Name), made"
-        return f"{aim} from {used} of {len(task.table):,} rows.{left_out}"
+        return f"{aim} from {used} of {rows_of(len(task.table))}.{left_out}"
+
+
+class FormulaColumns(Columns[FormulaSettings]):
+    verb = "Find a formula"
+    roles: ClassVar = {"input": "Input", "outcome": "Outcome", "errors": "Outcome's errors", IGNORE: "Ignore"}
+
+    def found(self, table: Table, settings: FormulaSettings) -> list[str]:
+        try:
+            chosen = roles_of(table, settings)
+        except LabError:
+            roles = zip(super().found(table, settings), table.columns, strict=True)
+            return [IGNORE if role == "input" and column.kind == "text" else role for role, column in roles]
+        given = dict.fromkeys(chosen.inputs, "input") | {chosen.outcome: "outcome", chosen.errors: "errors"}
+        return [given.get(column, IGNORE) for column in range(len(table.names))]
+
+    def with_roles(self, table: Table, settings: FormulaSettings, roles: list[str]) -> FormulaSettings:
+        errors = next((table.names[column] for column in _having(roles, "errors")), "")
+        chosen = super().with_roles(table, settings.changed({"errors": errors}), roles)
+        if not errors and "errors" in self.found(table, chosen):
+            return super().with_roles(table, settings.changed({"errors": NO_ERRORS}), roles)
+        return chosen
+
+    def describe(self, table: Table, settings: FormulaSettings) -> str:
+        data = Data.of(table, roles_of(table, settings), 0, 0)
+        gaps = len(table) - len(data.target)
+        left_out = f" Left out for a gap: {rows_of(gaps)}." if gaps else ""
+        return f"Find {data.outcome} from {_columns_of(len(data.names))} of {rows_of(len(data.target))}.{left_out}"

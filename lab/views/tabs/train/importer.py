@@ -1,21 +1,23 @@
 """The Table menu: opening or pasting a table, choosing its columns, and predicting for another."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtWidgets import QMenu
 
+from lab.core.errors import LabError
 from lab.core.settings import Settings
 from lab.engines.contract import AnyEngine, Input
-from lab.engines.tabular import table_input
-from lab.formats.datasets import Table, read_table
-from lab.formats.options import AS_FOUND
+from lab.formats.datasets import Table
 from lab.runs.run import Run
-from lab.views.dialogs import accepted, choose_file
+from lab.views.dialogs import choose_file
 from lab.views.outputs import save_own_file
-from lab.views.tabs.train.columns import ColumnsDialog
+from lab.views.tabs.preview.opener import Opener
+from lab.views.tabs.preview.purpose import Purpose, Reading
+from lab.views.tabs.train.columns import Columns
 from lab.views.tabs.train.predictions import TABLE_FILES, predict_for_row, predict_for_table, use_saved_model
 from lab.views.widgets.canvas import Canvas
 from lab.views.widgets.controls import menu_button
@@ -28,10 +30,15 @@ class Importer:
         self,
         canvas: Canvas[Any],
         engine: type[AnyEngine],
-        dialog: type[ColumnsDialog[Any]],
+        columns: type[Columns[Any]],
         fresh: Callable[[Table], Settings],
     ) -> None:
-        self._canvas, self._engine, self._dialog, self._fresh, self.has_own = canvas, engine, dialog, fresh, False
+        self._canvas = canvas
+        self._engine = engine
+        self._columns = columns
+        self._fresh = fresh
+        self.has_own = False
+        self.opener = Opener(canvas)
         self.button = menu_button(
             "table", "Table", "Open your own table, choose its columns, or predict", self._fill_menu
         )
@@ -58,30 +65,27 @@ class Importer:
             self.open(path)
 
     def open(self, path: Path) -> None:
-        self._canvas.noted.emit(f"Reading {path.name}…")
-        self._canvas.asked.emit(lambda _: self._engine.read(str(path)), self._offer)
+        self.opener.open(path, self._columns(self._fresh), always=True)
 
     def paste(self, text: str) -> None:
-        self._canvas.asked.emit(lambda _: table_input(text, read_table(text), AS_FOUND), self._offer)
-
-    def _offer(self, source: Input) -> None:
-        table = Table.of(source.arrays)
-        self._ask_columns(source, source.name, table, self._fresh(table))
+        self.opener.open(text, self._columns(self._fresh), always=True)
 
     def _choose_columns(self) -> None:
-        def present(run: Run) -> tuple[Input | None, str, Table, Settings]:
+        def present(run: Run) -> tuple[Input | None, Table, Any]:
             engine: Any = run.engine
-            return (
-                engine.source,
-                engine.source.name if engine.source else engine.settings.data,
-                engine.table,
-                engine.settings,
-            )
+            return engine.source, engine.table, engine.settings
 
-        self._canvas.asked.emit(present, lambda answer: self._ask_columns(*answer))
+        def show(source: Input | None, table: Table, settings: Any) -> None:
+            purpose = self._columns(self._fresh, settings)
+            self.opener.show(source.name if source else settings.data, purpose, lambda: _again(purpose, source, table))
 
-    def _ask_columns(self, source: Input | None, name: str, table: Table, settings: Settings) -> None:
-        if accepted(dialog := self._dialog(self._canvas, name, table, settings)):
-            chosen = dialog.settings()
-            self._canvas.begun.emit(lambda setup: replace(setup, source=source, settings=chosen))
-            self._canvas.play_wanted.emit()
+        self._canvas.asked.emit(present, lambda answer: show(*answer))
+
+
+def _again(purpose: Purpose, source: Input | None, table: Table) -> Reading:
+    """From its file, if that is as it was, so that it can be read in another way too."""
+    if source and source.path:
+        with suppress(LabError):
+            if (reading := purpose.read(source.path, source.options)).input == source:
+                return reading
+    return Reading(source, table=replace(table, notes=source.notes if source else ()))

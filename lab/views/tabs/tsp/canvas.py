@@ -11,21 +11,26 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QSizePolicy, QWidget
 
 from lab.core.arrays import Floats2
+from lab.engines.contract import Input
 from lab.engines.tsp.actions import AddCity, DeleteCity, MoveCity, StartFrom, TakeBack, Visit
 from lab.engines.tsp.engine import Routes
 from lab.engines.tsp.maps import map_beside
 from lab.engines.tsp.picture import RouteFrame, RouteViewport
 from lab.engines.tsp.settings import SOLVERS, RouteSettings
+from lab.formats import sheets
 from lab.formats.tsplib import read_tour
 from lab.runs.run import Run
 from lab.runs.setup import Setup
 from lab.views.outputs import offer_own_files
+from lab.views.tabs.preview.inputs import Places
+from lab.views.tabs.preview.opener import Opener
 from lab.views.tabs.tsp.display import MapDisplay
 from lab.views.widgets.controls import Button, ToolSet, fill, label, menu_button, reveal, toggle
 from lab.views.widgets.plot import Chart, Line
 from lab.views.widgets.view_parts import Attribute, Index, ViewPart
 
 _PICK_REACH = 12
+_TABLES = (*sheets.SUFFIXES, ".txt")
 _TOOLS = {
     "look": ("cursor-default-outline", "Look", "Click a city or an ant; drag to pan; right-click a city for more"),
     "edit": ("map-marker-plus-outline", "Edit", "Click to add a city, drag to move one, right-click to delete one"),
@@ -65,6 +70,9 @@ class RouteCanvas(MapDisplay):
         self._held: int | None = None
         self._stage = self._pane = 0
         self._shown_map: object = None
+        self._source: Input | None = None
+        self.opener = Opener(self)
+        self.preview = Button("table", "See the table as it was read, and choose its columns", self._preview)
         self.tool = ToolSet(self, _TOOLS, self._change_tool)
         self.explain = toggle(
             "school-outline", "Explain", "Pause, and follow one act of the solver", self._start_explaining
@@ -87,10 +95,10 @@ class RouteCanvas(MapDisplay):
         self._pager.hide()
 
     def tools(self) -> list[QWidget | None]:
-        tip = "Open a TSPLIB map or tour, or a table of places or fares (Ctrl+O)"
+        tip = "Open a table of places or fares, GPX, KML, GeoJSON or TSPLIB (Ctrl+O)"
         open_map = Button("folder-open-outline", tip, self.open_requested.emit, text="Open")
         doing = *self.tool.buttons.values(), self.explain, self.route
-        return [*doing, open_map, self.close_map, self._map_name, self.layers, self.fit_button()]
+        return [*doing, open_map, self.preview, self.close_map, self._map_name, self.layers, self.fit_button()]
 
     def view_parts(self) -> dict[str, ViewPart]:
         return {
@@ -124,6 +132,8 @@ class RouteCanvas(MapDisplay):
         self.explain.setChecked(False)
         self._map_name.setText(f" {setup.source.name}" if setup.source else "")
         reveal(self.close_map, setup.source is not None)
+        self._source = source = setup.source
+        reveal(self.preview, bool(source and source.path and source.path.suffix.lower() in _TABLES))
         self.show_ants.setVisible(settings.solver in ("ants", "mmas"))
         # Another solver on the same map keeps the view.
         if (shown := setup.source or (settings.map, settings.cities, settings.aspect, setup.seed)) != self._shown_map:
@@ -171,13 +181,19 @@ class RouteCanvas(MapDisplay):
         self.viewport_changed.emit()
 
     def open(self, path: Path) -> None:
-        if path.suffix.lower() != ".tour" or map_beside(path):
+        if path.suffix.lower() in _TABLES:
+            self.opener.open(path, Places(Routes, path), always=False)
+        elif path.suffix.lower() != ".tour" or map_beside(path):
             super().open(path)
         else:
             self.asked.emit(
                 lambda run: (read_tour(path, _routes(run).terrain.problem) + 1).tolist(),
                 lambda tour: self.intervened.emit(StartFrom(tour=tour)),
             )
+
+    def _preview(self) -> None:
+        if (source := self._source) and source.path:
+            self.opener.open(source.path, Places(Routes, source.path), source.options, always=True)
 
     def _fill_menu(self, menu: QMenu) -> None:
         if (frame := self.frame) is None:
