@@ -291,6 +291,9 @@ class LabWindow(QMainWindow):
 
     def _engine_for(self, path: Path) -> str | None:
         """The tab in view has first claim. Otherwise, if several fit, the user is asked."""
+        # Loggers write tables as .txt, but so much else is too that only a tab in view takes them for that.
+        if path.suffix.lower() == ".txt" and self.current_engine in VIEWS and VIEWS[self.current_engine].reads_tables:
+            return self.current_engine
         engines = _engines_for(path)
         if nearby := [engine for engine in (self.current_engine, *siblings(self.current_engine)) if engine in engines]:
             return nearby[0]

@@ -123,7 +123,11 @@ class User:
             if not isinstance(dialog, kind):
                 QTimer.singleShot(10, answer)
                 return
-            fill_in(dialog)
+            try:
+                fill_in(dialog)
+            except BaseException:
+                dialog.reject()  # or the test would hang
+                raise
             dialog.accept()
 
         QTimer.singleShot(0, answer)

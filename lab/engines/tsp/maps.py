@@ -16,7 +16,6 @@ from lab.core.state import digest
 from lab.core.streams import generator
 from lab.engines.tsp.settings import RouteSettings
 from lab.formats import sheets, waypoints
-from lab.formats.files import read_bytes
 from lab.formats.options import AS_FOUND, ReadOptions
 from lab.formats.places import read_places
 from lab.formats.problems import Metric, Problem, pack_names
@@ -73,7 +72,14 @@ def is_table(path: Path) -> bool:
     suffix = path.suffix.lower()
     if suffix in (".tsp", ".atsp", ".tour", *sheets.SUFFIXES, *waypoints.SUFFIXES):
         return suffix in sheets.SUFFIXES
-    return not _TSPLIB_KEY.search(read_bytes(path, sheets.MAX_BYTES)[:_TSPLIB_HEAD].replace(b"\0", b""))
+    # A pipe can be read only once.
+    if not path.is_file():
+        return suffix == ".txt"
+    try:
+        with path.open("rb") as file:
+            return not _TSPLIB_KEY.search(file.read(_TSPLIB_HEAD).replace(b"\0", b""))
+    except OSError:
+        return True  # reading it says what is wrong
 
 
 def read_map(path: Path, options: ReadOptions = AS_FOUND) -> Problem:
@@ -86,8 +92,9 @@ def read_map(path: Path, options: ReadOptions = AS_FOUND) -> Problem:
         return replace(problem, tour=read_tour(path, problem))
     if path.suffix.lower() in waypoints.SUFFIXES:
         return waypoints.read_waypoints(path, options)
-    problem = read_places(path, options) if is_table(path) else read_tsplib(path)
-    if options != AS_FOUND and not is_table(path):
+    has_rows = is_table(path)
+    problem = read_places(path, options) if has_rows else read_tsplib(path)
+    if options != AS_FOUND and not has_rows:
         problem = replace(problem, notes=(f"{path.name} is no table, so {listing(options.given())} had no effect.",))
     if problem.metric == Metric.MATRIX and not problem.points.any():
         return replace(problem, points=_lay_out(problem.costs))

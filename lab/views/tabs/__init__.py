@@ -24,13 +24,18 @@ class View:
     part: str = ""
 
     @property
+    def reads_tables(self) -> bool:
+        return ".csv" in self.suffixes
+
+    @property
     def full_title(self) -> str:
         return f"{self.title}: {self.part}" if self.part else self.title
 
 
 # The one tab that is no engine's.
 COMPARE = "compare"
-_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
+_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".dat", ".data", ".tab")
+_POINTS = (".gpx", ".kml", ".kmz", ".geojson", ".json")
 _DNA = (".dna", ".txt")
 _TEXTS = (".txt", ".md", ".ttf", ".otf", ".ttc")
 _PHOTOS = (".jpg", ".jpeg", ".webp", ".avif", ".bmp", ".gif", ".tif", ".tiff", ".heic")
@@ -41,7 +46,7 @@ VIEWS = {
         "TSP",
         "lab.views.tabs.tsp.canvas:RouteCanvas",
         "Maps and tours",
-        (".tsp", ".atsp", ".tour", *_TABLES),
+        (".tsp", ".atsp", ".tour", *_POINTS, *_TABLES),
     ),
     "life": View(
         "Game of Life",
@@ -65,7 +70,7 @@ VIEWS = {
         "Programs",
         "lab.views.tabs.programs.formula:FormulaCanvas",
         "Tables",
-        (*_TABLES, ".data"),
+        _TABLES,
         takes_text=True,
         part="Formulas",
     ),
@@ -79,7 +84,7 @@ VIEWS = {
         "Training",
         "lab.views.tabs.train.network:TrainCanvas",
         "Tables",
-        (*_TABLES, ".data", ".model"),
+        (*_TABLES, ".model"),
         takes_text=True,
         part="Network",
     ),

@@ -48,6 +48,14 @@ _OPTIONS = {
     ),
     "ticker": ("Ticker", "Which of the file's markets is traded", {}),
 }
+# What takes the place of a flag that an error names.
+_ADVICE = {
+    "--types": "Choose a type for the column, which makes gaps of such cells, or ignore it.",
+    "--dates": "Say which, under Dates.",
+    "--decimal": "Say which, under Numbers.",
+    "--coordinates": "Say what they are, under Coordinates.",
+    "--roles": "Or give the columns their roles here.",
+}
 # With another of these, the columns are others.
 _LAYOUT = ("sheet", "header_row", "separator")
 _NOTE_LINES, _TICKERS_OFFERED = 5, 2000
@@ -93,6 +101,10 @@ class PreviewDialog(QDialog):
     @property
     def is_busy(self) -> bool:
         return self._answered < self._asked
+
+    def accept(self) -> None:
+        if self.go.isEnabled():
+            super().accept()
 
     def _make_choices(self) -> QBoxLayout:
         row = fill(QHBoxLayout(), gap=6)
@@ -183,7 +195,8 @@ class PreviewDialog(QDialog):
             1 + self.fontMetrics().horizontalAdvance(note) // (self.width() - 40) for note in map(without_flags, notes)
         )
         self.notes.setFixedHeight(min(lines, _NOTE_LINES) * self.fontMetrics().lineSpacing() + 20)
-        summary = without_flags(review.summary)
+        advice = next((words for flag, words in _ADVICE.items() if f" Use {flag}" in review.summary), "")
+        summary = f"{without_flags(review.summary)} {advice}".strip()
         self.summary.setText(summary[:1].upper() + summary[1:])
         self.summary.setProperty("role", "" if review.is_ready else "refusal")
         self.summary.style().polish(self.summary)

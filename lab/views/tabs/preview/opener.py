@@ -8,7 +8,6 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from lab.core.errors import LabError
-from lab.engines.contract import Input
 from lab.formats.options import AS_FOUND, ReadOptions
 from lab.views.dialogs import accepted
 from lab.views.errands import Errands
@@ -54,15 +53,14 @@ class Opener(QObject):
         if asked != self._asked:
             return
         self._canvas.reading.emit("")
-        if always or review.notes or not review.is_ready:
-            if not accepted(dialog := PreviewDialog(self._canvas, name, purpose, reading, review)):
-                return
-            review = dialog.review
-        self._begin(review.source, review)
-
-    def _begin(self, source: Input | None, review: Review) -> None:
-        if (settings := review.settings) is None:
-            self._canvas.input_chosen.emit(source)
-        else:
-            self._canvas.begun.emit(lambda setup: replace(setup, source=source, settings=settings))
+        if review.is_ready and not (always or review.notes):
+            self._begin(review)
+        elif accepted(dialog := PreviewDialog(self._canvas, name, purpose, reading, review)):
+            self._begin(dialog.review)
             self._canvas.play_wanted.emit()
+
+    def _begin(self, review: Review) -> None:
+        if (settings := review.settings) is None:
+            self._canvas.input_chosen.emit(review.source)
+        else:
+            self._canvas.begun.emit(lambda setup: replace(setup, source=review.source, settings=settings))

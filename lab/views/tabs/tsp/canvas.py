@@ -14,7 +14,7 @@ from lab.core.arrays import Floats2
 from lab.engines.contract import Input
 from lab.engines.tsp.actions import AddCity, DeleteCity, MoveCity, StartFrom, TakeBack, Visit
 from lab.engines.tsp.engine import Routes
-from lab.engines.tsp.maps import map_beside
+from lab.engines.tsp.maps import is_table, map_beside
 from lab.engines.tsp.picture import RouteFrame, RouteViewport
 from lab.engines.tsp.settings import SOLVERS, RouteSettings
 from lab.formats import sheets
@@ -30,7 +30,7 @@ from lab.views.widgets.plot import Chart, Line
 from lab.views.widgets.view_parts import Attribute, Index, ViewPart
 
 _PICK_REACH = 12
-_TABLES = (*sheets.SUFFIXES, ".txt")
+_TABLES = (*sheets.SUFFIXES, ".txt", ".dat", ".data", ".tab")
 _TOOLS = {
     "look": ("cursor-default-outline", "Look", "Click a city or an ant; drag to pan; right-click a city for more"),
     "edit": ("map-marker-plus-outline", "Edit", "Click to add a city, drag to move one, right-click to delete one"),
@@ -181,7 +181,7 @@ class RouteCanvas(MapDisplay):
         self.viewport_changed.emit()
 
     def open(self, path: Path) -> None:
-        if path.suffix.lower() in _TABLES:
+        if path.suffix.lower() in _TABLES and is_table(path):
             self.opener.open(path, Places(Routes, path), always=False)
         elif path.suffix.lower() != ".tour" or map_beside(path):
             super().open(path)

@@ -1,0 +1,148 @@
+import threading
+
+import pytest
+import xlsxwriter
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+from user import pick_in_preview
+
+from lab.views.tabs.preview import purpose
+from lab.views.tabs.preview.dialog import PreviewDialog
+from lab.views.widgets.notes import NotesDialog
+
+ROWS = [[n, n % 7, 3 * n + n % 7] for n in range(1, 40)]
+TOWNS = "Our round\nStop no,Customer,X,Y\n1,Alby,10.75,59.91\n2,Borg,5.32,60.39\n3,Cove,10.4,63.43\n4,Dale,5.73,58.97\n"
+
+
+@pytest.fixture
+def opened(user, tmp_path):
+    def open_text(engine, text, fill_in, name="table.csv"):
+        user.paused_on(engine)
+        if text is not None:
+            (tmp_path / name).write_text(text)
+        if fill_in:
+            user.will_answer(PreviewDialog, fill_in)
+        user.drop(tmp_path / name)
+        user.until(lambda: user.tab.setup.source and user.tab.setup.source.name == name)
+        return user.tab.setup
+
+    return open_text
+
+
+def choose(user, dialog, option, value):
+    user.choose(dialog.choices[option], value)
+    user.until(lambda: not dialog.is_busy)
+
+
+def test_the_sheet_and_the_header_can_be_changed(user, opened, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        for name, rows in (("Big", [list("pqr"), *ROWS, *ROWS]), ("Mine", [[400, 500, 700], *ROWS])):
+            sheet = book.add_worksheet(name)
+            for row, cells in enumerate(rows):
+                sheet.write_row(row, 0, cells)
+
+    def fill_in(dialog):
+        assert "'Big' was read" in dialog.notes.toPlainText() and "--" not in dialog.notes.toPlainText()
+        choose(user, dialog, "sheet", "Mine")
+        assert dialog.grid.cells.names[0] == "column 1" and dialog.choices["header_row"].currentText() == "None"
+        choose(user, dialog, "header_row", "1")
+        assert dialog.grid.cells.names == ["400", "500", "700"] and not dialog.notes.isVisible()
+
+    setup = opened("formula", None, fill_in, "book.xlsx")
+    assert setup.source.arrays["values"].tolist() == ROWS and setup.settings.column == "700"
+    assert setup.source.options.given() == {"sheet": "Mine", "header_row": 1}
+
+
+def test_a_bad_cell_stops_the_start_until_its_column_is_given_a_type(user, opened):
+    def fill_in(dialog):
+        assert not dialog.go.isEnabled() and "line 2 should hold a number, not '<1'" in dialog.summary.text()
+        pick_in_preview(user, dialog, 1, 0, "Numbers")
+        assert dialog.go.isEnabled() and "Left out for a gap: 1 row" in dialog.summary.text()
+        pick_in_preview(user, dialog, 0, 1, "Outcome's errors")
+
+    text = "x,spread,y\n<1,1,2\n" + "".join(f"{x / 2},{1 + other},{y}\n" for x, other, y in ROWS)
+    assert opened("formula", text, fill_in, "log.txt").settings.errors == "spread"
+
+
+def test_places_get_their_roles_and_their_order_of_coordinates(user, opened):
+    def fill_in(dialog):
+        assert dialog.review.roles == ["ignore", "name", "x", "y"] and "may be degrees" in dialog.notes.toPlainText()
+        choose(user, dialog, "coordinates", "lon-lat")
+        assert "Alby is at latitude 59.91, longitude 10.75" in dialog.summary.text()
+        pick_in_preview(user, dialog, 0, 0, "Name")
+        assert dialog.review.roles == ["name", "ignore", "x", "y"]
+
+    opened("tsp", TOWNS, fill_in)
+    user.settle()
+    problem = user.tab.canvas.frame.problem
+    assert problem.is_globe and problem.names == list("1234")
+
+    def again(dialog):
+        assert dialog.choices["coordinates"].currentData() == "lon-lat"
+        pick_in_preview(user, dialog, 0, 1, "Name")
+
+    user.will_answer(PreviewDialog, again)
+    user.click(user.tab.canvas.preview)
+    user.until(lambda: user.tab.canvas.frame.problem.names[0] == "Alby")
+
+
+def test_a_table_that_is_refused_can_be_mended_in_the_preview(user, opened):
+    def fill_in(dialog):
+        assert not dialog.go.isEnabled() and "no two columns of coordinates" in dialog.summary.text()
+        pick_in_preview(user, dialog, 0, 1, "Latitude")
+        assert "must be the longitude" in dialog.summary.text()
+        pick_in_preview(user, dialog, 0, 2, "Longitude")
+
+    source = opened("tsp", "n,north,east\n7,59,10\n3,60,5\n4,63,11\n", fill_in).source
+    assert source.arrays["points"][0].tolist() == [10, 59, 0]
+
+
+def test_a_plain_table_of_places_opens_without_a_question(user, opened):
+    opened("tsp", "name,lat,lon\nA,1,2\nB,3,4\nC,5,1\n", None)
+    user.settle()
+    assert not user.tab.notes.isVisible()
+
+
+def test_a_ticker_can_be_chosen(user, opened):
+    def fill_in(dialog):
+        assert dialog.review.roles == ["date", "close", "ignore"]
+        choose(user, dialog, "ticker", "BBB")
+        assert dialog.review.roles == ["date", "ignore", "close"]
+
+    days = (f"{2000 + n // 300}-{1 + n // 25 % 12:02}-{1 + n % 25:02},{50 + n % 9},{90 + n % 7}\n" for n in range(900))
+    assert opened("trading", "Date,AAA,BBB\n" + "".join(days), fill_in).source.arrays["market"][0, 1] == 90
+
+
+def test_notes_can_be_read_again(user, opened):
+    opened("tsp", TOWNS, lambda dialog: None)
+    user.until(user.tab.notes.isVisible)
+    user.tab.banner.hide()
+    user.click(user.tab.notes)
+    user.until(lambda: user.window.findChild(NotesDialog))
+    dialog = user.window.findChild(NotesDialog)
+    assert user.tab.notes.text() == "Notes (3)" and dialog.page.toPlainText().startswith("Line 1 was skipped")
+    dialog.close()
+
+
+def test_two_thousand_columns_need_no_widget_each_and_take_roles_from_the_keys(user, opened):
+    def fill_in(dialog):
+        assert dialog.grid.cells.columnCount() == 2000 and len(dialog.findChildren(object)) < 300
+        dialog.grid.setCurrentIndex(dialog.grid.cells.index(0, 2))
+        user.qtbot.keyClick(dialog.grid, Qt.Key.Key_Space)
+        user.pick_from_menu(QApplication.activePopupWidget(), "Ignore, from here")
+        user.until(lambda: not dialog.is_busy)
+
+    rows = [[f"c{n}" for n in range(2000)], *([str((row * n + row) % 11 / 2) for n in range(2000)] for row in range(9))]
+    settings = opened("train", "\n".join(map(",".join, rows)), fill_in).settings
+    assert (settings.column, settings.inputs) == ("c1999", "c0,c1")
+
+
+def test_a_table_is_read_off_the_gui_thread(user, opened, monkeypatch):
+    def read_sheet(*arguments, read=purpose.read_sheet):
+        threads.append(threading.current_thread())
+        return read(*arguments)
+
+    threads = []
+    monkeypatch.setattr(purpose, "read_sheet", read_sheet)
+    opened("train", "a,b,c\n" + "".join(f"{a},{b},{c}\n" for a, b, c in ROWS), lambda dialog: None)
+    assert threads and threading.main_thread() not in threads
