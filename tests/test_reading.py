@@ -61,6 +61,7 @@ def opened(tmp_path):
         "% mass, accel, force\n" + lines(" "),
         "| mass | accel | force |\n|---|---|---|\n" + lines(" | ", "| ", " |"),
         SPLIT.format("   "),
+        "".join(f'"{line}"\r\n' for line in CLEAN.splitlines()),
         CLEAN.replace("6.5", "６.５").replace("force", "force\0"),  # noqa: RUF001
         "\ufeff\ufeff" + CLEAN,
         CLEAN.replace("6.5", "\x1b[32m6.5\x1b[0m").replace("30", "3.0D+01"),
@@ -93,6 +94,8 @@ def test_another_layout_gives_the_clean_table_and_no_note(opened, text):
         (SPLIT.format("mass,accel,force"), "Line 4 was skipped, for repeating the header"),
         (SPLIT.format("Second day"), "Line 4 was skipped, for holding only words: 'Second day'"),
         (SPLIT.format("Subtotal,15.75,60.375"), "Line 4 was skipped, as a summary"),
+        (CLEAN + "24.5,29.25,127.75\n", "Line 7 was skipped, as a summary"),
+        ('"TOA5","Hill","CR1000","123","Std.32","T1"\n' + CLEAN, "Line 1 was skipped"),
         (CLEAN + "Mean,5,25\nSD,2,9\n", "Lines 7 and 8 were skipped, as a summary"),
         (CLEAN + "\nSource: our lab, room 5\n", "Line 8 was skipped"),
         (CLEAN.replace(",30", ",30,check this"), "Line 5 was read without the words after the table"),
@@ -162,6 +165,21 @@ def test_names_that_differ_by_case_are_two_columns(opened):
 
 def test_a_row_of_groups_tells_repeated_names_apart(opened):
     assert opened("left,,right,\nx,y,x,y\n1,2,3,4\n5,6,7,8").names == ["x left", "y left", "x right", "y right"]
+
+
+def test_odd_headings_stay_as_they_are(opened):
+    assert opened("#,At 9:00,Event\n1,5,on\n2,6\n3,7\n4,8\n").names == ["#", "At 9:00", "Event"]
+    assert opened("% fat,# of meals\n1,2\n3,4").names == ["% fat", "# of meals"]
+    assert opened("a,,,,e\n1,2,3,4,5\n4,5,6,7,8").names[::4] == ["a", "e"]
+
+
+def test_a_last_row_of_gaps_is_data(opened):
+    assert len(opened("name,a,b,c\np,1,2,3\nq,3,4,5\nr,,,\n")) == 3
+
+
+def test_long_codes_and_durations_are_text(opened):
+    table = opened("id,lap,n\n12345678901234567891,45:10,1\n12345678901234567892,12:03,2\n12345678901234567893,13:01,2")
+    assert [len(column.levels) for column in table.columns[:2]] == [3, 3]
 
 
 def test_data_may_begin_with_a_hash(opened):
@@ -280,6 +298,8 @@ def test_a_date_and_its_time_are_one_cell_between_spaces(opened):
 
 def test_one_column_may_have_commas_and_spaces_in_it(opened):
     assert opened("x\n1,5\n2,25\n").values.tolist() == [[1.5], [2.25]]
+    assert "--separator comma" in opened("x\n1,5\n2,25\n").notes[0]
+    assert opened("x y\n1 100\n2 200\n").values.tolist() == [[1, 100], [2, 200]]
     assert opened("when\nJan 5, 1970\nJan 7, 1970\n").values.tolist() == [[4], [6]]
 
 

@@ -13,10 +13,10 @@ import numpy as np
 
 from lab.core.arrays import Ints
 from lab.core.errors import LabError, excerpt, listing
-from lab.formats.columns import find_column, split_unit
+from lab.formats.columns import MAX_MAGNITUDE, find_column, split_unit
 from lab.formats.files import naming
 from lab.formats.headers import HEAD_ROWS, Heading, Known, find_heading, is_comment, is_rule, value_kind
-from lab.formats.numerals import is_gap, shown_mark
+from lab.formats.numerals import GAPS, is_gap, is_number, read_numbers, shown_mark
 from lab.formats.options import AS_FOUND, ReadOptions
 from lab.formats.separators import COMMENT
 from lab.formats.sheets import MAX_CELLS, MAX_WIDTH, Row, Sheet, name_of, read_sheet
@@ -71,10 +71,14 @@ class _Samples(dict[int, list[str]]):
 
     def __init__(self, columns: list["Cells"]) -> None:
         self._columns = columns
+        # The gaps that were among them, as they were spelt.
+        self.gaps: dict[int, set[str]] = {}
 
     def __missing__(self, column: int) -> list[str]:
         cells = self._columns[column]
-        sample = [cell for cell in cells.sample(_SAMPLED) if not is_gap(cell)]
+        sample = cells.sample(_SAMPLED)
+        self.gaps[column] = gaps = {cell for cell in sample if cell.lower() in GAPS}
+        sample = [cell for cell in sample if cell not in gaps] if gaps else sample
         if len(sample) < 10 and len(cells) >= 2 * _SAMPLED:
             sample = [cell for cell in cells.distinct()[0].sample(_SAMPLED) if not is_gap(cell)]
         self[column] = sample
@@ -159,6 +163,7 @@ class _Skipped:
     def foot(self, rows: list[Row], width: int) -> int:
         """How many of the last rows are totals or remarks. At least one row stays."""
         typed, found, count = self._heading.typed, [], 0
+        lines = {row.line for row in rows}
         labels = Counter(_label(next(filter(None, row.cells), "")) for row in rows)
         for row in reversed(rows[1:]):
             filled = [cell for cell in row.cells if cell]
@@ -167,6 +172,9 @@ class _Skipped:
             is_remark = kinds <= {"gap", "word"} and (2 * len(filled) <= width or "word" in kinds) and width > 1
             is_remark = is_remark and (len(filled) < width or len(typed) > 1) and value_kind(filled[0]) == "word"
             is_remark = is_remark or (len(filled) < width and filled[0].endswith(":"))
+            # One word in a column of words is a row with gaps.
+            if len(filled) == 1 and len(row.cells) == width and row.cells.index(filled[0]) not in typed:
+                is_remark = is_remark and (" " in filled[0] or filled[0].endswith(":") or row.line - 1 not in lines)
             if _TOTAL.fullmatch(label) and labels[label] == 1:
                 found.append((row, "totals"))
             elif is_remark and (typed or len(filled) == 1 < width - 1):
@@ -236,7 +244,33 @@ def _data(sheet: Sheet, heading: Heading, skipped: _Skipped) -> tuple[list["Cell
         end = int(np.searchsorted(lines, last[-count].line))
         columns, lines = [column[:end] for column in columns], lines[:end]
         ragged = [row for row in ragged if row.line < last[-count].line]
-    return _with_ragged(columns, lines, ragged, heading, sheet.separator, skipped)
+    columns, lines = _with_ragged(columns, lines, ragged, heading, sheet.separator, skipped)
+    if len(lines) > 3 and _ends_in_sums(columns, heading.typed):
+        skipped.add(Row(int(lines[-1]), [column.text(len(lines) - 1) for column in columns]), "totals")
+        return [column[:-1] for column in columns], lines[:-1]
+    return columns, lines
+
+
+def _ends_in_sums(columns: list["Cells"], typed: list[int]) -> bool:
+    """Totals under any label, or none. One sum alone could be chance, unless a cell beside it is empty."""
+    last = [column.text(len(column) - 1) for column in columns]
+    numeric = [column for column in typed if column < len(last) and is_number(last[column])]
+    sums = 0
+    for column in numeric:
+        cells, mark = columns[column], shown_mark(columns[column][-_SAMPLED:].texts()) or "."
+        # Most tables fail on their last few rows.
+        tail = read_numbers(cells[-_FOOT_ROWS:], mark).values
+        if not (tail < 0).any() and np.nansum(tail[:-1]) > 1.01 * tail[-1]:
+            return False
+        if (tail < 0).any() and len(cells) > _AT_ONCE:
+            return False
+        values = read_numbers(cells, mark).values
+        if not np.abs(values[np.isfinite(values)]).max(initial=0) < MAX_MAGNITUDE:
+            return False
+        if not np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4, atol=0):
+            return False
+        sums += int(np.count_nonzero(np.nan_to_num(values[:-1])) > 2)
+    return sums > 1 or (sums == 1 and not all(last))
 
 
 def _rows(columns: list["Cells"], lines: Ints, rows: Ints) -> list[Row]:
@@ -260,7 +294,7 @@ def _suspects(columns: list["Cells"], lines: Ints, heading: Heading) -> Iterator
         # A rule of dashes starts like a number.
         is_suspect[:2] = is_suspect[-2:] = True
         if witness:
-            rows = np.flatnonzero(columns[0].starts_with(b" #/%`sS"))
+            rows = np.flatnonzero(columns[0].starts_with(b" #/%`@sS"))
             is_suspect[rows] |= columns[0][rows].matches(rf"{COMMENT}|^\s*(?i:sub-?total)")
     rows = np.flatnonzero(is_suspect)
     blank = rows

@@ -60,9 +60,9 @@ class Cells:
     def sample(self, count: int) -> list[str]:
         """Spread over the whole column."""
         step = max(1, len(self) // count)
-        return (
-            self if step == 1 else Cells.joined(self[at : at + 10] for at in range(0, len(self), 10 * step))
-        ).texts()
+        if step < 5:
+            return self.texts()[::step]
+        return Cells.joined(self[at : at + 20] for at in range(0, len(self), 20 * step)).texts()
 
     def distinct(self) -> tuple["Cells", Ints]:
         """In order of first appearance, and which of them each cell is."""

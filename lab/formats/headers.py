@@ -80,6 +80,9 @@ class _Head:
         ending = [row for row in rows[len(rows) // 2 :] if len(row.cells) == width and not row.cells[0].startswith("`")]
         self.has_comments = not ending or not all(row.cells[0].startswith("#") for row in ending)
         self.comments = marked if self.has_comments else []
+        # Over a column that counts the rows, # is a heading.
+        if not is_spaced and ending and _is_count([row.cells[0] for row in ending]):
+            self.comments = [row for row in self.comments if row.cells[0] != "#" or _filled(row) < 2]
         commented = {row.line for row in self.comments}
         self.rows = [row for row in rows if row.line not in commented] or rows
         self.usual = usual_width([_filled(row) for row in self.rows])
@@ -147,7 +150,8 @@ class _Head:
     def fitted(self, row: Row) -> Row:
         """A header as it was meant: without the sign of a comment, and with `t (s)` in one cell."""
         cells = row.cells
-        if _COMMENT.match(cells[0]) and not re.match(r"# ?of ", cells[0]):
+        is_name = re.match(r"# ?of " if self.is_spaced else r"# ?of |% ?\w+$", cells[0]) and len(cells) > 1
+        if row in self.comments and not is_name:
             bare = cells[0].lstrip("#/% ")
             cells = [bare, *cells[1:]] if bare else cells[1:] if len(cells) > self.width else cells
         for pattern in (r"\s*[,;\t]\s*", r"\s+(?![(\[])"):
@@ -161,7 +165,7 @@ class _Head:
         cells = [cell for cell in row.cells if cell]
         surplus = max(0, len(cells) - self.width) if self.is_spaced else 0
         titles = sum(bool(_TITLE_CELL.fullmatch(cell[:LONGEST])) or self.kind(cell) != "word" for cell in cells[:9])
-        return known(row.cells), len(set(cells)) - 2 * surplus, -titles
+        return known(row.cells), min(len(set(cells)), self.width) - 2 * surplus, -titles
 
     def is_numbered_header(self, row: Row, below: list[Row]) -> bool:
         """Columns may be named by years, by wavelengths or, by pandas, from 0."""
@@ -173,6 +177,11 @@ class _Head:
         if not row.cells[0] and all(row.cells[1:]) and all(each.cells[0] for each in below) and 0 not in self.types:
             return True
         return _is_series(cells) and not any(_is_series(each.cells[-len(cells) :]) for each in below[:5])
+
+
+def _is_count(cells: list[str]) -> bool:
+    numbers = [int(cell) if re.fullmatch("[0-9]{1,9}", cell) else -9 for cell in cells]
+    return all(after == before + 1 for before, after in pairwise(numbers)) and numbers[0] >= 0
 
 
 def _is_series(cells: list[str]) -> bool:
@@ -230,6 +239,12 @@ def _header_by_types(head: _Head, known: Known) -> Row | None:
         _holds_units(row) and row.line > commented[0].line and _is_plainly_units(row) for row in candidates
     ):
         candidates = commented
+    # A header may leave most columns without a name.
+    candidates = candidates or [
+        row
+        for row in above[-1:]
+        if _filled(row) > 1 and head.is_wordy(row) and end not in head.after_blank and len(row.cells) == head.width
+    ]
     if candidates:
         return max(candidates, key=lambda row: head.merit(row, known))
     full = [row for row in head.rows[: first + 20] if head.is_full(row)]

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -105,6 +106,13 @@ def _is_date_heading(name: str) -> bool:
 
 
 def _kind_of(sample: list[str]) -> str:
+    # A number of so many digits would lose its last ones.
+    if (
+        sample
+        and all(len(cell) > 16 and cell.isdecimal() for cell in sample)
+        and not all(cell.endswith("000") for cell in sample)
+    ):
+        return "text"
     if re.fullmatch(r"(?:-?[0-9]{1,99}(?:\.[0-9]{1,99})?\n)*", "\n".join([*sample, ""])):
         return "number"
     counts, kinds = Counter(sample), Counter[str]()
@@ -119,7 +127,9 @@ def _kind_of(sample: list[str]) -> str:
     is_qualified = kind == "number" and all(_QUALIFIED.fullmatch(cell[:40]) for cell in strays)
     # Such as 0, 1, 2 and 3+.
     is_few_levels = len(counts) <= min(_FEW_LEVELS, len(sample) / 4) and others >= _FEW_STRAYS
-    if others and (not kinds[kind] or (is_few_levels and kind == "number" and not is_qualified)):
+    # Such as 12:03 and 45:10, which are no times of day.
+    are_durations = kind == "time" and any(re.match(r"\d+:\d\d", cell) for cell in strays)
+    if others and (not kinds[kind] or are_durations or (is_few_levels and kind == "number" and not is_qualified)):
         return "text"
     is_slip = kinds[kind] > others and others <= _FEW_STRAYS
     return kind if kinds[kind] >= _MOSTLY * len(sample) or is_slip or (is_qualified and strays) else "text"
@@ -129,36 +139,33 @@ def marked_numbers(body: Body, column: int) -> Marked:
     """The decimal mark is the user's, the one that the column shows, or else the one that the table shows."""
     cells, sample, name = body.columns[column], body.samples[column], body.names[column]
     given = {"point": ".", "comma": ","}.get(body.options.decimal, "")
+    read = partial(read_numbers, cells, gaps=body.samples.gaps[column])
     is_workbook = bool(body.sheet.names)
     # A workbook's own numbers always come with a point.
     if is_workbook and (values := cells.floats([""])) is not None:
         return Marked(Numbers(values, []), ".")
     if mark := given or shown_mark(sample):
-        return Marked(read_numbers(cells, mark), mark)
+        return Marked(read(mark), mark)
     if body.sheet.separator != ";" and (values := cells.floats()) is not None:
-        return (
-            Marked(Numbers(values, []), ".")
-            if not _has_decimal_commas(body, sample)
-            else Marked(read_numbers(cells, ","), ",")
-        )
+        return Marked(Numbers(values, []), ".") if not _has_decimal_commas(body, sample) else Marked(read(","), ",")
     marked = np.flatnonzero(cells.matches("[0-9][.,]|[.,][0-9]"))
     # Only a mark before three digits leaves any doubt.
     telling = marked[~cells[marked].matches(r"^[^0-9]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$")]
     mark = shown_mark(cells[telling[:1000]].texts())
     doubtful = next((row for row in marked[:1000] if (found := numeral(cells.text(row))) and found.is_ambiguous), None)
     if mark or doubtful is None:
-        return Marked(read_numbers(cells, mark or "."), mark or ".")
+        return Marked(read(mark or "."), mark or ".")
     cell, line = cells.text(doubtful), body.lines[doubtful]
     if mark := body.decimal_mark:
-        return Marked(read_numbers(cells, mark), mark)
-    numbers = read_numbers(cells, ".")
+        return Marked(read(mark), mark)
+    numbers = read(".")
     if "," in cell and body.sheet.separator != ",":
         fault = f"on line {line}, the comma in {cell} could mark thousands or decimals. Use --decimal point or comma."
         return Marked(numbers, ".", fault=fault)
     if "," in cell or body.sheet.separator == ";":
-        read = f"{numbers.values[doubtful]:g}"
+        value = f"{numbers.values[doubtful]:g}"
         return Marked(
-            numbers, ".", note=f"In {excerpt(name)}, {cell} was read as {read}. Use --decimal comma if it is not."
+            numbers, ".", note=f"In {excerpt(name)}, {cell} was read as {value}. Use --decimal comma if it is not."
         )
     return Marked(numbers, ".")
 
@@ -210,10 +217,10 @@ def _text(body: Body, at: int, like: Column | None, *, exact: bool, is_guess: bo
             f'Use --types "{name}=exact" to tell them apart.'
         )
     sample = body.samples[at]
-    if is_guess and 2 * sum(map(is_number, sample)) > len(sample):
-        word = next(cell for cell in sample if not is_number(cell))
+    words = [cell for cell in sample if not is_number(cell)] if is_guess else sample
+    if 0 < 2 * len(words) < len(sample):
         notes.append(
-            f"{excerpt(name)} is mostly numbers, but was read as text for cells such as {excerpt(word)}. "
+            f"{excerpt(name)} is mostly numbers, but was read as text for cells such as {excerpt(words[0])}. "
             f'Use --types "{name}=number" to make those gaps.'
         )
     # The levels are sound, and checking a million of them would hold up the window.

@@ -1,7 +1,7 @@
 """Numbers, gaps and units, as tables spell them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -98,9 +98,11 @@ class Numbers(NamedTuple):
     unit: str = ""
 
 
-def read_numbers(cells: "Cells", mark: str) -> Numbers:
-    """A number with another decimal mark, or with another unit than the first, is a stray."""
-    gaps = {cell for cell in cells.sample(200) if is_gap(cell)}
+def read_numbers(cells: "Cells", mark: str, gaps: Collection[str] = ()) -> Numbers:
+    """A number with another decimal mark, or with another unit than the first, is a stray.
+
+    It is quicker if told how the `gaps` are spelt.
+    """
     plain = cells if mark == "." else cells.swapped(",", ".")
     if (values := plain.floats(gaps)) is not None or (values := (plain := plain.trimmed()).floats(gaps)) is not None:
         return Numbers(values, [])

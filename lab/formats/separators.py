@@ -13,9 +13,10 @@ from lab.formats.dates import moment_kind
 from lab.formats.numerals import is_number
 from lab.formats.options import SEPARATORS
 
-COMMENT = r"^\s*(?:#|//|%[ %]|%$|```)"
+COMMENT = r"^\s*(?:#|//|%[ %]|%$|```|@(?i:relation|attribute|data)\b)"
 _SAMPLED_BYTES, _SAMPLED_RECORDS, _JUDGED_RECORDS, _JUDGED_CELLS = 2**18, 500, 20, 30
 _BLOCK = 2**20
+_WRAPPED = re.compile(rb'"(?:[^"]|"")*+"')
 _OTHERS = re.compile(r'[\t;|,"]')
 
 
@@ -44,6 +45,14 @@ def _has_spare_spaces(data: bytes) -> bool:
         if (np.maximum(block[1:], block[:-1]) == ord(" ")).any():
             return True
     return data.startswith(b" ") or data.endswith(b" ")
+
+
+def unwrapped(data: bytes) -> bytes:
+    """A spreadsheet that did not know the separator puts each line in one cell, and saves it in quotation marks."""
+    lines = data[:_SAMPLED_BYTES].splitlines()[:_JUDGED_RECORDS]
+    if len(lines) < 2 or not all(_WRAPPED.fullmatch(line) and re.search(rb"[,;\t]", line) for line in lines):
+        return data
+    return b"".join(re.sub(rb'(?m)^"|"(?=\r?$)', b"", block).replace(b'""', b'"') for block in _blocks(data))
 
 
 def _blocks(data: bytes) -> Iterator[bytes]:
@@ -87,7 +96,8 @@ def find_separator(data: bytes, given: str = "") -> tuple[str, int]:
 def _is_one_column(lines: list[str]) -> bool:
     """Under a plain heading, 1,5 is a number and Jan 5, 2020 is a date."""
     is_headed = len(lines) > 1 and not _OTHERS.search(lines[0]) and not is_number(lines[0].strip())
-    return is_headed and all(_is_value(line.strip()) for line in lines[1:_SAMPLED_RECORDS])
+    cells = [line.strip() for line in lines[1:_SAMPLED_RECORDS]]
+    return is_headed and all(moment_kind(cell) or (is_number(cell) and not re.search(r"\d \d", cell)) for cell in cells)
 
 
 def _is_value(cell: str) -> bool:

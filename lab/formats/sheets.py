@@ -19,7 +19,7 @@ from lab.core.errors import LabError, excerpt, listing
 from lab.formats.columns import tidied
 from lab.formats.files import decode, naming, read_bytes
 from lab.formats.options import AS_FOUND, SEPARATORS, ReadOptions
-from lab.formats.separators import delimiter, find_separator, squeezed
+from lab.formats.separators import delimiter, find_separator, squeezed, unwrapped
 
 if TYPE_CHECKING:
     from lab.formats.cells import Cells
@@ -103,7 +103,8 @@ def read_sheet(source: Path | str, options: ReadOptions = AS_FOUND) -> Sheet:
         data = text.lstrip("\ufeff").encode()
         del text
     with naming(source):
-        return replace(_text_sheet(data, options), notes=tuple(notes))
+        sheet = _text_sheet(data, options)
+    return replace(sheet, notes=(*notes, *sheet.notes))
 
 
 def name_of(source: Path | str) -> Path:
@@ -122,8 +123,14 @@ def _text_sheet(data: bytes, options: ReadOptions) -> Sheet:
         raise LabError("it is empty.")
     if b"\n" not in data[:_BLOCK]:
         data = data.replace(b"\r", b"\n") + b"\n"
-    separator, width = find_separator(data, separator)
-    return _split(squeezed(data, separator), separator, width, numbered_by_line=True)
+    data = unwrapped(data)
+    found, width = find_separator(data, separator)
+    sheet = _split(squeezed(data, found), found, width, numbered_by_line=True)
+    if width == 1 and not separator and found != "," and re.search(rb"[0-9],[0-9]", data[:_BLOCK]):
+        return replace(
+            sheet, notes=("The table was read as one column with decimal commas. Use --separator comma for two.",)
+        )
+    return sheet
 
 
 def _split(data: bytes, separator: str, width: int, *, numbered_by_line: bool) -> Sheet:
