@@ -229,7 +229,7 @@ def _header_by_types(head: _Head, known: Known) -> Row | None:
         if candidates and row.line in head.after_blank and not all(map(_holds_units, candidates)):
             break
     end = head.rows[first].line if first < len(head.rows) else head.rows[-1].line
-    commented = [head.fitted(row) for row in head.comments if row.line < end]
+    commented = [head.fitted(row) for row in head.comments if row.line < end and row.cells[0][0] not in "@`"]
     # As NumPy writes it. A comment with another number of words is only a comment.
     commented = [row for row in commented if len(row.cells) == head.width and head.is_wordy(row) and head.is_full(row)]
     if commented and len(commented) > 1 and _holds_units(commented[-1]) and not _holds_units(commented[-2]):
