@@ -1,5 +1,6 @@
 """The default trainer beside scikit-learn's histogram gradient boosting, on real tables."""
 
+import shlex
 import tempfile
 import time
 from pathlib import Path
@@ -112,7 +113,7 @@ def tables(options):
                 theirs.append(boosting_grades(run.engine))
             (grade, auc, seconds), (its_grade, its_auc, its_seconds) = np.mean(ours, axis=0), np.mean(theirs, axis=0)
             leads.append(grade - its_grade)
-            flags = "".join(f", `--{setting} {value}`" for setting, value in settings.items())
+            flags = "".join(f", `--{setting} {shlex.quote(value)}`" for setting, value in settings.items())
             yield (
                 f"{name}: {result['column']}{flags}",
                 "R²" if result["measure"] == "r_squared" else "accuracy",
