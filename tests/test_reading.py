@@ -332,10 +332,19 @@ def test_lines_are_counted_through_cells_of_several_lines(opened):
         opened('a,b\n"x\ny\nz",1\n\nw,2\nv,3\nu,oops\nt,4').usable(1)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_a_first_accent_far_down_is_read_rightly(opened, encoding):
     table = opened("town,n\n" + "Lima,1\n" * 40_000 + "Zürich,2\n", encoding)
     assert table.columns[0].levels == ["Lima", "Zürich"] and len(table.notes) == (encoding == "cp1252")
+
+
+def test_a_broken_letter_in_utf_8_loses_no_row(tmp_path):
+    (path := tmp_path / "cut.csv").write_bytes("town,n\nZürich,1\nGenève,2\n".encode() * 50 + b"Z\xc3")
+    assert read_table(path).values[:2, 1].tolist() == [1, 2]
+
+
+def test_an_accent_may_end_the_file(opened):
+    assert opened("n,word\n1,tea\n2,café", "cp1252").columns[1].levels == ["tea", "café"]
 
 
 def test_a_workbook_gives_its_fullest_sheet_on_show_and_names_the_others(tmp_path):

@@ -67,6 +67,8 @@ class Cells:
     def distinct(self) -> tuple["Cells", Ints]:
         """In order of first appearance, and which of them each cell is."""
         encoded = self._array.dictionary_encode().combine_chunks()
+        if len(encoded.dictionary) > _AT_ONCE:
+            release_memory()
         return Cells(pa.chunked_array([encoded.dictionary])), encoded.indices.to_numpy().astype(np.int64)
 
     def matches(self, pattern: str) -> Flags:

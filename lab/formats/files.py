@@ -1,5 +1,6 @@
 """Reading and writing whole files, with errors that a user can act on."""
 
+import codecs
 import os
 import stat
 import time
@@ -54,12 +55,17 @@ def read_text(path: Path, limit: int) -> str:
 
 
 def decode(data: bytes, name: str) -> str:
+    return data.decode(encoding_of(data, name), "replace")
+
+
+def encoding_of(data: bytes, name: str) -> str:
+    """By Python's name for it."""
     import chardet
 
     encoding = chardet.detect(data, max_bytes=max(len(data), 1), include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise LabError(f"{name} is not a text file.")
-    return data.decode(encoding, "replace")
+    return codecs.lookup(encoding).name
 
 
 @contextmanager

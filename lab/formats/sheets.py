@@ -1,5 +1,6 @@
 """The first stage of reading a table: from a file, or from pasted text, to rows of cells."""
 
+import codecs
 import csv
 import io
 import json
@@ -17,7 +18,7 @@ import numpy as np
 from lab.core.arrays import Ints
 from lab.core.errors import LabError, excerpt, listing
 from lab.formats.columns import tidied
-from lab.formats.files import decode, naming, read_bytes
+from lab.formats.files import encoding_of, naming, read_bytes
 from lab.formats.options import AS_FOUND, SEPARATORS, ReadOptions
 from lab.formats.separators import delimiter, find_separator, squeezed, unwrapped
 
@@ -94,14 +95,14 @@ def read_sheet(source: Path | str, options: ReadOptions = AS_FOUND) -> Sheet:
     notes = [f"{source.name} is no workbook, so it has no sheet to choose."] if options.sheet else []
     if b"\x1b" in data:
         data = _COLOUR_CODE.sub(b"", data)
+    # An accent at the very end would be taken for half a letter of UTF-8, and Arrow cannot read that.
+    if not data[-1:].isascii() and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        data += b"\n"
     # Arrow reads UTF-8, which ASCII is already.
-    if not data.isascii():
-        text = decode(data, source.name)
-        if len(text) == len(data):
+    if not data.isascii() and (encoding := encoding_of(data, source.name)) != "utf-8":
+        data = data.decode(encoding, "replace").lstrip("\ufeff").encode()
+        if encoding == "cp1252":
             notes.append("The file is not in UTF-8, so its letters were read as Western European (Windows-1252).")
-        del data
-        data = text.lstrip("\ufeff").encode()
-        del text
     with naming(source):
         sheet = _text_sheet(data, options)
     return replace(sheet, notes=(*notes, *sheet.notes))
