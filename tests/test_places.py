@@ -61,6 +61,7 @@ def opened(tmp_path):
         ("a.csv", "name,latitude,longitude\n,-,-\n" + each("{name},{lat},{lon}")),
         ("a.csv", "name,x (deg),y (deg)\n" + each("{name},{lon},{lat}")),
         ("a.csv", "Stop no,Customer,Latitude,Longitude\n" + each("{lat}1,{name},{lat},{lon}")),
+        ("a.csv", "name,lat,lon\n" + each("{name},{lat},{lon}").replace("-10.4", "(10.4)")),
         ("a.dat", "# name lat lon\n" + each("{name} {lat} {lon}")),
         ("a.csv", "name,address,lat,lon\n" + each('{name},"24 High Street\nLondon N0 4AB\nUK",{lat},{lon}', "\r\n")),
     ],

@@ -199,6 +199,7 @@ def test_data_may_begin_with_a_hash(opened):
         ("1,23,456|1,500|2", [123456, 1500, 2], ""),
         ("1.5 x 10^3|2E-1|+.5", [1500, 0.2, 0.5], ""),
         ("'-1'|'1'|'2.5", [-1, 1, 2.5], ""),
+        ("1,5-|2,25|3", [-1.5, 2.25, 3], ""),
         ("1,500|2,25|3", [1.5, 2.25, 3], ""),
     ],
 )
@@ -381,6 +382,8 @@ def test_new_rows_in_another_unit_are_refused(opened, tmp_path):
     model = opened("mass (kg),y\n1,2\n3,4")
     (path := tmp_path / "new.csv").write_text("Mass\n5\n")
     assert read_like(path, model, 1)[0].usable(0).tolist() == [5]
+    with pytest.raises(LabError, match="had the type number in training"):
+        read_like(path, model, 1, ReadOptions(types="mass=text"))
     path.write_text("mass (g)\n5\n")
     with pytest.raises(LabError, match="its unit is 'g'"):
         read_like(path, model, 1)[0].usable(0)

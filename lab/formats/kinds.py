@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats
-from lab.core.errors import excerpt
+from lab.core.errors import LabError, excerpt
 from lab.formats.bodies import Body, spelt_lines
 from lab.formats.columns import MAX_MAGNITUDE, Column, folded
 from lab.formats.dates import moment_kind, numbered_dates, read_dates, read_times, shown_order, spelt
@@ -55,9 +55,11 @@ class Dated(NamedTuple):
 def read_column(body: Body, column: int, *, like: Column | None = None, given: str = "") -> Typed:
     """As the kind that another column is `like`, as the type `given` by the user, or as its cells suggest."""
     name, lenient = body.names[column], bool(given)
-    kind = given or (like.kind if like else _kind_of(body.samples[column]))
+    kind = like.kind if like else given or _kind_of(body.samples[column])
+    if like and given not in ("", like.kind, "exact" if like.kind == "text" else ""):
+        raise LabError(f"{excerpt(name)} cannot have the type {given}, since it had the type {like.kind} in training.")
     if kind in ("text", "exact"):
-        return _text(body, column, like, exact=kind == "exact", is_guess=not (like or given))
+        return _text(body, column, like, exact=given == "exact", is_guess=not (like or given))
     if kind == "time":
         times = read_times(body.columns[column])
         return _checked(body, column, Column(name=name, kind="time"), times, "a time of day", lenient=lenient)

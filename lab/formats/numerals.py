@@ -58,9 +58,11 @@ class Numeral(NamedTuple):
 
 def numeral(cell: str) -> Numeral | None:
     text = cell.translate(_PLAIN_SIGNS).strip("'") if len(cell) <= LONGEST else ""
-    # Accounts put a loss in brackets.
+    # Accounts put a loss in brackets, or its sign last.
     if text.startswith("(") and text.endswith(")"):
         text = f"-{text[1:-1]}"
+    elif text.endswith("-") and ("." in text or "," in text):
+        text = f"-{text[:-1]}"
     if not (found := _DRESSED.fullmatch(text)) or (found["sign"] and found["inner_sign"]):
         return None
     unit = found["unit"] or ""

@@ -12,7 +12,7 @@ from lab.core.errors import LabError, excerpt, listing
 from lab.formats.bodies import Body, find_body
 from lab.formats.fares import Matrices, listed_fares, measured
 from lab.formats.files import naming
-from lab.formats.numerals import is_number
+from lab.formats.numerals import is_number, numeral
 from lab.formats.options import AS_FOUND, ReadOptions
 from lab.formats.problems import MAX_MAGNITUDE, Metric, Problem, check_count, pack_details, pack_names
 from lab.formats.sheets import Sheet, read_sheet
@@ -278,7 +278,9 @@ def _angles(body: Body, column: int, role: str) -> Floats:
 
 def _angle(cell: str, line: int, role: str) -> float:
     sides, limit = ("NS", 90) if role == "latitude" else ("EW", 360)
-    if found := _ANGLE.fullmatch(cell[:60].upper().replace("\u2212", "-")):
+    number = numeral(cell)
+    text = number.sign + number.digits if number and (number.power, number.unit) == ("0", "") else cell[:60]
+    if found := _ANGLE.fullmatch(text.upper().replace("\u2212", "-")):
         before, *parts, after = found.groups("0")
         degrees, minutes, seconds = (float(part.replace(",", ".")) for part in parts)
         angle = degrees + minutes / 60 + seconds / 3600
