@@ -1,5 +1,6 @@
 """`nature-lab`, or `python -m lab`."""
 
+import io
 import os
 import signal
 import sys
@@ -12,6 +13,9 @@ def main() -> int:
     signal.signal(signal.SIGINT, lambda *_: os._exit(130))
     from lab.cli.commands import dispatch
 
+    # A column's name may have letters that the terminal, or a pipe on Windows, has not.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     return dispatch(sys.argv[1:])
 
 

@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from lab.engines.contract import Input
-from lab.formats.datasets import Table
 from lab.formats.options import AS_FOUND, ReadOptions
+
+if TYPE_CHECKING:
+    from lab.formats.datasets import Table
 
 
 class Tabular(ABC):
@@ -23,7 +25,7 @@ def read_options_of(engine: type) -> Mapping[str, str]:
     return engine.read_options if issubclass(engine, Tabular) else {}
 
 
-def table_input(source: Path | str, table: Table, options: ReadOptions) -> Input:
+def table_input(source: Path | str, table: "Table", options: ReadOptions) -> Input:
     """Of a table that was read from a file, or from pasted text."""
     path = source.absolute() if isinstance(source, Path) else None
     return Input(

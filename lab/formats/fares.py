@@ -7,13 +7,14 @@ import numpy as np
 
 from lab.core.arrays import Floats
 from lab.core.errors import LabError, excerpt, listing
-from lab.formats.bodies import Body, spelt_lines
+from lab.formats.bodies import Body
 from lab.formats.headers import is_comment, is_rule
 from lab.formats.kinds import marked_numbers
 from lab.formats.numerals import GAPS, complaint, is_number
 from lab.formats.options import ReadOptions
 from lab.formats.problems import MAX_MAGNITUDE, Metric, Problem, check_count, pack_details, pack_names
 from lab.formats.sheets import Row, Sheet
+from lab.formats.skipping import spelt_lines
 
 _NO_ROAD = GAPS | {"x", "inf", "infinity", "∞"}
 _TITLE_ROWS, _LABEL_COLUMNS = 30, 4

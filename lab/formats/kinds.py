@@ -9,10 +9,11 @@ import numpy as np
 
 from lab.core.arrays import Floats
 from lab.core.errors import LabError, excerpt
-from lab.formats.bodies import Body, spelt_lines
+from lab.formats.bodies import Body
 from lab.formats.columns import MAX_MAGNITUDE, Column, folded
 from lab.formats.dates import moment_kind, numbered_dates, read_dates, read_times, shown_order, spelt
 from lab.formats.numerals import TEXT_GAPS, Numbers, complaint, is_gap, is_number, numeral, read_numbers, shown_mark
+from lab.formats.skipping import spelt_lines
 
 if TYPE_CHECKING:
     from lab.formats.cells import Cells

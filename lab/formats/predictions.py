@@ -1,10 +1,12 @@
 """What a model says of a table's rows."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from lab.formats.datasets import Table
 from lab.formats.tables import csv_bytes
+
+if TYPE_CHECKING:
+    from lab.formats.datasets import Table
 
 
 class Predictions(NamedTuple):
@@ -13,7 +15,7 @@ class Predictions(NamedTuple):
     columns: dict[str, list[str]]
     outcome: str
     values: list[str] | list[float]
-    table: Table
+    table: "Table"
     inputs: list[int]
     probabilities: Mapping[str, list[float]] = {}
     is_submission: bool = False

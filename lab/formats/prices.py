@@ -10,13 +10,14 @@ import numpy as np
 from lab.core.arrays import Floats, Floats2, Ints
 from lab.core.errors import LabError, excerpt, listing
 from lab.formats import dates
-from lab.formats.bodies import Body, read_body, spelt_lines
+from lab.formats.bodies import Body, read_body
 from lab.formats.columns import folded
 from lab.formats.fares import measured
 from lab.formats.files import naming
 from lab.formats.kinds import read_dates_of
 from lab.formats.numerals import is_number
 from lab.formats.options import AS_FOUND, ReadOptions
+from lab.formats.skipping import spelt_lines
 
 MAX_DAYS, PRICE_RANGE = 50_000, (1e-9, 1e12)
 ROLES = {"date": "Date", "close": "Close", "ticker": "Ticker", "advancing": "Advancing", "declining": "Declining"}

@@ -8,6 +8,7 @@ from user import pick_in_preview
 
 from lab.views.tabs.preview import purpose
 from lab.views.tabs.preview.dialog import PreviewDialog
+from lab.views.tabs.train.predictions import PredictionsDialog, predict_for_table
 from lab.views.widgets.notes import NotesDialog
 
 ROWS = [[n, n % 7, 3 * n + n % 7] for n in range(1, 40)]
@@ -146,3 +147,18 @@ def test_a_table_is_read_off_the_gui_thread(user, opened, monkeypatch):
     monkeypatch.setattr(purpose, "read_sheet", read_sheet)
     opened("train", "a,b,c\n" + "".join(f"{a},{b},{c}\n" for a, b, c in ROWS), lambda dialog: None)
     assert threads and threading.main_thread() not in threads
+
+
+def test_a_table_to_predict_for_can_be_told_its_decimal_mark(user, opened, tmp_path):
+    opened("formula", "x,y\n" + "".join(f"{n / 2},{n}\n" for n in range(12)), lambda dialog: None)
+    user.until(lambda: user.tab.steps > 2)
+    (tmp_path / "new.csv").write_text("id;x\n1;1,500\n")
+    user.will_choose_file(tmp_path / "new.csv")
+    predict_for_table(user.tab.canvas)
+    user.until(lambda: user.window.findChild(PredictionsDialog))
+    dialog = user.window.findChild(PredictionsDialog)
+    user.until(lambda: "Say which, under Numbers" in dialog.status.text())
+    user.choose(dialog.choices["decimal"], "comma")
+    user.until(dialog.grid.model)
+    assert float(dialog.grid.model().index(0, 1).data()) == pytest.approx(3)
+    dialog.close()

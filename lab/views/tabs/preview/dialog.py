@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QHBoxLayout,
+    QLabel,
     QPlainTextEdit,
     QVBoxLayout,
     QWidget,
@@ -108,10 +109,10 @@ class PreviewDialog(QDialog):
 
     def _make_choices(self) -> QBoxLayout:
         row = fill(QHBoxLayout(), gap=6)
-        for name, (title, tip, choices) in _OPTIONS.items():
+        for name, (_, _, choices) in _OPTIONS.items():
             if name in self._purpose.read_options:
-                self.choices[name] = choice = Choice(choices, tip)
-                self._labels[name] = label(title)
+                self._labels[name], choice = option_choice(name)
+                self.choices[name] = choice
                 self._labels[name].setContentsMargins(8 if row.count() else 0, 0, 0, 0)
                 if not choices:
                     choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -195,8 +196,7 @@ class PreviewDialog(QDialog):
             1 + self.fontMetrics().horizontalAdvance(note) // (self.width() - 40) for note in map(without_flags, notes)
         )
         self.notes.setFixedHeight(min(lines, _NOTE_LINES) * self.fontMetrics().lineSpacing() + 20)
-        advice = next((words for flag, words in _ADVICE.items() if f" Use {flag}" in review.summary), "")
-        summary = f"{without_flags(review.summary)} {advice}".strip()
+        summary = advised(review.summary)
         self.summary.setText(summary[:1].upper() + summary[1:])
         self.summary.setProperty("role", "" if review.is_ready else "refusal")
         self.summary.style().polish(self.summary)
@@ -232,6 +232,16 @@ class PreviewDialog(QDialog):
             choice.choose(value if choice.findData(value) >= 0 else str(found.get(name, "")))
             for widget in (choice, self._labels[name]):
                 widget.setVisible(sheet is not None and is_shown.get(name, True))
+
+
+def advised(error: str) -> str:
+    advice = next((words for flag, words in _ADVICE.items() if f" Use {flag}" in error), "")
+    return f"{without_flags(error)} {advice}".strip()
+
+
+def option_choice(name: str) -> tuple[QLabel, Choice]:
+    title, tip, choices = _OPTIONS[name]
+    return label(title), Choice(choices, tip)
 
 
 def reviewed(purpose: Purpose, reading: Reading, roles: list[str] | None, extras: Mapping[str, str]) -> Review:

@@ -30,12 +30,14 @@ from lab.engines.train.model_file import read_model
 from lab.formats import sheets
 from lab.formats.datasets import Column
 from lab.formats.files import replacing
+from lab.formats.options import ReadOptions, without_flags
 from lab.formats.predictions import Predictions
 from lab.runs.run import Run
 from lab.views.dialogs import choose_file, choose_new_file
+from lab.views.tabs.preview.dialog import advised, option_choice
 from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import Canvas
-from lab.views.widgets.controls import Button, fill, label
+from lab.views.widgets.controls import Button, Choice, fill, label
 
 TABLE_FILES = f"Tables ({' '.join(f'*{suffix}' for suffix in sheets.SUFFIXES)} *.txt *.data);;All files (*)"
 _HINTS = {"number": "a number", "date": "such as 2024-03-31 or 2024-03-31 14:05", "time": "such as 14:05"}
@@ -48,7 +50,12 @@ class Predictor(NamedTuple):
 
     summary: str
     inputs: list[Column]
-    predict: Callable[[Run, Path], Predictions]
+    predict: Callable[[Run, Path, ReadOptions], Predictions]
+
+
+def _advised(error: str) -> str:
+    """No column's type can be chosen here."""
+    return without_flags(error) if " Use --types" in error else advised(error)
 
 
 def _answer_text(value: str | float) -> str:
@@ -125,13 +132,35 @@ class PredictionsDialog(QDialog):
         # Enter in a box must not close the dialog.
         buttons.button(QDialogButtonBox.StandardButton.Close).setAutoDefault(False)
         buttons.rejected.connect(self.reject)
-        footer = fill(QHBoxLayout(), label(predictor.summary, "faint", wrap=True), buttons, gap=10)
+        self._path: Path | None = None
+        self.choices: dict[str, Choice] = {}
+        footer = fill(
+            QHBoxLayout(), label(predictor.summary, "faint", wrap=True), *self._make_choices(), buttons, gap=10
+        )
         footer.setStretch(0, 1)
         fill(QVBoxLayout(self), self.pages, footer, margins=(12, 12, 12, 12), gap=10)
         self.resize(min(980, canvas.window().width() - 60), min(560, canvas.window().height() - 60))
         if table:
             self.pages.setCurrentIndex(1)
             self._predict_table(table)
+
+    def _make_choices(self) -> list[QWidget]:
+        """A few new rows may not show what 1,500 or 01/02/2024 means."""
+        widgets: list[QWidget] = []
+        for name, kind in (("decimal", "number"), ("dates", "date")):
+            if any(column.kind == kind for column in self._predictor.inputs):
+                title, self.choices[name] = option_choice(name)
+                self.choices[name].activated.connect(self._predict_again)
+                widgets += [title, self.choices[name]]
+        return widgets
+
+    def _options(self) -> ReadOptions:
+        return ReadOptions.checked({name: choice.currentData() for name, choice in self.choices.items()})
+
+    def _predict_again(self) -> None:
+        self._typing.start()
+        if self._path:
+            self._predict_table(self._path)
 
     def _row_page(self) -> QWidget:
         self.editors = {column.name: _editor(column, self._typing.start) for column in self._predictor.inputs}
@@ -181,7 +210,7 @@ class PredictionsDialog(QDialog):
 
         def answered(found: Any) -> None:
             if isValid(self):
-                failed(str(found)) if isinstance(found, LabError) else done(found)
+                failed(_advised(str(found))) if isinstance(found, LabError) else done(found)
 
         self._canvas.asked.emit(attempt, answered)
 
@@ -190,7 +219,7 @@ class PredictionsDialog(QDialog):
             name: (editor.text() if isinstance(editor, QLineEdit) else editor.currentText()).strip()
             for name, editor in self.editors.items()
         }
-        predict = self._predictor.predict
+        predict, options = self._predictor.predict, self._options()
 
         def work(run: Run) -> Predictions:
             # Through a file, so that a typed cell is read exactly as it would be in a table.
@@ -198,7 +227,7 @@ class PredictionsDialog(QDialog):
                 with (path := Path(folder, "the typed row")).open("w", encoding="utf-8-sig", newline="") as file:
                     rows = [["typed row", *cells], ["1", *cells.values()]]
                     csv.writer(file, delimiter="\t", quoting=csv.QUOTE_ALL).writerows(rows)
-                return predict(run, path)
+                return predict(run, path, options)
 
         def refused(message: str) -> None:
             self.answer.clear()
@@ -228,11 +257,14 @@ class PredictionsDialog(QDialog):
             for column in range(min(self.grid.model().columnCount(), _COLUMNS_SIZED)):
                 self.grid.resizeColumnToContents(column)
             self.save.setEnabled(True)
-            self.status.setText(" ".join([f"{len(predictions.values):,} rows of {path.name}.", *predictions.notes]))
+            self.status.setText(
+                " ".join([f"{len(predictions.values):,} rows of {path.name}.", *map(without_flags, predictions.notes)])
+            )
 
-        predict = self._predictor.predict
+        self._path = path
+        predict, options = self._predictor.predict, self._options()
         self.status.setText(f"Reading {path.name}…")
-        self._ask(lambda run: predict(run, path), show, self.status.setText)
+        self._ask(lambda run: predict(run, path, options), show, self.status.setText)
 
     def _save(self) -> None:
         def write(path: Path, predictions: Predictions) -> str:
@@ -261,7 +293,7 @@ def _offer(canvas: Canvas[Any], predictor: Callable[[Run], Predictor], table: Pa
 def _of_run(run: Run) -> Predictor:
     engine: Any = run.engine
     summary, inputs = engine.predicts_from()
-    return Predictor(summary, inputs, lambda run, path: run.engine.predict(path))
+    return Predictor(summary, inputs, lambda run, path, options: run.engine.predict(path, options))
 
 
 def predict_for_row(canvas: Canvas[Any]) -> None:
@@ -276,7 +308,11 @@ def predict_for_table(canvas: Canvas[Any]) -> None:
 def use_saved_model(canvas: Canvas[Any], path: Path | None = None) -> None:
     def opened(file: Path) -> Predictor:
         model = read_model(file)
-        return Predictor(f"{file.name}: {model.description.summary}.", model.inputs, lambda _, new: model.predict(new))
+        return Predictor(
+            f"{file.name}: {model.description.summary}.",
+            model.inputs,
+            lambda _, new, options: model.predict(new, options),
+        )
 
     if file := path or choose_file(canvas, "Open a saved model", "Models (*.model);;All files (*)"):
         _offer(canvas, lambda _: opened(file))
