@@ -45,6 +45,7 @@ def opened(tmp_path):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", "\n\n"),
         CLEAN.replace("\n", "\r\r\n"),
+        "\n" * 5000 + CLEAN,
         CLEAN.replace(",", " , ").rstrip(),
         CLEAN.replace("\n", ",\n") + ",,,\n",
         "mass,accel,force\n" + lines(after=","),
@@ -171,6 +172,12 @@ def test_odd_headings_stay_as_they_are(opened):
     assert opened("#,At 9:00,Event\n1,5,on\n2,6\n3,7\n4,8\n").names == ["#", "At 9:00", "Event"]
     assert opened("% fat,# of meals\n1,2\n3,4").names == ["% fat", "# of meals"]
     assert opened("a,,,,e\n1,2,3,4,5\n4,5,6,7,8").names[::4] == ["a", "e"]
+
+
+def test_a_sum_is_a_total_only_if_its_label_allows(opened):
+    text = "name,x,y\nA,1,1\nB,2,2\nC,3,3\n{},6,6\n"
+    assert [len(opened(text.format(label))) for label in ("D", "All sites", "")] == [4, 3, 3]
+    assert len(opened("x,y\n1,2\n2,4\n3,6\n6,12")) == 4
 
 
 def test_a_last_row_of_gaps_is_data(opened):

@@ -79,8 +79,7 @@ def _squeezed_block(block: bytes, separator: bytes) -> bytes:
 def find_separator(data: bytes, given: str = "") -> tuple[str, int]:
     """The one that parts the lines most evenly, into cells that make the most sense; and the usual number of cells."""
     end = data.find(b"\n", _SAMPLED_BYTES, 16 * _SAMPLED_BYTES) + 1 or 16 * _SAMPLED_BYTES
-    lines = data[:end].splitlines(keepends=True)[: 4 * _SAMPLED_RECORDS]
-    lines = [line for line in lines if line.strip()]
+    lines = [line for line in data[:end].splitlines(keepends=True) if line.strip()][: 4 * _SAMPLED_RECORDS]
     uncommented = [line for line in lines if not re.match(COMMENT.encode(), line)]
     sample = b"".join(uncommented if len(uncommented) > 1 else lines)
     if not given and _is_one_column(sample.decode(errors="replace").splitlines()):

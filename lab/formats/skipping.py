@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from lab.formats.cells import Cells
 
 _TOTAL = re.compile(r"(grand |sub-?)?totals?|sum|summe|gesamt|totale|somme|totaal|合計|合计|mean|average|avg")
+_SUM_LABEL = re.compile(r"\b(totals?|sum|all|overall|(ins)?gesamt)\b", re.IGNORECASE)
 _SUBTOTAL = re.compile(r"sub-?totals?")
 _STATISTIC = re.compile(r"median|min(imum)?|max(imum)?|count|n|sd|se|sem|std|st\.? ?dev|standard deviation|variance")
 _FOOT_ROWS, _SAMPLED, _AT_ONCE = 30, 200, 20_000
@@ -160,9 +161,13 @@ def data_rows(sheet: Sheet, heading: Heading, skipped: Skipped) -> tuple[list["C
 
 
 def _ends_in_sums(columns: list["Cells"], typed: list[int]) -> bool:
-    """Totals under any label, or none. One sum alone could be chance, unless a cell beside it is empty."""
+    """Totals with no label, or one such as All. One sum alone could be chance, unless its label says so or is empty."""
     last = [column.text(len(column) - 1) for column in columns]
     numeric = [column for column in typed if column < len(last) and is_number(last[column])]
+    labels = " ".join(cell for cell in last if cell and not is_number(cell))
+    # In a short table of small numbers, or with a name of its own, a row may be a sum by chance.
+    if not (_SUM_LABEL.search(labels) if labels else len(columns[0]) > 5 or not all(last)):
+        return False
     sums = 0
     for column in numeric:
         cells, mark = columns[column], shown_mark(columns[column][-_SAMPLED:].texts()) or "."
@@ -178,7 +183,7 @@ def _ends_in_sums(columns: list["Cells"], typed: list[int]) -> bool:
         if not np.isclose(np.nansum(values[:-1]), values[-1], rtol=1e-4, atol=0):
             return False
         sums += int(np.count_nonzero(np.nan_to_num(values[:-1])) > 2)
-    return sums > 1 or (sums == 1 and not all(last))
+    return sums > 1 or (sums == 1 and bool(labels or not all(last)))
 
 
 def _rows(columns: list["Cells"], lines: Ints, rows: Ints) -> list[Row]:
