@@ -39,9 +39,9 @@ def _until(condition):
 
 
 def _settled(tab):
-    """Waits for the worker and then for a frame, and returns the run's timeline."""
+    """Waits for the worker and then for a frame, and returns the timelines on show."""
     answers = []
-    tab.worker.ask(lambda session: session.run.timeline, answers.append)
+    tab.worker.ask(lambda session: [run.timeline for run in session.runs], answers.append)
     yield from _until(lambda: answers)
     for _ in range(2):
         shown = tab.canvas.frame
@@ -141,7 +141,7 @@ def _words_in(timeline):
 
 def _look_through(window, seen):
     def read(tab):
-        seen.append(_words_in((yield from _settled(tab))))
+        seen.extend(map(_words_in, (yield from _settled(tab))))
         seen.extend(map(_words_in, tab.transport.forks.forks))
 
     for engine in saved_engines(window.workspace.folder):

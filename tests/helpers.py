@@ -12,7 +12,8 @@ import pytest
 from cases import CASES
 
 from lab.engines import engine_class
-from lab.runs import maker
+from lab.runs import maker, replay
+from lab.runs.lab_file import write_lab
 from lab.runs.session import Session
 from lab.runs.setup import Setup
 
@@ -120,3 +121,18 @@ def elsewhere(name):
             yield
         finally:
             maker.this_maker.cache_clear()
+
+
+def save_from_elsewhere(path):
+    """A flock of 200 steps from another processor, with a checkpoint at every 25th. Returns each step's digest."""
+    with elsewhere("flock"), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(replay, "_LEAST_CHECKPOINT_SECONDS", 1e9)
+        session = Session(Setup.checked("flock", settings={"boids": 60}))
+        digests = [session.run.engine.digest()]
+        for count in range(1, 201):
+            list(session.slices())
+            digests.append(session.run.engine.digest())
+            if count % 25 == 0:
+                session.run.keep_checkpoint()
+        write_lab(path, session.capture())
+    return digests

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from cases import CASES
-from helpers import ROOT, cli, cli_json, elsewhere, rewrite, settle, steered
+from helpers import ROOT, cli, cli_json, elsewhere, rewrite, save_from_elsewhere, settle, steered
 
 import lab
 from lab.engines import ENGINES, engine_class
@@ -31,12 +31,7 @@ def dense_checkpoints(monkeypatch):
 
 @pytest.fixture
 def teachers(tmp_path):
-    """A file from another processor, and the digest of each of its 200 steps."""
-    with elsewhere("flock"):
-        run = lab.start("flock", boids=60)
-        digests = [run.digest, *(run.step().digest for _ in range(200))]
-        run.save(tmp_path / "lesson.lab")
-    return tmp_path / "lesson.lab", digests
+    return tmp_path / "lesson.lab", save_from_elsewhere(tmp_path / "lesson.lab")
 
 
 def go(session, step):
@@ -72,7 +67,7 @@ def test_python_refuses_a_false_step_and_offers_the_checkpoints(teachers):
     run = lab.load(path)
     with pytest.raises(lab.LabError, match=r"Step 199 cannot be shown.*another kind of processor") as refusal:
         run.seek(199)
-    assert run.digest == digests[200] and len(steps := offered(refusal.value)) >= 6
+    assert run.digest == digests[200] and (steps := offered(refusal.value)) == list(range(25, 201, 25))
     assert [run.seek(step).digest for step in steps] == [digests[step] for step in steps]
     assert run.seek(200).step(5).curves()["step"].tolist() == list(range(206))
 

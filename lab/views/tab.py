@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QSplitter, QVBoxLayout, QWidget
 
@@ -23,7 +23,7 @@ from lab.views.compiling import Kernels
 from lab.views.export.actions import Exports
 from lab.views.keys import press
 from lab.views.preferences import TabLayout
-from lab.views.storage import Storage
+from lab.views.storage import Status, Storage
 from lab.views.tabs import make_canvas
 from lab.views.updates import Columns, Update, past_curves
 from lab.views.widgets.controls import fill
@@ -37,13 +37,11 @@ from lab.views.widgets.transport import Transport
 from lab.views.worker import Command, Worker
 from lab.views.workspace import Workspace
 
-_AUTOSAVE_MILLISECONDS = 1500
 _FORKED_PLOT_HEIGHT = 130
 
 
 class Tab(QWidget):
     file_used = Signal(Path)
-    file_changed = Signal()
     recovered = Signal()
     older_work_wanted = Signal()
     preset_restored = Signal(Path)
@@ -54,27 +52,20 @@ class Tab(QWidget):
         # As last reported by the worker, with live changes.
         self.setup = setup
         self.steps = 0
-        # A file, and the family of the run in it.
-        self._file: tuple[Path, int] | None = None
-        self._family: int | None = None
         self._origin: Setup | None = None
         self._view: dict[str, Any] | None = None
-        # The session, while its worker is stopped.
-        self._suspended: Session | None = None
         self._kernels = kernels
-        self.storage = Storage(workspace, setup.engine)
+        self.worker = Worker(lambda: self.storage.recover() or Session(setup))
+        self.storage: Storage = Storage(workspace, setup.engine, self.worker, self._status)
         self.playing = not self.storage.was_paused
         # Only a tab that the user has had a hand in is autosaved, or searches on while hidden.
         self.touched = self._resting = False
-        self.worker = Worker(lambda: self.storage.recover() or Session(setup))
         self.canvas = make_canvas(setup.engine)
         self.stage, self.plot = Stage(self.canvas), LivePlot(self.canvas.chart)
         self.sidebar, self.transport = Sidebar(setup, self.canvas.panel()), Transport()
         self.banner, self.waiting = Banner(self.canvas), Waiting(self.stage, 0.45)
         self.notes, self._reading = NotesButton(), Waiting(self.stage, 0.45)
         self.exports = Exports(self)
-        self._autosave_timer = QTimer(self, interval=_AUTOSAVE_MILLISECONDS)
-        self._autosave_timer.start()
         self._lay_out()
         self._connect()
         self._usual_rate = self.canvas.rate_for(setup)
@@ -125,7 +116,6 @@ class Tab(QWidget):
         worker.remarked.connect(self.banner.tell)
         self.storage.saved.connect(self._saved)
         self.storage.recovered.connect(self._recovered)
-        self._autosave_timer.timeout.connect(self._autosave)
         self._kernels.advanced.connect(self._start_when_compiled)
         canvas.viewport_changed.connect(self._look)
         canvas.intervened.connect(self.intervene)
@@ -205,13 +195,12 @@ class Tab(QWidget):
         """`begin`, with a set-up made from the present run. `edited` names the setting that was changed."""
 
         def start(session: Session) -> tuple[Columns, bool]:
-            ended = past_curves(session.run), any(entry.kind != Adjust.kind() for entry in session.run.timeline.journal)
-            session.begin(following(session.run), session.run.engine.carries_over(edited) if edited else ())
-            return ended
+            old = session.run
+            session.begin(following(old), old.engine.carries_over(edited) if edited else ())
+            was_steered = any(entry.kind != Adjust.kind() for entry in old.timeline.journal)
+            return past_curves(old), was_steered or old.setup.source not in (None, session.run.setup.source)
 
         def started(ended: tuple[Columns, bool]) -> None:
-            self._file = None
-            self.file_changed.emit()
             self.banner.hide()
             self.plot.keep_run(ended[0])
             self.wake()
@@ -292,62 +281,28 @@ class Tab(QWidget):
 
         def opened(family: int) -> None:
             if is_users:
-                self._saved(path, family, f"Opened {path.name}. It is paused where it was saved.")
+                self.storage.note_file(path, family)
+                self.file_used.emit(path)
+                self.banner.note(f"Opened {path.name}. It is paused where it was saved.")
 
         self.set_playing(False)
         self._do(load, opened, urgent=True)
 
     @property
     def file(self) -> Path | None:
-        """Where the run on show was last saved or opened from. Another run must not be put over that."""
-        return self._file[0] if self._file and self._file[1] == self._family else None
+        return self.storage.file
 
-    def _present_view(self) -> dict[str, Any] | None:
-        """None until the canvas has been given that of the run."""
-        return None if self._view is None else self.canvas.view()
+    def save(self, path: Path) -> None:
+        self.storage.save(path)
 
-    def save(self, path: Path, *, everything: bool = False) -> None:
-        self.storage.save(self.worker, path, self._present_view(), everything=everything)
-
-    def suspend(self) -> None:
-        """Stop, and autosave for the last time. `resume` or `shut_down` follows."""
-        self._autosave_timer.stop()
-        self._suspended = self.worker.close()
-        self.storage.finish()
-        if self._suspended and self._worth_saving:
-            self.storage.save_last(self._suspended, self._present_view(), paused=not self.playing)
-
-    @property
-    def would_lose(self) -> bool:
-        """Whether shutting down now would lose work."""
-        return self._suspended is not None and self.storage.would_lose(self._suspended)
-
-    def rescue(self, path: Path) -> None:
-        """Save all of a suspended tab."""
-        assert self._suspended
-        self.storage.prepare_save(self._suspended, path, self._present_view(), everything=True)()
-
-    def resume(self) -> None:
-        self.worker.reopen(self._suspended)
-        self._suspended = None
-        self._autosave_timer.start()
-        if self.isVisible():
-            self._start_when_compiled()
+    def _status(self) -> Status:
+        return Status(None if self._view is None else self.canvas.view(), not self.playing, self.touched)
 
     def shut_down(self) -> None:
+        """After its storage was suspended."""
         self.stage.set_playing(False)
         self.exports.close()
-        if self._suspended and self._worth_saving:
-            self.storage.mark_whole()
-        self._suspended = None
-
-    @property
-    def _worth_saving(self) -> bool:
-        return self.touched or self.storage.has_work
-
-    def _autosave(self) -> None:
-        if self._worth_saving:
-            self.storage.autosave(self.worker, self._present_view(), paused=not self.playing)
+        self.storage.close()
 
     def _recovered(self, caution: str) -> None:
         if caution:
@@ -355,13 +310,9 @@ class Tab(QWidget):
         else:
             self.recovered.emit()
 
-    def _saved(self, path: Path, family: int, note: str = "") -> None:
-        self._file = path, family
+    def _saved(self, path: Path) -> None:
         self.file_used.emit(path)
-        self.file_changed.emit()
-        self.banner.note(
-            note or f"Saved {path.name}. {engine_class(self.setup.engine).saved_with(self.setup.source)}".strip()
-        )
+        self.banner.note(f"Saved {path.name}. {engine_class(self.setup.engine).saved_with(self.setup.source)}".strip())
 
     def _preset_deleted(self, title: str, file: Path) -> None:
         self.banner.tell(f"The preset {title} is deleted.", ("Undo", partial(self.preset_restored.emit, file)))
@@ -454,9 +405,7 @@ class Tab(QWidget):
             self._view = update.view
             if update.view:
                 self.canvas.show_view(update.view)
-        if update.family != self._family:
-            self._family = update.family
-            self.file_changed.emit()
+        self.storage.note_family(update.family)
         if len(update.frames) > 1 and not self.stage.forked and not self.splitter.sizes()[1]:
             self._size_plot(_FORKED_PLOT_HEIGHT)
         elif len(update.frames) == 1 and self.stage.forked and not self.canvas.chart.height:

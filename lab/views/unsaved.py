@@ -54,7 +54,7 @@ class UnsavedBar(QFrame):
 def may_close(window: QWidget, suspended: list["Tab"]) -> bool:
     """Ask, for as long as closing would lose something."""
     complaint = ""
-    while unsaved := [tab for tab in suspended if tab.would_lose]:
+    while unsaved := [tab for tab in suspended if tab.storage.would_lose]:
         cause = complaint or _cause(unsaved[0].storage.problem)
         question = f"Your latest work in {_titles(unsaved)} is not saved.\n\n{cause}"
         answer = choose_one(window, question, [_SAVE, _LOSE], risky=True)
@@ -64,7 +64,7 @@ def may_close(window: QWidget, suspended: list["Tab"]) -> bool:
             for tab in unsaved:
                 if not (path := choose_refuge(window, tab)):
                     break
-                tab.rescue(path)
+                tab.storage.rescue(path)
         except LabError as error:
             complaint = str(error)
     return True

@@ -1,4 +1,4 @@
-"""A window: its tabs, and opening and saving files."""
+"""A window: its tabs, its title, and closing it."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,17 +13,15 @@ from PySide6.QtWidgets import QApplication, QHBoxLayout, QMainWindow, QMessageBo
 from lab.core.errors import LabError
 from lab.engines import engine_class
 from lab.engines.presets import built_in_presets
-from lab.formats.pictures import read_png_label
 from lab.formats.recycling import restore
-from lab.runs.lab_file import engine_of
 from lab.runs.run import Run
 from lab.runs.setup import Setup
-from lab.runs.sharing import private_settings, setup_in_picture
 from lab.views.compiling import Kernels
-from lab.views.dialogs import choose_file, choose_new_file, choose_one
+from lab.views.dialogs import choose_file, choose_new_file
 from lab.views.earlier import EarlierWork
 from lab.views.experiments import Topic
 from lab.views.menus import add_menus
+from lab.views.opening import file_kinds, open_file
 from lab.views.preferences import Layout, changing_preferences, preferences, remember_file
 from lab.views.reading import show_reading
 from lab.views.tab import Tab
@@ -38,16 +36,6 @@ if TYPE_CHECKING:
     from lab.views.compare.tab import CompareTab
 
 STANDING = [engine for engine, view in VIEWS.items() if view.standing]
-_FILES: dict[str, tuple[str, ...]] = {"Saved runs": (".lab",), "Studies": (".toml",), "PNG pictures": (".png",)}
-_FILES |= {view.files: view.suffixes for view in VIEWS.values() if view.files}
-
-
-def _engines_for(path: Path) -> list[str]:
-    """The tabs that take a file as their input. The book gives its rule files no suffix."""
-    if engines := [engine for engine, view in VIEWS.items() if (path.suffix.lower() or ".txt") in view.suffixes]:
-        return engines
-    kinds = "; ".join(f"{name.lower()} ({', '.join(suffixes)})" for name, suffixes in _FILES.items())
-    raise LabError(f"No tab opens {path.name}. These can be opened: {kinds}.")
 
 
 class LabWindow(QMainWindow):
@@ -219,8 +207,7 @@ class LabWindow(QMainWindow):
         tab.canvas.screen_wanted.connect(lambda: self._show_only_picture(True))
         tab.file_used.connect(remember_file)
         tab.recovered.connect(self._welcome_back)
-        tab.file_changed.connect(self._show_title)
-        tab.storage.problem_changed.connect(self._show_title)
+        tab.storage.changed.connect(self._show_title)
         tab.older_work_wanted.connect(self.show_earlier_work)
         tab.preset_restored.connect(lambda file: tab.attempt(lambda: self.restore_preset(file)))
         if layout := self._layout.tabs.get(setup.engine):
@@ -244,7 +231,7 @@ class LabWindow(QMainWindow):
             for tab in self._failing:
                 if not (path := choose_refuge(self, tab)):
                     return
-                tab.save(path, everything=True)
+                tab.storage.save(path, everything=True)
 
         self.front.attempt(save)
 
@@ -258,56 +245,10 @@ class LabWindow(QMainWindow):
         if self._only and path.suffix.lower() not in VIEWS[self._only].suffixes:
             self.passed_on.emit(path)
         else:
-            self.front.attempt(lambda: self._open(path))
-
-    def _open(self, path: Path) -> None:
-        if path.suffix.lower() == ".lab":
-            self.show_tab(engine_of(path)).open_saved(path)
-        elif path.suffix.lower() == ".toml":
-            self.show_compare(lambda tab: tab.open(path))
-        elif path.is_dir() or (path.suffix.lower() == ".png" and read_png_label(path) is None):
-            tab = self.show_tab("mosaic")
-            tab.attempt(lambda: tab.canvas.open(path))
-        elif path.suffix.lower() == ".png":
-            self._open_picture(path)
-        elif engine := self._engine_for(path):
-            tab = self.show_tab(engine)
-            tab.attempt(lambda: tab.canvas.open(path))
-
-    def _open_picture(self, path: Path) -> None:
-        setup, needs_files = setup_in_picture(path)
-        tab = self.show_tab(setup.engine)
-        note = f"Started again from the settings and seed in {path.name}."
-        if needs_files and setup.source:
-            note += " A picture holds no font or tiles of yours, so open those too."
-        elif needs_files:
-            source = tab.setup.source
-            note += f" A picture holds no input, so {f'{source.name} stays open' if source else 'open that too'}."
-            of_input = tab.setup.settings.model_dump(include=private_settings(setup.engine))
-            setup = replace(setup, source=source, settings=setup.settings.changed(of_input))
-        tab.close_fork()
-        tab.begin(lambda _: setup, lambda: tab.banner.note(note))
-        remember_file(path)
-
-    def _engine_for(self, path: Path) -> str | None:
-        """The tab in view has first claim. Otherwise, if several fit, the user is asked."""
-        # Loggers write tables as .txt, but so much else is too that only a tab in view takes them for that.
-        if path.suffix.lower() == ".txt" and self.current_engine in VIEWS and VIEWS[self.current_engine].reads_tables:
-            return self.current_engine
-        engines = _engines_for(path)
-        if nearby := [engine for engine in (self.current_engine, *siblings(self.current_engine)) if engine in engines]:
-            return nearby[0]
-        titles = {VIEWS[engine].full_title: engine for engine in engines}
-        return (
-            engines[0]
-            if len(engines) == 1
-            else titles.get(choose_one(self, f"Where should {path.name} be opened?", list(titles)))
-        )
+            self.front.attempt(lambda: open_file(self, path))
 
     def choose_file(self) -> None:
-        kinds = {name: " ".join(f"*{suffix}" for suffix in suffixes) for name, suffixes in _FILES.items()}
-        kinds = {"Everything that opens": " ".join(kinds.values()), **kinds, "All files": "*"}
-        if path := choose_file(self, "Open", ";;".join(f"{name} ({patterns})" for name, patterns in kinds.items())):
+        if path := choose_file(self, "Open", file_kinds()):
             self.open(path)
 
     def save(self, *, elsewhere: bool = False) -> None:
@@ -419,10 +360,11 @@ class LabWindow(QMainWindow):
                 return False
         tabs = list(self.built.values())
         for tab in tabs:
-            tab.suspend()
+            tab.storage.suspend()
         if self.asks_before_closing and not may_close(self, tabs):
             for tab in tabs:
-                tab.resume()
+                tab.storage.resume()
+            self._kernels.advanced.emit()  # a tab's kernels may have become ready meanwhile
             return False
         return True
 

@@ -4,7 +4,7 @@ import sys
 import threading
 
 import pytest
-from helpers import elsewhere
+from helpers import save_from_elsewhere
 from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QInputDialog, QMessageBox
@@ -17,7 +17,6 @@ from lab.engines.flock.engine import DrawWall
 from lab.engines.merge import gallery
 from lab.engines.merge.rules import read_rule
 from lab.engines.presets import own_presets
-from lab.runs import replay
 from lab.runs.lab_file import manifest_of
 from lab.runs.setup import Setup
 from lab.views.earlier import EarlierWork
@@ -323,18 +322,14 @@ def test_a_life_selection_is_saved(user, tmp_path):
     assert box.width > 1
 
 
-def test_stepping_back_in_a_file_from_another_processor_offers_a_checkpoint_and_says_why(user, tmp_path, monkeypatch):
-    monkeypatch.setattr(replay, "_LEAST_CHECKPOINT_SECONDS", 0)
-    with elsewhere("flock"):
-        run = lab.start("flock", boids=300)
-        digests = [run.digest, *(run.step().digest for _ in range(200))]
-        run.save(tmp_path / "lesson.lab")
+def test_stepping_back_in_a_file_from_another_processor_offers_a_checkpoint_and_says_why(user, tmp_path):
+    digests = save_from_elsewhere(tmp_path / "lesson.lab")
     user.drop(tmp_path / "lesson.lab")
     user.told("Opened")
     user.press("b")
     user.told("another kind of processor")
     user.settle()
-    assert 0 < user.tab.steps < 199 and user.digest() == digests[user.tab.steps]
+    assert user.tab.steps == 175 and user.digest() == digests[175]
     user.press(Qt.Key.Key_Space)
     user.told("this is a new run")
     user.until(lambda: user.tab.transport.forks.forks)
