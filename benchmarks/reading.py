@@ -20,7 +20,11 @@ from pathlib import Path
 from benchmarks.capped import peak_megabytes, resident_megabytes
 reader, small, large, keywords = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]), json.loads(sys.argv[4])
 if reader == "pandas":
-    import pandas
+    import pandas, pyarrow
+    # One thread each. From 3.1 on, pandas reads a large file on all cores.
+    pyarrow.set_cpu_count(1)
+    if hasattr(pandas.options.mode, "max_threads"):
+        pandas.options.mode.max_threads = 1
     read = lambda path: pandas.read_csv(path, **keywords)
 else:
     from lab.formats.datasets import read_table as read
@@ -31,7 +35,7 @@ print(json.dumps([time.perf_counter() - began, peak_megabytes() - before, rows])
 """
 
 
-def _columns(rng, count):
+def tables(rng, count):
     def fixed(digits, scale=100):
         return [f"{value:.{digits}f}" for value in rng.normal(0, scale, count)]
 
@@ -67,7 +71,7 @@ def _columns(rng, count):
     }
 
 
-def _write(path, columns, separator, count):
+def write(path, columns, separator, count):
     with path.open("w", encoding="utf-8") as file:
         print(*(f"c{number}" for number in range(len(columns))), sep=separator, file=file)
         file.writelines(separator.join(row) + "\n" for row in zip(*(each[:count] for each in columns), strict=True))
@@ -93,9 +97,9 @@ def beside_pandas(options):
     ratios = []
     with tempfile.TemporaryDirectory() as folder:
         small, large = Path(folder, "small.csv"), Path(folder, "large.csv")
-        for name, (columns, separator, keywords) in _columns(np.random.default_rng(options.first_seed), ROWS).items():
-            _write(small, columns, separator, 100)
-            _write(large, columns, separator, ROWS)
+        for name, (columns, separator, keywords) in tables(np.random.default_rng(options.first_seed), ROWS).items():
+            write(small, columns, separator, 100)
+            write(large, columns, separator, ROWS)
             peaks = []
             ours, theirs = of_three(
                 partial(_measured, "lab", small, large, {}, peaks),
