@@ -162,3 +162,10 @@ def test_a_table_to_predict_for_can_be_told_its_decimal_mark(user, opened, tmp_p
     user.until(dialog.grid.model)
     assert float(dialog.grid.model().index(0, 1).data()) == pytest.approx(3)
     dialog.close()
+
+
+def test_a_study_says_how_its_table_was_read(user, tmp_path):
+    (tmp_path / "towns.csv").write_text(TOWNS)
+    (tmp_path / "plan.toml").write_text('engine = "tsp"\ninput = "towns.csv"\nseeds = 1\nsteps = 1\n')
+    user.drop(tmp_path / "plan.toml")
+    user.until(lambda: "may be degrees" in user.window.compare.banner.text.text())

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QSizePolicy, QV
 from lab.core.errors import LabError
 from lab.engines.contract import Input
 from lab.formats.files import make_folder, note_read
+from lab.formats.options import without_flags
 from lab.runs.setup import Setup
 from lab.studies import carrying
 from lab.studies.inputs import is_function, read_source, stoppable
@@ -32,6 +33,7 @@ from lab.views.errands import Errands
 from lab.views.widgets.controls import Button, fill, label, menu_button
 from lab.views.widgets.notices import Banner
 
+_NOTES_SHOWN = 4
 _REFRESH_SECONDS, _MAX_UNDO = 0.25, 200
 
 
@@ -134,6 +136,7 @@ class CompareTab(QWidget):
                 self._history, self._undone = [*self._history[-_MAX_UNDO:], self.plan], []
             if self._history == [study.plan] and self.study is None:
                 self._history = []
+            has_news = study.notes and (self.study is None or study.notes != self.study.notes)
             self.study, self.plan, self.sheet = study, study.plan, None
             self.file = None if afresh else self.file
             if afresh or self._edited in (None, self.plan):
@@ -144,6 +147,9 @@ class CompareTab(QWidget):
                 then()
             if run:
                 self.start()
+            if has_news:
+                more = f" There are {len(study.notes):,} notes in all." if len(study.notes) > _NOTES_SHOWN else ""
+                self.banner.tell(" ".join(map(without_flags, study.notes[:_NOTES_SHOWN])) + more)
 
         def prepare() -> None:
             make_folder(self.folder)
