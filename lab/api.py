@@ -18,11 +18,13 @@ from lab.core.notes import taking_notes
 from lab.core.threads import check_threads, using_threads
 from lab.engines.contract import Adjust
 from lab.formats.destinations import Destination, check_suffix
+from lab.formats.files import noting_reads
 from lab.formats.options import TABLE_OPTIONS, ReadOptions
 from lab.formats.predictions import Predictions
 from lab.runs.interruption import deferred_interrupt
 from lab.runs.lab_file import read_lab, write_lab
 from lab.runs.limits import Limits
+from lab.runs.outputs import Outputs
 from lab.runs.run import CarryOn
 from lab.runs.session import Session
 from lab.runs.setup import Setup
@@ -82,15 +84,18 @@ def start(
 ) -> "Experiment":
     """A new experiment at step 0. `source` is the command line's INPUT; `settings` override the preset's."""
     source = source if source is None or callable(source) else _path(source)
-    setup = Setup.checked(engine, source, seed, preset, _plain(settings))
-    experiment = Experiment(Session(setup, rewindable=False), threads)
+    with noting_reads() as inputs:
+        setup = Setup.checked(engine, source, seed, preset, _plain(settings))
+    outputs = Outputs(inputs=frozenset(file.absolute() for file in inputs))
+    experiment = Experiment(Session(setup, rewindable=False), threads, outputs)
     experiment._warn_of(experiment._session.run.notes())
     return experiment
 
 
 def load(path: File, *, function: str | Callable[..., Any] | None = None, threads: int | None = None) -> "Experiment":
     """The experiment in a `.lab` file, at the step where it was saved. A file never holds your `function`."""
-    return Experiment(Session(read_lab(_path(path)).given(function), rewindable=False), threads)
+    session = Session(read_lab(_path(path)).given(function), rewindable=False)
+    return Experiment(session, threads, Outputs.resuming(_path(path)))
 
 
 def load_model(path: File) -> "TrainedModel":
@@ -209,7 +214,8 @@ class Results:
 class Experiment:
     """Made by `start` or `load`. Bad input raises `LabError` and changes nothing."""
 
-    def __init__(self, session: Session, threads: int | None) -> None:
+    def __init__(self, session: Session, threads: int | None, outputs: Outputs | None = None) -> None:
+        self._outputs = outputs or Outputs()
         self._session, self._threads = session, check_threads(threads)
         self._told = set[str]()
 
@@ -305,7 +311,7 @@ class Experiment:
 
     def fork(self) -> "Experiment":
         """An independent copy at this step, with the same past."""
-        return Experiment(Session(self._session.run.forked(), rewindable=False), self._threads)
+        return Experiment(Session(self._session.run.forked(), rewindable=False), self._threads, self._outputs)
 
     def predict(self, table: File, **reading: Any) -> list[str] | list[float]:
         """What a trained model says of each row of a table."""
@@ -315,10 +321,13 @@ class Experiment:
         """For each class, its probability in each row of a table."""
         return _probabilities(_noted(self._session.run.engine.predict(_path(table), _reading(reading))))
 
+    def _destination(self, path: File, kind: str, overwrite: bool) -> Destination:
+        return self._outputs.destination(_path(path), kind, overwrite=overwrite)
+
     def save(self, path: File, *, overwrite: bool = False) -> None:
         """Write a `.lab` file, which the window, `nature-lab resume` and `load` open."""
         check_suffix(_path(path), ".lab", "a saved run")
-        with Destination(_path(path), "save", overwrite).writing() as out:
+        with self._destination(path, "save", overwrite).writing() as out:
             write_lab(out, self._session.capture())
 
     def write(self, output: str, path: File, *, overwrite: bool = False) -> None:
@@ -326,10 +335,10 @@ class Experiment:
         engine = self._session.run.engine
         if output not in engine.outputs:
             raise unknown(f"{engine.name} output", output, engine.outputs)
-        with Destination(_path(path), output, overwrite).writing() as out:
+        with self._destination(path, output, overwrite).writing() as out:
             engine.write(output, out)
 
     def save_curves(self, path: File, *, overwrite: bool = False) -> None:
         """Write `curves` as CSV."""
-        with Destination(_path(path), "curves", overwrite).writing() as out:
+        with self._destination(path, "curves", overwrite).writing() as out:
             write_curves(out, [self._session.run.curves.until(self.steps)])

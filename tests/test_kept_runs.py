@@ -78,6 +78,18 @@ def test_saving_someones_file_adds_nothing_of_ones_own(name, tmp_path):
     assert digest(session) == moments[-1][0]
 
 
+@every_engine
+def test_all_that_came_in_a_file_stays_in_it(name, tmp_path):
+    session, path = Session(Setup.checked(name, seed=1, settings=CASES[name][0])), tmp_path / "run.lab"
+    session.fork()
+    session.begin(replace(session.run.setup, seed=2))
+    write_lab(path, session.capture())
+    lab.load(path).step().save(path)
+    session = Session(Setup.checked(name, seed=3, settings=CASES[name][0]))
+    session.open(read_lab(path))
+    assert [each.setup.seed for each in relaunched(session, tmp_path).capture().timelines] == [2, 1]
+
+
 def forked(count):
     session = Session(Setup.checked("flock", settings={"boids": 3}))
     for number in range(count + 1):

@@ -5,6 +5,7 @@ import json
 import os
 import shlex
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +22,13 @@ from lab.formats import files
 from lab.formats.life.reading import parse_pattern
 from lab.formats.pictures import write_png
 from lab.runs import sharing
+from lab.runs.lab_file import write_lab
 from lab.runs.run import Run
+from lab.runs.session import Session
 from lab.runs.setup import Setup
+from lab.studies.carrying import plan_for, save_plan
+from lab.studies.plan import read_plan
+from lab.studies.study import Study
 
 SUFFIXES = {
     "tour-out": ".tour",
@@ -80,11 +86,20 @@ def contents():
         "run flock --image photo.png",
         "run flock --record holiday.mp4",
         "run tsp a.csv --curves route.csv",
+        "run flock --curves walk.csv",
+        "run flock --curves curves.csv",
+        "run flock --save b.lab",
+        "run train b.csv --curves annotated.csv",
+        "resume route.lab --csv-out route.csv",
     ],
 )
 def test_a_command_that_would_destroy_data_is_refused_before_it_runs(words, capsys):
     assert run("run tsp a.csv --steps 1 --tour-out a.tour --save a.lab --csv-out route.csv") == 0
     assert run("run train b.csv --steps 1 --save b.lab") == run("run flock --steps 0 --save locked.lab") == 0
+    assert run("run tsp route.csv --steps 1 --save route.lab --curves curves.csv") == 0
+    assert run("run train b.csv --steps 1 --curves annotated.csv") == 0
+    Path("annotated.csv").write_bytes(Path("annotated.csv").read_bytes() + b"my note\r\n")
+    Path("walk.csv").write_text("step,seconds,heart rate\n0,0,71\n")
     Path("locked.lab").chmod(0o444)
     Path("link.csv").hardlink_to("a.csv")
     Image.new("RGB", (9, 9)).save("photo.png")
@@ -94,7 +109,9 @@ def test_a_command_that_would_destroy_data_is_refused_before_it_runs(words, caps
     capsys.readouterr()
     assert run(words) == 2 and contents() == before
     said = capsys.readouterr()
-    assert not said.out and any(cause in said.err for cause in ("there already", "the input", "read-only"))
+    assert not said.out and any(
+        cause in said.err for cause in ("there already", "the input", "read-only", "cannot hold")
+    )
 
 
 @pytest.mark.usefixtures("small_trials")
@@ -117,6 +134,32 @@ def test_each_output_replaces_its_own_earlier_file_and_no_other(name):
         assert path.read_text() == "my own notes"
         write(path, overwrite=True)
         assert path.read_bytes() != b"my own notes"
+
+
+def test_python_does_not_write_over_the_input_either():
+    lab.start("life", pattern="acorn").write("pattern-out", "chain.rle")
+    before = contents()
+    for write in (
+        lambda: lab.start("life", "chain.rle").step().write("pattern-out", "chain.rle"),
+        lambda: lab.start("tsp", "a.csv").fork().save_curves("a.csv", overwrite=True),
+    ):
+        with pytest.raises(lab.LabError, match="the input"):
+            write()
+    assert contents() == before
+
+
+def test_a_run_from_the_window_is_replaced_only_by_going_on_with_it():
+    write_lab(Path("drawn.lab"), replace(Session(Setup.checked("flock")).capture(), view={"zoom": 2.0}))
+    assert run("run flock --steps 1 --save drawn.lab") == 2
+    assert run("resume drawn.lab --steps 1 --save drawn.lab") == 0 and lab.load("drawn.lab").steps == 1
+
+
+def test_a_saved_study_names_its_files_from_its_own_folder(folder):
+    Path("shared").mkdir()
+    plan = plan_for(Setup.checked("tsp", "a.csv"), folder)
+    assert save_plan(plan, folder, Path("shared/s.toml")) == [os.path.join("..", "a.csv")]  # noqa: PTH118
+    assert folder.name not in Path("shared/s.toml").read_text()
+    assert Study(read_plan(Path("shared/s.toml")), Path("shared")).cases[0].setup.source.name == "a.csv"
 
 
 def test_commands_can_be_repeated_and_the_common_outputs_on_another_computer_too(monkeypatch, tmp_path):

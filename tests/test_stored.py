@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import warnings
 
 import pytest
 from helpers import ROOT, settle
@@ -15,6 +14,7 @@ from lab.runs.sharing import setup_in_picture
 
 STORED = ROOT / "tests/stored"
 MORE = STORED / "format-1-more"
+pytestmark = pytest.mark.filterwarnings("ignore::lab.LabWarning")
 EXPECTED = json.loads((MORE / "expected.json").read_text())
 
 
@@ -49,15 +49,13 @@ def test_a_run_has_the_result_that_it_was_saved_with_and_goes_on(file):
     expected = EXPECTED["runs"][file]["result"]
     result = json.loads(json.dumps(opened.result()))
     assert within(result, expected) == close_to(expected)
-    with warnings.catch_warnings(action="ignore", category=lab.LabWarning):
-        assert opened.step().steps == expected["steps"] + 1
+    assert opened.step().steps == expected["steps"] + 1
 
 
 @pytest.mark.parametrize("file", [file for file, expected in EXPECTED["runs"].items() if "predictions" in expected])
 def test_a_model_predicts_as_it_did(file):
     expected = EXPECTED["runs"][file]
-    with warnings.catch_warnings(action="ignore", category=lab.LabWarning):
-        predictions = lab.load(STORED / file).predict(MORE / "inputs" / expected["table"])
+    predictions = lab.load(STORED / file).predict(MORE / "inputs" / expected["table"])
     assert predictions == close_to(expected["predictions"])
 
 

@@ -16,6 +16,7 @@ import lab
 from lab.cli.commands import dispatch
 from lab.runs.limits import Limits
 from lab.runs.setup import Setup
+from lab.studies import staleness
 from lab.studies.plan import Plan, read_plan
 from lab.studies.store import open_store
 from lab.studies.study import Study
@@ -96,7 +97,7 @@ def test_anything_that_changes_a_row_changes_its_key(square_map):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
-def test_after_a_kill_or_a_cancel_only_the_rest_is_run(tmp_path, ending):
+def test_after_a_kill_or_a_cancel_only_the_rest_is_run(tmp_path, ending, monkeypatch):
     (tmp_path / "mine.py").write_text(GATED.format(log=str(log := tmp_path / "log")))
     (tmp_path / "study.toml").write_text(
         'engine = "optimize"\ninput = "mine.py:cost"\nseeds = 5\nsteps = 1\nsettings = { vectorised = true }'
@@ -108,6 +109,7 @@ def test_after_a_kill_or_a_cancel_only_the_rest_is_run(tmp_path, ending):
     assert process.returncode == (130 if ending == signal.SIGINT else -ending)
     worker, before = int(log.read_text().split()[0]), read(tmp_path / "rows.csv")
     until(lambda: not psutil.pid_exists(worker) or psutil.Process(worker).status() == psutil.STATUS_ZOMBIE)
+    monkeypatch.setattr(staleness, "_CHECK_SECONDS", 0)
     lab.study(tmp_path / "study.toml", out=tmp_path / "rows.csv", input=f"{tmp_path}/mine.py:cost", workers=1)
     assert read(tmp_path / "rows.csv")[:3] == before
     # One stored run is repeated, to see that the function still does what it did.

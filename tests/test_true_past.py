@@ -235,6 +235,27 @@ def test_a_study_repeats_its_runs_once_what_its_function_reads_has_changed(bowl,
     assert all(row["score"] >= 3 for row in after) and all(row["score"] < 3 for row in before)
 
 
+def test_a_change_that_misses_the_first_seed_is_found_too(bowl, tmp_path):
+    (tmp_path / "bowl.py").write_text(
+        "from pathlib import Path\nLEAST = float(Path(__file__).with_name('centre.txt').read_text())\n"
+        "def bowl(x):\n    return max((x * x).sum(), LEAST)\n"
+    )
+    (tmp_path / "centre.txt").write_text("0")
+    bowl |= {"seeds": list(range(1, 9)), "steps": 1, "settings": {"optimizer": "random"}}
+    scores = [row["score"] for row in lab.study(**bowl).rows()]
+    assert scores[0] > min(scores)
+    (tmp_path / "centre.txt").write_text(str(least := sorted(scores)[1]))
+    with pytest.warns(lab.LabWarning, match="8 are done again"):
+        assert min(row["score"] for row in lab.study(**bowl).rows()) == least
+
+
+def test_going_on_with_a_function_that_has_changed_says_so(tmp_path):
+    lab.start("optimize", lambda x: (x * x).sum()).step(5).save(path := tmp_path / "run.lab")
+    assert lab.load(path, function=lambda x: (x * x).sum()).step(2).result()["notes"] == []
+    with pytest.warns(lab.LabWarning, match="Your function now gives 50"):
+        lab.load(path, function=lambda x: 50).step(2).result()
+
+
 def test_a_row_that_replays_differently_is_refused():
     results = lab.study(engine="flock", settings={"boids": 20}, seeds=1, steps=3, workers=1)
     with elsewhere("flock"), pytest.raises(lab.LabError, match="cannot be replayed"):

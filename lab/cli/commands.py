@@ -13,6 +13,7 @@ from lab.formats.destinations import Destination
 from lab.formats.files import noting_reads, replacing
 from lab.formats.options import TABLE_OPTIONS, ReadOptions
 from lab.runs.lab_file import engine_of, read_lab
+from lab.runs.outputs import Outputs
 from lab.runs.session import Session
 from lab.views.launch import launch
 
@@ -66,7 +67,7 @@ def run(words: list[str]) -> int:
     arguments = parser.read(words)
     with noting_reads() as inputs:
         setup = setup_from(arguments)
-    return run_headless(setup.engine, lambda: setup, arguments, inputs)
+    return run_headless(Outputs(setup.engine, frozenset(inputs)), lambda: setup, arguments)
 
 
 def resume(words: list[str]) -> int:
@@ -77,10 +78,11 @@ def resume(words: list[str]) -> int:
     add_run_options(parser, outputs)
     arguments = parser.read(words)
     engine = engine_of(arguments.file)
+    files = Outputs.resuming(arguments.file, engine)
     for name in outputs.keys() - engine_class(engine).outputs:
         if getattr(arguments, name):
             raise LabError(f"--{name} does not apply to {engine}, which {arguments.file.name} holds.")
-    return run_headless(engine, lambda: read_lab(arguments.file).given(arguments.function), arguments, {arguments.file})
+    return run_headless(files, lambda: read_lab(arguments.file).given(arguments.function), arguments)
 
 
 def study(words: list[str]) -> int:
@@ -100,9 +102,12 @@ def predict(words: list[str]) -> int:
     add_read_options(parser, TABLE_OPTIONS)
     arguments = parser.read(words)
     options = ReadOptions.checked({name: value for name, value in vars(arguments).items() if name in TABLE_OPTIONS})
-    out = Destination(arguments.out, "predictions", arguments.overwrite) if arguments.out else None
-    if out:
-        out.check([arguments.file, arguments.table])
+    out = None
+    if arguments.out:
+        if arguments.out.suffix.lower() in (".lab", ".model"):
+            raise LabError(f"Predictions are a CSV file, so {arguments.out.name} cannot hold them.")
+        out = Destination(arguments.out, "predictions", arguments.overwrite, inputs=[arguments.file, arguments.table])
+        out.check()
     if is_model(arguments.file):
         predictions = read_model(arguments.file).predict(arguments.table, options)
     else:

@@ -19,6 +19,7 @@ from lab.formats.pictures import check_film
 from lab.runs.interruption import deferred_interrupt
 from lab.runs.lab_file import write_lab
 from lab.runs.limits import Limits
+from lab.runs.outputs import Outputs
 from lab.runs.replay import Keeping
 from lab.runs.run import Run
 from lab.runs.saved import Saved
@@ -31,12 +32,12 @@ BAD_INPUT, INTERRUPTED = 2, 130
 _ITEMS_SHOWN = 8
 
 
-def run_headless(engine: str, start: Callable[[], Setup | Saved], arguments: Namespace, inputs: set[Path]) -> int:
-    """`inputs` are the files that the command reads."""
+def run_headless(outputs: Outputs, start: Callable[[], Setup | Saved], arguments: Namespace) -> int:
+    engine = outputs.engine
     limits = Limits(arguments.steps, arguments.seconds, arguments.evaluations, arguments.stop_at, endings=True)
     limits.for_engine(engine_class(engine))
     check_threads(arguments.threads)
-    files = _destinations(engine, arguments, inputs)
+    files = _destinations(outputs, arguments)
     camera = _camera(engine, arguments)
     with deferred_interrupt() as interrupted, using_threads(arguments.threads):
         with progress_bar("Compiling, this once", interrupted) as carry_on:
@@ -127,11 +128,12 @@ def _recording(
         send(False)
 
 
-def _destinations(engine: str, arguments: Namespace, inputs: set[Path]) -> dict[str, Destination]:
+def _destinations(outputs: Outputs, arguments: Namespace) -> dict[str, Destination]:
     """Refuse what cannot work before the run, not after it."""
-    kind = engine_class(engine)
+    kind = engine_class(outputs.engine)
     names = ("save", "image", "record", "curves", *kind.outputs)
-    files = {name: Destination(path, name, arguments.overwrite) for name in names if (path := getattr(arguments, name))}
+    paths = {name: path for name in names if (path := getattr(arguments, name))}
+    files = {name: outputs.destination(path, name, overwrite=arguments.overwrite) for name, path in paths.items()}
     if len({file.path.resolve() for file in files.values()}) < len(files):
         raise LabError("Two of the files to write have the same name.")
     for name, suffix in (("save", ".lab"), ("curves", ".csv")):
@@ -140,8 +142,7 @@ def _destinations(engine: str, arguments: Namespace, inputs: set[Path]) -> dict[
     for name, file in files.items():
         if name in kind.outputs:
             kind.check_output(name, file.path)
-        # A run that is resumed may be saved over itself.
-        file.check(() if name == "save" else inputs)
+        file.check()
     return files
 
 

@@ -45,8 +45,9 @@ def study(words: list[str]) -> int:
         allowed = [str(Path(name).absolute()) if Path(name).suffix else name for name in arguments.input]
         plan = plan.changed(input=allowed)
     planned = Study(plan, arguments.file.parent, allowed=allowed)
-    if arguments.report:
-        checked(planned, Destination(arguments.report, "report", arguments.overwrite))
+    report = (
+        checked(planned, Destination(arguments.report, "report", arguments.overwrite)) if arguments.report else None
+    )
     has_begun = False
     with deferred_interrupt() as interrupted, progress_bar("Study", interrupted) as carry_on:
 
@@ -63,7 +64,8 @@ def study(words: list[str]) -> int:
     if interrupted.is_set():
         _say("Stopped. The same command goes on from here.")
         return INTERRUPTED
-    if arguments.report:
-        write_report(planned, path, arguments.report, Question())
+    if report:
+        with report.writing() as page:
+            write_report(planned, path, page, Question())
     print(summary(planned, path))
     return 0

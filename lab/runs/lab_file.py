@@ -1,6 +1,7 @@
 """The `.lab` file. `docs/files.md` describes it; a change to it needs a new version, and a migration from the old."""
 
 import json
+from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,7 @@ from lab.runs.manifest import (
 )
 from lab.runs.saved import Saved
 from lab.runs.setup import Setup
-from lab.runs.timeline import MAX_ENTRIES, Checkpoint, Entry, Proof, Timeline, new_family
+from lab.runs.timeline import MAX_ENTRIES, Checkpoint, Entry, Proof, Timeline, new_group
 
 _JOURNAL_BYTES = 512 * 2**20
 _UNFIT = "its state does not fit its history, so it is damaged."
@@ -60,6 +61,9 @@ def write_lab(path: Path, saved: Saved) -> None:
     engine = timelines[0].setup.engine
     sources = list(dict.fromkeys(each.setup.source for each in timelines if each.setup.source))
     families = list(dict.fromkeys(each.family for each in timelines))
+    # Only an autosave and a file of earlier runs hold runs that were never saved together.
+    bundles = list(dict.fromkeys(each.bundle for each in timelines))
+    keeps_apart = bool(saved.token or saved.title)
     makers = list(dict.fromkeys(stretch.maker for each in timelines for stretch in each.stretches))
     members: dict[str, str | NDArray[Any]] = {}
     for number, source in enumerate(sources):
@@ -96,6 +100,7 @@ def write_lab(path: Path, saved: Saved) -> None:
                 checkpoints=[state for state in states if state is not present],
                 proofs=list(timeline.proofs),
                 family=families.index(timeline.family),
+                bundle=bundles.index(timeline.bundle) if keeps_apart else 0,
                 maker=makers.index(timeline.stretches[-1].maker),
             )
         )
@@ -155,7 +160,8 @@ class _Reader:
         self._engine: type[AnyEngine] = engine_class(manifest.engine)
         self._inputs = [archive.arrays(f"inputs/{number}") for number in range(len(manifest.inputs))]
         self._sources: dict[int, Input] = {}
-        self._families: dict[int, int] = {}
+        self._families: dict[int, int] = defaultdict(new_group)
+        self._bundles: dict[int, int] = defaultdict(new_group)
         self.present_steps: list[int] = []
 
     def _today(self, settings: dict[str, Any], record: TimelineRecord, state: str | None = None) -> Stored:
@@ -200,8 +206,9 @@ class _Reader:
     def timeline(self, number: int, record: TimelineRecord) -> Timeline:
         folder = f"timelines/{number}"
         makers: list[Maker] = self._manifest.makers
-        family = self._families.setdefault(record.family, new_family())
-        timeline = Timeline(self._setup(record), self._curves(folder, record), end=record.end, family=family)
+        timeline = Timeline(self._setup(record), self._curves(folder, record), end=record.end)
+        timeline.family = self._families[record.family]
+        timeline.bundle = self._bundles[record.bundle]
         timeline.proofs = sorted(Proof(*each) for each in record.proofs)
         described = list(filter(None, [record.state, *record.checkpoints]))
         states = {self._state(folder, record, each): each for each in described}

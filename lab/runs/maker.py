@@ -31,7 +31,7 @@ def why_replay_differs(maker: Maker, engine: str) -> str:
     if maker.revision != here.revision:
         return "The method has been improved since it was saved."
     if not maker.processor:
-        return "It was probably made on another kind of processor, which rounds differently."
+        return "It was probably made on another kind of processor, which rounds differently, or by an older method."
     if maker.processor != here.processor:
         return f"It was made on another kind of processor ({maker.processor}), which rounds differently."
     if maker != here:

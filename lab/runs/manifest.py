@@ -69,6 +69,7 @@ class TimelineRecord(_Model):
     checkpoints: Annotated[list[StateRecord], Field(max_length=_MAX_CHECKPOINTS)] = []
     proofs: Annotated[list[tuple[Step, NonNegativeInt, str]], Field(max_length=MAX_PROOFS)] = []
     family: NonNegativeInt = 0
+    bundle: NonNegativeInt = 0
     maker: NonNegativeInt = 0
 
 
@@ -127,3 +128,4 @@ def _migrate_format_1(manifest: Manifest) -> None:
     setups = [(each.settings, each.seed, each.input) for each in manifest.timelines]
     for timeline, setup in zip(manifest.timelines, setups, strict=True):
         timeline.family = setups.index(setup)
+        timeline.bundle = timeline.family if manifest.token else 0

@@ -132,7 +132,9 @@ class Session:
             self._remarks.append(f"{refusal} This is step {self.goal:,}.")
             return
         stored = run.timeline
-        anew = Timeline(stored.setup, journal=stored.journal.copy(), end=stored.end, family=stored.family)
+        anew = Timeline(
+            stored.setup, journal=stored.journal.copy(), end=stored.end, family=stored.family, bundle=stored.bundle
+        )
         again = Run(anew, keeps=self._keeps)
         if run is self.run:
             self.run = again
@@ -230,7 +232,7 @@ class Session:
             present = run.checkpoint() if run.timeline.is_known(run.steps) else None
             timelines.append(freezer.freeze(run.timeline, _RUN_CHECKPOINTS // thrift, present))
         for fork in self.forks:
-            if everything or fork.family == self.run.timeline.family:
+            if everything or fork.bundle == self.run.timeline.bundle:
                 timelines.append(freezer.freeze(fork, _FORK_CHECKPOINTS // thrift))
         step = self.run.steps if self.run.timeline.is_known(self.run.steps) else self.goal
         return Saved(timelines, step, self.beside is not None, self.view)

@@ -18,6 +18,7 @@ from lab.formats.files import naming
 from lab.formats.pictures import read_png_label
 from lab.formats.tables import write_csv
 from lab.runs.curves import Curves
+from lab.runs.maker import this_maker
 from lab.runs.manifest import FORMAT, VERSION, Header, up_to_date
 from lab.runs.run import Run
 from lab.runs.setup import Setup
@@ -41,6 +42,14 @@ def flag(name: str) -> str:
 
 def was_steered(run: Run) -> bool:
     return run.timeline.entries_by(run.steps) > 0
+
+
+def repeats_here(run: Run) -> bool:
+    """Whether the steps so far, as far as is known, come out the same on this computer."""
+    here = this_maker(run.setup.engine)
+    stretches = [each for each in run.timeline.stretches if each.start is None or each.start.step < run.steps]
+    unconfirmed = [each for each in stretches if each.confirmed < min(each.last, run.steps)]
+    return not any(each.failed or each.maker != here for each in unconfirmed)
 
 
 def shared_setup(run: Run) -> Setup:

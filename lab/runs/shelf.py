@@ -39,7 +39,7 @@ class Shelf:
 
     def put(self, timeline: Timeline, running: list[Timeline]) -> None:
         """`running` are the timelines on show, the current one last."""
-        relatives = [each for each in (*running, *self.timelines) if each.family == timeline.family]
+        relatives = [each for each in (*running, *self.timelines) if each.bundle == timeline.bundle]
         # A fork is saved with its own run, so another run's cannot stand in for it.
         rivals = relatives or [*running, *self.timelines]
         if any(each.covers(timeline) for each in rivals) or not (relatives or is_work(timeline)):
@@ -66,7 +66,7 @@ class Shelf:
             plain_first = sorted(forks[:-1], key=lambda each: each.journal != current.journal[: len(each.journal)])
             self._put_aside(plain_first[: len(forks) - MAX_FORKS])
         _limit_last_states(forks)
-        earlier = [each for each in reversed(self.timelines) if each.family != current.family]
+        earlier = [each for each in reversed(self.timelines) if each.bundle != current.bundle]
         newest_first = list(dict.fromkeys(each.family for each in earlier))
         if _fitting(newest_first, earlier, current, 1) < len(newest_first):
             # Half at once, so that runs on one large input share a file.

@@ -19,7 +19,7 @@ from lab.runs.setup import Setup
 MAX_ENTRIES = 1_000_000
 _ENTRY_BYTES = 250
 
-new_family = count().__next__
+new_group = count().__next__
 
 
 class Entry(NamedTuple):
@@ -91,6 +91,7 @@ class Stretch:
 @dataclass(eq=False)
 class Timeline:
     """The journal only grows. To change the past is to make a `branch`, and all branches of one run share a `family`.
+    What is saved together shares a `bundle`: a run's family, or all that came in one file.
 
     Steps up to `inherited` came from a file, in `stretches`. `last_state` is kept for a run that the user has left.
     Unlike `checkpoints`, the states of both are never dropped.
@@ -100,7 +101,8 @@ class Timeline:
     curves: Curves = field(default_factory=lambda: Curves(["step"]))
     journal: list[Entry] = field(default_factory=list)
     end: int = 0
-    family: int = field(default_factory=new_family)
+    family: int = field(default_factory=new_group)
+    bundle: int = field(default_factory=new_group)
     checkpoints: list[Checkpoint] = field(default_factory=list)
     proofs: list[Proof] = field(default_factory=list)
     stretches: list[Stretch] = field(default_factory=list)

@@ -1,6 +1,7 @@
 """Plans that are made from a run's set-up, and plans that move from one folder to another."""
 
 import hashlib
+import os
 from pathlib import Path
 
 from lab.core.state import digest
@@ -11,7 +12,7 @@ from lab.runs.aside import ASIDE
 from lab.runs.lab_file import read_lab, write_lab
 from lab.runs.session import Session
 from lab.runs.setup import Setup
-from lab.studies.inputs import located
+from lab.studies.inputs import is_function, located
 from lab.studies.plan import MAX_BYTES, Plan, Value, shipped_studies
 from lab.studies.subjects import SUBJECTS
 
@@ -68,21 +69,35 @@ def is_held(name: str) -> bool:
     return name.startswith(_HELD) and name.endswith(".lab")
 
 
+def _attached(plan: Plan) -> set[str]:
+    return plan.settings.keys() & attachments_of(engine_class(plan.engine))
+
+
 def anchored(plan: Plan, folder: Path) -> Plan:
     """With its files named from anywhere, and not from `folder`."""
     folder = folder.absolute()
-    attached = plan.settings.keys() & attachments_of(engine_class(plan.engine))
     return plan.changed(
         input=[located(name, folder) for name in plan.inputs],
-        settings=plan.settings | {name: str(folder / Path(str(plan.settings[name])).expanduser()) for name in attached},
+        settings=plan.settings
+        | {name: str(folder / Path(str(plan.settings[name])).expanduser()) for name in _attached(plan)},
     )
 
 
-def save_plan(plan: Plan, folder: Path, path: Path) -> None:
-    """Inputs that only `folder` holds are copied beside `path`, and files there are named from there."""
-    inputs, beside = [], path.absolute().parent
-    for name in plan.inputs:
-        if is_held(name):
-            write_lab(beside / name, read_lab(folder / name))
-        inputs.append(str(Path(name).relative_to(beside)) if Path(name).is_relative_to(beside) else name)
-    write_text(path, plan.changed(input=inputs[0] if len(inputs) == 1 else inputs).as_toml())
+def _seen_from(folder: Path, name: str) -> str:
+    """A whole path would name the user's home, and break when the folders are moved together."""
+    file = Path(name.rpartition(":")[0] if is_function(name) else name)
+    if file.is_absolute() and file.exists() and file.anchor == folder.anchor:
+        return os.path.relpath(name, folder)
+    return name
+
+
+def save_plan(plan: Plan, folder: Path, path: Path) -> list[str]:
+    """Inputs that only `folder` holds are copied beside `path`. Returns the names of files that lie elsewhere."""
+    beside = path.absolute().parent
+    for name in filter(is_held, plan.inputs):
+        write_lab(beside / name, read_lab(folder / name))
+    inputs = [_seen_from(beside, name) for name in plan.inputs]
+    files = {name: _seen_from(beside, str(plan.settings[name])) for name in _attached(plan)}
+    saved = plan.changed(input=inputs[0] if len(inputs) == 1 else inputs, settings=plan.settings | files)
+    write_text(path, saved.as_toml())
+    return [name for name in (*inputs, *files.values()) if Path(name).is_absolute() or name.startswith("..")]

@@ -1,6 +1,7 @@
 """A study with its stored runs, as the command line and Python have it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -26,7 +27,8 @@ REPLAY_DIFFERS = (
 def checked(study: Study, file: Destination) -> Destination:
     """For the `rows` or the `report`."""
     check_suffix(file.path, _SUFFIXES[file.kind], f"a study's {file.kind}")
-    file.check(study.files)
+    file = replace(file, inputs=study.files)
+    file.check()
     return file
 
 

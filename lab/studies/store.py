@@ -141,7 +141,9 @@ def open_store(path: Path) -> Iterator[Store]:
             database.execute("PRAGMA synchronous = NORMAL")
             yield Store(database)
     except sqlite3.Error as error:
-        raise LabError(f"Cannot keep runs in {path}: {error}. If it is damaged, delete it to start over.") from None
+        # A full disk or a lock is an OperationalError, and no reason to delete good runs.
+        advice = "" if isinstance(error, sqlite3.OperationalError) else " If it is damaged, delete it to start over."
+        raise LabError(f"Cannot keep runs in {path}: {error}.{advice}") from None
 
 
 def copy_runs(origin: Path, destination: Path, study: Study) -> None:

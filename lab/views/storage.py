@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from lab.core.errors import LabError
+from lab.engines import engine_class
 from lab.runs.autosave import Autosave
 from lab.runs.describing import describe_run
 from lab.runs.lab_file import write_lab
-from lab.runs.saved import Freezer
+from lab.runs.saved import Freezer, Saved
 from lab.runs.session import Session
 from lab.views.errands import Errands
 from lab.views.worker import Worker
@@ -29,13 +30,34 @@ class Status(NamedTuple):
     touched: bool
 
 
+class _File(NamedTuple):
+    path: Path
+    bundle: int | None
+    changed_at: int | None
+
+    @classmethod
+    def of(cls, path: Path, bundle: int | None) -> "_File":
+        try:
+            return cls(path, bundle, path.stat().st_mtime_ns)
+        except OSError:
+            return cls(path, bundle, None)
+
+
+def _contents(saved: Saved, *, everything: bool) -> str:
+    """What the user should know before handing the file on."""
+    engine = engine_class(saved.timelines[0].setup.engine)
+    sentences = dict.fromkeys(engine.saved_with(timeline.setup.source) for timeline in saved.timelines)
+    return " ".join(filter(None, ["It holds this tab's earlier runs too." if everything else "", *sentences]))
+
+
 def _extent(session: Session) -> tuple[int, int, int]:
     """Changes with anything that the user does or waits for."""
     return session.revision, len(session.run.timeline.journal), session.end
 
 
 class Storage(QObject):
-    saved = Signal(Path)
+    # The file, and what to tell the user.
+    saved = Signal(Path, str)
     failed = Signal(str)
     # What to tell the user, unless all is as they left it.
     recovered = Signal(str)
@@ -54,11 +76,11 @@ class Storage(QObject):
         self._timer.timeout.connect(self._save_by_itself)
         self._timer.start()
         self._autosaving = False
-        # The user's file with the family of the run in it, and the family of the run on show.
-        self._file: tuple[Path, int] | None = None
-        self._family: int | None = None
-        # The session's extent when the user last saved all of it in a file of their own.
-        self._saved_elsewhere: tuple[int, int, int] | None = None
+        self._file: _File | None = None
+        # That of the run on show.
+        self._bundle: int | None = None
+        # The session's extent in each file of the user's that holds all of it.
+        self._saved_elsewhere: dict[Path, tuple[int, int, int]] = {}
         # The session, while its worker is stopped.
         self._suspended: Session | None = None
         # Why the last autosave failed; nothing once one has worked.
@@ -68,16 +90,17 @@ class Storage(QObject):
 
     @property
     def file(self) -> Path | None:
-        """Where the run on show was last saved or opened from. Another run must not be put over that."""
-        return self._file[0] if self._file and self._file[1] == self._family else None
+        """Where the run on show was last saved or opened from, unless something else has been put there since."""
+        file = self._file
+        return file.path if file and file == _File.of(file.path, self._bundle) else None
 
-    def note_file(self, path: Path, family: int) -> None:
-        self._file = path, family
+    def note_file(self, path: Path, bundle: int) -> None:
+        self._file = _File.of(path, bundle)
         self.changed.emit()
 
-    def note_family(self, family: int) -> None:
-        if family != self._family:
-            self._family = family
+    def note_bundle(self, bundle: int) -> None:
+        if bundle != self._bundle:
+            self._bundle = bundle
             self.changed.emit()
 
     def recover(self) -> Session | None:
@@ -92,7 +115,7 @@ class Storage(QObject):
         self.recovered.emit(
             ""
             if is_whole
-            else f"This is your work as it was last autosaved, at {saved_at:%H:%M:%S} on {saved_at:%Y-%m-%d}: "
+            else f"Your work is back as it was last autosaved, at {saved_at:%H:%M:%S} on {saved_at:%Y-%m-%d}: "
             f"{describe_run(timeline)}. Anything that you did after that is missing."
         )
         return session
@@ -111,10 +134,13 @@ class Storage(QObject):
 
         def write() -> None:
             write_lab(path, saved)
+            self._saved_elsewhere.pop(path, None)
             if is_all:
-                self._saved_elsewhere = extent
-            self.note_file(path, saved.timelines[0].family)
-            self.saved.emit(path)
+                self._saved_elsewhere[path] = extent
+            # A later Ctrl+S would take the earlier runs out of it.
+            if not everything:
+                self.note_file(path, saved.timelines[0].bundle)
+            self.saved.emit(path, f"Saved {path.name}. {_contents(saved, everything=everything)}".strip())
 
         return write
 
@@ -147,7 +173,9 @@ class Storage(QObject):
     @property
     def would_lose(self) -> bool:
         """Whether closing now would lose work."""
-        return bool(self._suspended and self.problem and self._saved_elsewhere != _extent(self._suspended))
+        if not (self._suspended and self.problem):
+            return False
+        return _extent(self._suspended) not in self._saved_elsewhere.values()
 
     def rescue(self, path: Path) -> None:
         """Save all of a suspended tab."""

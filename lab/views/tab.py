@@ -54,6 +54,7 @@ class Tab(QWidget):
         self.steps = 0
         self._origin: Setup | None = None
         self._view: dict[str, Any] | None = None
+        self._caution = ""
         self._kernels = kernels
         self.worker = Worker(lambda: self.storage.recover() or Session(setup))
         self.storage: Storage = Storage(workspace, setup.engine, self.worker, self._status)
@@ -201,10 +202,14 @@ class Tab(QWidget):
             return past_curves(old), was_steered or old.setup.source not in (None, session.run.setup.source)
 
         def started(ended: tuple[Columns, bool]) -> None:
-            self.banner.hide()
             self.plot.keep_run(ended[0])
             self.wake()
-            if ended[1]:
+            # A run that starts at once, as from `nature-lab show`, must not hide what was recovered.
+            is_unread = self.banner.isVisible() and self.banner.text.text() == self._caution
+            self.banner.hide()
+            if is_unread:
+                self.banner.tell(f"{self._caution} That run is now under Forks.", ("Go back", self.undo))
+            elif ended[1]:
                 self.banner.note("This is a new run. The last one is kept under Forks.", ("Undo", self.undo))
             if then:
                 then()
@@ -277,11 +282,11 @@ class Tab(QWidget):
 
         def load(session: Session) -> int:
             session.open(read_lab(path))
-            return session.run.timeline.family
+            return session.run.timeline.bundle
 
-        def opened(family: int) -> None:
+        def opened(bundle: int) -> None:
             if is_users:
-                self.storage.note_file(path, family)
+                self.storage.note_file(path, bundle)
                 self.file_used.emit(path)
                 self.banner.note(f"Opened {path.name}. It is paused where it was saved.")
 
@@ -305,14 +310,15 @@ class Tab(QWidget):
         self.storage.close()
 
     def _recovered(self, caution: str) -> None:
+        self._caution = caution
         if caution:
             self.banner.tell(caution)
         else:
             self.recovered.emit()
 
-    def _saved(self, path: Path) -> None:
+    def _saved(self, path: Path, note: str) -> None:
         self.file_used.emit(path)
-        self.banner.note(f"Saved {path.name}. {engine_class(self.setup.engine).saved_with(self.setup.source)}".strip())
+        self.banner.note(note)
 
     def _preset_deleted(self, title: str, file: Path) -> None:
         self.banner.tell(f"The preset {title} is deleted.", ("Undo", partial(self.preset_restored.emit, file)))
@@ -405,7 +411,7 @@ class Tab(QWidget):
             self._view = update.view
             if update.view:
                 self.canvas.show_view(update.view)
-        self.storage.note_family(update.family)
+        self.storage.note_bundle(update.bundle)
         if len(update.frames) > 1 and not self.stage.forked and not self.splitter.sizes()[1]:
             self._size_plot(_FORKED_PLOT_HEIGHT)
         elif len(update.frames) == 1 and self.stage.forked and not self.canvas.chart.height:

@@ -33,7 +33,7 @@ class Update:
     frames: list[Any]
     setups: list[Setup]
     origin: Setup
-    family: int
+    bundle: int
     # From the file that was last opened.
     view: dict[str, Any]
     steps: int
@@ -66,7 +66,7 @@ def make_update(session: Session, viewport: Viewport, *, with_curves: bool) -> U
         frames=[each.engine.frame(viewport) for each in session.runs],
         setups=[each.present_setup() for each in session.runs],
         origin=run.setup,
-        family=timeline.family,
+        bundle=timeline.bundle,
         view=session.view,
         steps=run.steps,
         goal=session.goal,

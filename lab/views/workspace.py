@@ -15,6 +15,8 @@ from lab.formats.files import make_folder
 # A folder is named KIND-ID. Work is "open" while in use, and so after a crash. All are listed among the earlier
 # sessions, but a launch brings back only one that is "open" or, failing that, "work".
 Kind = Literal["open", "work", "aside", "side", "scratch"]
+# The sessions of this program's windows, since a full disk has no room for their locks.
+_opened_here: set[str] = set()
 
 
 def _root() -> Path:
@@ -59,6 +61,8 @@ def last_used(folder: Path) -> float:
 
 
 def _is_in_use(folder: Path) -> bool:
+    if _identity(folder) in _opened_here:
+        return True
     lock = _Lock(folder)
     return Path(lock.fileName()).exists() and lock.is_taken_by_another()
 
@@ -75,6 +79,7 @@ class Workspace:
         # What the folder will be once its window has closed.
         self.kind: Kind = "work" if kind == "open" else kind
         self._lock = lock
+        _opened_here.add(_identity(folder))
 
     @classmethod
     def new(cls, kind: Kind = "open") -> "Workspace":
@@ -88,7 +93,7 @@ class Workspace:
         for kind in () if wanted else ("open", "work"):
             folders += sorted(_root().glob(f"{kind}-*/"), key=last_used, reverse=True)
         for folder in filter(saved_engines, folders):
-            if not (lock := _Lock(folder)).is_taken_by_another():
+            if _identity(folder) not in _opened_here and not (lock := _Lock(folder)).is_taken_by_another():
                 return cls(_relabel(folder, "open"), lock, "open")
         return cls.new()
 
@@ -104,3 +109,4 @@ class Workspace:
                 os.utime(self.folder)
             _relabel(self.folder, self.kind)
         self._lock.unlock()
+        _opened_here.discard(_identity(self.folder))

@@ -186,6 +186,7 @@ def cramped(qtbot, desk, disk, monkeypatch):
 
 def test_on_a_full_disk_work_stays_visibly_unsaved_until_there_is_room(qtbot, desk, disk, cramped):
     assert draw(cramped) == 3 and cramped.window.unsaved.isVisible() and "not saved" in cramped.window.windowTitle()
+    assert not earlier_sessions()
     assert "No space left" in cramped.window.unsaved.text.text()
     will_press("Cancel", asked := [])
     assert not cramped.window.close() and "Flocking is not saved" in asked[0]
@@ -201,6 +202,8 @@ def test_after_a_loss_the_next_launch_says_what_it_recovered(qtbot, desk, crampe
     again = User.launch(qtbot, desk)
     again.told("last autosaved")
     assert "last action: draw wall" in again.message() and "missing" in again.message() and walls(again) == 1
+    again.window.show_tab("flock", Setup.checked("flock"))
+    again.told("missing. That run is now under Forks")
 
 
 def test_logging_out_during_the_question_closes_the_window(desk, cramped):
@@ -228,6 +231,7 @@ def test_unsaved_work_can_be_saved_elsewhere(cramped, tmp_path, when):
     else:
         cramped.click(cramped.window.unsaved.save)
         cramped.told("Saved rescued.lab")
+        assert cramped.tab.file is None
     assert cramped.window.close() and len(lab.load(tmp_path / "rescued.lab").arrays()["walls"]) == 2
 
 
@@ -253,6 +257,24 @@ def test_save_does_not_put_ones_own_run_over_a_file_with_the_same_set_up(user, t
     user.press("z", CTRL)
     user.settle()
     assert walls(user) == 1 and tab.file is None
+
+
+def test_save_asks_again_once_something_else_has_been_put_in_its_file(user, tmp_path):
+    tab = user.paused_on("flock", boids=7)
+    tab.save(tmp_path / "run.lab")
+    user.until(lambda: tab.file)
+    lab.start("elementary").save(tmp_path / "run.lab", overwrite=True)
+    assert tab.file is None
+
+
+def test_saving_says_when_the_run_beside_holds_the_users_input(user, tmp_path, square_map):
+    tab = user.paused_on("tsp")
+    tab.begin(lambda _: Setup.checked("tsp", square_map))
+    tab.fork()
+    user.settle()
+    tab.begin(lambda _: Setup.checked("tsp"))
+    tab.save(tmp_path / "pair.lab")
+    user.told("includes all of square.tsp")
 
 
 def change_view(user):
@@ -332,6 +354,8 @@ def test_stepping_back_in_a_file_from_another_processor_offers_a_checkpoint_and_
     assert user.tab.steps == 175 and user.digest() == digests[175]
     user.press(Qt.Key.Key_Space)
     user.told("this is a new run")
+    user.use_menu("Export", "Copy as Python")
+    user.told("may give another run")
     user.until(lambda: user.tab.transport.forks.forks)
 
 

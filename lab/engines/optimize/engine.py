@@ -64,6 +64,8 @@ class Optimization(Engine[OptimizeSettings, Viewport]):
             name: make_optimizer(name, self.landscape.space, settings, seed) for name in settings.optimizers
         }
         self.state: OptimizeState = OptimizeState({name: racer.blank(settings) for name, racer in self._racers.items()})
+        self._has_met_function = source is None or source.built_in
+        self._notes: list[str] = []
         # The user's program waits for the first step, where it can be stopped.
         if source is None or source.built_in:
             finish(self.work())
@@ -99,7 +101,25 @@ class Optimization(Engine[OptimizeSettings, Viewport]):
     def is_sound(self) -> bool:
         return all(racer.is_sound(self.state.racers[name]) for name, racer in self._racers.items())
 
-    def work(self) -> Generator[str, None, None]:
+    def _check_function(self) -> Generator[None, None, None]:
+        """A saved run holds only its function's name, and the function may have been edited since."""
+        leader = min(self.state.racers.values(), key=lambda state: state.best_score)
+        if leader.best_score < math.inf:
+            (score,) = yield from self.landscape.score(leader.best[None])
+            if not math.isclose(score, leader.best_score, rel_tol=1e-9):
+                self._notes.append(
+                    f"Your function now gives {self._own_score(score):.7g} at the best point so far, where it gave "
+                    f"{self._own_score(leader.best_score):.7g}. Unless it is noisy, it has changed, and this run's "
+                    "scores mix the two. Start a new run."
+                )
+        self._has_met_function = True
+
+    def notes(self) -> list[str]:
+        return list(self._notes)
+
+    def work(self) -> Generator[str | None, None, None]:
+        if not self._has_met_function:
+            yield from self._check_function()
         states = {}
         for name, racer in self._racers.items():
             states[name] = yield from as_racer(

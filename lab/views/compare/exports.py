@@ -56,7 +56,7 @@ class StudyExports:
         name = f"{tab.file.stem if tab.file else 'study'}{suffix}"
         if path := choose_new_file(tab, "Export", name, f"{suffix[1:].upper()} (*{suffix})"):
             # The dialog has asked about replacing a file, but did not say that it is the study's input.
-            Destination(path, "export", overwrite=True).check(study.files)
+            Destination(path, "export", overwrite=True, inputs=study.files).check()
             tab.errands.add(partial(self._write, study, wish, path))
 
     def _write(self, study: Study, wish: Wish, path: Path) -> str:

@@ -225,10 +225,11 @@ class CompareTab(QWidget):
         """With its runs, which `nature-lab study` and this tab take up again."""
 
         def write(study: Study) -> str:
-            carrying.save_plan(study.plan, self.folder, path)
+            elsewhere = carrying.save_plan(study.plan, self.folder, path)
             copy_runs(self.store, path.with_suffix(".runs"), study)
             self._later(partial(self._use_file, path))
-            return f"Saved {path.name}, and its runs beside it."
+            named = f" It names {', '.join(elsewhere)}, which is not in that folder." if elsewhere else ""
+            return f"Saved {path.name}, and its runs beside it.{named}"
 
         if self.study:
             self.errands.add(partial(write, self.study))

@@ -28,8 +28,11 @@ _USUAL_FRAMES = 300
 _KINDS = {".png": "PNG picture", ".svg": "SVG drawing", ".csv": "CSV table", ".gif": "GIF", ".mp4": "MP4 video"}
 
 
-def _where(run: Run) -> str:
-    return " Run it in the folder that holds your files." if sharing.needs_files(run.setup) else ""
+def _advice(run: Run) -> str:
+    advice = " Run it in the folder that holds your files." if sharing.needs_files(run.setup) else ""
+    if not sharing.repeats_here(run):
+        advice += " It may give another run than this one, which was made on another computer or by another release."
+    return advice
 
 
 class Exports(QObject):
@@ -113,13 +116,13 @@ class Exports(QObject):
         def describe(session: Session) -> tuple[str, str]:
             run = session.run
             caveat = " It has your settings but not your clicks; Copy as Python has both." * sharing.was_steered(run)
-            return sharing.as_command(run), f"The command is on the clipboard.{_where(run)}{caveat}"
+            return sharing.as_command(run), f"The command is on the clipboard.{_advice(run)}{caveat}"
 
         self._tab.worker.ask(describe, self._copy)
 
     def copy_python(self) -> None:
         self._tab.worker.ask(
-            lambda session: (sharing.as_python(session.run), f"The script is on the clipboard.{_where(session.run)}"),
+            lambda session: (sharing.as_python(session.run), f"The script is on the clipboard.{_advice(session.run)}"),
             self._copy,
         )
 

@@ -57,7 +57,7 @@ class ForkMenu(QMenu):
         super().__init__(parent)
         self.forks: list[Timeline] = []
         self.origin: Setup | None = None
-        self.family = -1
+        self.bundle = -1
         self.aboutToShow.connect(self._fill)
 
     def _fill(self) -> None:
@@ -65,9 +65,9 @@ class ForkMenu(QMenu):
             old.deleteLater()
         self.clear()
         self.addAction("Fork here, side by side\tCtrl+K").triggered.connect(self.forked)
-        futures = [fork for fork in self.forks if fork.family == self.family]
+        futures = [fork for fork in self.forks if fork.bundle == self.bundle]
         self._list("Other futures, newest first" if futures else "No other futures yet", futures)
-        if earlier := [fork for fork in self.forks if fork.family != self.family]:
+        if earlier := [fork for fork in self.forks if fork.bundle != self.bundle]:
             self._list("Earlier runs, not saved with this one", earlier)
         self.addSeparator()
         self.addAction("Older work…").triggered.connect(self.older_wanted)

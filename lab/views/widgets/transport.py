@@ -112,7 +112,7 @@ class Transport(QFrame):
             self.counter.setText(f"Step {short_count(update.steps)}")
         self.forks.forks = update.forks
         self.forks.origin = update.origin
-        self.forks.family = update.family
+        self.forks.bundle = update.bundle
         self.fork.setText(f"Forks: {len(update.forks)}" if update.forks else "Fork")
         self._show_pace(update.steps)
 

@@ -1,0 +1,41 @@
+"""Where one run may write, from the command line or from Python."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from lab.core.errors import LabError
+from lab.formats.destinations import Destination, is_among
+from lab.runs.lab_file import manifest_of
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """`inputs` are the files that the run was made from, and `origin` is the saved run that it goes on with.
+
+    A command replaces only outputs of its own `engine`. A script names none, since it may use one file for many.
+    """
+
+    engine: str = ""
+    inputs: frozenset[Path] = frozenset()
+    origin: Path | None = None
+
+    @classmethod
+    def resuming(cls, file: Path, engine: str = "") -> "Outputs":
+        """A saved run has only the names of its inputs, which most likely lie beside it or in the working folder."""
+        names = [Path(each.name).name for each in manifest_of(file).inputs if not each.built_in]
+        inputs = {folder.absolute() / name for folder in (file.parent, Path()) for name in names}
+        return cls(engine, frozenset({file.absolute(), *inputs}), file.absolute())
+
+    def destination(self, path: Path, kind: str, *, overwrite: bool) -> Destination:
+        if kind != "save":
+            return Destination(path, kind, overwrite, self.engine, self.inputs)
+        is_origin = self.origin is not None and is_among(path, [self.origin])
+        return Destination(path, kind, overwrite or is_origin, self.engine, recognises=self._is_from_script)
+
+    def _is_from_script(self, path: Path) -> bool:
+        """The window saves a view, and what was made there by hand no command can make again."""
+        try:
+            manifest = manifest_of(path)
+        except LabError:
+            return False
+        return self.engine in ("", manifest.engine) and not manifest.view
