@@ -32,7 +32,7 @@ from lab.formats.waypoints import read_waypoints
 from lab.runs.lab_file import read_lab
 from lab.runs.session import Session
 
-_STORED = Path(__file__).parents[1] / "tests/stored/format-1"
+_STORED = Path(__file__).parents[1] / "tests/stored"
 _MEGABYTES, _SECONDS, _BATCH = 4000, 30, 100
 _FLOOD = 300_000
 _NUMBERS = (0, 1, -1, 2, 255, 256, 399, 65536, 2**31 - 1, 2**31, 2**50, 2**63 - 1, -(2**63), 10**15, 10**30)
@@ -127,10 +127,17 @@ def _resume(path):
     session = Session(read_lab(path))
     _use(session.run.engine)
     session.run.result()
+    for state in session.run.timeline.stored[:1]:
+        session.run.seek(state.step)
+        list(session.run.slices())
     replay = Session(session.run.setup)
     for entry in session.run.timeline.journal:
         replay.apply(entry.intervention(session.run.setup.engine))
     _use(replay.run.engine)
+
+
+def _predict(path):
+    lab.load_model(path).predict(_STORED / "model-1/new-staff.csv")
 
 
 def _sound(kind, read):
@@ -166,7 +173,9 @@ READERS = {
         lambda path: _start("universe", size=8, rule=read_rule_file(path).text),
     ),
     "Galleries": (_files("gallery.txt"), read_gallery),
-    "Saved runs": (sorted(_STORED.glob("*.lab")), _resume),
+    "Saved runs": (sorted(_STORED.glob("format-1/*.lab")), _resume),
+    "Saved runs with checkpoints": (sorted(_STORED.glob("format-2/runs/*.lab")), _resume),
+    "Models": (sorted(_STORED.glob("model-1/[bp]*.model")), _predict),
 }
 
 

@@ -136,7 +136,7 @@ def test_a_disk_that_takes_no_more_leaves_the_previous_file_whole(saved):
 
 def test_a_full_disk_leaves_the_previous_file_whole(saved, disk):
     old = Path(shutil.copy(saved, disk.folder))
-    done = cli("run", "flock", "--boids", 200_000, "--steps", 0, "--save", old)
+    done = cli("run", "flock", "--boids", 200_000, "--steps", 0, "--save", old, "--overwrite")
     assert "No space left" in done.stderr and list(disk.folder.iterdir()) == [old]
     assert old.read_bytes() == saved.read_bytes()
 

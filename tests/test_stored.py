@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from helpers import ROOT, settle
@@ -9,13 +10,21 @@ from helpers import ROOT, settle
 import lab
 from lab.engines.merge import gallery
 from lab.engines.merge.rules import read_rule
+from lab.engines.presets import deleted_presets
 from lab.runs.autosave import Autosave
+from lab.runs.lab_file import read_lab
 from lab.runs.sharing import setup_in_picture
+from lab.studies.plan import read_plan
+from lab.studies.results import all_rows
+from lab.studies.store import copy_runs
+from lab.studies.study import Study
 
 STORED = ROOT / "tests/stored"
 MORE = STORED / "format-1-more"
 pytestmark = pytest.mark.filterwarnings("ignore::lab.LabWarning")
 EXPECTED = json.loads((MORE / "expected.json").read_text())
+SECOND = json.loads((STORED / "format-2/expected.json").read_text())
+EXPECTED["runs"] |= SECOND["runs"]
 
 
 def close_to(value):
@@ -92,3 +101,35 @@ def test_a_gallery_keeps_its_universes(old_home):
 def test_a_picture_keeps_its_experiment(name, setting, value, seed):
     setup, needs_input = setup_in_picture(MORE / f"pictures/{name}.png")
     assert (getattr(setup.settings, setting), setup.seed, needs_input) == (value, seed, name.endswith("own"))
+
+
+@pytest.mark.parametrize("file", SECOND["runs"])
+def test_a_run_of_format_2_shows_each_of_its_checkpoints(file):
+    opened, checkpoints = lab.load(STORED / file), SECOND["runs"][file]["checkpoints"]
+    assert {step: opened.seek(int(step)).digest for step in checkpoints} == checkpoints
+
+
+def test_a_session_of_format_2_keeps_its_view_its_earlier_runs_and_what_was_deleted(home):
+    shutil.copytree(STORED / "format-2/home", home, dirs_exist_ok=True)
+    (folder,) = home.glob("sessions/*")
+    session, _, is_whole = Autosave(folder, "flock").recover()
+    aside = [timeline for file in folder.glob("earlier-*.lab") for timeline in read_lab(file).timelines]
+    assert is_whole and session.view == {"zoom": 2.0}
+    assert {each.setup.seed for each in (session.run.timeline, *session.forks, *aside)} == set(range(23))
+    assert [preset.title for preset in deleted_presets().values()] == ["Gone"]
+
+
+def test_a_picture_of_format_2_keeps_its_built_in_input():
+    setup, needs_input = setup_in_picture(STORED / "format-2/europe.png")
+    assert (setup.source.name, setup.settings.home, needs_input) == ("europe", "Paris", False)
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [(f"format-1-more/studies/{name}", rows) for name, rows in EXPECTED["studies"].items()]
+    + [("format-2/study", SECOND["study"])],
+)
+def test_a_study_shows_the_rows_that_it_had(file, expected, tmp_path):
+    study = Study(read_plan(STORED / f"{file}.toml"), (STORED / file).parent)
+    copy_runs(Path(shutil.copy(STORED / f"{file}.runs", tmp_path)), tmp_path / "opened.runs", study)
+    assert within(all_rows(study, tmp_path / "opened.runs"), expected) == expected

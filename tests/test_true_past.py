@@ -3,7 +3,6 @@
 import json
 import platform
 import re
-import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -260,18 +259,3 @@ def test_a_row_that_replays_differently_is_refused():
     results = lab.study(engine="flock", settings={"boids": 20}, seeds=1, steps=3, workers=1)
     with elsewhere("flock"), pytest.raises(lab.LabError, match="cannot be replayed"):
         results.replay(results.rows()[0])
-
-
-@pytest.mark.parametrize("name", ["towns", "iris"])
-def test_a_study_of_format_1_shows_the_rows_that_it_had(name, tmp_path):
-    from lab.studies.plan import read_plan
-    from lab.studies.results import all_rows
-    from lab.studies.store import copy_runs
-    from lab.studies.study import Study
-
-    shutil.copytree(STORED / "format-1-more/studies", tmp_path, dirs_exist_ok=True)
-    study = Study(read_plan(tmp_path / f"{name}.toml"), tmp_path)
-    copy_runs(tmp_path / f"{name}.runs", tmp_path / "opened.runs", study)
-    expected = json.loads((STORED / "format-1-more/expected.json").read_text())["studies"][name]
-    rows = all_rows(study, tmp_path / "opened.runs")
-    assert len(rows) == 4 and all(old.items() <= row.items() for old, row in zip(expected, rows, strict=True))

@@ -199,7 +199,7 @@ class _Reader:
     def _state(self, folder: str, record: TimelineRecord, state: StateRecord) -> Checkpoint:
         stored = self._today(state.settings, record, f"{folder}/{state.folder}")
         snapshot = Snapshot(self._engine.settings_type.checked(stored.settings), stored.state or {})
-        if not 0 <= snapshot.steps <= record.end:
+        if snapshot.arrays["steps"].ndim or not 0 <= snapshot.steps <= record.end:
             raise LabError(_UNFIT)
         return Checkpoint(snapshot.steps, state.entries or 0, state.clocks, snapshot, is_vetted=False)
 
