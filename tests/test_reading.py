@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 import subprocess
 import sys
 
@@ -13,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lab.core.errors import LabError
+from lab.formats.cells import Cells
 from lab.formats.columns import Column
 from lab.formats.datasets import Table, read_like, read_table
 from lab.formats.options import ReadOptions
@@ -420,6 +422,27 @@ def test_any_text_gives_a_sound_table_or_a_clear_error(pieces):
         assert Table.fits(read_table("".join(pieces)).arrays())
     except LabError as error:
         assert "\n" not in str(error)
+
+
+@given(st.lists(st.text("aA _.é\t1", min_size=1, max_size=4), unique=True, max_size=4), st.integers(0, 4))
+def test_cells_differ_plainly_as_a_pattern_would_say(texts, cut):
+    cells = Cells.joined([Cells.of(["__", *texts[:cut]])[1:], Cells.of(texts[cut:])])
+    is_odd = any(re.search(r"[^ -~]|[ _][ _]|^[ _]|[ _.]$", text) for text in texts)
+    is_mixed = {" ", "_"} <= set("".join(texts))
+    are_alike = len({text.lower() for text in texts}) < len(texts)
+    assert cells.differ_plainly() == (not (is_odd or is_mixed or are_alike))
+
+
+@pytest.mark.parametrize(
+    "spelling", ["{}", "name-{}", "a long start {} and a much longer end, which all of them share"]
+)
+@pytest.mark.parametrize("repeats", [[], [7], [4999]])
+def test_one_repeat_among_many_names_is_found(spelling, repeats):
+    names = ["", *map(spelling.format, range(1, 5000))]
+    rows = [*range(5000), *repeats]
+    texts = [names[row] for row in rows]
+    spellings, which = Cells.joined([Cells.of(["header", *texts[:3000]])[1:], Cells.of(texts[3000:])]).distinct()
+    assert spellings.texts() == names and which.tolist() == rows
 
 
 def test_the_reader_is_imported_only_when_a_table_is_read():

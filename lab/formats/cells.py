@@ -11,12 +11,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from numpy.typing import NDArray
 
 from lab.core.arrays import Bytes, Flags, Floats, Indices, Ints
 from lab.formats.columns import tidied
 
 LONGEST_ROW = 2**22
-_AT_ONCE, _FEW_RUNS = 50_000, 5
+_AT_ONCE, _FEW_RUNS, _FIRST_FEW = 50_000, 5, 2000
+# Odd, with its bits well mixed: 2**64 over the golden ratio.
+_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +54,11 @@ class Cells:
     def text(self, row: int) -> str:
         return tidied(self._array[int(row)].as_py())
 
-    def texts(self) -> list[str]:
+    def texts(self, *, are_tidy: bool = False) -> list[str]:
         texts: list[str] = []
         for start in range(0, len(self), _AT_ONCE):
             piece = self._array[start : start + _AT_ONCE].to_pylist()
-            texts += map(str.strip if "".join(piece).isascii() else tidied, piece)
+            texts += piece if are_tidy else map(str.strip if "".join(piece).isascii() else tidied, piece)
         return texts
 
     def sample(self, count: int) -> list[str]:
@@ -66,10 +70,18 @@ class Cells:
 
     def distinct(self) -> tuple["Cells", Ints]:
         """In order of first appearance, and which of them each cell is."""
+        if len(self) > _FIRST_FEW and self[:_FIRST_FEW]._hashes_differ() and self._hashes_differ():
+            return self, np.arange(len(self))
         encoded = self._array.dictionary_encode().combine_chunks()
         if len(encoded.dictionary) > _AT_ONCE:
             release_memory()
         return Cells(pa.chunked_array([encoded.dictionary])), encoded.indices.to_numpy().astype(np.int64)
+
+    def _hashes_differ(self) -> bool:
+        """Which proves that the cells do, in a fraction of the time and memory of Arrow's hash table."""
+        hashes = np.concatenate([_hashes(*_buffers(chunk)) for chunk in self._array.chunks])
+        hashes.sort()
+        return bool((hashes[1:] != hashes[:-1]).all())
 
     def matches(self, pattern: str) -> Flags:
         return np.array(pc.match_substring_regex(self._array, pattern).to_numpy(), bool)
@@ -86,12 +98,13 @@ class Cells:
 
     def swapped(self, one: str, other: str) -> "Cells":
         """With two ASCII signs changed for each other."""
-        table = bytes.maketrans((one + other).encode(), (other + one).encode())
+        difference = np.uint8(ord(one) ^ ord(other))
         chunks = []
         for chunk in self._array.chunks:
             offsets, data = _buffers(chunk)
-            letters = pa.py_buffer(data[offsets[0] : offsets[-1]].tobytes().translate(table))
-            chunks.append(pa.StringArray.from_buffers(len(chunk), pa.py_buffer(offsets - offsets[0]), letters))
+            is_either = (data == ord(one)) | (data == ord(other))
+            letters = pa.py_buffer(data ^ (is_either * difference))
+            chunks.append(pa.StringArray.from_buffers(len(chunk), pa.py_buffer(offsets), letters))
         return Cells(pa.chunked_array(chunks, pa.string()))
 
     def starts_with(self, signs: bytes) -> Flags:
@@ -105,12 +118,25 @@ class Cells:
 
     def differ_plainly(self) -> bool:
         """True only if no two could be one text in another letter case or spacing. The cells must be distinct."""
-        if pc.any(pc.match_substring_regex(self._array, r"[^ -~]|[ _][ _]|^[ _]|[ _.]$")).as_py():
+        has_spaces = has_underscores = has_capitals = False
+        for offsets, data in map(_buffers, self._array.chunks):
+            if not len(data):
+                continue
+            if data.min() < ord(" ") or data.max() > ord("~"):
+                return False
+            is_space, is_underscore = data == ord(" "), data == ord("_")
+            is_blank = is_space | is_underscore
+            ends = offsets[1:][offsets[1:] > 0] - 1
+            if is_blank[0] or (is_blank[1:] & is_blank[:-1]).any() or is_blank[ends].any():
+                return False
+            if is_blank.take(ends + 1, mode="clip").any() or (data[ends] == ord(".")).any():
+                return False
+            has_spaces |= bool(is_space.any())
+            has_underscores |= bool(is_underscore.any())
+            has_capitals |= bool(((data >= ord("A")) & (data <= ord("Z"))).any())
+        if has_spaces and has_underscores:
             return False
-        keys = pc.ascii_lower(self._array)
-        if pc.any(pc.match_substring(keys, "_")).as_py() and pc.any(pc.match_substring(keys, " ")).as_py():
-            return False
-        return bool(keys.equals(self._array) or len(keys.unique()) == len(keys))
+        return not has_capitals or len(Cells(pc.ascii_lower(self._array)).distinct()[0]) == len(self)
 
     def among(self, texts: Iterable[str]) -> Flags:
         """In lower case."""
@@ -121,29 +147,51 @@ class Cells:
 
     def floats(self, gaps: Iterable[str] = ()) -> Floats | None:
         """None unless every cell is one of the `gaps` or a number as a program writes it."""
-        numbers = self._cast(pa.float64(), gaps)
-        return None if numbers is None else np.asarray(numbers.to_numpy(), float)
+        return self._cast(gaps, pa.float64())
 
     def iso_days(self, gaps: Iterable[str] = ()) -> Floats | None:
         """The same for dates in the ISO spelling, as days since 1970."""
-        moments = self._cast(pa.timestamp("us"), gaps)
-        return None if moments is None else np.asarray(moments.cast(pa.int64()).to_numpy() / 86_400e6, float)
+        moments = self._cast(gaps, pa.timestamp("us"), pa.int64())
+        return None if moments is None else np.divide(moments, 86_400e6, out=moments)
 
-    def _cast(self, kind: Any, gaps: Iterable[str]) -> Any:
-        array = self._array
-        if gaps := list(gaps):
-            array = pc.if_else(pc.is_in(array, pa.array(gaps, pa.string())), pa.scalar(None, pa.string()), array)
-        try:
-            return array.cast(kind)
-        except pa.ArrowInvalid:
-            return None
+    def _cast(self, gaps: Iterable[str], *kinds: Any) -> Floats | None:
+        """To each kind in turn. A chunk at a time, since fresh memory costs as much as the work."""
+        spellings = pa.array(list(gaps), pa.string())
+        values, start = np.empty(len(self)), 0
+        for chunk in self._array.chunks:
+            if len(spellings):
+                chunk = pc.if_else(pc.is_in(chunk, spellings), pa.scalar(None, pa.string()), chunk)
+            try:
+                for kind in kinds:
+                    chunk = chunk.cast(kind)
+            except pa.ArrowInvalid:
+                return None
+            values[start : start + len(chunk)] = chunk.to_numpy(zero_copy_only=False)
+            start += len(chunk)
+        return values
 
 
 def _buffers(chunk: Any) -> tuple[Indices, Bytes]:
     """Where each cell starts in the bytes of all, and where the last one ends."""
     _, offsets, data = chunk.buffers()
     starts = np.frombuffer(offsets, np.int32)[chunk.offset : chunk.offset + len(chunk) + 1] if len(chunk) else [0]
-    return np.asarray(starts, np.int32), np.frombuffer(data or b"", np.uint8)
+    letters = np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]]
+    return np.asarray(starts, np.int32) - np.int32(starts[0]), letters
+
+
+def _hashes(offsets: Indices, data: Bytes) -> NDArray[np.uint64]:
+    """Of the first, the middle and the last eight bytes of each cell."""
+    padded = np.concatenate([data, np.zeros(8, np.uint8)])
+    words = np.ndarray(len(data) + 1, "<u8", padded, strides=1)
+    lengths = np.diff(offsets)
+    mask = _FIRST_BYTES.take(lengths, mode="clip")
+    beyond = np.maximum(lengths - 8, 0)
+    hashes = np.zeros(len(lengths), np.uint64)
+    for shift in (0, beyond // 2, beyond):
+        hashes ^= words[offsets[:-1] + shift] & mask
+        hashes *= _HASH_FACTOR
+        hashes ^= hashes >> np.uint64(32)
+    return hashes
 
 
 def split_records(data: bytes, separator: str, width: int) -> tuple[list[Cells], dict[int, str]] | None:
@@ -157,6 +205,8 @@ def split_records(data: bytes, separator: str, width: int) -> tuple[list[Cells],
         others[record.number - 1] = record.text
         return "skip"
 
+    # Without them, Arrow need not read each block twice to find where its last record ends.
+    has_quotes = b'"' in data
     names = [str(column) for column in range(width)]
     try:
         table = pyarrow.csv.read_csv(
@@ -164,12 +214,17 @@ def split_records(data: bytes, separator: str, width: int) -> tuple[list[Cells],
             # With more threads, records would not know their numbers.
             pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=LONGEST_ROW),
             pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+                delimiter=separator,
+                quote_char='"' if has_quotes else False,
+                newlines_in_values=has_quotes,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
     except pa.ArrowInvalid:
         return None
+    release_memory()
     return [Cells(column) for column in table.columns], others
 
 

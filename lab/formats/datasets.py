@@ -112,6 +112,8 @@ def table_of(body: Body, likes: dict[int, Column] | None = None) -> Table:
         columns.append(typed.column)
         values[:, at] = typed.values
         notes += typed.notes if likes is None or at in likes else ()
+        # So that the next column can have its memory.
+        del typed
     return Table(columns, values, tuple(notes))
 
 

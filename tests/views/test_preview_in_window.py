@@ -164,6 +164,41 @@ def test_a_table_to_predict_for_can_be_told_its_decimal_mark(user, opened, tmp_p
     dialog.close()
 
 
+def test_a_table_to_predict_for_can_be_told_its_sheet_and_header(user, opened, tmp_path):
+    def answers():
+        model = dialog.grid.model()
+        return [round(float(model.index(row, 1).data())) for row in range(model.rowCount())] if model else None
+
+    opened("formula", "x,y\n" + "".join(f"{n / 2},{n}\n" for n in range(12)), lambda dialog: None)
+    user.until(lambda: user.tab.steps > 2)
+    with xlsxwriter.Workbook(tmp_path / "new.xlsx") as book:
+        for name, rows in (("Big", [list("pqr"), *ROWS]), ("Mine", [["x"], [1], [2], ["X"], [3], [4]])):
+            sheet = book.add_worksheet(name)
+            for row, cells in enumerate(rows):
+                sheet.write_row(row, 0, cells)
+    user.will_choose_file(tmp_path / "new.xlsx")
+    predict_for_table(user.tab.canvas)
+    user.until(lambda: user.window.findChild(PredictionsDialog))
+    dialog = user.window.findChild(PredictionsDialog)
+    user.until(lambda: "no such column" in dialog.status.text())
+    user.choose(dialog.sheet, "Mine")
+    user.until(lambda: dialog.header_row.count() == 8)
+    user.choose(dialog.header_row, "4")
+    user.until(lambda: answers() == [6, 8])
+    dialog.editors["x"].setText("5")
+    user.until(lambda: dialog.answer.text() == "y: 10")
+    user.choose(dialog.sheet, "Big")
+    user.until(lambda: "no such column" in dialog.status.text())
+    assert answers() is None and not dialog.save.isEnabled()
+
+    (tmp_path / "new.csv").write_text("x\n2\n1\n")
+    user.will_choose_file(tmp_path / "new.csv")
+    user.click(dialog.choose)
+    user.until(lambda: answers() == [4, 2])
+    assert not dialog.sheet.isVisible() and dialog.header_row.currentText() == "Automatic"
+    dialog.close()
+
+
 def test_a_study_says_how_its_table_was_read(user, tmp_path):
     (tmp_path / "towns.csv").write_text(TOWNS)
     (tmp_path / "plan.toml").write_text('engine = "tsp"\ninput = "towns.csv"\nseeds = 1\nsteps = 1\n')

@@ -23,7 +23,7 @@ from lab.views.tabs.preview.grid import Grid
 from lab.views.tabs.preview.purpose import IGNORE, Purpose, Reading, Review
 from lab.views.widgets.controls import Choice, fill, label
 
-_FOUND = {"": "Automatic"}
+AUTOMATIC = {"": "Automatic"}
 # For each option: its label, its tip, and those of its choices that do not depend on the file.
 _OPTIONS = {
     "sheet": ("Sheet", "Which of the workbook's sheets is read", {}),
@@ -40,12 +40,12 @@ _OPTIONS = {
             "spaces": "2+ spaces",
         },
     ),
-    "decimal": ("Numbers", "Which sign marks decimals", _FOUND | {"point": "1,234.5", "comma": "1.234,5"}),
-    "dates": ("Dates", "What 01/02/2024 means", _FOUND | {"day-first": "Day first", "month-first": "Month first"}),
+    "decimal": ("Numbers", "Which sign marks decimals", AUTOMATIC | {"point": "1,234.5", "comma": "1.234,5"}),
+    "dates": ("Dates", "What 01/02/2024 means", AUTOMATIC | {"day-first": "Day first", "month-first": "Month first"}),
     "coordinates": (
         "Coordinates",
         "What two numbers are, if their heading does not say",
-        _FOUND | {"lat-lon": "Latitude, longitude", "lon-lat": "Longitude, latitude", "flat": "Flat x, y"},
+        AUTOMATIC | {"lat-lon": "Latitude, longitude", "lon-lat": "Longitude, latitude", "flat": "Flat x, y"},
     ),
     "ticker": ("Ticker", "Which of the file's markets is traded", {}),
 }
@@ -114,10 +114,6 @@ class PreviewDialog(QDialog):
                 self._labels[name], choice = option_choice(name)
                 self.choices[name] = choice
                 self._labels[name].setContentsMargins(8 if row.count() else 0, 0, 0, 0)
-                if not choices:
-                    choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-                    choice.setMinimumContentsLength(8)
-                    choice.view().setMinimumWidth(460 if name == "header_row" else 0)
                 choice.activated.connect(lambda _, name=name: self._choose_option(name))
                 row.addWidget(self._labels[name])
                 row.addWidget(choice, 3 if name == "header_row" else 0 if choices else 1)
@@ -204,14 +200,11 @@ class PreviewDialog(QDialog):
 
     def _display_choices(self) -> None:
         reading, sheet, given = self.reading, self.reading.sheet, self._options.given()
-        lines = {
-            str(line): f"Line {line}: {', '.join(filter(None, cells))}"[:70] for line, cells in reading.first_lines
-        }
         header = reading.body.header_line if reading.body else 0
         tickers = self.review.tickers[:_TICKERS_OFFERED]
         offers = {
             "sheet": {name: name for name in sheet.names} if sheet else {},
-            "header_row": {"0": "None"} | ({str(header): f"Line {header}"} if header else {}) | lines,
+            "header_row": ({str(header): f"Line {header}"} if header else {}) | header_offers(reading),
             "ticker": {ticker: ticker for ticker in tickers},
         }
         offers["header_row"] = dict(sorted(offers["header_row"].items(), key=lambda item: int(item[0])))
@@ -241,7 +234,17 @@ def advised(error: str) -> str:
 
 def option_choice(name: str) -> tuple[QLabel, Choice]:
     title, tip, choices = _OPTIONS[name]
-    return label(title), Choice(choices, tip)
+    choice = Choice(choices, tip)
+    if not choices:
+        choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        choice.setMinimumContentsLength(8)
+        choice.view().setMinimumWidth(460 if name == "header_row" else 0)
+    return label(title), choice
+
+
+def header_offers(reading: Reading) -> dict[str, str]:
+    lines = {str(line): f"Line {line}: {', '.join(filter(None, cells))}"[:70] for line, cells in reading.first_lines}
+    return {"0": "None"} | lines
 
 
 def reviewed(purpose: Purpose, reading: Reading, roles: list[str] | None, extras: Mapping[str, str]) -> Review:

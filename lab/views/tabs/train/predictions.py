@@ -2,10 +2,10 @@
 
 import csv
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer
 from PySide6.QtGui import QFont
@@ -34,7 +34,8 @@ from lab.formats.options import ReadOptions, without_flags
 from lab.formats.predictions import Predictions
 from lab.runs.run import Run
 from lab.views.dialogs import choose_file, choose_new_file
-from lab.views.tabs.preview.dialog import advised, option_choice
+from lab.views.tabs.preview.dialog import AUTOMATIC, advised, header_offers, option_choice
+from lab.views.tabs.preview.purpose import Purpose, Reading
 from lab.views.theme import colour, theme
 from lab.views.widgets.canvas import Canvas
 from lab.views.widgets.controls import Button, Choice, fill, label
@@ -51,6 +52,12 @@ class Predictor(NamedTuple):
     summary: str
     inputs: list[Column]
     predict: Callable[[Run, Path, ReadOptions], Predictions]
+
+
+class _Layout(Purpose):
+    """Reads no more of a file than its sheets and lines."""
+
+    read_options: ClassVar[Mapping[str, str]] = {}
 
 
 def _advised(error: str) -> str:
@@ -142,7 +149,7 @@ class PredictionsDialog(QDialog):
         self.resize(min(980, canvas.window().width() - 60), min(560, canvas.window().height() - 60))
         if table:
             self.pages.setCurrentIndex(1)
-            self._predict_table(table)
+            self._open(table)
 
     def _make_choices(self) -> list[QWidget]:
         """A few new rows may not show what 1,500 or 01/02/2024 means."""
@@ -154,13 +161,12 @@ class PredictionsDialog(QDialog):
                 widgets += [title, self.choices[name]]
         return widgets
 
-    def _options(self) -> ReadOptions:
-        return ReadOptions.checked({name: choice.currentData() for name, choice in self.choices.items()})
+    def _options(self, **layout: Choice) -> ReadOptions:
+        return ReadOptions.checked({name: choice.currentData() for name, choice in (self.choices | layout).items()})
 
     def _predict_again(self) -> None:
         self._typing.start()
-        if self._path:
-            self._predict_table(self._path)
+        self._predict_table()
 
     def _row_page(self) -> QWidget:
         self.editors = {column.name: _editor(column, self._typing.start) for column in self._predictor.inputs}
@@ -196,8 +202,26 @@ class PredictionsDialog(QDialog):
         self.save.setEnabled(False)
         header = fill(QHBoxLayout(), self.choose, self.save, self.status, gap=8)
         header.setStretch(2, 1)
-        fill(QVBoxLayout(page := QWidget()), header, self.grid, margins=(0, 8, 0, 0), gap=8)
+        self._sheet_title, self.sheet = option_choice("sheet")
+        self._header_title, self.header_row = option_choice("header_row")
+        self.sheet.activated.connect(self._read_sheet)
+        self.header_row.activated.connect(self._predict_table)
+        choices = fill(QHBoxLayout(), self._sheet_title, self.sheet, self._header_title, self.header_row, None, gap=8)
+        for place, stretch in ((1, 1), (3, 2), (4, 1)):
+            choices.setStretch(place, stretch)
+        self._offer_layout(Reading(None))
+        fill(QVBoxLayout(page := QWidget()), header, choices, self.grid, margins=(0, 8, 0, 0), gap=8)
         return page
+
+    def _offer_layout(self, reading: Reading) -> None:
+        sheet = reading.sheet
+        self.sheet.offer({name: name for name in sheet.names} if sheet else {})
+        self.sheet.choose(sheet.name if sheet else "")
+        self.header_row.offer(AUTOMATIC | header_offers(reading))
+        for widget in (self._sheet_title, self.sheet):
+            widget.setVisible(self.sheet.count() > 1)
+        for widget in (self._header_title, self.header_row):
+            widget.setVisible(sheet is not None)
 
     def _ask(self, work: Callable[[Run], Any], done: Callable[[Any], None], failed: Callable[[str], None]) -> None:
         """A complaint is shown here, since the tab's banner is behind this dialog."""
@@ -248,9 +272,31 @@ class PredictionsDialog(QDialog):
 
     def _choose(self) -> None:
         if table := choose_file(self, "The table to predict for", TABLE_FILES):
-            self._predict_table(table)
+            self._open(table)
 
-    def _predict_table(self, path: Path) -> None:
+    def _open(self, path: Path) -> None:
+        self._path = path
+        self._offer_layout(Reading(None))
+        self._read_sheet()
+
+    def _read_sheet(self) -> None:
+        self.header_row.choose("")
+        if path := self._path:
+            options = self._options(sheet=self.sheet)
+            # The prediction meets the same complaint, and shows it.
+            self._ask(lambda _: _Layout().read(path, options), self._offer_layout, lambda _: None)
+            self._predict_table()
+
+    def _predict_table(self) -> None:
+        if not (path := self._path):
+            return
+
+        def refused(message: str) -> None:
+            self._predictions = None
+            self.grid.setModel(None)
+            self.save.setEnabled(False)
+            self.status.setText(message)
+
         def show(predictions: Predictions) -> None:
             self._predictions = predictions
             self.grid.setModel(PredictionsGrid(predictions, self.grid))
@@ -261,10 +307,9 @@ class PredictionsDialog(QDialog):
                 " ".join([f"{len(predictions.values):,} rows of {path.name}.", *map(without_flags, predictions.notes)])
             )
 
-        self._path = path
-        predict, options = self._predictor.predict, self._options()
+        predict, options = self._predictor.predict, self._options(sheet=self.sheet, header_row=self.header_row)
         self.status.setText(f"Reading {path.name}…")
-        self._ask(lambda run: predict(run, path, options), show, self.status.setText)
+        self._ask(lambda run: predict(run, path, options), show, refused)
 
     def _save(self) -> None:
         def write(path: Path, predictions: Predictions) -> str:
