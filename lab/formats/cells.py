@@ -140,7 +140,9 @@ class Cells:
 
     def among(self, texts: Iterable[str]) -> Flags:
         """In lower case."""
-        return np.array(pc.is_in(pc.ascii_lower(self._array), pa.array(list(texts), pa.string())).to_numpy(), bool)
+        wanted = pa.array(list(texts), pa.string())
+        found = [pc.is_in(pc.ascii_lower(chunk), wanted) for chunk in self._array.chunks]
+        return np.array(pa.chunked_array(found, pa.bool_()).to_numpy(), bool)
 
     def beside(self, other: "Cells") -> "Cells":
         return Cells(pc.binary_join_element_wise(self._array, other._array, " "))

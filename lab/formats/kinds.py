@@ -235,7 +235,9 @@ def _levels(spellings: "Cells", levels: list[str], *, exact: bool) -> tuple[list
     if not levels and len(spellings) > _MANY_LEVELS:
         is_level = ~spellings.among(TEXT_GAPS)
         if (named := spellings if is_level.all() else spellings[np.flatnonzero(is_level)]).differ_plainly():
-            return named.texts(are_tidy=True), np.where(is_level, is_level.cumsum() - 1, np.nan), None
+            codes = np.full(len(spellings), np.nan)
+            codes[is_level] = np.arange(len(named))
+            return named.texts(are_tidy=True), codes, None
     as_written = {level: place for place, level in enumerate(levels)}
     places = {folded(level): place for place, level in reversed(list(enumerate(levels)))}
     codes, merged = np.full(len(spellings), np.nan), None
