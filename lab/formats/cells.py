@@ -226,7 +226,6 @@ def split_records(data: bytes, separator: str, width: int) -> tuple[list[Cells],
         )
     except pa.ArrowInvalid:
         return None
-    release_memory()
     return [Cells(column) for column in table.columns], others
 
 
