@@ -186,9 +186,9 @@ def test_a_last_row_of_gaps_is_data(opened):
     assert len(opened("name,a,b,c\np,1,2,3\nq,3,4,5\nr,,,\n")) == 3
 
 
-def test_long_codes_and_durations_are_text(opened):
+def test_long_codes_are_text_and_durations_are_seconds(opened):
     table = opened("id,lap,n\n12345678901234567891,45:10,1\n12345678901234567892,12:03,2\n12345678901234567893,13:01,2")
-    assert [len(column.levels) for column in table.columns[:2]] == [3, 3]
+    assert len(table.columns[0].levels) == 3 and table.values[:, 1].tolist() == [2710, 723, 781]
 
 
 def test_data_may_begin_with_a_hash(opened):

@@ -1,4 +1,4 @@
-"""Dates and times of day, as tables spell them. A time zone is passed over: the clock on the wall is what counts."""
+"""Dates, times of day and durations, as tables spell them. Moments are read by the clock on the wall."""
 
 import re
 from collections.abc import Iterable
@@ -35,6 +35,8 @@ _CLOCK = r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?(?:[ \x{202f}]?[aApP]
 _ZONE = r" ?(?:Z|[A-Z]{3,4})? ?(?:[+-][0-9]{1,2}(?::?[0-9]{2})?)?"
 _MOMENT = rf"^(?P<day>.*?)(?:(?:^|,? +|T|_)(?P<clock>{_CLOCK}){_ZONE})?$"
 _ONE_MOMENT = re.compile(_MOMENT.replace(r"\x{202f}", "\u202f"))
+_OFFSET = r":[0-9]{2}(?:[.,][0-9]+)? ?(?:[A-Z]{3})?(?P<offset>Z|[+-][0-9]{2}(?::?[0-9]{2})?)$"
+_DURATION = re.compile(r"([0-9]{1,6}):([0-5][0-9])(?::([0-5][0-9]))?(?:[.,]([0-9]{1,9}))?")
 _WEEKDAY = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _FORMS = [
     re.compile(form)
@@ -161,6 +163,45 @@ def read_times(cells: "Cells") -> Numbers:
     )
     is_stray = np.isnan(fractions) & ~np.array([is_gap(text) for text in texts], bool)
     return Numbers(fractions[which], np.flatnonzero(is_stray[which]).tolist())
+
+
+def has_offset(cell: str) -> bool:
+    return re.search(_OFFSET, cell[:LONGEST]) is not None
+
+
+def zone_offsets(cells: "Cells") -> Floats:
+    """From UTC, in days. NaN where a cell gives none."""
+    spellings, which = cells.trimmed().groups(_OFFSET)[0].distinct()
+    digits = [text.replace("Z", "+00").replace(":", "").ljust(5, "0") for text in spellings.texts()]
+    minutes = [
+        (-1 if text[0] == "-" else 1) * (60 * int(text[1:3]) + int(text[3:])) if text[0] in "+-" else np.nan
+        for text in digits
+    ]
+    offsets: Floats = np.array(minutes, float)[which] / 1440
+    return offsets
+
+
+def is_duration(cell: str) -> bool:
+    return _DURATION.fullmatch(cell) is not None
+
+
+def _seconds(cell: str, *, in_hours: bool) -> float:
+    if not (found := _DURATION.fullmatch(cell)):
+        return np.nan
+    first, second, third, fraction = found.groups()
+    last = float(f"{third or second}.{fraction or 0}")
+    if third:
+        return 3600 * int(first) + 60 * int(second) + last
+    return (60 * int(first) + last) * (60 if in_hours else 1)
+
+
+def read_durations(cells: "Cells", *, in_hours: bool) -> Numbers:
+    """Seconds. Two parts are minutes and seconds or, `in_hours`, hours and minutes."""
+    spellings, which = cells.distinct()
+    texts = spellings.texts()
+    seconds = np.array([_seconds(text, in_hours=in_hours) for text in texts])
+    is_stray = np.isnan(seconds) & ~np.array([is_gap(text) for text in texts], bool)
+    return Numbers(seconds[which], np.flatnonzero(is_stray[which]).tolist())
 
 
 def numbered_dates(numbers: Floats) -> tuple[Floats, str] | None:

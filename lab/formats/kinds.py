@@ -11,8 +11,31 @@ from lab.core.arrays import Floats
 from lab.core.errors import LabError, excerpt
 from lab.formats.bodies import Body
 from lab.formats.columns import MAX_MAGNITUDE, Column, folded
-from lab.formats.dates import moment_kind, numbered_dates, read_dates, read_times, shown_order, spelt
-from lab.formats.numerals import TEXT_GAPS, Numbers, complaint, is_gap, is_number, numeral, read_numbers, shown_mark
+from lab.formats.dates import (
+    FIRST_DAY,
+    LAST_DAY,
+    has_offset,
+    is_duration,
+    moment_kind,
+    numbered_dates,
+    read_dates,
+    read_durations,
+    read_times,
+    shown_order,
+    spelt,
+    zone_offsets,
+)
+from lab.formats.numerals import (
+    TEXT_GAPS,
+    Numbers,
+    are_other_units,
+    complaint,
+    is_gap,
+    is_number,
+    numeral,
+    read_numbers,
+    shown_mark,
+)
 from lab.formats.skipping import spelt_lines
 
 if TYPE_CHECKING:
@@ -28,6 +51,12 @@ _DATE_HEADING = re.compile(r"(?<![a-z])(date|datum|fecha|datetime|timestamp)(?![
 # From 2000 to 2040, as spreadsheets count them.
 _RECENT_DAYS, _TEN_YEARS = (36_526, 51_136), 3653
 _STAND_INS = (-999, -9999, -99999, -999.9, -999.99)
+# What a bench meter writes when it is overloaded.
+_OVERLOADS = (9.9e37, 9.91e37)
+_STOPWATCH_UNIT = re.compile(r"m(m|in)?:s(s|ec)?(\.\w+)?", re.IGNORECASE)
+_CODE_HEADING = re.compile(
+    r"(?<![a-z])(zip|zipcode|post(al)?code|postal|plz|cap|cp|fips|code|id|no|sku)(?![a-z])", re.I
+)
 
 
 class Typed(NamedTuple):
@@ -59,11 +88,14 @@ def read_column(body: Body, column: int, *, like: Column | None = None, given: s
     kind = like.kind if like else given or _kind_of(body.samples[column])
     if like and given not in ("", like.kind, "exact" if like.kind == "text" else ""):
         raise LabError(f"{excerpt(name)} cannot have the type {given}, since it had the type {like.kind} in training.")
+    if _holds_durations(body, column, kind, is_guess=not (like or given)):
+        return _durations(body, column, lenient=lenient)
+    if not (like or given) and kind == "number" and (code := _zero_padded(body.samples[column])):
+        return _padded(body, column, code)
     if kind in ("text", "exact"):
         return _text(body, column, like, exact=given == "exact", is_guess=not (like or given))
     if kind == "time":
-        times = read_times(body.columns[column])
-        return _checked(body, column, Column(name=name, kind="time"), times, "a time of day", lenient=lenient)
+        return _times(body, column, lenient=lenient)
     if kind == "date" or (not (like or given) and _is_date_heading(name)):
         days, fault, notes = read_dates_of(body, column)
         if kind == "date" or np.isfinite(days).any():
@@ -73,11 +105,98 @@ def read_column(body: Body, column: int, *, like: Column | None = None, given: s
             ]
             described = Column(name=name, kind="date", fault=fault)
             typed = _checked(body, column, described, Numbers(days, strays), "a date", lenient=lenient)
-            return typed._replace(notes=(*notes, *typed.notes))
+            return _in_one_zone(body, column, typed._replace(notes=(*notes, *typed.notes)))
+    return _numbers(body, column, lenient=lenient)
+
+
+def _numbers(body: Body, column: int, *, lenient: bool) -> Typed:
     marked = marked_numbers(body, column)
-    described = Column(name=name, unit=body.units[column] or marked.numbers.unit, fault=marked.fault)
+    headed, written = body.units[column], marked.numbers.unit
+    described = Column(name=body.names[column], unit=headed or written, fault=marked.fault)
+    if are_other_units(headed, written):
+        cells = enumerate(body.columns[column].texts())
+        row, cell = next((row, cell) for row, cell in cells if (found := numeral(cell)) and found.unit == written)
+        described.fault = f"on line {body.lines[row]}, {excerpt(cell)} is not in {headed}, as the heading has it."
     typed = _checked(body, column, described, marked.numbers, "a number", marked.mark, lenient=lenient)
     return typed._replace(notes=(*filter(None, [marked.note]), *typed.notes))
+
+
+def _zero_padded(sample: list[str]) -> str:
+    """A cell such as 01234, if all are whole numbers of that length."""
+    if not sample or len(sample[0]) < 3 or not all(len(cell) == len(sample[0]) and cell.isdecimal() for cell in sample):
+        return ""
+    return next((cell for cell in sample if cell.startswith("0")), "")
+
+
+def _padded(body: Body, column: int, code: str) -> Typed:
+    """Loggers pad amounts too, so only the heading tells them from codes."""
+    name = body.names[column]
+    if _CODE_HEADING.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)):
+        typed, reading, other = _text(body, column, None, exact=False, is_guess=False), "codes", "number"
+    else:
+        typed, reading, other = _numbers(body, column, lenient=False), "amounts", "text"
+    note = (
+        f'{excerpt(name)} has cells such as {code}, which were read as {reading}. Use --types "{name}={other}" if not.'
+    )
+    return typed._replace(notes=(note, *typed.notes))
+
+
+def _holds_durations(body: Body, column: int, kind: str, *, is_guess: bool) -> bool:
+    """Those that could all be times of day are, unless the heading says mm:ss."""
+    sample = body.samples[column]
+    if not sample or not is_duration(sample[0]) or sum(map(is_duration, sample)) < _MOSTLY * len(sample):
+        return False
+    if not is_guess:
+        return kind == "number"
+    return kind == "text" or _STOPWATCH_UNIT.fullmatch(body.units[column]) is not None
+
+
+def _durations(body: Body, column: int, *, lenient: bool) -> Typed:
+    name, example = body.names[column], body.samples[column][-1]
+    in_hours = body.units[column].lower().startswith("h")
+    seconds = read_durations(body.columns[column], in_hours=in_hours)
+    typed = _checked(body, column, Column(name=name, unit="s"), seconds, "a duration", lenient=lenient)
+    parts = (
+        "hours, minutes and seconds"
+        if example.count(":") == 2
+        else "hours and minutes"
+        if in_hours
+        else "minutes and seconds"
+    )
+    note = f"{excerpt(name)} holds durations, which count in seconds. {example} was read as {parts}."
+    if example.count(":") == 1 and not body.units[column]:
+        note += " If they are hours and minutes, add (hh:mm) to the heading."
+    return typed._replace(notes=(note, *typed.notes))
+
+
+def _times(body: Body, column: int, *, lenient: bool) -> Typed:
+    name = body.names[column]
+    times = read_times(body.columns[column])
+    typed = _checked(body, column, Column(name=name, kind="time"), times, "a time of day", lenient=lenient)
+    steps = np.diff(times.values)
+    falls = np.flatnonzero(steps < 0)
+    if 0 < len(falls) < len(steps) / 10 and (steps[falls] < -0.5).all():
+        note = (
+            f"{excerpt(name)} passes midnight on line {body.lines[falls[0] + 1]}, and starts again from 0 there. "
+            "To count the time that has passed, put the dates into the same cells."
+        )
+        return typed._replace(notes=(note, *typed.notes))
+    return typed
+
+
+def _in_one_zone(body: Body, column: int, typed: Typed) -> Typed:
+    """Where the clocks change, time must not run backwards. Daily rows at one hour stay on their days."""
+    if not any(map(has_offset, body.samples[column][:20])):
+        return typed
+    offsets = zone_offsets(body.columns[column])
+    known = np.flatnonzero(np.isfinite(offsets) & np.isfinite(typed.values))
+    if not len(known) or not np.ptp(offsets[known]) or np.ptp(typed.values[known] % 1) < 1e-6:
+        return typed
+    values = (typed.values - np.nan_to_num(offsets - offsets[known[0]])).clip(FIRST_DAY, LAST_DAY)
+    note = (
+        f"{excerpt(body.names[column])} has several time zones, so all were set to that of line {body.lines[known[0]]}."
+    )
+    return Typed(typed.column, values, (note, *typed.notes))
 
 
 def read_dates_of(body: Body, column: int) -> Dated:
@@ -190,6 +309,12 @@ def _checked(
     name = excerpt(column.name)
     if low in _STAND_INS and not ((values > low) & (values < low / 2)).any():
         notes.append(f"{name} holds {low:g}, which was read as a number. If it stands for a gap, empty those cells.")
+    if max(-low, high) in _OVERLOADS:
+        is_overload = np.isin(np.abs(values), _OVERLOADS)
+        values = np.where(is_overload, np.nan, values)
+        notes.append(
+            f"{spelt_lines(body.lines[is_overload].tolist())} given a gap in {name}, for a meter's overload value."
+        )
     could_be_days = (
         column.kind == "number" and not lenient and len(values) > 4 and _RECENT_DAYS[0] < high < _RECENT_DAYS[1]
     )
@@ -211,8 +336,13 @@ def _checked(
 def _text(body: Body, at: int, like: Column | None, *, exact: bool, is_guess: bool) -> Typed:
     name, (spellings, which) = body.names[at], body.columns[at].distinct()
     known = list(like.levels or []) if like else []
-    levels, codes, merged = _levels(spellings, known, exact=exact)
+    # Beside +, a - is a result.
+    gaps = {""} if exact else TEXT_GAPS - {"-"} if "+" in body.samples[at] and not like else TEXT_GAPS
+    levels, codes, merged = _levels(spellings, known, gaps, exact=exact)
     notes = []
+    are_codes = len(levels) < _MANY_LEVELS and all(re.fullmatch("[A-Z]{2,4}", level) for level in levels)
+    if levels and are_codes and is_guess and "NA" in body.samples.gaps.get(at, ()):
+        notes.append(f'In {excerpt(name)}, NA was read as a gap. Use --types "{name}=exact" if it is a value.')
     if merged and not like:
         first, second = map(excerpt, merged)
         notes.append(
@@ -230,10 +360,12 @@ def _text(body: Body, at: int, like: Column | None, *, exact: bool, is_guess: bo
     return Typed(Column.model_construct(name=name, levels=levels, kind="text"), codes[which], tuple(notes))
 
 
-def _levels(spellings: "Cells", levels: list[str], *, exact: bool) -> tuple[list[str], Floats, tuple[str, str] | None]:
+def _levels(
+    spellings: "Cells", levels: list[str], gaps: set[str], *, exact: bool
+) -> tuple[list[str], Floats, tuple[str, str] | None]:
     """The levels, with new ones after those given; each spelling's place in them; and two that were taken for one."""
     if not levels and len(spellings) > _MANY_LEVELS:
-        is_level = ~spellings.among(TEXT_GAPS)
+        is_level = ~spellings.among(gaps)
         if (named := spellings if is_level.all() else spellings[np.flatnonzero(is_level)]).differ_plainly():
             codes = np.full(len(spellings), np.nan)
             codes[is_level] = np.arange(len(named))
@@ -242,7 +374,7 @@ def _levels(spellings: "Cells", levels: list[str], *, exact: bool) -> tuple[list
     places = {folded(level): place for place, level in reversed(list(enumerate(levels)))}
     codes, merged = np.full(len(spellings), np.nan), None
     for index, cell in enumerate(spellings.texts()):
-        if cell.lower() in TEXT_GAPS:
+        if cell.lower() in gaps and cell not in as_written:
             continue
         if (place := as_written.get(cell)) is None:
             place = places.setdefault(cell if exact else folded(cell), len(levels))

@@ -30,6 +30,10 @@ _DRESSED = re.compile(
     rf"(?P<sign>[+-]?) ?(?P<money>[$€£¥₹]?) ?(?P<inner_sign>[+-]?)(?P<digits>[.,]?[0-9](?:[0-9.,]|[ '][0-9])*)"
     rf"(?:(?:[eEdD]| ?[x\u00d7*] ?10\^)(?P<power>[+-]?[0-9]+))?(?P<gap> ?)(?P<unit>{_UNITS})?"
 )
+_SAME_UNITS = {"€": "EUR", "$": "USD", "£": "GBP", "℃": "C", "degC": "C", "°C": "C", "degF": "F", "°F": "F", "deg": "°"}
+_SAME_UNITS |= {"sec": "s", "hr": "h", "hrs": "h", "lbs": "lb", "L": "l", "mL": "ml", "days": "day", "ohms": "Ω"}
+_SAME_UNITS |= {"ohm": "Ω", "years": "yr", "year": "yr", "yrs": "yr", "kph": "km/h"}
+_POWERS_AND_MICRO = str.maketrans("²³µμ·", "23uu*", "^ ")
 _PLAIN_SIGNS = str.maketrans("\u2212\u2013\u2019\u00a0\u202f\u2009", "--'   ")
 _STYLES = {
     ".": re.compile(r"([1-9]\d{0,2}([, ']\d{3})+|[1-9]\d?(,\d\d)+,\d{3}|\d+)(\.\d*)?|\.\d+"),
@@ -84,6 +88,12 @@ def is_gap(cell: str) -> bool:
 
 def is_unit(cell: str) -> bool:
     return len(cell) <= LONGEST and _UNIT_CELL.fullmatch(cell) is not None
+
+
+def are_other_units(one: str, other: str) -> bool:
+    """Only if both are symbols that are known, since a heading may spell its unit in any way."""
+    plain = {_SAME_UNITS.get(each, each) for each in (unit.translate(_POWERS_AND_MICRO) for unit in (one, other))}
+    return len(plain) == 2 and all(re.fullmatch(_UNITS, unit[:LONGEST]) for unit in (one, other))
 
 
 def shown_mark(cells: Iterable[str]) -> str:

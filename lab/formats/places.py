@@ -51,6 +51,8 @@ _WKT = re.compile(
 _PART = r"\d{1,3}(?:[.,]\d*)?"
 _MINUTES = rf"(?:({_PART}) *['\u2032\u2019]? *(?:({_PART}) *[\"\u2033\u201d']*)?)?"
 _ANGLE = re.compile(rf"([NSEW+-]?) *({_PART}(?:E[+-]?\d\d?)?) *(?:[°º] *{_MINUTES})? *([NSEW]?)")
+_SIDES = {"latitude": "NS", "longitude": "EW"}
+_SIDE_WORDS = {"latitude": ({"n", "north"}, {"s", "south"}), "longitude": ({"e", "east"}, {"w", "west"})}
 _HOW = "Head two columns latitude and longitude, or x and y. Use --roles to say which they are."
 _ORDERS = {"lat-lon": "latitude and then longitude", "lon-lat": "longitude and then latitude"}
 
@@ -177,7 +179,8 @@ def _headed(body: Body, roles: dict[str, int]) -> Problem:
         names = body.columns[roles["name"]].texts() if "name" in roles else []
         details = pack_details(list(map(list, zip(*texts, strict=True))))
         problem = replace(problem, packed_names=pack_names(names), packed_details=details)
-    if others := [column for column in others if body.samples[column]]:
+    sides = [_hemisphere_column(body, roles[role], role) for role in _SIDES if role in roles]
+    if others := [column for column in others if body.samples[column] and column not in sides]:
         source = f"The names are from {excerpt(body.names[roles['name']])}. " if "name" in roles else ""
         left_out = listing(body.names[column] for column in others)
         notes.append(f"{source}The route makes no use of {left_out}. Use --roles to choose other columns.")
@@ -186,7 +189,10 @@ def _headed(body: Body, roles: dict[str, int]) -> Problem:
 
 def _located(body: Body, roles: dict[str, int], notes: list[str]) -> Problem:
     if "latitude" in roles:
-        return _on_globe(*(_angles(body, roles[role], role) for role in ("longitude", "latitude")))
+        longitudes, latitudes = (_signed(body, roles[role], role, notes) for role in ("longitude", "latitude"))
+        for row in np.flatnonzero((longitudes == 0) & (latitudes == 0))[:1]:
+            notes.append(f"Line {body.lines[row]} is at 0, 0, in the Atlantic. If that stands for no place, remove it.")
+        return _on_globe(longitudes, latitudes)
     if "point" in roles:
         return _from_pairs(body, roles["point"], notes)
     axes = [roles[axis] for axis in "xyz" if axis in roles]
@@ -266,6 +272,35 @@ def _from_pairs(body: Body, column: int, notes: list[str]) -> Problem:
     return _on_plane(body, points) if order == "flat" else _in_degrees(body, points, order)
 
 
+def _hemisphere_column(body: Body, column: int, role: str) -> int | None:
+    """A GPS logger writes N or S, and E or W, in a column just after the angle."""
+    letters = {cell.upper() for cell in body.samples[column + 1]} if column + 1 < len(body.names) else set()
+    return column + 1 if letters and letters <= set(_SIDES[role]) else None
+
+
+def _signed(body: Body, column: int, role: str, notes: list[str]) -> Floats:
+    """Angles, negative to the south and west, whether the cell, the next one or the heading says so."""
+    angles = _angles(body, column, role)
+    name = excerpt(body.names[column])
+    if (beside := _hemisphere_column(body, column, role)) is not None:
+        notes.append(f"The side of each {role} was read from {excerpt(body.names[beside])}.")
+        is_negative = np.array([cell.upper() == _SIDES[role][1] for cell in body.columns[beside].texts()])
+        return np.where(is_negative, -np.abs(angles), angles)
+    # A lone letter counts only as a unit, since the s of "s_lat" may mean start.
+    words = {word for word in _words(body.headings[column]) if len(word) > 1}
+    words.update(
+        re.findall(r"[a-z]+", body.units[column].casefold()),
+        re.findall(r"° ?([nsew])\b", body.headings[column].casefold()),
+    )
+    positive, negative = _SIDE_WORDS[role]
+    if words & negative and not words & positive:
+        if (angles >= 0).all() and not body.columns[column].matches("[NSEWnsew]").any():
+            notes.append(f"{name} counts to the {max(negative, key=len)}, as its heading says.")
+            return -angles
+        notes.append(f"{name} has signs of its own, which were followed whatever its heading says.")
+    return angles
+
+
 def _angles(body: Body, column: int, role: str) -> Floats:
     """No angle has thousands, so a comma marks decimals."""
     cells = body.columns[column]
@@ -277,7 +312,8 @@ def _angles(body: Body, column: int, role: str) -> Floats:
 
 
 def _angle(cell: str, line: int, role: str) -> float:
-    sides, limit = ("NS", 90) if role == "latitude" else ("EW", 360)
+    sides = _SIDES[role]
+    limit = 90 if role == "latitude" else 360
     number = numeral(cell)
     text = number.sign + number.digits if number and (number.power, number.unit) == ("0", "") else cell[:60]
     if found := _ANGLE.fullmatch(text.upper().replace("\u2212", "-")):
