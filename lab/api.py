@@ -337,6 +337,8 @@ class Experiment:
             raise unknown(f"{engine.name} output", output, engine.outputs)
         with self._destination(path, output, overwrite).writing() as out:
             engine.write(output, out)
+        if held := engine.written_with(output):
+            self._warn_of([f"Saved {Path(path).name}. {held}"])
 
     def save_curves(self, path: File, *, overwrite: bool = False) -> None:
         """Write `curves` as CSV."""

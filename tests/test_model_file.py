@@ -6,6 +6,7 @@ import zipfile
 import numpy as np
 import pytest
 from helpers import ROOT, cli
+from test_real_tables import written
 from test_stored import close_to
 
 import lab
@@ -71,6 +72,34 @@ def test_a_model_holds_no_row(saved):
             assert distances[0] > 0.1 * distances[2]
 
 
+def test_people_with_a_few_rows_each_are_never_listed(tmp_path):
+    rng = np.random.default_rng(0)
+    names = [f"Person {row // 3}" for row in range(300)]
+    wards = ["Secret ward" if row < 3 else "east" if row % 2 else "west" for row in range(300)]
+    table = written(tmp_path / "visits.csv", patient=names, ward=wards, age=rng.random(300), ill=rng.random(300) < 0.3)
+    assert lab.start("train", table).result()["inputs"] == ["ward", "age"]
+    often = written(tmp_path / "often.csv", patient=sorted(names * 2), age=rng.random(600), ill=rng.random(600) < 0.3)
+    assert lab.start("train", often).result()["inputs"] == ["age"]
+    done = cli("run", "train", table, "--inputs", "patient,ward,age", "--model-out", tmp_path / "visits.model")
+    text = json.dumps(parts(tmp_path / "visits.model")[0])
+    assert "east" in text and "Person" not in text and "Secret" not in text
+    assert "It lists the values of 'ward' that 4 or more rows share" in done.stderr
+    assert "fewer than 4 rows are pooled as unknown in: 'patient' and 'ward'" in done.stderr
+    with pytest.raises(lab.LabError, match="'patient' that only a few rows share"):
+        lab.start("train", table, least_rows=2).step().write("model-out", tmp_path / "a.model")
+
+
+def test_a_saved_model_remarks_on_new_gaps_and_on_shares_in_place_of_percent(tmp_path):
+    cut, age = [f"{n}%" for n in range(40)], ["", *np.arange(39) % 7]
+    table = written(tmp_path / "t.csv", cut=cut, age=age, y=np.arange(40) * 1.5)
+    lab.start("train", table).until().write("model-out", tmp_path / "t.model")
+    model = read_model(tmp_path / "t.model")
+    said = model.predict(written(tmp_path / "new.csv", cut=["", "5%"], age=[3, ""]))
+    assert said.columns["caution"] == ["cut is empty, unlike in training", ""] and "percent" not in str(said.notes)
+    assert "0.25 is taken as 0.25%" in str(model.predict(written(tmp_path / "new.csv", cut=[0.25], age=[3])).notes)
+    assert "25% is taken as 25" in str(model.predict(written(tmp_path / "new.csv", cut=["5%"], age=["3%"])).notes)
+
+
 def test_the_titanics_model_predicts_without_holding_any_name(tmp_path):
     run, new = lab.start("train", "titanic").until(), STORED / "model-1/new-passengers.csv"
     run.write("model-out", tmp_path / "titanic.model")
@@ -79,11 +108,11 @@ def test_the_titanics_model_predicts_without_holding_any_name(tmp_path):
 
 
 def test_a_network_that_would_hold_rows_is_not_saved_as_a_model(saved, tmp_path):
-    with pytest.raises(lab.LabError, match=r"centred its units on rows|text from single rows"):
+    with pytest.raises(lab.LabError, match=r"centred its units on rows|only a few rows share"):
         lab.load(STORED / "format-1-more/runs/train-classes.lab").write("model-out", tmp_path / "old.model")
     with pytest.raises(lab.LabError, match="centred its units on rows"):
         lab.load(STORED / "format-1-more/runs/train-titanic.lab").write("model-out", tmp_path / "old.model")
-    with pytest.raises(lab.LabError, match="single rows of 'post'"):
+    with pytest.raises(lab.LabError, match="'post' that only a few rows share"):
         lab.start("train", saved[0] / "staff.csv", preparation="basic").step().write("model-out", tmp_path / "a.model")
     with pytest.raises(lab.LabError, match="not been trained"):
         lab.start("train").write("model-out", tmp_path / "blank.model")
@@ -99,7 +128,7 @@ def test_a_run_of_format_1_prints_the_columns_that_it_did():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda described, numbers: (described | {"version": 2}, numbers), "newer Nature Lab"),
+        (lambda described, numbers: (described | {"version": 3}, numbers), "newer Nature Lab"),
         (lambda described, numbers: (described | {"format": "other"}, numbers), "not a Nature Lab model"),
         (lambda described, numbers: (described, numbers[:-1]), "damaged"),
         (lambda described, numbers: (described, numbers * np.nan), "damaged"),
@@ -136,9 +165,9 @@ def test_any_one_field_spoilt_gives_a_message_or_answers(saved, tmp_path):
     assert 50 < refusals < 150
 
 
-@pytest.mark.parametrize("name", ["bands", "pay", "titanic"])
-def test_a_model_of_format_1_predicts_as_it_did(name):
-    folder = STORED / "model-1"
+@pytest.mark.parametrize(("version", "name"), [(1, "bands"), (1, "pay"), (1, "titanic"), (2, "bands")])
+def test_a_stored_model_predicts_as_it_did(version, name):
+    folder = STORED / f"model-{version}"
     expected = json.loads((folder / "expected.json").read_text())[name]
     model, table = lab.load_model(folder / f"{name}.model"), folder / expected["table"]
     assert model.predict(table) == close_to(expected["predictions"])

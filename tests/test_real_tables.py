@@ -76,6 +76,8 @@ def test_a_time_series_is_remarked_on_and_can_be_graded_on_later_rows(tmp_path):
     shuffled = trained(path := written(tmp_path / "walk.csv", day=dates, level=walk), folds=3)
     in_order = trained(path, folds=3, order="time")
     assert noted(shuffled, "Shuffled folds") and not noted(in_order, "Shuffled folds")
+    assert "optimistic for a time series" in shuffled.result()["headline"]
+    assert "optimistic" not in in_order.result()["headline"]
     assert shuffled.result()["accuracy"] > 0.8 > 0.3 > in_order.result()["accuracy"]
     assert in_order.state.folds.tolist() == (order // 75).tolist()
     for lane in in_order._folds:
@@ -83,6 +85,72 @@ def test_a_time_series_is_remarked_on_and_can_be_graded_on_later_rows(tmp_path):
         assert fit.max() < stop.min() and stop.max() < locked.min()
     noise = np.random.default_rng(2).normal(size=300)
     assert not noted(engine("train", written(path, day=dates, level=noise)), "time series")
+
+
+@pytest.mark.parametrize("settings", [{}, {"folds": 3}, {"folds": 3, "order": "time"}])
+def test_copies_of_a_row_are_held_out_with_it(tmp_path, settings):
+    rng = np.random.default_rng(0)
+    originals = rng.permutation(300) % 100
+    columns = dict(zip("abcy", rng.random((4, 100))[:, originals], strict=True))
+    training = trained(written(tmp_path / "thrice.csv", **columns), **settings)
+    assert training.result()["accuracy"] < 0.1 and noted(training, "Exact copies of other rows: 200 rows of 300")
+    for lane in training._lanes:
+        assert sum(len(set(originals[rows])) for rows in lane.split[:3]) == len(
+            set(originals[np.hstack(lane.split[:3])])
+        )
+
+
+def test_rows_that_are_identical_by_nature_are_no_copies(tmp_path):
+    rng = np.random.default_rng(0)
+    a, b, y = rng.integers(4, size=(3, 200))
+    assert engine("train", written(tmp_path / "answers.csv", a=a, b=b, y=y)).task.copies == 0
+    # As in mammography.csv, where a third of the rows have nothing to measure.
+    a, b, y = rng.random((3, 200)) * (np.arange(200) % 3 > 0)
+    assert engine("train", written(tmp_path / "blanks.csv", a=a, b=b, y=y)).task.copies == 0
+
+
+def test_boosting_does_not_spoil_the_probabilities_of_a_small_table(tmp_path):
+    def patients(count, seed):
+        rng = np.random.default_rng(seed)
+        age, smoker, bmi = rng.integers(20, 80, count), (rng.random(count) < 0.3) * 1, rng.normal(26, 4, count)
+        chance = 1 / (1 + np.exp(4 - 0.06 * (age - 50) - 2 * smoker))
+        ill = (rng.random(count) < chance) * 1
+        return written(tmp_path / f"{seed}.csv", age=age, smoker=smoker, bmi=bmi.round(1), ill=ill), chance
+
+    new, chance = patients(2000, 99)
+    said = trained(patients(600, 3)[0]).predict(new).probabilities["1"]
+    assert np.sqrt(((said - chance) ** 2).mean()) < 0.05
+
+
+@pytest.mark.parametrize("name", ["train", "formula"])
+@pytest.mark.parametrize("empty", ["comment", "label"])
+def test_an_empty_column_is_never_the_outcome(tmp_path, name, empty):
+    mass, pull = np.random.default_rng(0).random((2, 20))
+    path = written(tmp_path / "t.csv", m=mass, a=pull, F=mass * pull, **{empty: [""] * 20})
+    assert noted(engine(name, path), "The outcome is taken to be 'F'")
+
+
+def test_a_formula_names_the_text_that_it_cannot_use(tmp_path):
+    path = written(tmp_path / "t.csv", L=range(1, 20), T=[f"{2 * n}.0 ± 0.1" for n in range(1, 20)])
+    for settings in ({}, {"column": "T"}):
+        with pytest.raises(LabError, match=r"'T', for cells such as '2.0 ± 0.1'.*--types \"T=number\""):
+            engine("formula", path, **settings)
+
+
+def test_a_number_in_place_of_a_date_is_asked_to_be_a_date(tmp_path):
+    dates, sales = shop(np.arange(40))
+    training = trained(written(tmp_path / "past.csv", day=dates, sales=sales))
+    with pytest.raises(LabError, match="should hold a date, not '20,5'"):
+        training.predict(written(tmp_path / "new.csv", row=[1], day=["20,5"]))
+
+
+def test_too_few_prices_say_what_to_lower_and_a_split_is_noted(tmp_path):
+    days = np.datetime64("2020-01-01") + np.arange(400)
+    path = written(tmp_path / "p.csv", Date=days, Close=np.where(np.arange(400) < 31, 100, 51))
+    with pytest.raises(LabError, match=r"Lower Evaluation days to 99 or fewer. Use --evaluation-days"):
+        engine("trading", path)
+    notes = engine("trading", path, evaluation_days=99, population=10).source.notes
+    assert "from 100 to 51 on 2020-02-01. That may be a split" in " ".join(notes)
 
 
 def test_a_date_is_no_outcome(tmp_path):
@@ -95,7 +163,7 @@ def test_a_date_is_no_outcome(tmp_path):
 @pytest.mark.parametrize("task", ["classify", "regress"])
 def test_every_one_of_many_categories_counts(tmp_path, task):
     rng = np.random.default_rng(0)
-    zones, districts = rng.integers(150, size=1500), rng.integers(4, size=150)
+    zones, districts = rng.integers(150, size=3000), rng.integers(4, size=150)
     path = written(tmp_path / "zones.csv", zone=[f"zone {n}" for n in zones], district=districts[zones])
     assert trained(path, folds=2, task=task).result()["accuracy"] > 0.93
     assert trained(path, folds=2, task=task, preparation="basic").result()["accuracy"] < 0.6
@@ -104,12 +172,13 @@ def test_every_one_of_many_categories_counts(tmp_path, task):
 def test_categories_that_say_nothing_do_not_pass_for_knowledge(tmp_path):
     rng = np.random.default_rng(0)
     names = [f"seller {n}" for n in rng.integers(200, size=800)]
-    training = trained(path := written(tmp_path / "t.csv", seller=names, y=(y := rng.normal(size=800))), folds=2)
+    path = written(tmp_path / "t.csv", seller=names, y=(y := rng.normal(size=800)))
+    training = trained(path, folds=2, inputs="seller")
     assert abs(training.result()["accuracy"]) < 0.05 and training.metrics()["grow.validation"] > 0.8
     locked = training.state.folds == 1
     # The folds are dealt by the outcomes' ranks, which this keeps.
     y[locked] += 1e-7
-    other = trained(written(path, seller=names, y=y), folds=2)
+    other = trained(written(path, seller=names, y=y), folds=2, inputs="seller")
     assert np.array_equal(training.arrays()["fold1.kept"], other.arrays()["fold1.kept"])
 
 
@@ -236,7 +305,7 @@ def test_all_that_is_left_out_is_noted(tmp_path):
     assert engine("train", path).notes() == [
         "The outcome is taken to be 'mass'. Use --column to choose another.",
         "Left out for having no 'mass': 1 row of 30.",
-        "Left out as ids or names, which differ in most rows: 'id'. Use --inputs to keep them.",
+        "Left out as ids or names, which few rows share: 'id'. Use --inputs to keep them.",
         "Of no use, being the same in every row: 'site'.",
         "A missing cell counts as an average one in: 'x'.",
     ]
@@ -298,7 +367,7 @@ def test_boosting_finds_sharp_edges_and_goes_on_alike_from_any_snapshot(tmp_path
     ("name", "settings", "field", "least"),
     [
         ("daily-min-temperatures.csv", {}, "accuracy", 0.55),
-        ("taxis.csv", {"column": "dropoff_borough", "inputs": "dropoff_zone"}, "accuracy", 0.985),
+        ("taxis.csv", {"column": "dropoff_borough", "inputs": "dropoff_zone"}, "accuracy", 0.98),
         ("mammography.csv", {"class_weights": "balanced"}, "balanced_accuracy", 0.85),
     ],
 )

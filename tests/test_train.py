@@ -227,7 +227,7 @@ def test_a_table_with_text_gaps_and_ids_is_learnt_saved_and_used(shop, tmp_path)
     run.save(tmp_path / "model.lab")
     (new := tmp_path / "new.csv").write_text("Colour;order id;SIZE;note\nblue;1;3,0;a\nRED;2;6;b\npurple;3;?;c\n")
     header, *rows = csv.reader(io.StringIO(cli("predict", tmp_path / "model.lab", new).stdout))
-    assert header == ["order id", "caution", "price"] and [row[1] for row in rows] == ["", "", "Colour is new"]
+    assert header == ["order id", "caution", "price"] and [row[1] for row in rows] == ["", "", "Colour is new or rare"]
     assert [row[0] for row in rows] == ["1", "2", "3"]
     assert [float(row[2]) for row in rows] == run.predict(new) and run.predict(new)[:2] == pytest.approx(
         [39, 36], abs=2.5

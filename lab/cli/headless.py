@@ -76,6 +76,8 @@ def run_headless(outputs: Outputs, start: Callable[[], Setup | Saved], arguments
                     write(path)
                     if name == "save" and "model-out" in writers and (held := run.engine.saved_with(run.setup.source)):
                         print(f"nature-lab: Saved {path.name}. {held} Use --model-out for that.", file=sys.stderr)
+                    if name in run.engine.outputs and (held := run.engine.written_with(name)):
+                        print(f"nature-lab: Saved {path.name}. {held}", file=sys.stderr)
         result, remarks = run.result(), session.take_remarks()
         result["notes"] += remarks
         _report(result, as_json=arguments.json)

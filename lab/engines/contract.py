@@ -280,6 +280,10 @@ class Engine(ABC, Generic[S, V]):
         """Make one of `outputs`."""
         raise NotImplementedError
 
+    def written_with(self, output: str) -> str:
+        """What the user should know that one of `outputs` holds, before handing it on."""
+        return ""
+
     def forget(self) -> None:
         """Drop whatever was derived from the state, which has just been replaced."""
         return

@@ -138,7 +138,7 @@ def read_numbers(cells: "Cells", mark: str, gaps: Collection[str] = ()) -> Numbe
 
 def complaint(cell: str, line: int, what: str, mark: str = ".") -> str:
     """Why a cell is a stray."""
-    number = numeral(cell)
+    number = None if what in ("a date", "a time of day") else numeral(cell)
     if number and mark not in number.marks:
         return f"on line {line}, {excerpt(cell)} does not mark its decimals as the other numbers do."
     if number and number.unit:

@@ -8,6 +8,8 @@ from lab.formats.tables import csv_bytes
 if TYPE_CHECKING:
     from lab.formats.datasets import Table
 
+SEE_CAUTIONS = "Some rows are unlike any that it learnt from; see the caution column."
+
 
 class Predictions(NamedTuple):
     """`columns` tell the rows apart. `table` is the rows as they were read, and `inputs` its columns that were used."""

@@ -34,6 +34,8 @@ _WORDS = {
 }
 _OTHER_FIGURES = {"open", "high", "low", "volume", "vol", "change", "prev", "previous", "time", "date"}
 _MOST_MISSING = 0.1
+# A two-for-one split halves the price, give or take that day's own move.
+_SPLIT_RATIO = 1.5
 
 
 class Market(NamedTuple):
@@ -195,6 +197,18 @@ def _choices(body: Body, found: Listing) -> list[str]:
     return notes
 
 
+def _splits(rows: Floats2) -> list[str]:
+    leaps = np.flatnonzero(np.abs(np.diff(np.log(rows[:, 1]))) > np.log(_SPLIT_RATIO))
+    if not len(leaps):
+        return []
+    (_, before, _), (day, after, _) = rows[leaps[0] : leaps[0] + 2]
+    others = f", the first of {len(leaps):,} such leaps" if len(leaps) > 1 else ""
+    return [
+        f"The price goes from {before:g} to {after:g} on {spelt(day)}{others}. That may be a split of the shares, "
+        "which would count here as a real gain or loss. Adjusted closes allow for splits."
+    ]
+
+
 def _counts(path: Path, role: str, options: ReadOptions, notes: list[str]) -> Floats2:
     body = read_body(path, ReadOptions(decimal=options.decimal, dates=options.dates), count_known)
     own = list(body.notes)
@@ -217,6 +231,7 @@ def read_market(prices: Path, *counts: Path, options: ReadOptions = AS_FOUND) ->
         rows = np.pad(_series(body, found, "close", notes), ((0, 0), (0, 1)), constant_values=np.nan)
         for day, price, _ in rows[(rows[:, 1] < PRICE_RANGE[0]) | (rows[:, 1] > PRICE_RANGE[1])]:
             raise LabError(f"{price:g}, on {spelt(day)}, cannot be a price.")
+        notes += _splits(rows)
         sides = [role for role in ("advancing", "declining") if role in found.roles]
         series = [_series(body, found, role, notes) for role in sides] if len(sides) == 2 and not counts else []
     if counts:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
+from lab.runs.run import Run
 from lab.views.dialogs import choose_new_file
 from lab.views.widgets.canvas import Canvas
 
@@ -40,12 +41,14 @@ OWN_FILES = {
 def save_own_file(canvas: Canvas[Any], suggestion: str) -> None:
     output, title = OWN_FILES[suggestion]
 
+    def write(run: Run, path: Path) -> str:
+        run.engine.write(output, path)
+        return f"Saved {path.name}. {run.engine.written_with(output)}".strip()
+
     def save() -> None:
         if path := choose_new_file(canvas, "Export", suggestion, f"{title} (*{Path(suggestion).suffix})"):
             canvas.noted.emit(f"Writing {path.name}…")
-            canvas.asked.emit(
-                lambda run: run.engine.write(output, path), lambda _: canvas.noted.emit(f"Saved {path.name}.")
-            )
+            canvas.asked.emit(partial(write, path=path), canvas.noted.emit)
 
     canvas.attempt(save)
 

@@ -114,6 +114,22 @@ def test_a_ticker_can_be_chosen(user, opened):
     assert opened("trading", "Date,AAA,BBB\n" + "".join(days), fill_in).source.arrays["market"][0, 1] == 90
 
 
+def test_too_few_prices_are_refused_in_the_preview(user, tmp_path):
+    seen = []
+    days = (f"{2000 + n // 300}-{1 + n // 25 % 12:02}-{1 + n % 25:02},{50 + n % 9}\n" for n in range(400))
+    (tmp_path / "short.csv").write_text("Date,Close\n" + "".join(days))
+
+    def fill_in(dialog):
+        seen.append((dialog.go.isEnabled(), dialog.summary.text()))
+        dialog.reject()
+
+    user.paused_on("trading")
+    user.will_answer(PreviewDialog, fill_in)
+    user.drop(tmp_path / "short.csv")
+    user.until(lambda: seen)
+    assert not seen[0][0] and seen[0][1].endswith("Lower Evaluation days to 99 or fewer.")
+
+
 def test_notes_can_be_read_again(user, opened):
     opened("tsp", TOWNS, lambda dialog: None)
     user.until(user.tab.notes.isVisible)

@@ -21,7 +21,7 @@ from lab.engines.train.grading import Grades
 from lab.engines.train.importance import permutation_importance
 from lab.engines.train.lanes import Attempt, Lane
 from lab.engines.train.model import Model
-from lab.engines.train.model_file import check_holds_no_row, write_model
+from lab.engines.train.model_file import check_holds_no_row, text_listed, write_model
 from lab.engines.train.picture import Easel, Fold, Report, TrainFrame, TrainViewport
 from lab.engines.train.preparation import is_about_survival, uses_passengers
 from lab.engines.train.probabilities import class_weights
@@ -53,7 +53,7 @@ class Training(Engine[TrainSettings, TrainViewport], Tabular):
     """An RBF network that learns a table's classes or numbers, by least squares or by any optimiser."""
 
     name = "train"
-    revision = 2
+    revision = 3
     settings_type = TrainSettings
     viewport_type = TrainViewport
     input_help = "a table (CSV, TSV or Excel), or iris (the default), titanic or wave"
@@ -81,11 +81,13 @@ class Training(Engine[TrainSettings, TrainViewport], Tabular):
 
     @classmethod
     def migrate(cls, stored: Stored, revision: int) -> Stored:
-        """A trained network keeps the inputs that it learnt from, and the columns of its predictions."""
+        """A trained network keeps its inputs, its held-out rows, and the columns of its predictions."""
         settings = dict(stored.settings)
         if stored.source is not None:
+            settings |= {"least_rows": 2, "group_copies": False}
+        if revision < 2 and stored.source is not None:
             settings["preparation"] = "basic"
-        if stored.state is not None:
+        if revision < 2 and stored.state is not None:
             settings["probabilities"] = False
         return replace(stored, settings=settings)
 
@@ -130,7 +132,7 @@ class Training(Engine[TrainSettings, TrainViewport], Tabular):
             finish(self.work())
 
     def settings_after(self, name: str, value: object) -> TrainSettings:
-        undone = {"data": {*self.tied_to_input, "preparation", "probabilities"}}
+        undone = {"data": {*self.tied_to_input, "preparation", "probabilities", "least_rows", "group_copies"}}
         undone["column"] = undone["task"] = {"class_weights", "threshold"}
         changes = TrainSettings().model_dump(include=undone.get(name, set()))
         if self.settings.optimizer == "race" and (name == "folds" or value == "book"):
@@ -226,7 +228,14 @@ class Training(Engine[TrainSettings, TrainViewport], Tabular):
         headline = grades.headline(float(np.mean([self._grade(lane) for lane in lanes])))
         weights = self._weights or [1.0, 1.0]
         threshold = weights[1 - self.task.positive] / sum(weights) if len(self.task.classes) == 2 else math.nan
-        return Report(grades, f"{headline}, on {self._graded_on(lanes[0])}", threshold)
+        graded_on = self._graded_on(lanes[0])
+        if graded_on == "unseen folds" and self._is_time_series:
+            graded_on = "shuffled folds (optimistic for a time series)"
+        return Report(grades, f"{headline}, on {graded_on}", threshold)
+
+    @cached_property
+    def _is_time_series(self) -> bool:
+        return remarks.serial_correlation(self.task) > 0
 
     def _importances(self, lanes: list[Lane]) -> dict[str, float]:
         networks = [(lane, self._chosen(lane).kept) for lane in lanes]
@@ -312,6 +321,9 @@ class Training(Engine[TrainSettings, TrainViewport], Tabular):
         model = self.model()
         check_holds_no_row(model, self._leader())
         write_model(path, model)
+
+    def written_with(self, output: str) -> str:
+        return text_listed(self.model())
 
     @cached_property
     def _passengers(self) -> list[titanic.Bars]:

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 from pydantic import BaseModel, Field, NonNegativeInt
 
-from lab.core.arrays import Floats, Floats2, Ints
+from lab.core.arrays import Flags, Floats, Floats2, Ints
 from lab.core.errors import LabError
 from lab.core.streams import generator
 from lab.engines.train.task import Task
@@ -15,8 +15,6 @@ from lab.engines.train.titanic import Passengers
 from lab.formats.datasets import Table
 
 MAX_FEATURES, MOST_FLAGS = 2000, 30
-# What is known of a text value with fewer rows would be the cells of one row.
-LEAST_ROWS_A_LEVEL = 2
 _LEAST_GAPS = 5
 _CROSS_FITTING_PARTS = 10
 _YEAR = 365.2425
@@ -196,47 +194,50 @@ def _calendar(table: Table, column: int) -> Iterator[Trend | Cycle]:
             yield Cycle.model_validate({"name": title, "column": column, "cycle": cycle, "form": form})
 
 
-def _level_means(codes: Ints, outcomes: Floats, levels: int) -> Floats:
+def _level_means(codes: Ints, outcomes: Floats, are_common: Flags) -> Floats:
     """Each level's mean outcome, drawn towards the overall mean as far as its few rows leave it in doubt."""
     deviations = outcomes - outcomes.mean()
-    counts = np.bincount(codes, minlength=levels)
-    sums = np.bincount(codes, deviations, levels)
+    counts = np.bincount(codes, minlength=len(are_common))
+    sums = np.bincount(codes, deviations, len(are_common))
     total = float(deviations @ deviations)
     freedom = max(len(codes) - int(np.count_nonzero(counts)), 1)
     within = max(total - float((sums**2 / counts.clip(1)).sum()), 0.0) / freedom
     between = max(total / len(codes) - within, 1e-3 * within, 1e-300)
-    shrunk = np.where(counts >= LEAST_ROWS_A_LEVEL, sums / (counts + within / between).clip(1), 0.0)
+    shrunk = np.where(are_common & (counts > 1), sums / (counts + within / between).clip(1), 0.0)
     means: Floats = outcomes.mean() + shrunk
     return means
 
 
-def _target_encoding(task: Task, rows: Ints, column: int) -> Iterator[tuple[Lookup, Floats | None]]:
+def _target_encoding(task: Task, rows: Ints, column: int, least_rows: int) -> Iterator[tuple[Lookup, Floats | None]]:
     """How common each value is, and the outcome that goes with it. A missing cell counts as a value of its own."""
     name = task.table.names[column]
     levels = task.table.columns[column].levels or []
     codes = np.nan_to_num(task.table.usable(column)[rows], nan=len(levels)).astype(int)
     counts = np.bincount(codes, minlength=len(levels) + 1)
+    are_common = counts >= least_rows
     # In the order of the alphabet, which says nothing of the order of the rows.
-    common = sorted(np.flatnonzero(counts[:-1] >= LEAST_ROWS_A_LEVEL).tolist(), key=levels.__getitem__)
+    common = sorted(np.flatnonzero(are_common[:-1]).tolist(), key=levels.__getitem__)
 
     def lookup(title: str, numbers: Floats, other: float) -> Lookup:
         listed = {levels[code]: float(numbers[code]) for code in common}
         return Lookup(name=f"{name}: {title}", column=column, numbers=listed, other=other, usual=float(numbers[-1]))
 
-    yield lookup("log of its rows", np.log(counts.clip(1)), 0.0), None
+    yield lookup("log of its rows", np.log(np.where(are_common, counts, 1)), 0.0), None
     answers = task.answers[rows]
     shares = {f"share of {each}": (answers == index) * 1.0 for index, each in enumerate(task.classes)}
     outcomes = dict(list(shares.items())[1:]) if len(shares) == 2 else shares or {f"mean {task.name}": answers}
     parts = generator(0).permutation(len(rows)) % _CROSS_FITTING_PARTS
+    _, firsts, places = np.unique(task.originals[rows], return_index=True, return_inverse=True)
+    parts = parts[firsts][places]
     for title, outcome in outcomes.items():
         cross_fitted = np.full(len(task.table), np.nan)
         for part in range(_CROSS_FITTING_PARTS):
             own = parts == part
-            cross_fitted[rows[own]] = _level_means(codes[~own], outcome[~own], len(counts))[codes[own]]
-        yield lookup(title, _level_means(codes, outcome, len(counts)), float(outcome.mean())), cross_fitted
+            cross_fitted[rows[own]] = _level_means(codes[~own], outcome[~own], are_common)[codes[own]]
+        yield lookup(title, _level_means(codes, outcome, are_common), float(outcome.mean())), cross_fitted
 
 
-def choose_features(task: Task, rows: Ints, unlocked: Ints, *, is_basic: bool) -> Chosen:
+def choose_features(task: Task, rows: Ints, unlocked: Ints, least_rows: int, *, is_basic: bool) -> Chosen:
     """Means and flags come from `rows`. The outcomes of text with many values come from all `unlocked` rows."""
     table = Table(task.table.columns, task.table.values[rows])
     listed: list[AnyFeature] = []
@@ -248,10 +249,10 @@ def choose_features(task: Task, rows: Ints, unlocked: Ints, *, is_basic: bool) -
             listed.append(Number(name=name, column=column))
         elif kind != "text":
             listed += _calendar(table, column)
-        elif is_basic or (np.bincount(values[~is_missing].astype(int)) >= LEAST_ROWS_A_LEVEL).sum() <= MOST_FLAGS:
-            listed += _flags(table, column, 1 if is_basic else LEAST_ROWS_A_LEVEL)
+        elif is_basic or (np.bincount(values[~is_missing].astype(int)) >= least_rows).sum() <= MOST_FLAGS:
+            listed += _flags(table, column, 1 if is_basic else least_rows)
         else:
-            for feature, own in _target_encoding(task, unlocked, column):
+            for feature, own in _target_encoding(task, unlocked, column, least_rows):
                 if own is not None:
                     cross_fitted[len(listed)] = own
                 listed.append(feature)

@@ -150,6 +150,17 @@ class Lane:
         score = float((yield from self._score(self._stopping, search.best[None]))[0])
         return score if score < math.inf else math.inf
 
+    def _is_clearly_better(self, vector: Floats, rival: Floats) -> Generator[None, None, bool]:
+        """By a standard error of the difference between their squared errors on the validation rows."""
+        rows = self.rows(self.split.stop)
+        targets = self.preparation.targets(self.split.stop).T
+        errors = []
+        for each in (vector, rival):
+            outputs = yield from network.respond_in_slices(self.shape(len(each)), each, rows)
+            errors.append(((outputs - targets) ** 2).sum(axis=0))
+        gains = errors[1] - errors[0]
+        return bool(gains.mean() > gains.std() / math.sqrt(len(gains)))
+
     def _grow(self, attempt: Attempt, old: Growth) -> Generator[None, None, Attempt]:
         grower, settings, stop = self._grower, self._settings, self.split.stop
         growth = yield from grower.advance(old)
@@ -162,6 +173,9 @@ class Lane:
             scores = sizes[min(len(grower.sizes), len(sizes) - 1) :, 2]
             is_kept = validation <= (1 + _BOOSTING_NOISE / math.sqrt(len(stop))) * min(scores.min(), attempt.kept_score)
             new.done |= not is_kept or len(scores) - 1 - int(scores.argmin()) >= _BOOSTING_PATIENCE
+            has_proved_itself = grower.is_boosting(old.iterations - attempt.idle)
+            if is_kept and not has_proved_itself:
+                is_kept = yield from self._is_clearly_better(growth.best, attempt.kept)
         else:
             tolerance = _TOLERANCE + _NOISE / math.sqrt(len(stop)) if is_guarded else 1.0
             is_kept = settings.units > 0 or validation <= tolerance * sizes[:, 2].min()

@@ -1,5 +1,6 @@
 """A trained network with all that it needs to predict, and nothing of the rows that it learnt from."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Self
@@ -8,9 +9,10 @@ import numpy as np
 from pydantic import BaseModel, Field, NonNegativeInt, model_validator
 
 from lab.core.arrays import Floats
+from lab.core.errors import excerpt
 from lab.core.threads import finish
 from lab.engines.train import network, titanic
-from lab.engines.train.features import LEAST_ROWS_A_LEVEL, Bounded, Features, Flag, Interval, Lookup
+from lab.engines.train.features import Bounded, Features, Flag, Interval, Lookup
 from lab.engines.train.lanes import Attempt, Lane
 from lab.engines.train.preparation import Outcome, Scaling, is_about_survival, rounded_outwards
 from lab.engines.train.probabilities import Calibration, named_classes
@@ -18,7 +20,7 @@ from lab.engines.train.settings import TrainSettings
 from lab.formats.columns import MAX_COLUMNS
 from lab.formats.datasets import Column, Table, read_like
 from lab.formats.options import AS_FOUND, ReadOptions
-from lab.formats.predictions import Predictions
+from lab.formats.predictions import SEE_CAUTIONS, Predictions
 
 # How far outside its range a number must lie to be remarked on, as a share of that range.
 _FAR = 0.15
@@ -26,11 +28,12 @@ _ROWS_AT_ONCE = 20_000
 
 
 class Range(BaseModel, defer_build=True, extra="forbid"):
-    """Of an input's values or, for text, of their places in its levels."""
+    """Of an input's values or, for text, of their places in its levels. Version 1 did not record gaps."""
 
     column: NonNegativeInt
     low: Bounded
     high: Bounded
+    has_gaps: bool = True
 
 
 class Description(BaseModel, defer_build=True, extra="forbid"):
@@ -99,10 +102,10 @@ class Model:
             elif levels is None:
                 low, high = rounded_outwards(low, high)
             else:
-                common = np.flatnonzero(np.bincount(known.astype(int)) >= LEAST_ROWS_A_LEVEL)
+                common = np.flatnonzero(np.bincount(known.astype(int)) >= settings.least_rows)
                 columns[column].levels = sorted(levels[code] for code in common)
                 low, high = np.zeros(1), np.array([len(common) - 1.0])
-            ranges.append(Range(column=column, low=low[0], high=high[0]))
+            ranges.append(Range(column=column, low=low[0], high=high[0], has_gaps=len(known) < len(table)))
         description = Description(
             summary=summary,
             columns=columns,
@@ -135,10 +138,25 @@ class Model:
         for known in self.description.ranges:
             values, is_text = table.values[:, known.column], table.columns[known.column].kind == "text"
             margin = 0.0 if is_text else _FAR * (known.high - known.low)
-            remark = f"{table.names[known.column]} is {'new' if is_text else 'outside the training range'}"
+            remark = f"{table.names[known.column]} is {'new or rare' if is_text else 'outside the training range'}"
             for row in np.flatnonzero(np.maximum(known.low - values, values - known.high) > margin).tolist():
                 remarks.setdefault(row, []).append(remark)
+            if not (known.has_gaps or table.columns[known.column].fault):
+                for row in np.flatnonzero(np.isnan(values)).tolist():
+                    remarks.setdefault(row, []).append(f"{table.names[known.column]} is empty, unlike in training")
         return ["; ".join(remarks.get(row, ())) for row in range(len(table))]
+
+    def _percentages(self, table: Table) -> Iterator[str]:
+        """25% is read as 25, so a share that is written as 0.25 is a hundred times too small."""
+        for column in self.description.inputs:
+            name = excerpt(table.names[column])
+            units = self.description.columns[column].unit, table.columns[column].unit
+            if np.isnan(table.values[:, column]).all():
+                continue
+            if units == ("%", ""):
+                yield f"{name} was in percent in training, but has no % here. 0.25 is taken as 0.25%, and not as 25%."
+            elif units == ("", "%"):
+                yield f"{name} is in percent here, but had no % in training. 25% is taken as 25, and not as 0.25."
 
     def _labels(self, table: Table, lines: list[int]) -> dict[str, list[str]]:
         """What tells the rows apart."""
@@ -161,11 +179,11 @@ class Model:
             answers = named_classes(chances, described.class_weights) if described.class_weights else answers
             probabilities = dict(zip(outcome.classes, chances.tolist(), strict=True))
 
-        labels, notes = self._labels(table, lines), list(table.notes)
+        labels, notes = self._labels(table, lines), [*table.notes, *self._percentages(table)]
         is_submission = described.is_for_kaggle and [name.casefold() for name in labels] == ["passengerid"]
         if not is_submission and any(cautions := self._cautions(table)):
             labels["caution"] = cautions
-            notes.append("Some rows are unlike any that it learnt from; see the caution column.")
+            notes.append(SEE_CAUTIONS)
         return Predictions(
             labels,
             described.columns[described.target].name,

@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from lab.core.errors import LabError, excerpt
+from lab.core.errors import LabError, excerpt, listing
 from lab.core.state import within
-from lab.engines.train.features import LEAST_ROWS_A_LEVEL
 from lab.engines.train.lanes import Lane
 from lab.engines.train.model import Description, Model
+from lab.engines.train.settings import LEAST_ROWS_A_LEVEL
 from lab.engines.train.units import Network, Units
 from lab.formats.archive import open_archive, write_archive
 
-FORMAT, VERSION = "nature-lab-model", 1
+FORMAT, VERSION = "nature-lab-model", 2
 _WHAT = "a Nature Lab model"
 _DESCRIPTION, _DESCRIPTION_BYTES = "model.json", 256 * 2**20
 _LARGEST_PARAMETER = 1e100
@@ -32,18 +32,19 @@ class _Contents(_Header):
 
 
 def check_holds_no_row(model: Model, lane: Lane) -> None:
-    """Format 1 put units on rows, and the basic preparation keeps the text of single cells."""
+    """Format 1 put units on rows, and some settings keep text that few rows share."""
     task = lane.preparation.task
     for column in task.inputs:
         if not (levels := task.table.columns[column].levels):
             continue
         codes = task.table.values[:, column]
         counts = np.bincount(codes[~np.isnan(codes)].astype(int), minlength=len(levels))
-        single = {level for level, count in zip(levels, counts, strict=True) if count < LEAST_ROWS_A_LEVEL}
-        if single.intersection(model.description.columns[column].levels or []):
+        rare = {level for level, count in zip(levels, counts, strict=True) if count < LEAST_ROWS_A_LEVEL}
+        if rare.intersection(model.description.columns[column].levels or []):
             raise LabError(
-                f"This model holds text from single rows of {excerpt(task.table.names[column])}. "
-                "Set Preparation to Full and train it again; then it can be saved without them."
+                f"This model holds values of {excerpt(task.table.names[column])} that only a few rows share. "
+                f"Set Preparation to Full and Rows a text value to {LEAST_ROWS_A_LEVEL} or more, and train it again; "
+                "then it can be saved without them."
             )
     rows = lane.rows(lane.split.unlocked)
     varies = np.ptp(rows, axis=0) > 0
@@ -56,6 +57,21 @@ def check_holds_no_row(model: Model, lane: Lane) -> None:
             "This network is from an earlier Nature Lab, which centred its units on rows of the table. "
             "Train it again; then it can be saved without them."
         )
+
+
+def text_listed(model: Model) -> str:
+    """What someone who is handed the file can read of the table's text."""
+    sentences = []
+    if columns := [column.name for column in model.description.columns if column.levels]:
+        sentences.append(
+            f"It lists the values of {listing(columns, len(columns))} that {LEAST_ROWS_A_LEVEL} or more rows share, "
+            "with figures about them."
+        )
+    if model.description.outcome.classes:
+        sentences.append(
+            f"It names the classes of {excerpt(model.description.columns[model.description.target].name)}."
+        )
+    return " ".join(sentences)
 
 
 def write_model(path: Path, model: Model) -> None:

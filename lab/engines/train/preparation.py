@@ -126,7 +126,8 @@ class Preparation:
         if uses_passengers(task, settings):
             chosen = Chosen(Features(passengers=titanic.Passengers.of(task.table, known, book=is_book)), {})
         else:
-            chosen = choose_features(task, known, known if unlocked is None else unlocked, is_basic=is_basic)
+            teaching = known if unlocked is None else unlocked
+            chosen = choose_features(task, known, teaching, settings.least_rows, is_basic=is_basic)
         self.features, self._cross_fitted = chosen
         self.inputs = len(self.features.names)
 

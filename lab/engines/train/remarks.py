@@ -44,7 +44,7 @@ def _left_out(task: Task, settings: TrainSettings, rows: int) -> Iterator[str]:
         return
     accounted = {task.outcome, *task.inputs, *listed(table, settings.ignore)}
     if not settings.inputs.strip() and (ids := [n for n in range(len(table.names)) if n not in accounted]):
-        yield f"Left out as ids or names, which differ in most rows: {names_of(table, ids)}. Use --inputs to keep them."
+        yield f"Left out as ids or names, which few rows share: {names_of(table, ids)}. Use --inputs to keep them."
     values = table.values[:, task.inputs]
     varies = np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
     has_gaps = np.isnan(values).any(axis=0)
@@ -57,6 +57,29 @@ def _left_out(task: Task, settings: TrainSettings, rows: int) -> Iterator[str]:
     if crowded and settings.preparation == "basic":
         names = names_of(table, crowded)
         yield f"Only the {MOST_FLAGS} commonest values count in {names}. Use --preparation full to keep all."
+    pooled = [n for n in task.inputs if _has_rare_values(table, n, settings.least_rows)]
+    if pooled and settings.preparation != "basic":
+        yield (
+            f"Values with fewer than {settings.least_rows} rows are pooled as unknown in: {names_of(table, pooled)}. "
+            "Use --least-rows for another number."
+        )
+
+
+def _has_rare_values(table: Table, column: int, least_rows: int) -> bool:
+    if table.columns[column].kind != "text":
+        return False
+    values = table.values[:, column]
+    counts = np.bincount(values[~np.isnan(values)].astype(int))
+    return bool(((counts > 0) & (counts < least_rows)).any())
+
+
+def _copies(task: Task) -> Iterator[str]:
+    if task.copies:
+        yield (
+            f"Exact copies of other rows: {rows_of(task.copies)} of {len(task.table):,}. Each is held out with its "
+            "original, so that none is graded after it was learnt. Use --group-copies false if new rows will repeat "
+            "these too."
+        )
 
 
 def _kind_of_outcome(task: Task, settings: TrainSettings) -> Iterator[str]:
@@ -115,13 +138,10 @@ def _give_aways(task: Task) -> Iterator[str]:
         )
 
 
-def _time_series(task: Task, settings: TrainSettings) -> Iterator[str]:
-    clock = None if task.clock is None else excerpt(task.table.names[task.clock])
-    if settings.order == "time":
-        yield f"Time order is that of {clock or 'the rows in the file, as no column has dates'}."
-        return
+def serial_correlation(task: Task) -> float:
+    """Of the outcomes from one moment to the next, or 0 if it is too weak for the table to count as a time series."""
     if task.clock is None or len(task.table) < _LEAST_ROWS:
-        return
+        return 0.0
     # Rows of one moment are shuffled, or a table that is sorted within each year would pass for a series.
     rows = generator(0).permutation(len(task.table))
     rows = rows[task.table.values[rows, task.clock].argsort(kind="stable")]
@@ -131,7 +151,14 @@ def _time_series(task: Task, settings: TrainSettings) -> Iterator[str]:
         likeness = 1 - (earlier != later).mean() / (1 - shares @ shares)
     else:
         likeness = 1 - ((earlier - later) ** 2).mean() / (2 * task.answers.var() or 1.0)
-    if likeness > max(_SERIAL, 3 / np.sqrt(len(rows))):
+    return float(likeness) if likeness > max(_SERIAL, 3 / np.sqrt(len(rows))) else 0.0
+
+
+def _time_series(task: Task, settings: TrainSettings) -> Iterator[str]:
+    clock = None if task.clock is None else excerpt(task.table.names[task.clock])
+    if settings.order == "time":
+        yield f"Time order is that of {clock or 'the rows in the file, as no column has dates'}."
+    elif likeness := serial_correlation(task):
         yield (
             f"This is a time series: rows that are close in {clock} have like outcomes (correlation {likeness:.2f}). "
             "Shuffled folds and validation rows flatter it. Rows held out in time order would grade it on the future. "
@@ -143,6 +170,7 @@ def about_table(task: Task, settings: TrainSettings, rows: int) -> list[str]:
     """`rows` counts those with no outcome too."""
     return [
         *_left_out(task, settings, rows),
+        *_copies(task),
         *_kind_of_outcome(task, settings),
         *_give_aways(task),
         *_time_series(task, settings),

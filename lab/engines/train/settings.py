@@ -7,6 +7,8 @@ from lab.search.settings import OPTIMIZERS, SEARCHING, SearchSettings
 
 TRAINERS = {"grow": "Least squares", **OPTIMIZERS}
 MAX_FOLDS = 10
+# What is known of a text value with fewer rows would say too much about each of them.
+LEAST_ROWS_A_LEVEL = 4
 
 
 class TrainSettings(SearchSettings):
@@ -96,6 +98,20 @@ class TrainSettings(SearchSettings):
         choices={"full": "Full", "basic": "Basic"},
         folded=True,
         help="Basic only scales numbers and flags the 30 commonest values of a text, as for the built-in data",
+    )
+    least_rows: int = setting(
+        LEAST_ROWS_A_LEVEL,
+        "Rows a text value",
+        low=2,
+        high=1000,
+        folded=True,
+        help=f"Text with fewer rows is pooled as unknown. A saved model lists none with under {LEAST_ROWS_A_LEVEL}",
+    )
+    group_copies: bool = setting(
+        True,
+        "Keep copies together",
+        folded=True,
+        help="Hold out a row together with its exact copies, so that no network is graded on a row that it has learnt",
     )
     probabilities: bool = setting(
         True, "Probabilities", live=True, folded=True, help="Give each class's probability in predictions"

@@ -28,32 +28,40 @@ class Split(NamedTuple):
 
 
 def _deal(task: Task, rows: Ints, parts: int, rng: np.random.Generator, *, stratified: bool = True) -> Ints:
-    """Each row's part. Like outcomes are spread evenly over the parts."""
+    """Each row's part. Like outcomes are spread evenly over the parts, and copies go with their original."""
+    rows, places = np.unique(task.originals[rows], return_inverse=True)
     order = rng.permutation(len(rows))
     order = order[task.answers[rows][order].argsort(kind="stable")] if stratified else order
     dealt = np.empty(len(rows), np.int64)
     # Dealing each round in the same order would give one part the lowest number of every round.
     hands = rng.permuted(np.tile(np.arange(parts), (len(rows) // parts + 1, 1)), axis=1)
     dealt[order] = np.arange(len(rows)) % parts if task.classes else hands.ravel()[: len(rows)]
-    return dealt
+    return dealt[places]
 
 
 def _check_rows(task: Task, folds: int, least: int) -> None:
-    if len(task.table) < least:
-        raise LabError(f"{folds} folds need at least {least} rows; this table has {len(task.table)}.")
+    if (rows := len(task.table) - task.copies) < least:
+        apart = ", apart from copies" if task.copies else ""
+        raise LabError(f"{folds} folds need at least {least} rows; this table has {rows}{apart}.")
 
 
 def splits_in_time(task: Task, protocol: str, folds: int) -> tuple[dict[str, Split], Ints]:
     """`make_splits` by forward chaining. The rows are cut into one more period than there are folds, and each period
     but the first grades a network that has learnt from those before it."""
     _check_rows(task, folds, 2 * (folds + 1))
-    order = task.in_time_order
-    periods = np.empty(len(order), np.int64)
-    periods[order] = np.arange(len(order)) * (folds + 1) // len(order)
+    is_original = task.originals == np.arange(len(task.table))
+    originals = task.in_time_order[is_original[task.in_time_order]]
+    ranks = np.empty(len(task.table), np.int64)
+    ranks[originals] = np.arange(len(originals))
+    ranks = ranks[task.originals]
+    order = ranks.argsort(kind="stable")
+    periods = ranks * (folds + 1) // len(originals)
     splits = {}
     for fold in range(1, folds + 2):
         earlier = order[periods[order] < fold]
-        fitting = len(earlier) - (len(earlier) // _STOPPING_PARTS if protocol == "honest" else 0)
+        distinct = int(is_original[earlier].sum())
+        stopping = distinct // _STOPPING_PARTS if protocol == "honest" else 0
+        fitting = int((ranks[earlier] < distinct - stopping).sum())
         split = Split(earlier[:fitting], earlier[fitting:], order[periods[order] == fold], earlier)
         splits[f"fold{fold}" if fold <= folds else WHOLE] = split
     return splits, periods

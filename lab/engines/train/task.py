@@ -11,12 +11,14 @@ from lab.core.arrays import Floats, Floats2, Ints
 from lab.core.errors import LabError, excerpt, unknown
 from lab.core.resources import resource_text
 from lab.core.streams import generator
-from lab.engines.train.settings import TrainSettings
+from lab.engines.train.copies import original_rows
+from lab.engines.train.settings import LEAST_ROWS_A_LEVEL, TrainSettings
 from lab.formats.datasets import Column, Table, parse_table
 from lab.formats.sheets import Row
 
 BUILT_IN = ("iris", "titanic", "wave")
 MAX_CLASSES, LEAST_ROWS = 100, 4
+_FEW_LEVELS, _MANY_LEVELS, _ROWS_A_PERSON, _NEARLY_ALL = 10, 30, 10, 0.9
 _CLASS_WORDS = {"class", "label", "species", "category", "type", "digit", "variety", "diagnosis", "group"}
 _YES_WORDS = {"1", "yes", "y", "true", "t", "positive", "pos"}
 _CLOCK_NAME = re.compile(r"(?i)(date|time|timestamp|year|month|week|day|t)( *[(\[].*)?")
@@ -47,15 +49,37 @@ def is_identifier(table: Table, column: int) -> bool:
     return bool(_IDENTIFIER.fullmatch(name)) or (name == "column 1" and (is_serial or values.min() > 10_000))
 
 
+def usual_inputs(table: Table, least_rows: int) -> list[int]:
+    """All columns but ids. Text that names a few rows at a time, as a patient's name does their visits, is an id."""
+
+    def names_few_rows(column: int) -> bool:
+        if table.columns[column].kind != "text":
+            return False
+        values = table.values[:, column]
+        counts = np.bincount(values[~np.isnan(values)].astype(int))
+        levels = np.count_nonzero(counts)
+        # Whoever asks for rarer values than a model may hold wants such columns too.
+        is_wary = levels > _MANY_LEVELS and least_rows >= LEAST_ROWS_A_LEVEL
+        few = max(least_rows, _ROWS_A_PERSON) if is_wary else least_rows
+        return bool(levels > _FEW_LEVELS and counts[counts < few].sum() >= _NEARLY_ALL * counts.sum())
+
+    return [n for n in range(len(table.names)) if not (is_identifier(table, n) or names_few_rows(n))]
+
+
+def is_empty(table: Table, column: int) -> bool:
+    return not table.columns[column].fault and bool(np.isnan(table.values[:, column]).all())
+
+
 def usual_outcome(table: Table) -> int:
     names = [name.casefold() for name in table.names]
     # Beside an x, a y is as likely to be an input.
     outcomes = _OUTCOMES[: -1 if "x" in names else None]
-    named = [names.index(name) for name in outcomes if name in names]
+    named = [names.index(name) for name in outcomes if name in names and not is_empty(table, names.index(name))]
     # Where names come last, the outcome is most often first.
-    candidates = [n for n in (len(names) - 1, *range(len(names))) if table.columns[n].kind in ("number", "text")]
-    others = (column for column in candidates if not is_identifier(table, column))
-    return named[0] if named else next(others, len(names) - 1)
+    last = next((n for n in reversed(range(len(names))) if not is_empty(table, n)), len(names) - 1)
+    candidates = [n for n in (last, *range(len(names))) if table.columns[n].kind in ("number", "text")]
+    others = (column for column in candidates if not (is_empty(table, column) or is_identifier(table, column)))
+    return named[0] if named else next(others, last)
 
 
 def listed(table: Table, text: str) -> list[int]:
@@ -87,6 +111,7 @@ class Task:
     classes: list[str]
     answers: Floats
     is_built_in: bool
+    groups_copies: bool
 
     @classmethod
     def of(cls, table: Table, settings: TrainSettings, *, is_built_in: bool = False) -> "Task":
@@ -95,7 +120,7 @@ class Task:
         if (kind := table.columns[outcome].kind) in ("date", "time"):
             raise LabError(f"Column {excerpt(name)} holds {kind}s, which can be inputs but not the outcome.")
         lines = np.flatnonzero(~np.isnan(table.usable(outcome)))
-        chosen = listed(table, settings.inputs) or [n for n in range(len(table.names)) if not is_identifier(table, n)]
+        chosen = listed(table, settings.inputs) or usual_inputs(table, settings.least_rows)
         table = Table(table.columns, table.values[lines])
         if not (inputs := [column for column in dict.fromkeys(chosen) if column not in ignored]):
             raise LabError(f"No column is left to predict {excerpt(name)} from.")
@@ -104,12 +129,13 @@ class Task:
             raise LabError(
                 f"Column {excerpt(name)} needs at least {LEAST_ROWS} rows with an outcome, and two different ones."
             )
+        groups_copies = settings.group_copies and not is_built_in
         is_text = table.columns[outcome].levels is not None
         is_coded = not (values % 1).any() and len(values) <= (20 if name.casefold() in _CLASS_WORDS else 3)
         if settings.task == "regress" or (settings.task == "usual" and not (is_text or is_coded or len(values) == 2)):
             if is_text:
                 raise LabError(f"Column {excerpt(name)} holds text, so it can only be classified.")
-            return cls(table, lines, outcome, inputs, [], answers.copy(), is_built_in)
+            return cls(table, lines, outcome, inputs, [], answers.copy(), is_built_in, groups_copies)
         if len(values) > MAX_CLASSES:
             others = (
                 f"Choose another outcome from: {', '.join(table.names[:60])}." if is_text else "Predict it as a number."
@@ -117,7 +143,8 @@ class Task:
             raise LabError(f"Column {excerpt(name)} has {len(values):,} classes; the limit is {MAX_CLASSES}. {others}")
         order = np.arange(2) if len(values) == 2 and not is_text else firsts.argsort()  # so that 1 stands for 1
         classes = [table.text(outcome, value) for value in values[order]]
-        return cls(table, lines, outcome, inputs, classes, order.argsort()[codes].astype(float), is_built_in)
+        answers = order.argsort()[codes].astype(float)
+        return cls(table, lines, outcome, inputs, classes, answers, is_built_in, groups_copies)
 
     @property
     def name(self) -> str:
@@ -126,6 +153,15 @@ class Task:
     @property
     def unit(self) -> str:
         return self.table.columns[self.outcome].unit
+
+    @cached_property
+    def originals(self) -> Ints:
+        """For each row, the one that it is held out with: the first of its copies."""
+        return original_rows(self.table.values) if self.groups_copies else np.arange(len(self.table))
+
+    @cached_property
+    def copies(self) -> int:
+        return int((self.originals != np.arange(len(self.table))).sum())
 
     @cached_property
     def identifiers(self) -> list[int]:

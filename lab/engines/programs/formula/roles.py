@@ -8,12 +8,14 @@ import numpy as np
 from lab.core.errors import LabError, excerpt
 from lab.engines.programs.formula.settings import FormulaSettings
 from lab.engines.train.remarks import names_of, rows_of
-from lab.engines.train.task import is_identifier, listed, usual_outcome
+from lab.engines.train.task import is_empty, is_identifier, listed, usual_outcome
 from lab.formats.columns import split_unit
 from lab.formats.datasets import Table
+from lab.formats.numerals import is_number
 
 MAX_VARIABLES = 100
 NO_ERRORS = "none"
+_TEXTS_SHOWN = 8
 _ERROR = r"(?i:err(?:ors?)?|sigma|σ|sd|std(?:[ _.]?(?:dev|err))?|stdev|se|sem|unc|uncert|uncertainty|±|\+/-)"
 # Each finds the name of the measured column in that of its errors.
 _ERROR_NAMES = [
@@ -60,7 +62,9 @@ def error_columns(table: Table) -> dict[int, int]:
 def _usual_outcome(table: Table, candidates: list[int]) -> int:
     among = Table([table.columns[column] for column in candidates], table.values[:, candidates])
     outcome = candidates[usual_outcome(among)]
-    numbers = [column for column in candidates if table.columns[column].kind == "number"]
+    numbers = [
+        column for column in candidates if table.columns[column].kind == "number" and not is_empty(table, column)
+    ]
     return numbers[-1] if numbers and outcome not in numbers else outcome
 
 
@@ -98,10 +102,18 @@ def roles_of(table: Table, settings: FormulaSettings) -> Roles:
     used = [outcome, *inputs] if errors is None else [outcome, *inputs, errors]
     for column in used:
         if table.columns[column].kind == "text":
-            raise LabError(f"Column {excerpt(table.names[column])} holds text, and a formula needs numbers.")
+            raise LabError(
+                f"Column {excerpt(table.names[column])} holds text, and a formula needs numbers."
+                + _about_text(table, [column])
+            )
     if not 0 < len(inputs) <= MAX_VARIABLES:
         raise LabError(
             f"A formula needs 1 to {MAX_VARIABLES} columns of changing numbers beside the outcome, not {len(inputs)}."
+            + (
+                ""
+                if inputs
+                else _about_text(table, [column for column in free if table.columns[column].kind == "text"])
+            )
         )
     for kind, meaning in (("date", "days since 1970-01-01"), ("time", "fractions of a day")):
         if moments := [column for column in used if table.columns[column].kind == kind]:
@@ -111,6 +123,22 @@ def roles_of(table: Table, settings: FormulaSettings) -> Roles:
         where = names_of(table, np.array(used)[gaps.any(axis=0)].tolist())
         notes.append(f"Left out for a gap in {where}: {rows_of(count)} of {len(table):,}.")
     return Roles(outcome, inputs, errors, tuple(notes))
+
+
+def _about_text(table: Table, columns: list[int]) -> str:
+    """Sentences that show a cell of each of these text columns, which may have been meant as numbers."""
+    if not columns:
+        return ""
+    examples = []
+    for column in columns[:_TEXTS_SHOWN]:
+        levels = table.columns[column].levels or [""]
+        cell = next((level for level in levels if not is_number(level)), levels[0])
+        examples.append(f"{excerpt(table.names[column])}, for cells such as {excerpt(cell)}")
+    more = f"; and {len(columns) - _TEXTS_SHOWN:,} more" if len(columns) > _TEXTS_SHOWN else ""
+    return (
+        f" Read as text: {'; '.join(examples)}{more}. Write such cells as plain numbers. "
+        f'Use --types "{table.names[columns[0]]}=number" to make them gaps instead.'
+    )
 
 
 def _usual_inputs(table: Table, free: list[int], measured_by: dict[int, int]) -> tuple[list[int], dict[str, list[int]]]:

@@ -27,6 +27,7 @@ from lab.search.blind import blind_setting, redrawn
 from lab.search.forest import Stand, only, planted, varied
 
 _NODES, _DEPTH, _LEAST_TRAINING = 24, 3, 100
+_LEAST_EVALUATION = 20
 _FUNCTIONS = (interpreter.ADD, interpreter.SUBTRACT, interpreter.MULTIPLY, interpreter.IF, interpreter.IF_GREATER)
 # Where the unchanged, the crossed, and those with new nodes and a new subtree end. The rest are new trees.
 _SHARES = np.array([0.1, 0.6, 0.8, 0.9])
@@ -36,6 +37,18 @@ _BETWEEN_FILES = re.compile(r"(?:(?<=\.[a-zA-Z]{3})|(?<=\.[a-zA-Z]{4}))\+")
 def price_files(name: str) -> list[Path]:
     """One, or three that are joined by +."""
     return [Path(each) for each in ([name] if Path(name).exists() else _BETWEEN_FILES.split(name))]
+
+
+def check_days(days: int, evaluation_days: int) -> None:
+    spare = days - 1 - WARM_UP - _LEAST_TRAINING
+    if evaluation_days <= spare:
+        return
+    parts = f"{WARM_UP} to warm up, {_LEAST_TRAINING} to train on and {evaluation_days} to evaluate"
+    advice = f"Lower Evaluation days to {spare:,} or fewer. Use --evaluation-days for that."
+    if spare < _LEAST_EVALUATION:
+        advice = f"Even the fewest Evaluation days need {WARM_UP + _LEAST_TRAINING + _LEAST_EVALUATION + 1}."
+    needed = WARM_UP + _LEAST_TRAINING + evaluation_days
+    raise LabError(f"There are {days:,} days of prices. More than {needed:,} are needed: {parts}. {advice}")
 
 
 class TradingSettings(Settings):
@@ -49,7 +62,7 @@ class TradingSettings(Settings):
     generations: int = setting(40, "Generations", low=1, high=1000, live=True, help="The length of each run")
     runs: int = setting(5, "Runs", low=1, high=20, help="Each starts afresh, and all are shown")
     evaluation_days: int = setting(
-        500, "Evaluation days", low=20, high=2500, help="The last days, which no search sees"
+        500, "Evaluation days", low=_LEAST_EVALUATION, high=2500, help="The last days, which no search sees"
     )
     cost: float = setting(0.001, "Trade cost", low=0, high=0.1, help="What each trade takes from the profit")
     strict: bool = setting(False, "Trade a day late", help="Act on a signal at the next close, not at the same one")
@@ -140,9 +153,7 @@ class Trading(Engine[TradingSettings, TradingViewport], Tabular):
             if text.strip() and not source:
                 raise LabError("The synthetic market has no dates. Open a price file first.")
             rows = rows[side * rows[:, 0] >= side * read_days([text])[0]] if text.strip() else rows
-        if len(rows) <= (needed := WARM_UP + _LEAST_TRAINING + settings.evaluation_days):
-            parts = f"{WARM_UP} to warm up, {_LEAST_TRAINING} to train on and {settings.evaluation_days} to evaluate"
-            raise LabError(f"There are {len(rows):,} days of prices. More than {needed:,} are needed: {parts}.")
+        check_days(len(rows), settings.evaluation_days)
         terminals, self.training, self.evaluation = market.periods(rows, settings.evaluation_days)
         self._names, arities = [*interpreter.SYMBOLS, *terminals], interpreter.arities(len(terminals))
         variables, pool = np.arange(interpreter.FIRST_VARIABLE, len(arities)), generator(seed, 0).uniform(-1, 1, 1000)

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from lab.core.errors import LabError
 from lab.engines.contract import Input
+from lab.engines.programs.trading.engine import Trading, check_days
 from lab.engines.tabular import Tabular
 from lab.formats import places, prices
 from lab.formats.bodies import Body
@@ -30,6 +31,7 @@ class _ByEngine(Purpose):
         raise NotImplementedError
 
     def describe(self, source: Input) -> str:
+        """What was read, or a `LabError` that says why it cannot be used."""
         raise NotImplementedError
 
     def review(self, reading: Reading, roles: list[str] | None, extras: Mapping[str, str]) -> Review:
@@ -45,10 +47,11 @@ class _ByEngine(Purpose):
                 shown = [by_column.get(column, IGNORE) for column in range(len(shown))]
         try:
             source = self._engine.read(str(self._name), options)
+            summary = self.describe(source)
         except LabError as error:
             cause = str(error).removeprefix(f"{getattr(reading.source, 'name', '')}: ")
             return Review(shown, cause, tickers=tickers)
-        return Review(shown, self.describe(source), True, source, notes=source.notes, tickers=tickers)
+        return Review(shown, summary, True, source, notes=source.notes, tickers=tickers)
 
 
 class Places(_ByEngine):
@@ -87,6 +90,10 @@ class Prices(_ByEngine):
     read_options = PRICE_OPTIONS
     optional = ("ticker", "advancing", "declining")
 
+    def __init__(self, name: Path, evaluation_days: int) -> None:
+        super().__init__(Trading, name)
+        self._evaluation_days = evaluation_days
+
     def known(self, cells: list[str]) -> int:
         return prices.count_known(cells)
 
@@ -96,5 +103,6 @@ class Prices(_ByEngine):
 
     def describe(self, source: Input) -> str:
         rows = source.arrays["market"]
+        check_days(len(rows), self._evaluation_days)
         first, last = (f"{close:g} on {prices.spelt(day)}" for day, close, _ in rows[[0, -1]])
         return f"{len(rows):,} days, from {first} to {last}."

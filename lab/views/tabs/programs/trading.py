@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -8,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from lab.core.arrays import Floats2
 from lab.engines.contract import Input
-from lab.engines.programs.trading.engine import Trading, TradingFrame, TradingViewport, after_costs, price_files
+from lab.engines.programs.trading.engine import TradingFrame, TradingSettings, TradingViewport, after_costs, price_files
 from lab.engines.programs.trading.market import Period
 from lab.formats.formulas import Node
 from lab.formats.notations import s_expression
@@ -29,7 +30,8 @@ from lab.views.widgets.plot import Chart, Line
 from lab.views.widgets.view_parts import Attribute, Index, ViewPart
 
 _POINTS_DRAWN, _LINEAR_RANGE = 500, 30
-_COSTS = "Profits are after {:.2%} a trade; in brackets, the book's, with no costs."
+_COSTS = "Profits are after {:.2%} of the starting money a trade; in brackets, the book's, with no costs."
+_AXIS = "1 + profit after costs"
 _DISCLAIMER = "This is an experiment, not investment advice."
 
 
@@ -52,6 +54,7 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
         super().__init__()
         self._run = 0
         self._source: Input | None = None
+        self._evaluation_days = TradingSettings().evaluation_days
         self.opener = Opener(self)
         self.prices = menu_button("chart-line", "Prices", "Open your own prices", self._fill_menu)
 
@@ -66,6 +69,7 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
 
     def begin(self, setup: Setup) -> None:
         self._run, self._source = 0, setup.source
+        self._evaluation_days = cast(TradingSettings, setup.settings).evaluation_days
         self.viewport_changed.emit()
 
     def _fill_menu(self, menu: QMenu) -> None:
@@ -78,11 +82,12 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
         )
 
     def open(self, path: Path) -> None:
-        self.opener.open(price_files(str(path))[0], Prices(Trading, path), always=False)
+        self.opener.open(price_files(str(path))[0], Prices(path, self._evaluation_days), always=False)
 
     def _preview(self) -> None:
         if (source := self._source) and source.path:
-            self.opener.open(source.files[0], Prices(Trading, source.path), source.options, always=True)
+            purpose = Prices(source.path, self._evaluation_days)
+            self.opener.open(source.files[0], purpose, source.options, always=True)
 
     def _choose(self, *kinds: str) -> None:
         paths = []
@@ -185,9 +190,9 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
             painter.setPen(ink)
             painter.drawPolyline(polyline(axes.places(days.astype(float), curve[days])))
         if is_vast:
-            draw_powers(painter, axes, "what 1 grows to")
+            draw_powers(painter, axes, _AXIS)
         else:
-            axes.draw(painter, "", "what 1 grows to")
+            axes.draw(painter, "", _AXIS)
         below = QRectF(box.left(), box.bottom() + 1, box.width(), self.fontMetrics().height())
         for day, side in ((period.days[0], LEFT), (period.days[-1], RIGHT)):
             write(painter, below, spelt(day) if frame.is_dated else f"day {day:,.0f}", palette.faint, side)

@@ -13,8 +13,8 @@ from lab.engines.programs.formula.roles import NO_ERRORS, roles_of
 from lab.engines.programs.formula.settings import FormulaSettings
 from lab.engines.train.preparation import uses_passengers
 from lab.engines.train.remarks import rows_of
-from lab.engines.train.settings import TrainSettings
-from lab.engines.train.task import Task, is_identifier, listed, usual_outcome
+from lab.engines.train.settings import LEAST_ROWS_A_LEVEL, TrainSettings
+from lab.engines.train.task import Task, listed, usual_inputs, usual_outcome
 from lab.formats.datasets import Table
 from lab.formats.options import TABLE_OPTIONS
 from lab.views.tabs.preview.purpose import IGNORE, Purpose, Reading, Review
@@ -51,7 +51,8 @@ class Columns(Purpose, Generic[S]):
         """The roles that the engine would give."""
         outcome = table.find(settings.column) if settings.column.strip() else usual_outcome(table)
         columns = range(len(table.names))
-        inputs = set(listed(table, settings.inputs) or (n for n in columns if not is_identifier(table, n)))
+        least_rows = settings.least_rows if isinstance(settings, TrainSettings) else LEAST_ROWS_A_LEVEL
+        inputs = set(listed(table, settings.inputs) or usual_inputs(table, least_rows))
         inputs -= set(listed(table, settings.ignore))
         return ["outcome" if column == outcome else "input" if column in inputs else IGNORE for column in columns]
 

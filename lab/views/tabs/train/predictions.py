@@ -31,7 +31,7 @@ from lab.formats import sheets
 from lab.formats.datasets import Column
 from lab.formats.files import replacing
 from lab.formats.options import ReadOptions, without_flags
-from lab.formats.predictions import Predictions
+from lab.formats.predictions import SEE_CAUTIONS, Predictions
 from lab.runs.run import Run
 from lab.views.dialogs import choose_file, choose_new_file
 from lab.views.tabs.preview.dialog import AUTOMATIC, advised, header_offers, option_choice
@@ -268,6 +268,7 @@ class PredictionsDialog(QDialog):
             parts.append(f"Taken as missing: {', '.join(empty[:12])}{', …' if len(empty) > 12 else '.'}")
         if caution := predictions.columns.get("caution"):
             parts.append(f"Caution: {caution[0]}.")
+        parts += (without_flags(note) for note in predictions.notes if note != SEE_CAUTIONS)
         self.details.setText("\n\n".join(filter(None, parts)))
 
     def _choose(self) -> None:
