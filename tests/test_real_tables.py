@@ -88,12 +88,12 @@ def test_a_time_series_is_remarked_on_and_can_be_graded_on_later_rows(tmp_path):
 
 
 @pytest.mark.parametrize("settings", [{}, {"folds": 3}, {"folds": 3, "order": "time"}])
-def test_copies_of_a_row_are_held_out_with_it(tmp_path, settings):
+def test_copies_of_a_row_count_once(tmp_path, settings):
     rng = np.random.default_rng(0)
     originals = rng.permutation(300) % 100
     columns = dict(zip("abcy", rng.random((4, 100))[:, originals], strict=True))
     training = trained(written(tmp_path / "thrice.csv", **columns), **settings)
-    assert training.result()["accuracy"] < 0.1 and noted(training, "Exact copies of other rows: 200 rows of 300")
+    assert -0.4 < training.result()["accuracy"] < 0.1 and noted(training, "Exact copies of other rows: 200 rows of 300")
     for lane in training._lanes:
         assert sum(len(set(originals[rows])) for rows in lane.split[:3]) == len(
             set(originals[np.hstack(lane.split[:3])])
@@ -105,8 +105,8 @@ def test_rows_that_are_identical_by_nature_are_no_copies(tmp_path):
     a, b, y = rng.integers(4, size=(3, 200))
     assert engine("train", written(tmp_path / "answers.csv", a=a, b=b, y=y)).task.copies == 0
     # As in mammography.csv, where a third of the rows have nothing to measure.
-    a, b, y = rng.random((3, 200)) * (np.arange(200) % 3 > 0)
-    assert engine("train", written(tmp_path / "blanks.csv", a=a, b=b, y=y)).task.copies == 0
+    columns = dict(zip("abcdefghijky", rng.random((12, 200)) * (np.arange(200) % 3 > 0), strict=True))
+    assert engine("train", written(tmp_path / "blanks.csv", **columns)).task.copies == 0
 
 
 def test_boosting_does_not_spoil_the_probabilities_of_a_small_table(tmp_path):

@@ -227,8 +227,6 @@ def _target_encoding(task: Task, rows: Ints, column: int, least_rows: int) -> It
     shares = {f"share of {each}": (answers == index) * 1.0 for index, each in enumerate(task.classes)}
     outcomes = dict(list(shares.items())[1:]) if len(shares) == 2 else shares or {f"mean {task.name}": answers}
     parts = generator(0).permutation(len(rows)) % _CROSS_FITTING_PARTS
-    _, firsts, places = np.unique(task.originals[rows], return_index=True, return_inverse=True)
-    parts = parts[firsts][places]
     for title, outcome in outcomes.items():
         cross_fitted = np.full(len(task.table), np.nan)
         for part in range(_CROSS_FITTING_PARTS):

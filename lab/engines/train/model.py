@@ -93,7 +93,7 @@ class Model:
         ]
         ranges = []
         for column in task.inputs:
-            known = table.values[:, column]
+            known = table.values[task.are_originals, column]
             if not len(known := known[~np.isnan(known)]):
                 continue
             levels, low, high = table.columns[column].levels, known.min(keepdims=True), known.max(keepdims=True)
@@ -105,7 +105,9 @@ class Model:
                 common = np.flatnonzero(np.bincount(known.astype(int)) >= settings.least_rows)
                 columns[column].levels = sorted(levels[code] for code in common)
                 low, high = np.zeros(1), np.array([len(common) - 1.0])
-            ranges.append(Range(column=column, low=low[0], high=high[0], has_gaps=len(known) < len(table)))
+            ranges.append(
+                Range(column=column, low=low[0], high=high[0], has_gaps=len(known) < len(table) - task.copies)
+            )
         description = Description(
             summary=summary,
             columns=columns,

@@ -76,9 +76,8 @@ def _has_rare_values(table: Table, column: int, least_rows: int) -> bool:
 def _copies(task: Task) -> Iterator[str]:
     if task.copies:
         yield (
-            f"Exact copies of other rows: {rows_of(task.copies)} of {len(task.table):,}. Each is held out with its "
-            "original, so that none is graded after it was learnt. Use --group-copies false if new rows will repeat "
-            "these too."
+            f"Exact copies of other rows: {rows_of(task.copies)} of {len(task.table):,}. Each counts once, so that "
+            "no row is graded after it was learnt. Use --group-copies false if new rows will repeat these too."
         )
 
 

@@ -104,7 +104,8 @@ def evidence_gradient(rows: Floats2, targets: Floats2, centres: Floats2, logarit
     hidden = Units.at(centres, slopes).responses(rows).T
     overlaps = _overlaps(centres, slopes)
     penalty = overlaps + 1e-6 * np.eye(len(centres))
-    inverse = _inverse(hidden.T @ hidden + ridge * penalty)
+    # A perfect fit has so small a ridge that it would be lost in the rounding of these sums.
+    inverse = _inverse(hidden.T @ hidden + ridge * penalty + 1e-13 * len(rows) * np.eye(len(centres)))
     weights = inverse @ (hidden.T @ targets)
     residuals = targets - hidden @ weights
     precision = len(rows) / max(float((residuals * targets).sum()), 1e-12)

@@ -109,9 +109,9 @@ class TrainSettings(SearchSettings):
     )
     group_copies: bool = setting(
         True,
-        "Keep copies together",
+        "Count copies once",
         folded=True,
-        help="Hold out a row together with its exact copies, so that no network is graded on a row that it has learnt",
+        help="Count a row and its exact copies as one, so that no network is graded on a row that it has learnt",
     )
     probabilities: bool = setting(
         True, "Probabilities", live=True, folded=True, help="Give each class's probability in predictions"

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from lab.core.arrays import Floats, Floats2, Ints
+from lab.core.arrays import Flags, Floats, Floats2, Ints
 from lab.core.errors import LabError, excerpt, unknown
 from lab.core.resources import resource_text
 from lab.core.streams import generator
@@ -160,8 +160,12 @@ class Task:
         return original_rows(self.table.values) if self.groups_copies else np.arange(len(self.table))
 
     @cached_property
+    def are_originals(self) -> Flags:
+        return np.equal(self.originals, np.arange(len(self.table)))
+
+    @property
     def copies(self) -> int:
-        return int((self.originals != np.arange(len(self.table))).sum())
+        return int((~self.are_originals).sum())
 
     @cached_property
     def identifiers(self) -> list[int]:
