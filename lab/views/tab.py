@@ -352,7 +352,8 @@ class Tab(QWidget):
             self._show_setup()
 
     def _show_setup(self) -> None:
-        self.sidebar.display(self.setup, engine_class(self.setup.engine).replaced_by_input if self.setup.source else ())
+        replaced = engine_class(self.setup.engine).replaced_by_input if self.setup.source else ()
+        self.sidebar.display(self.setup, (*replaced, *self.canvas.idle_settings))
         self.transport.show_seed(self.setup.seed)
 
     def _show_toil(self, toiling: bool) -> None:
@@ -416,7 +417,10 @@ class Tab(QWidget):
             self._size_plot(_FORKED_PLOT_HEIGHT)
         elif len(update.frames) == 1 and self.stage.forked and not self.canvas.chart.height:
             self._size_plot(0)
+        idle_settings = self.canvas.idle_settings
         self.stage.display(update.frames, update.setups)
+        if self.canvas.idle_settings != idle_settings:
+            self._show_setup()
         if update.sheet:
             self.transport.display(update)
             self.plot.display(update.sheet)

@@ -220,3 +220,11 @@ def test_a_study_says_how_its_table_was_read(user, tmp_path):
     (tmp_path / "plan.toml").write_text('engine = "tsp"\ninput = "towns.csv"\nseeds = 1\nsteps = 1\n')
     user.drop(tmp_path / "plan.toml")
     user.until(lambda: "may be degrees" in user.window.compare.banner.text.text())
+
+
+def test_settings_for_classes_are_not_offered_for_a_regression(user, opened):
+    user.paused_on("train")
+    weights = user.tab.sidebar.form.editors["class_weights"]
+    assert weights.isVisible()
+    opened("train", "a,b,c\n" + "".join(f"{a},{b},{c}\n" for a, b, c in ROWS), lambda dialog: None)
+    user.until(lambda: not weights.isVisible())

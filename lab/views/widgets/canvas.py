@@ -47,6 +47,8 @@ class Canvas(QWidget, Generic[F]):
     rate: ClassVar[float]
     # It may change in `begin`.
     chart: Chart
+    # The settings that have no effect on what is shown. It may change in `display`.
+    idle_settings: tuple[str, ...] = ()
     # Whether `draw` can give shapes in place of pixels, which it does when `as_lines` is set.
     is_line_drawing: ClassVar[bool] = False
 

@@ -138,6 +138,7 @@ class TrainCanvas(Canvas[TrainFrame]):
         self.viewport_changed.emit()
 
     def display(self, frame: TrainFrame) -> None:
+        self.idle_settings = () if frame.sample.classes else ("class_weights", "threshold", "encoding", "probabilities")
         self.page.offer({page: title for page, title in _PAGES.items() if page in frame.pages})
         self.page.choose(frame.page)
         for choice, feature in ((self.across, frame.across), (self.up, frame.up)):
