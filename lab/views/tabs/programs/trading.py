@@ -158,7 +158,7 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
             self._draw_equity(painter, plot, frame, period, histories)
         self._draw_runs(painter, frame)
         corner = self.rows(frame)[0].topRight() + QPointF(14, 0)
-        draw_tree(painter, QRectF(corner, box.bottomRight()), frame.records[frame.shown].rule)
+        draw_tree(painter, QRectF(corner, box.bottomRight() - QPointF(0, line)), frame.records[frame.shown].rule)
 
     def _draw_equity(
         self, painter: QPainter, box: QRectF, frame: TradingFrame, period: Period, histories: Sequence[Floats2 | None]
