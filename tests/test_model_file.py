@@ -74,17 +74,21 @@ def test_a_model_holds_no_row(saved):
 
 def test_people_with_a_few_rows_each_are_never_listed(tmp_path):
     rng = np.random.default_rng(0)
-    names = [f"Person {row // 3}" for row in range(300)]
-    wards = ["Secret ward" if row < 3 else "east" if row % 2 else "west" for row in range(300)]
+    names = [f"Person {row // 2}" for row in range(300)]
+    wards = ["Secret ward" if row < 2 else "east" if row % 2 else "west" for row in range(300)]
     table = written(tmp_path / "visits.csv", patient=names, ward=wards, age=rng.random(300), ill=rng.random(300) < 0.3)
     assert lab.start("train", table).result()["inputs"] == ["ward", "age"]
     often = written(tmp_path / "often.csv", patient=sorted(names * 2), age=rng.random(600), ill=rng.random(600) < 0.3)
     assert lab.start("train", often).result()["inputs"] == ["age"]
+    small = written(
+        tmp_path / "small.csv", patient=[f"P{row // 3}" for row in range(60)], age=rng.random(60), ill=[0, 1] * 30
+    )
+    assert lab.start("train", small).result()["inputs"] == ["age"]
     done = cli("run", "train", table, "--inputs", "patient,ward,age", "--model-out", tmp_path / "visits.model")
     text = json.dumps(parts(tmp_path / "visits.model")[0])
     assert "east" in text and "Person" not in text and "Secret" not in text
-    assert "It lists the values of 'ward' that 4 or more rows share" in done.stderr
-    assert "fewer than 4 rows are pooled as unknown in: 'patient' and 'ward'" in done.stderr
+    assert "It lists the values of 'ward' that 3 or more rows share" in done.stderr
+    assert "fewer than 3 rows are pooled as unknown in: 'patient' and 'ward'" in done.stderr
     with pytest.raises(lab.LabError, match="'patient' that only a few rows share"):
         lab.start("train", table, least_rows=2).step().write("model-out", tmp_path / "a.model")
 

@@ -367,7 +367,7 @@ def test_boosting_finds_sharp_edges_and_goes_on_alike_from_any_snapshot(tmp_path
     ("name", "settings", "field", "least"),
     [
         ("daily-min-temperatures.csv", {}, "accuracy", 0.55),
-        ("taxis.csv", {"column": "dropoff_borough", "inputs": "dropoff_zone"}, "accuracy", 0.98),
+        ("taxis.csv", {"column": "dropoff_borough", "inputs": "dropoff_zone"}, "accuracy", 0.985),
         ("mammography.csv", {"class_weights": "balanced"}, "balanced_accuracy", 0.85),
     ],
 )

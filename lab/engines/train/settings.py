@@ -8,7 +8,7 @@ from lab.search.settings import OPTIMIZERS, SEARCHING, SearchSettings
 TRAINERS = {"grow": "Least squares", **OPTIMIZERS}
 MAX_FOLDS = 10
 # What is known of a text value with fewer rows would say too much about each of them.
-LEAST_ROWS_A_LEVEL = 4
+LEAST_ROWS_A_LEVEL = 3
 
 
 class TrainSettings(SearchSettings):

@@ -19,6 +19,7 @@ from lab.formats.sheets import Row
 BUILT_IN = ("iris", "titanic", "wave")
 MAX_CLASSES, LEAST_ROWS = 100, 4
 _FEW_LEVELS, _MANY_LEVELS, _ROWS_A_PERSON, _NEARLY_ALL = 10, 30, 10, 0.9
+_ROWS_A_PERSON_AMONG_FEW = 4
 _CLASS_WORDS = {"class", "label", "species", "category", "type", "digit", "variety", "diagnosis", "group"}
 _YES_WORDS = {"1", "yes", "y", "true", "t", "positive", "pos"}
 _CLOCK_NAME = re.compile(r"(?i)(date|time|timestamp|year|month|week|day|t)( *[(\[].*)?")
@@ -59,8 +60,9 @@ def usual_inputs(table: Table, least_rows: int) -> list[int]:
         counts = np.bincount(values[~np.isnan(values)].astype(int))
         levels = np.count_nonzero(counts)
         # Whoever asks for rarer values than a model may hold wants such columns too.
-        is_wary = levels > _MANY_LEVELS and least_rows >= LEAST_ROWS_A_LEVEL
-        few = max(least_rows, _ROWS_A_PERSON) if is_wary else least_rows
+        few = least_rows
+        if least_rows >= LEAST_ROWS_A_LEVEL:
+            few = max(few, _ROWS_A_PERSON if levels > _MANY_LEVELS else _ROWS_A_PERSON_AMONG_FEW)
         return bool(levels > _FEW_LEVELS and counts[counts < few].sum() >= _NEARLY_ALL * counts.sum())
 
     return [n for n in range(len(table.names)) if not (is_identifier(table, n) or names_few_rows(n))]

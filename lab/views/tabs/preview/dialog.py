@@ -55,7 +55,7 @@ _ADVICE = {
     "--dates": "Say which, under Dates.",
     "--decimal": "Say which, under Numbers.",
     "--coordinates": "Say what they are, under Coordinates.",
-    "--roles": "Or give the columns their roles here.",
+    "--roles": "You can give the columns their roles here.",
 }
 # With another of these, the columns are others.
 _LAYOUT = ("sheet", "header_row", "separator")
