@@ -110,10 +110,11 @@ def test_a_difference_that_the_curves_do_not_show_is_found_too(tmp_path):
 
 
 def test_a_check_goes_no_further_than_the_next_digest(tmp_path, monkeypatch):
-    lab.start("flock", boids=9).step(2000).save(tmp_path / "run.lab")
+    monkeypatch.setattr(replay, "_SPARSE_SHARE", 0)
+    lab.start("flock", boids=9).step(200).save(tmp_path / "run.lab")
     run, work, steps = lab.load(tmp_path / "run.lab"), Flock.work, []
     monkeypatch.setattr(Flock, "work", lambda engine: steps.append(engine.steps) or work(engine))
-    assert run.seek(3).digest == lab.start("flock", boids=9).step(3).digest and max(steps) < 1000
+    assert run.seek(3).digest == lab.start("flock", boids=9).step(3).digest and max(steps) < 100
 
 
 def test_a_fork_with_no_state_is_done_again_with_its_actions_and_says_so():

@@ -19,7 +19,7 @@ from lab.engines.merge.rules import read_rule
 from lab.engines.presets import own_presets
 from lab.runs.lab_file import manifest_of
 from lab.runs.setup import Setup
-from lab.views.earlier import EarlierWork
+from lab.views.earlier import EarlierWork, kept_work
 from lab.views.tabs.merge.gallery import GalleryDialog
 from lab.views.widgets.canvas import SceneCanvas
 from lab.views.workspace import Workspace, earlier_sessions
@@ -126,7 +126,7 @@ def test_a_run_that_was_put_aside_comes_back_and_is_no_file_to_save_over(user):
     draw(user)
     for seed in range(1, 25):
         user.type(tab.transport.seed, str(seed))
-    user.until(lambda: len(list(user.window.workspace.folder.glob("earlier-*"))) > 9)
+    user.until(lambda: any("draw wall" in kept.title for kept in kept_work(user.window)))
     bring_back(user, "draw wall")
     user.settle()
     assert walls(user) == 1 and tab.file is None
@@ -216,7 +216,8 @@ def test_closing_on_a_full_disk_asks_nothing_if_all_is_autosaved(qtbot, desk, di
     monkeypatch.setenv("NATURE_LAB_HOME", str(disk.folder))
     user = User.launch(qtbot, desk)
     user.paused_on("flock", boids=11)
-    user.until(lambda: any(disk.folder.rglob("*.tail.json")))
+    user.tab.storage.suspend()  # so that the whole file is written before the wall
+    user.tab.storage.resume()
     draw(user)
     user.until(lambda: "draw_wall" in next(disk.folder.rglob("*.tail.json")).read_text())
     disk.fill()
