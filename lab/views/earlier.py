@@ -101,6 +101,7 @@ class EarlierWork(QDialog):
         )
         fill(QVBoxLayout(self), self.list, self.message, row, margins=(12, 12, 12, 12), gap=8)
         self.resize(min(860, window.width() - 40), min(480, window.height() - 40))
+        self.ensurePolished()  # or the rows get their heights before the style sheet applies
         self._fill()
 
     def _fill(self) -> None:
