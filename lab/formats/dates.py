@@ -1,8 +1,9 @@
 """Dates, times of day and durations, as tables spell them. Moments are read by the clock on the wall."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date, datetime, timedelta
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -153,16 +154,23 @@ def _fractions(clocks: "Cells") -> Floats:
     return np.array([_fraction(text) for text in spellings.texts()], float)[which]
 
 
-def read_times(cells: "Cells") -> Numbers:
-    """Fractions of a day."""
+def _read_spellings(cells: "Cells", read: Callable[[str], float]) -> Numbers:
+    """Each spelling is read once. One that gives NaN is a stray, unless it is a gap."""
     spellings, which = cells.distinct()
     texts = spellings.texts()
-    found = [_ONE_MOMENT.match(text[:LONGEST]) for text in texts]
-    fractions = np.array(
-        [_fraction(each["clock"]) if each and each["clock"] and not each["day"] else np.nan for each in found]
-    )
-    is_stray = np.isnan(fractions) & ~np.array([is_gap(text) for text in texts], bool)
-    return Numbers(fractions[which], np.flatnonzero(is_stray[which]).tolist())
+    values = np.array([read(text) for text in texts])
+    is_stray = np.isnan(values) & ~np.array([is_gap(text) for text in texts], bool)
+    return Numbers(values[which], np.flatnonzero(is_stray[which]).tolist())
+
+
+def _time_of_day(cell: str) -> float:
+    found = _ONE_MOMENT.match(cell[:LONGEST])
+    return _fraction(found["clock"]) if found and found["clock"] and not found["day"] else np.nan
+
+
+def read_times(cells: "Cells") -> Numbers:
+    """Fractions of a day."""
+    return _read_spellings(cells, _time_of_day)
 
 
 def has_offset(cell: str) -> bool:
@@ -197,11 +205,7 @@ def _seconds(cell: str, *, in_hours: bool) -> float:
 
 def read_durations(cells: "Cells", *, in_hours: bool) -> Numbers:
     """Seconds. Two parts are minutes and seconds or, `in_hours`, hours and minutes."""
-    spellings, which = cells.distinct()
-    texts = spellings.texts()
-    seconds = np.array([_seconds(text, in_hours=in_hours) for text in texts])
-    is_stray = np.isnan(seconds) & ~np.array([is_gap(text) for text in texts], bool)
-    return Numbers(seconds[which], np.flatnonzero(is_stray[which]).tolist())
+    return _read_spellings(cells, partial(_seconds, in_hours=in_hours))
 
 
 def numbered_dates(numbers: Floats) -> tuple[Floats, str] | None:

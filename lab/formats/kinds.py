@@ -131,7 +131,7 @@ def _zero_padded(sample: list[str]) -> str:
 def _padded(body: Body, column: int, code: str) -> Typed:
     """Loggers pad amounts too, so only the heading tells them from codes."""
     name = body.names[column]
-    if _CODE_HEADING.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)):
+    if _CODE_HEADING.search(_spaced(name)):
         typed, reading, other = _text(body, column, None, exact=False, is_guess=False), "codes", "number"
     else:
         typed, reading, other = _numbers(body, column, lenient=False), "amounts", "text"
@@ -223,8 +223,13 @@ def read_dates_of(body: Body, column: int) -> Dated:
     return Dated(dates.values, fault)
 
 
+def _spaced(name: str) -> str:
+    """Of "ZipCode", "Zip Code"."""
+    return re.sub("(?<=[a-z])(?=[A-Z])", " ", name)
+
+
 def _is_date_heading(name: str) -> bool:
-    return bool(_DATE_HEADING.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", name)))
+    return bool(_DATE_HEADING.search(_spaced(name)))
 
 
 def _kind_of(sample: list[str]) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 
 from lab.core.arrays import Floats2
 from lab.core.errors import LabError
-from lab.studies.study import Study
+from lab.studies.study import Case, Study
 from lab.studies.trial import SCORE, Outcome
 
 _APPLICATION, VERSION = int.from_bytes(b"NLab"), 1
@@ -53,17 +53,22 @@ class Store:
 
     def adopt_older(self, study: Study) -> None:
         """Take up the runs that an earlier release stored for the study's cases, under keys of its own."""
-        known = dict(self._database.execute("SELECT key, terms FROM cases ORDER BY rowid"))
-        if new := {case.key: case.terms for case in study.cases if case.key not in known}:
-            older = {study.key_today(terms): key for key, terms in known.items()}
-            for key in new.keys() & older.keys():
-                self._copy(self, older[key], key, new[key])
+        known = self._terms()
+        if new := [case for case in study.cases if case.key not in known]:
+            self._take_cases(self, study, new)
 
     def take_from(self, other: "Store", study: Study) -> None:
         """Runs that are here already stay, unless the other has the same case and seed."""
-        known = dict(other._database.execute("SELECT key, terms FROM cases ORDER BY rowid"))
+        self._take_cases(other, study, study.cases)
+
+    def _terms(self) -> dict[str, str]:
+        """By key, oldest first."""
+        return dict(self._database.execute("SELECT key, terms FROM cases ORDER BY rowid"))
+
+    def _take_cases(self, other: "Store", study: Study, cases: list[Case]) -> None:
+        known = other._terms()
         older = {study.key_today(terms): key for key, terms in known.items()}
-        for case in study.cases:
+        for case in cases:
             if key := case.key if case.key in known else older.get(case.key):
                 self._copy(other, key, case.key, case.terms)
 
