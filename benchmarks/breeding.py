@@ -9,11 +9,12 @@ import numpy as np
 
 from benchmarks.judging import coarse, contact_sheet, film, is_formless, packed_size, patches, verdicts
 from lab.core.threads import CORES, finish, using_threads
+from lab.engines.breeding.actions import Pick
+from lab.engines.driving import intervene
 from lab.engines.merge.actions import Breed, Surprise
 from lab.engines.merge.families import FAMILIES
 from lab.engines.merge.objective import RUNS, WORTH_KEEPING, best_of
 from lab.engines.merge.rules import read_rule
-from lab.engines.picking import Pick
 from lab.runs.limits import Limits
 from lab.runs.run import Run
 from lab.runs.setup import Setup
@@ -39,9 +40,9 @@ def offers(seed, family, screening, actions):
     for action in actions:
         picks = [] if isinstance(action, Surprise) else rng.choice(18, rng.integers(1, 4), replace=False).tolist()
         for pane in picks:
-            many.apply(Pick(pane=pane))
+            intervene(many, Pick(pane=pane))
         began = perf_counter()
-        many.apply(action)
+        intervene(many, action)
         waits.append(perf_counter() - began)
     return [rule for pane, rule in enumerate(rules_of(many)) if pane not in picks], waits
 
@@ -122,8 +123,8 @@ def picks_needed(job):
             if liked.max() >= goal:
                 return generation * PICKS
             for pane in liked.argsort()[-PICKS:].tolist():
-                many.apply(Pick(pane=pane))
-            many.apply(Breed())
+                intervene(many, Pick(pane=pane))
+            intervene(many, Breed())
     return None
 
 

@@ -10,12 +10,11 @@ from time import perf_counter
 
 from benchmarks.capped import FaultError, in_child, peak_megabytes
 from lab.core.errors import LabError, LabWarning
-from lab.core.kernels import load_kernels
-from lab.engines import ENGINES, engine_class
+from lab.core.machine.kernels import load_kernels
+from lab.engines import descriptor, descriptors, engine_class
 from lab.runs.run import Run
 from lab.runs.setup import Setup
-from lab.views.launch import application
-from lab.views.tabs import VIEWS
+from lab.views.shell.launch import application
 
 _MEGABYTES, _SECONDS = 4000, 60
 # A step that is still pausing between its slices after this long is dropped, as the Pause button would drop it.
@@ -47,8 +46,8 @@ def _trial(engine, settings):
     """How it ended, the longest time for which it could not have been stopped, and the memory that it took."""
     from PySide6.QtCore import QSize
 
-    from lab.views.export.studio import Studio, shoot
-    from lab.views.theme import theme
+    from lab.views.stage.export.studio import Studio, shoot
+    from lab.views.widgets.theme import theme
 
     warnings.simplefilter("error", RuntimeWarning)
     warnings.simplefilter("ignore", LabWarning)
@@ -75,9 +74,9 @@ def _trial(engine, settings):
 def every_setting(options):
     yield "Engine", "Cases", "Ran", "Dropped mid-step", "Refused", "Faults", "Longest stretch, s", "Peak MB"
     failed = False
-    for engine in ENGINES:
+    for engine in descriptors():
         load_kernels(engine_class(engine).__module__)
-        resolve_name(VIEWS[engine].canvas)
+        resolve_name(descriptor(engine).view)
         results = []
         for settings in extremes(engine):
             try:

@@ -20,10 +20,10 @@ import lab
 from lab.cli.commands import dispatch
 from lab.engines.flock.engine import DrawWall
 from lab.engines.presets import own_presets, save_preset
-from lab.views.earlier import kept_work
-from lab.views.launch import application
-from lab.views.window import LabWindow
-from lab.views.workspace import saved_engines
+from lab.views.shell.earlier import kept_work
+from lab.views.shell.launch import application
+from lab.views.shell.window import LabWindow
+from lab.views.stage.workspace import saved_engines
 
 _ENGINES = ("flock", "formula", "cloud", "life", "optimize")
 _PATIENCE_SECONDS = 60
@@ -41,11 +41,11 @@ def _until(condition):
 def _settled(tab):
     """Waits for the worker and then for a frame, and returns the timelines on show."""
     answers = []
-    tab.worker.ask(lambda session: [run.timeline for run in session.runs], answers.append)
+    tab.player.ask(lambda session: [run.timeline for run in session.runs], answers.append)
     yield from _until(lambda: answers)
     for _ in range(2):
         shown = tab.canvas.frame
-        tab.canvas.viewport_changed.emit()
+        tab.canvas.refresh()
         yield from _until(lambda shown=shown: tab.canvas.frame is not shown)
     return answers[0]
 
@@ -66,9 +66,9 @@ def _paste(window, text):
 
 def _make(window, tab, number, rng):
     """Something that holds the number."""
-    engine = tab.setup.engine
+    engine = tab.control.setup.engine
     if rng.random() < 0.15:
-        save_preset(engine, str(number), tab.setup.settings)
+        save_preset(engine, str(number), tab.control.setup.settings)
         tab.sidebar.list_presets()
         tab.sidebar.preset.choose(str(number))
         if rng.random() < 0.5 and tab.sidebar.delete.isEnabled():
@@ -78,17 +78,17 @@ def _make(window, tab, number, rng):
         for seed in range(number - 24, number + 1):
             tab.transport.seed.setValue(seed)
     elif engine == "flock":
-        tab.intervene(DrawWall(x=50, y=50, radius=1 + number / 1e7, run=number / 1e7))
+        tab.control.intervene(DrawWall(x=50, y=50, radius=1 + number / 1e7, run=number / 1e7))
     elif engine == "optimize":
         tab.sidebar.form.edited.emit("formula", f"x^2 + y^2 + {number}")
     elif engine == "life":
         Path(f"{number}.rle").write_text("x = 3, y = 1\n3o!")
         window.open(Path(f"{number}.rle"))
     else:
-        before = tab.setup.source
+        before = tab.control.setup.source
         table = f"x,y{number}\n" + "".join(f"{x},{x * x}\n" for x in range(20))
         _paste(window, table if engine == "formula" else f"heron {_as_word(number)}")
-        yield from _until(lambda: tab.setup.source != before)
+        yield from _until(lambda: tab.control.setup.source != before)
 
 
 def _as_word(number):
@@ -100,12 +100,12 @@ def _disturb(window, tab, rng):
     preset = tab.sidebar.preset
     rng.choice(
         [
-            tab.reset,
-            tab.undo,
-            tab.redo,
-            tab.fork,
-            tab.toggle_play,
-            lambda: tab.go_to(0),
+            tab.control.reset,
+            tab.control.undo,
+            tab.control.redo,
+            tab.control.fork,
+            tab.control.toggle_play,
+            lambda: tab.control.go_to(0),
             lambda: tab.sidebar.preset_chosen.emit(preset.itemData(0)),
             lambda: window.open(Path("theirs.lab")),
             lambda: window.start_fresh() if rng.random() < 0.5 else None,

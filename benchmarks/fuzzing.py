@@ -18,8 +18,9 @@ import lab
 from benchmarks import samples
 from benchmarks.capped import FaultError, in_child, peak_megabytes
 from lab.core.errors import LabError, LabWarning
-from lab.core.kernels import load_kernels
-from lab.engines import ENGINES, engine_class
+from lab.core.machine.kernels import load_kernels
+from lab.engines import descriptors, engine_class
+from lab.engines.driving import slices_of
 from lab.engines.merge.gallery import read_gallery
 from lab.engines.merge.rules import read_rule_file
 from lab.formats.datasets import Table, read_table
@@ -114,7 +115,7 @@ def damaged_run(path, rng):
 
 def _use(engine):
     """What has been accepted must also run and be drawn."""
-    list(engine.slices())
+    list(slices_of(engine))
     engine.metrics()
     engine.frame(engine.viewport_type(64, 48))
 
@@ -216,7 +217,7 @@ def _sifted(kind, seeds):
 
 def every_parser(options):
     yield "Input", "Damaged copies", "Accepted", "Refused", "Faults", "Slowest, s", "Peak MB"
-    for engine in ENGINES:
+    for engine in descriptors():
         load_kernels(engine_class(engine).__module__)
     failed = False
     for kind in READERS:

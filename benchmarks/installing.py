@@ -8,20 +8,20 @@ import tempfile
 from pathlib import Path
 from time import monotonic
 
-from lab.engines import ENGINES
+from lab.engines import descriptors
 
 ROOT = Path(__file__).parents[1]
 SHOW_EVERY_TAB = """
-import lab.views.launch
-app = lab.views.launch.application()
-from lab.views.desk import Desk
-from lab.views.tabs import VIEWS
-from lab.views.theme import theme
-from lab.views.workspace import Workspace
+import lab.views.shell.launch
+app = lab.views.shell.launch.application()
+from lab.views.shell.desk import Desk
+from lab.engines import descriptors
+from lab.views.widgets.theme import theme
+from lab.views.stage.workspace import Workspace
 theme.start(True)
 desk = Desk()
 window = desk.open(Workspace.new())
-for engine in VIEWS:
+for engine in descriptors():
     tab = window.show_tab(engine)
     while not tab.canvas.frame:
         app.processEvents()
@@ -57,10 +57,12 @@ def from_wheel_and_git(options):
                 # Root can write anywhere, so it is also checked that nothing was written.
                 run("chmod", "-R", "a-w", venv)
                 before, began = files_in(venv), monotonic()
-                ran = [json.loads(run(command, "run", each, "--steps", "1", "--json"))["steps"] for each in ENGINES]
+                ran = [
+                    json.loads(run(command, "run", each, "--steps", "1", "--json"))["steps"] for each in descriptors()
+                ]
                 run(venv / "bin/python", "-c", SHOW_EVERY_TAB)
                 changed = len(files_in(venv).items() - before.items())
-                version, count = run(python, "--version").split()[1], f"{sum(ran)} of {len(ENGINES)}"
+                version, count = run(python, "--version").split()[1], f"{sum(ran)} of {len(descriptors())}"
                 yield version, title, count, "shown", str(changed), f"{monotonic() - began:.0f}"
                 run("chmod", "-R", "u+w", venv)
                 run(pip, "uninstall", "--quiet", "--yes", "nature-lab")

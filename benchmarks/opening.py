@@ -42,14 +42,14 @@ def _opened(window, engine, path):
 
     tab = window.show_tab(engine)
     _wait(lambda: tab.canvas.frame)
-    tab.set_playing(False)
+    tab.control.set_playing(False)
     ticks, shown, timer = [perf_counter()], [], QTimer(interval=5)
     timer.timeout.connect(tick)
     timer.start()
     window.open(path)
-    _wait(lambda: tab.setup.source and tab.setup.source.name == path.name)
+    _wait(lambda: tab.control.setup.source and tab.control.setup.source.name == path.name)
     timer.stop()
-    tab.set_playing(False)
+    tab.control.set_playing(False)
     return shown[0] - ticks[0], np.diff(ticks).max()
 
 
@@ -59,9 +59,9 @@ def previews(options):
         os.environ["NATURE_LAB_HOME"] = folder
         from PySide6.QtWidgets import QApplication
 
-        from lab.views.desk import Desk
-        from lab.views.theme import theme
-        from lab.views.workspace import Workspace
+        from lab.views.shell.desk import Desk
+        from lab.views.stage.workspace import Workspace
+        from lab.views.widgets.theme import theme
 
         files = list(_files(Path(folder), np.random.default_rng(options.first_seed)))
         _ = QApplication.instance() or QApplication([])

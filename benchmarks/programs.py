@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.timing import figure, of_three
 from lab.core.threads import using_threads
-from lab.engines.contract import Input
+from lab.engines.inputs import Input
 from lab.engines.programs.formula.data import table_of
 from lab.engines.programs.formula.settings import FormulaSettings
 from lab.formats.formulas import evaluate, parse_formula

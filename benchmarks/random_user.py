@@ -31,11 +31,11 @@ from benchmarks.capped import allocated_megabytes, cap_memory, resident_megabyte
 from benchmarks.gestures import Gestures
 from benchmarks.samples import TEXTS
 from lab.runs.session import Session
-from lab.views.desk import Desk
-from lab.views.launch import application
-from lab.views.tab import Tab
-from lab.views.theme import theme
-from lab.views.workspace import Workspace
+from lab.views.shell.desk import Desk
+from lab.views.shell.launch import application
+from lab.views.stage.tab import Tab
+from lab.views.stage.workspace import Workspace
+from lab.views.widgets.theme import theme
 
 HANG_SECONDS, MEGABYTES = 60, 8000
 _ACTIONS_A_VISIT, _LEAST_VISITS, _MOST_CLOSED_DIALOGS = 40, 14, 3
@@ -126,7 +126,7 @@ class RandomUser(QObject):
         for tab in (tab for window in self._desk.windows for tab in window.findChildren(Tab)):
             if tab.worker.isRunning():
                 waiting.add(tab.worker)
-                tab.worker.ask(lambda _, worker=tab.worker: waiting.discard(worker), urgent=True)
+                tab.player.ask(lambda _, worker=tab.worker: waiting.discard(worker), urgent=True)
         while waiting:
             if monotonic() > began + HANG_SECONDS:
                 complain(f"A worker has not answered for {HANG_SECONDS} s.")

@@ -9,7 +9,7 @@ from statistics import mean, median
 import numpy as np
 
 from lab.core.threads import using_threads
-from lab.engines.contract import Input
+from lab.engines.inputs import Input
 from lab.formats.problems import Problem
 from lab.runs.limits import Limits
 from lab.runs.run import Run

@@ -12,7 +12,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 from PySide6.QtCore import QEvent
 
 from lab.__main__ import main
-from lab.views.window import LabWindow
+from lab.views.shell.window import LabWindow
 
 
 def report(event, number):

@@ -9,7 +9,7 @@ from pathlib import Path
 import lab
 from benchmarks.history import seconds
 from benchmarks.window import opened
-from lab.engines import engine_class
+from lab.engines import descriptor
 
 SEED = 4242
 # Ten times the usual work, or the most that the engine takes.
@@ -39,7 +39,7 @@ LARGE = {
 def measure(engine, settings, folder):
     flags = [f"--{name}={value}" for name, value in (settings | {"seed": SEED}).items()]
     run = lab.start(engine, seed=SEED, **settings)
-    most = min(2000, engine_class(engine).default_steps)  # there the window would pause
+    most = min(2000, descriptor(engine).usual_steps)  # there the window would pause
     wanted = 0
     while run.result()["seconds"] < 0.5 and run.steps == wanted < most:
         wanted = min(max(1, 2 * wanted), most)

@@ -15,10 +15,11 @@ from time import monotonic, sleep
 import numpy as np
 
 from benchmarks.training import large_table
+from lab.engines import descriptors
 from lab.engines.presets import built_in_presets
-from lab.views.tabs import COMPARE, VIEWS, siblings
+from lab.views.stage.pages import COMPARE, siblings
 
-PAGES = [*(name for name, view in VIEWS.items() if view.standing), COMPARE]
+PAGES = [*(name for name, each in descriptors().items() if each.always_shown), COMPARE]
 
 
 class Window:

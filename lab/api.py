@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from lab.core.errors import LabError, LabWarning, unknown
 from lab.core.notes import taking_notes
 from lab.core.threads import check_threads, using_threads
-from lab.engines.contract import Adjust
+from lab.engines.interventions import Adjust, parse_intervention
 from lab.formats.destinations import Destination, check_suffix
 from lab.formats.files import noting_reads
 from lab.formats.options import TABLE_OPTIONS, ReadOptions
@@ -24,7 +24,7 @@ from lab.formats.predictions import Predictions
 from lab.runs.interruption import deferred_interrupt
 from lab.runs.lab_file import read_lab, write_lab
 from lab.runs.limits import Limits
-from lab.runs.outputs import Outputs
+from lab.runs.outputs import Outputs, check_output, write_output
 from lab.runs.run import CarryOn
 from lab.runs.session import Session
 from lab.runs.setup import Setup
@@ -296,8 +296,9 @@ class Experiment:
 
     def act(self, action: str, /, **details: Any) -> Self:
         """Do what a click does in the window, such as `act("pick", pane=3)`."""
+        engine = self._session.run.engine
         with taking_notes() as notes:
-            self._session.apply(self._session.run.engine.intervention(action, _plain(details)))
+            self._session.apply(parse_intervention(engine.name, engine.interventions, action, _plain(details)))
         self._warn_of(notes)
         return self
 
@@ -315,29 +316,28 @@ class Experiment:
 
     def predict(self, table: File, **reading: Any) -> list[str] | list[float]:
         """What a trained model says of each row of a table."""
-        return _noted(self._session.run.engine.predict(_path(table), _reading(reading))).values
+        return _noted(self._session.run.predictor().predict(_path(table), _reading(reading))).values
 
     def probabilities(self, table: File, **reading: Any) -> dict[str, list[float]]:
         """For each class, its probability in each row of a table."""
-        return _probabilities(_noted(self._session.run.engine.predict(_path(table), _reading(reading))))
+        return _probabilities(_noted(self._session.run.predictor().predict(_path(table), _reading(reading))))
 
     def _destination(self, path: File, kind: str, overwrite: bool) -> Destination:
         return self._outputs.destination(_path(path), kind, overwrite=overwrite)
 
     def save(self, path: File, *, overwrite: bool = False) -> None:
         """Write a `.lab` file, which the window, `nature-lab resume` and `load` open."""
-        check_suffix(_path(path), ".lab", "a saved run")
+        check_suffix(_path(path), "Saving a run", ".lab")
         with self._destination(path, "save", overwrite).writing() as out:
             write_lab(out, self._session.capture())
 
     def write(self, output: str, path: File, *, overwrite: bool = False) -> None:
         """Write one of the engine's own files, named as on the command line: `write("pattern-out", "end.rle")`."""
         engine = self._session.run.engine
-        if output not in engine.outputs:
-            raise unknown(f"{engine.name} output", output, engine.outputs)
+        check_output(engine.name, output, _path(path))
         with self._destination(path, output, overwrite).writing() as out:
-            engine.write(output, out)
-        if held := engine.written_with(output):
+            held = write_output(engine, output, out)
+        if held:
             self._warn_of([f"Saved {Path(path).name}. {held}"])
 
     def save_curves(self, path: File, *, overwrite: bool = False) -> None:

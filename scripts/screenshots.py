@@ -8,7 +8,7 @@ from pathlib import Path
 import PIL.Image
 
 from lab.runs.setup import Setup
-from lab.views.launch import application
+from lab.views.shell.launch import application
 
 FOLDER = Path(__file__).parents[1] / "docs/pictures"
 SIZE = 1366, 744
@@ -30,9 +30,9 @@ OVERVIEW = ("flocking", "multiverse", "tsp", "compare")
 
 
 def take_all(app):
-    from lab.views.desk import Desk
-    from lab.views.theme import theme
-    from lab.views.workspace import Workspace
+    from lab.views.shell.desk import Desk
+    from lab.views.stage.workspace import Workspace
+    from lab.views.widgets.theme import theme
 
     def wait(condition):
         while not condition():
@@ -54,10 +54,10 @@ def take_all(app):
         wait(lambda tab=tab: tab.canvas.frame)
         usual = tab.transport.rate
         tab.transport.set_rate(steps / 4)
-        wait(lambda tab=tab, steps=steps: tab.steps >= steps or not tab.playing)
+        wait(lambda tab=tab, steps=steps: tab.steps >= steps or not tab.control.playing)
         tab.transport.set_rate(usual)
         pictures[page] = picture(tab)
-        tab.set_playing(False)
+        tab.control.set_playing(False)
     tab = window.show_compare()
     wait(lambda: tab.sheet and tab.sheet.done == tab.study.size)
     pictures["compare"] = picture(tab)

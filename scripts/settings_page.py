@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lab.engines import ENGINES, engine_class
+from lab.engines import descriptors, engine_class
 from lab.engines.presets import built_in_presets
 from lab.runs.sharing import flag
 
@@ -12,7 +12,7 @@ PAGE = Path(__file__).parents[1] / "docs/settings.md"
 def page():
     lines = ["# Settings and presets", "", "Written by `scripts/settings_page.py`. A live setting acts on a running"]
     lines += ["experiment; any other starts a new run. A tab opens on its first preset; commands use the defaults."]
-    for name in ENGINES:
+    for name in descriptors():
         engine = engine_class(name)
         lines += ["", f"## `{name}`", "", engine.__doc__, ""]
         lines += ["| Flag | Default | Values | Live | Meaning |", "|---|---|---|---|---|"]

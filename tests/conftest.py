@@ -8,9 +8,9 @@ import pytest
 from helpers import SQUARE_MAP
 from hypothesis import settings
 
-from lab.core.compiling import Compiler
-from lab.core.kernels import kernel_modules
-from lab.engines import ENGINES, engine_class
+from lab.core.machine.compiling import Compiler
+from lab.core.machine.kernels import kernel_modules
+from lab.engines import descriptors, engine_class
 from lab.engines.merge import objective
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -24,7 +24,7 @@ def pytest_sessionstart(session):
     if hasattr(session.config, "workerinput"):
         return
     with closing(Compiler()) as compiler:
-        for name in ENGINES:
+        for name in descriptors():
             compiler.request(kernel_modules(engine_class(name).__module__))
         while compiler.busy():
             compiler.poll()

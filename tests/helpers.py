@@ -12,6 +12,8 @@ import pytest
 from cases import CASES
 
 from lab.engines import engine_class
+from lab.engines.driving import slices_of
+from lab.engines.protocols import Leaping
 from lab.runs import maker, replay
 from lab.runs.lab_file import write_lab
 from lab.runs.session import Session
@@ -46,7 +48,7 @@ def engine(name, source=None, seed=0, preset=None, **settings):
 
 def step(engine, count=1):
     for _ in range(count):
-        for _ in engine.slices():
+        for _ in slices_of(engine):
             pass
     return engine
 
@@ -74,8 +76,8 @@ def settle(session):
 
 def steered(name, **settings):
     """A session that has had each of its engine's interventions, and its digest and settings at every step."""
-    session, moments = Session(Setup.checked(name, settings=CASES[name][0] | settings)), []
-    for intervention in [None, *CASES[name][1], None, None]:
+    session, moments = Session(Setup.checked(name, settings=CASES[name].settings | settings)), []
+    for intervention in [None, *CASES[name].actions, None, None]:
         if moments:
             list(session.slices())
         if intervention:
@@ -101,20 +103,21 @@ def rewrite(path, name, change):
 def elsewhere(name):
     """As on another processor, where an engine's runs take another course: each step counts double."""
     kind = engine_class(name)
-    usual = kind.leap
+    hook = "leap" if issubclass(kind, Leaping) else "work"
+    usual = getattr(kind, hook)
 
-    def leap(engine, most):
-        yield from usual(engine, 1)
+    def twice(engine, *most):
+        yield from usual(engine, *[1] * len(most))
         if name == "elementary":  # its second step would only write the same row again
             settings, engine.settings = engine.settings, engine.settings.changed({"rule": 110})
             try:
-                return (yield from usual(engine, most))
+                return (yield from usual(engine, *most))
             finally:
                 engine.settings = settings
-        return (yield from usual(engine, most))
+        return (yield from usual(engine, *most))
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(kind, "leap", leap)
+        patch.setattr(kind, hook, twice)
         patch.setattr(maker, "processor", lambda: "another")
         maker.this_maker.cache_clear()
         try:

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from lab.engines.driving import slices_of
 from lab.formats.life.cells import Runs, Tiling
 from lab.formats.life.rules import RING
 
@@ -50,5 +51,5 @@ def cells_of(engine):
 def leapt(engine, generations):
     goal = engine.steps + generations
     while engine.steps < goal:
-        list(engine.slices(goal - engine.steps))
+        list(slices_of(engine, goal - engine.steps))
     return engine

@@ -5,7 +5,9 @@ import itertools
 import numpy as np
 
 from lab.core.threads import finish
-from lab.engines.contract import Input
+from lab.engines.driving import slices_of
+from lab.engines.inputs import Input
+from lab.engines.protocols import ending_of
 from lab.engines.tsp.settings import RouteSettings
 from lab.engines.tsp.terrain import Terrain
 from lab.formats.problems import Metric, Problem
@@ -38,8 +40,8 @@ def solving(problem, seed=0, **settings):
 
 
 def converged(routes):
-    while not (routes.steps and routes.has_converged()):
-        list(routes.slices())
+    while not (routes.steps and ending_of(routes, with_usual=True)):
+        list(slices_of(routes))
     return routes
 
 

@@ -10,11 +10,11 @@ from cases import CASES
 from helpers import engine, step
 
 import lab
-from lab.engines import ENGINES
+from lab.engines import descriptors
 
 
 def test_a_script_loads_no_qt(tmp_path):
-    cases = {name: CASES[name][0] for name in ENGINES}
+    cases = {name: CASES[name].settings for name in descriptors()}
     script = f"""
 import sys, lab
 for name, settings in {cases}.items():
@@ -25,7 +25,7 @@ print([module for module in sys.modules if "Qt" in module or "qt" in module or "
     assert subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True) == "[]\n"
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", descriptors())
 def test_python_gives_the_engines_digest_and_copies_of_its_arrays(name, small_trials):
     run = lab.start(name, seed=np.int64(4), threads=1).step().until(steps=2)
     for array in run.arrays().values():

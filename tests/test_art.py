@@ -19,7 +19,8 @@ from lab.engines.art.circles import SIDE
 from lab.engines.art.packing import OVERLAP, WHITE, judge, scattered, shapes_of
 from lab.engines.art.settings import MosaicSettings
 from lab.engines.art.tiles import Tiles
-from lab.engines.contract import Input
+from lab.engines.driving import restore_saved
+from lab.engines.inputs import Input
 from lab.engines.viewport import Camera
 from lab.formats import photos
 from lab.formats.photos import read_photo
@@ -188,7 +189,7 @@ def test_circles_come_to_resemble_the_picture_and_their_running_score_is_true():
     error = ((plain.view(np.uint8).astype(float) - easel.target.view(np.uint8)) ** 2).sum() / (3 * plain.size)
     assert error == pytest.approx(state.score, rel=1e-9) and error < 0.35 * before and plain.shape[1] == SIDE
     copy = engine("mosaic", "cat", medium="circles", circles=120, opacity=1.0)
-    copy.restore_saved(mosaic.snapshot())
+    restore_saved(copy, mosaic.snapshot())
     assert step(copy).digest() == step(mosaic).digest()
 
 

@@ -15,18 +15,19 @@ import lab
 from benchmarks.judging import verdicts
 from lab.core.errors import LabError
 from lab.core.threads import finish, using_threads
-from lab.engines.contract import Adjust
+from lab.engines.breeding.actions import Pick, Pin, Revive
+from lab.engines.driving import intervene
+from lab.engines.interventions import Adjust
 from lab.engines.merge import gallery, screening
 from lab.engines.merge.actions import Breed, Cross, Kill, Mutate, Paint, SetRule, Surprise
 from lab.engines.merge.families import FAMILIES
-from lab.engines.merge.family import KEY_BYTES
 from lab.engines.merge.gallery import Exhibit
 from lab.engines.merge.looks import Trial, faults, looks_of, traits
 from lab.engines.merge.palettes import PALETTES, key_colour
 from lab.engines.merge.rules import Rule, read_rule, starters
+from lab.engines.merge.sub_rules import KEY_BYTES
 from lab.engines.merge.taste import appeal, distances
 from lab.engines.merge.universe import UniverseViewport
-from lab.engines.picking import Pick, Pin, Revive
 
 LICHEN, RED = read_rule("lichen"), read_rule("red")
 
@@ -34,7 +35,7 @@ LICHEN, RED = read_rule("lichen"), read_rule("red")
 def bred(*actions, **settings):
     many = engine("multiverse", **{"panes": 12, "size": 16} | settings)
     for action in actions:
-        many.apply(action)
+        intervene(many, action)
     return many
 
 
@@ -114,13 +115,13 @@ def test_taste_is_learnt_from_picks_within_their_rounds():
 def test_what_was_passed_over_steers_the_children():
     parent, rng = read_rule("pebbles"), np.random.default_rng(0)
     none = screening.Votes([parent], np.array([True]), np.array([1]))
-    first = [each.rule for each in finish(screening.Screen().children([parent], 16, 0.6, none, rng))]
+    first = [each.genome for each in finish(screening.Screen().children([parent], 16, 0.6, none, rng))]
     order = traits_of(first)[:, 0].argsort()
 
     def figure_after_liking(liked):
         votes = screening.Votes(first, np.isin(np.arange(16), liked), np.ones(16, int))
         children = finish(screening.Screen().children([parent], 10, 0.6, votes, np.random.default_rng(1)))
-        return traits_of([each.rule for each in children])[:, 0].mean()
+        return traits_of([each.genome for each in children])[:, 0].mean()
 
     assert figure_after_liking(order[-4:]) > figure_after_liking(order[:4]) + 0.1
 
@@ -129,31 +130,31 @@ def test_what_was_passed_over_steers_the_children():
 def test_a_pinned_pane_stays(action):
     many = step(bred(Pin(pane=3), Pick(pane=0), panes=4, screening=False), 2)
     pinned = many.state.rule(3)
-    many.apply(action)
+    intervene(many, action)
     assert (many.state.rule(3), many.state.age[3]) == (pinned, 2) and many.state.age.min() == 0
     with pytest.raises(LabError, match="pinned"):
-        many.apply(Kill(pane=3))
+        intervene(many, Kill(pane=3))
 
 
 def test_any_ancestor_can_be_bred_again():
     first = rules_of(bred(screening=False))
     many = bred(Pick(pane=0), Breed(), Pick(pane=5), Pick(pane=6), Breed(), screening=False)
     assert first[7] not in rules_of(many)
-    many.apply(Revive(ancestors=(7,)))
+    intervene(many, Revive(ancestors=(7,)))
     assert [rules_of(many)[pane] for pane in np.flatnonzero(many.state.picked)] == [first[7]]
-    many.apply(Breed())
+    intervene(many, Breed())
     assert (many.state.parents[:, 0] == 7).sum() == 11 and many.is_sound()
 
 
 def test_families_share_the_pool_but_are_not_crossed():
     many = step(bred(panes=5, screening=False), 3)
     before = many.state.worlds["physics"].cells.copy()
-    many.apply(SetRule(pane=1, rule=LICHEN.text))
+    intervene(many, SetRule(pane=1, rule=LICHEN.text))
     assert np.array_equal(many.state.worlds["physics"].cells, before[[0, 2, 3, 4]])
     with pytest.raises(LabError, match="different families"):
-        many.apply(Cross(pane=2, father=0, mother=1))
+        intervene(many, Cross(pane=2, father=0, mother=1))
     for action in (Pick(pane=0), Pick(pane=1), Breed()):
-        step(many).apply(action)
+        intervene(step(many), action)
     state = many.state
     assert (state.family[2:] == state.ancestors.family[state.parents[2:, 0]]).all() and many.is_sound()
 
@@ -170,10 +171,11 @@ def test_a_third_family_needs_one_new_file(tmp_path):
         "FAMILY = Mirror()\n"
     )
     script = (
-        "from lab.runs.setup import Setup; import lab\n"
+        "from lab.runs.setup import Setup; from lab.engines.driving import intervene, slices_of\n"
+        "from lab.engines.merge.actions import SetRule\n"
         "many = Setup.checked('multiverse', settings=dict(family='mirror', panes=2, size=8)).build()\n"
-        "many.apply(many.intervention('set_rule', dict(rule=many.result()['rules'][0], pane=1)))\n"
-        "list(many.slices()); print(*many.result()['rules'], many.state.worlds['mirror'].cells.shape[0])"
+        "intervene(many, SetRule(rule=many.result()['rules'][0], pane=1))\n"
+        "list(slices_of(many)); print(*many.result()['rules'], many.state.worlds['mirror'].cells.shape[0])"
     )
     environment = os.environ | {"NATURE_LAB_CACHE": str(tmp_path / "cache")}
     first, second, count = subprocess.check_output(
@@ -208,8 +210,8 @@ def test_the_probe_names_the_sub_rule_that_fires(family, seed, row, column):
 def test_painting_changes_only_the_cells_under_the_brush(rule):
     universe = engine("universe", rule=rule, size=30)
     before = universe.state.grid.copy()
-    universe.apply(Paint(x=-5, y=10.5, run=20.5, radius=1.2, key=4))
-    universe.apply(Paint(x=500, y=500))
+    intervene(universe, Paint(x=-5, y=10.5, run=20.5, radius=1.2, key=4))
+    intervene(universe, Paint(x=500, y=500))
     changed = (universe.state.grid != before).any(axis=2)
     assert changed[9:12, :16].all() and changed.sum() == 3 * 16 + 1
     assert (read_rule(rule).family.to_bytes(universe.state.grid[changed]) == (0, 0, 255)).all()
@@ -218,7 +220,7 @@ def test_painting_changes_only_the_cells_under_the_brush(rule):
 def test_a_rule_of_the_other_family_keeps_the_picture():
     universe, viewport = step(engine("universe", size=20), 9), UniverseViewport(20, 20)
     before = universe.frame(viewport).image
-    universe.apply(Adjust(changes={"rule": "red-world"}))
+    intervene(universe, Adjust(changes={"rule": "red-world"}))
     assert universe.state.grid.dtype == np.uint8 and np.array_equal(universe.frame(viewport).image, before)
 
 

@@ -9,20 +9,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 from cases import CASES
-from helpers import cli, cli_json, command, engine, shared, step
+from helpers import ROOT, cli, cli_json, command, engine, shared, step
 
 from lab.cli.commands import dispatch
-from lab.engines import ENGINES
+from lab.engines import descriptors
 from lab.formats.tsplib import read_tsplib
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's signals and display variables")
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", descriptors())
 def test_the_command_line_gives_the_engines_digest(name):
-    flags = [f"--{key}={value}" for key, value in CASES[name][0].items()]
+    flags = [f"--{key}={value}" for key, value in CASES[name].settings.items()]
     result = cli_json("run", name, *flags, "--seed", 9, "--steps", 4, "--threads", 1)
-    assert result["digest"] == step(engine(name, seed=9, **CASES[name][0]), 4).digest()
+    assert result["digest"] == step(engine(name, seed=9, **CASES[name].settings), 4).digest()
     assert (result["engine"], result["seed"], result["steps"]) == (name, 9, 4)
 
 
@@ -46,7 +46,7 @@ def test_each_trainer_reaches_the_target(optimizer):
 
 
 def test_a_universe_goes_from_grid_file_to_grid_file(tmp_path):
-    case = json.loads(shared("golden/merge_physics.json").read_text())["cases"][1]
+    case = json.loads((ROOT / "tests/golden/merge_physics.json").read_text())["cases"][1]
     np.save(tmp_path / "in.npy", case["start"])
     cli_json(
         "run",
@@ -98,7 +98,7 @@ def test_bad_input_exits_with_two_and_one_line(words, cause, capsys):
     assert not printed.out and cause in printed.err and printed.err.count("\n") == 1
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", descriptors())
 def test_help_lists_every_setting(name, capsys):
     with pytest.raises(SystemExit):
         dispatch(["run", name, "--help"])

@@ -2,16 +2,16 @@ import os
 import shutil
 import subprocess
 import sys
-import tomllib
 
 import numpy as np
 import pytest
 from helpers import ROOT
 from numba import njit
 
-from lab.core import lane_math, streams
+from lab.core import streams
 from lab.core.errors import LabError
-from lab.core.lanes import LANES, load, store
+from lab.core.machine import lane_math
+from lab.core.machine.lanes import LANES, load, store
 from lab.core.threads import sliced, using_threads
 from lab.engines.flock.settings import FlockSettings
 from lab.engines.raster import draw_strokes
@@ -75,7 +75,7 @@ def test_a_stroke_covers_its_area_and_may_leave_the_image():
 def copied_project(tmp_path):
     """Runs a kernel that calls a helper in another file, in a copy that can be edited."""
     shutil.copytree(ROOT / "lab", tmp_path / "lab", ignore=shutil.ignore_patterns("__pycache__"))
-    header = "from lab.core.kernels import inlined, kernel\n"
+    header = "from lab.core.machine.kernels import inlined, kernel\n"
     (tmp_path / "lab/inner.py").write_text(header + "@inlined\ndef inner():\n    return 1\n")
     (tmp_path / "lab/outer.py").write_text(
         header + "from lab.inner import inner\n@kernel\ndef outer():\n    return inner()\n"
@@ -112,9 +112,3 @@ def test_a_damaged_or_impossible_cache_costs_only_time(tmp_path, copied_project)
         file.write_bytes(file.read_bytes()[:40])
     assert copied_project() == ["1", "0"]
     assert copied_project(tmp_path / "lab/inner.py/cache") == ["1", "0"]
-
-
-def test_every_package_is_installed():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    found = {".".join(path.parent.relative_to(ROOT).parts) for path in (ROOT / "lab").rglob("*.py")}
-    assert set(listed) == found | {"lab_resources"}

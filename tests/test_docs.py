@@ -5,7 +5,7 @@ import pytest
 from helpers import ROOT
 
 import lab
-from lab.engines import ENGINES, engine_class
+from lab.engines import descriptors, engine_class
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = [code for page in PAGES for code in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)]
@@ -28,7 +28,7 @@ def test_the_examples_run(example, tmp_path, monkeypatch):
     exec(example, {})
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", descriptors())
 def test_the_python_page_names_every_action_and_method(name):
     page = (ROOT / "docs/python.md").read_text("utf-8")
     wanted = [each.kind() for each in engine_class(name).interventions] + [

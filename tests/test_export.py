@@ -8,7 +8,7 @@ from helpers import cli, cli_json
 from PIL import Image, ImageSequence
 
 import lab
-from lab.engines import ENGINES
+from lab.engines import descriptors
 from lab.formats.pictures import filming, write_png
 from lab.runs.setup import Setup
 from lab.runs.sharing import setup_in_picture
@@ -35,7 +35,7 @@ def test_a_film_has_every_frame_in_order_even_repeated_ones(tmp_path, suffix):
     assert abs(frames[:, 8, 28] - (0, 0, 255)).max() <= 5
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", descriptors())
 def test_every_engine_is_photographed_and_recorded_with_no_display(name, tmp_path):
     files = "--image", tmp_path / "last.png", "--record", tmp_path / "run.gif", "--pixels", "481x270"
     done = cli("run", name, "--seed", 7, "--steps", 4, "--json", *files, DISPLAY=None, QT_QPA_PLATFORM=None)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import connected_components
 
 from lab.core.errors import LabError
+from lab.engines.driving import intervene
 from lab.engines.flock import neighbours
 from lab.engines.flock.engine import DrawWall, EraseWalls, FlockViewport, Point
 from lab.engines.flock.painting import heading_colours
@@ -125,7 +126,7 @@ def test_a_million_birds_can_start_on_one_point():
 @pytest.mark.parametrize(("role", "low", "high"), [("hawk", 0, 0.005), ("lure", 0.3, 1)])
 def test_birds_flee_the_hawk_and_flock_to_the_lure(role, low, high):
     flock = engine("flock", boids=1000, density=10)
-    flock.apply(Point(role=role, x=0, y=0, reach=300))
+    intervene(flock, Point(role=role, x=0, y=0, reach=300))
     place = step(flock, 200).state.birds[:, :2]
     assert low <= (np.hypot(*np.minimum(place, flock.world - place).T) < 150).mean() <= high
 
@@ -136,16 +137,16 @@ def test_no_bird_crosses_a_wall_until_it_is_erased(speed):
     flock.state.birds[:, 0] = np.linspace(350, 650, 500)
     for x in (300, 700):
         for y in range(0, 768, 96):
-            flock.apply(DrawWall(x=x, y=y, rise=96, radius=5))
+            intervene(flock, DrawWall(x=x, y=y, rise=96, radius=5))
     for _ in range(300):
         assert abs(step(flock).state.birds[:, 0] - 500).max() < 196
-    flock.apply(EraseWalls())
+    intervene(flock, EraseWalls())
     assert abs(step(flock, 200).state.birds[:, 0] - 500).max() > 220
 
 
 def test_a_wall_longer_than_the_world_is_refused():
     with pytest.raises(LabError, match="must fit"):
-        engine("flock").apply(DrawWall(x=0, y=0, run=5000))
+        intervene(engine("flock"), DrawWall(x=0, y=0, run=5000))
 
 
 def test_a_watched_birds_report_is_what_steers_it():

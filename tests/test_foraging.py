@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import dijkstra
 
 from lab.core.errors import LabError
-from lab.engines.contract import Adjust
+from lab.engines.driving import intervene
 from lab.engines.foraging import goal
 from lab.engines.foraging.engine import ForagingViewport
 from lab.engines.foraging.ground import FOOD, NEST, WALL, Paint, lay_out
 from lab.engines.foraging.modes import CELLS
 from lab.engines.foraging.shortest import path_of_squares, taut_path
+from lab.engines.interventions import Adjust
 
 
 def colony(**settings):
@@ -83,7 +84,7 @@ def test_trails_tighten_and_the_colony_finds_a_way_round_a_new_wall():
         step(ants, 20)
     first = excess(ants)
     assert 1 < excess(step(ants, 2000)) < 1.08 < first
-    ants.apply(Paint(what="wall", x=10, y=2, rise=7))
+    intervene(ants, Paint(what="wall", x=10, y=2, rise=7))
     assert ants.metrics()["shortest"] > 18.2
     before = step(ants, 2500).state.food
     assert step(ants, 500).state.food - before > 300 and 1 < excess(ants) < 1.2
@@ -97,7 +98,7 @@ def test_the_colony_takes_the_short_bridge_until_it_is_blocked():
 
     ants = step(colony(scene="bridge"), 2000)
     assert on_long_branch() < 0.1
-    ants.apply(Paint(what="wall", x=10.5, y=0, rise=3))
+    intervene(ants, Paint(what="wall", x=10.5, y=0, rise=3))
     step(ants, 4000)
     assert on_long_branch() > 0.9
 
@@ -105,19 +106,19 @@ def test_the_colony_takes_the_short_bridge_until_it_is_blocked():
 @pytest.mark.parametrize("mode", ["colony", "aco"])
 def test_walled_off_food_is_never_reached_even_by_a_thin_slanting_wall(mode):
     ants = engine("foraging", mode=mode, scene="open", ants=300, wobble=1.0)
-    ants.apply(Paint(what="wall", x=0, y=-1, run=13, rise=13, radius=0.1))
+    intervene(ants, Paint(what="wall", x=0, y=-1, run=13, rise=13, radius=0.1))
     result = step(ants, 600 if mode == "colony" else 5).result()
     assert (result["food"], result["trip"], result["shortest"]) == (0, None, None)
     assert not len(ants.frame(ForagingViewport(99, 99, watched=0)).shortest)
-    ants.apply(Paint(what="open", x=5, y=4, radius=2))
-    ants.apply(Adjust(changes={"wobble": 0.25}))
+    intervene(ants, Paint(what="open", x=5, y=4, radius=2))
+    intervene(ants, Adjust(changes={"wobble": 0.25}))
     assert step(ants, 1500 if mode == "colony" else 1).result()["food"] > 0
 
 
 def test_food_that_runs_out_is_all_accounted_for():
     ants = colony(scene="open", endless=False)
-    ants.apply(Paint(what="open", x=19.5, y=5.5, radius=2))
-    ants.apply(Paint(what="food", x=3, y=5.5, radius=0.2))
+    intervene(ants, Paint(what="open", x=19.5, y=5.5, radius=2))
+    intervene(ants, Paint(what="food", x=3, y=5.5, radius=0.2))
     crumbs = 25 * (ants.state.ground == FOOD).sum()
     assert ants.metrics()["shortest"] < 1
     step(ants, 900)
@@ -136,7 +137,7 @@ def test_every_maze_has_a_way_through():
 
 def test_the_nest_cannot_be_painted_over():
     ants = step(colony(), 50)
-    ants.apply(Paint(what="wall", x=10, y=5, radius=100))
+    intervene(ants, Paint(what="wall", x=10, y=5, radius=100))
     assert (step(ants, 50).state.ground[tuple(ants.state.places.astype(int).T[::-1])] == NEST).all() and ants.is_sound()
 
 

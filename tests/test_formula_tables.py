@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lab
-from lab.engines.contract import Stored
 from lab.engines.programs.formula.engine import Formulas
 from lab.engines.programs.formula.front import answers, typed_formula
 from lab.engines.programs.formula.limits import with_limits
+from lab.engines.protocols import Stored
 from lab.formats import notations
 from lab.formats.formulas import Node
 

@@ -15,9 +15,10 @@ from hypothesis import strategies as st
 import lab
 from lab.cli.commands import dispatch
 from lab.core.errors import LabError
-from lab.engines import ENGINES
-from lab.engines.contract import Adjust
+from lab.engines import descriptors
+from lab.engines.driving import intervene, slices_of
 from lab.engines.flock.engine import DrawWall, Point
+from lab.engines.interventions import Adjust
 from lab.engines.merge.actions import Kill
 from lab.runs import autosave, replay, sharing
 from lab.runs.autosave import Autosave
@@ -29,7 +30,7 @@ from lab.runs.shelf import MAX_FORKS
 
 
 def every_engine(test):
-    return pytest.mark.parametrize("name", ENGINES)(pytest.mark.usefixtures("small_trials")(test))
+    return pytest.mark.parametrize("name", descriptors())(pytest.mark.usefixtures("small_trials")(test))
 
 
 @pytest.fixture(params=["with checkpoints", "without"])
@@ -68,7 +69,7 @@ def test_every_earlier_step_comes_back_exactly_and_plays_on_exactly(name, checkp
 def test_acting_in_the_past_keeps_the_old_future_as_a_fork(name, checkpoints):
     session, moments = steered(name)
     go(session, 0)
-    session.apply(CASES[name][1][0])
+    session.apply(CASES[name].actions[0])
     assert session.end == 0 and session.run.curves.last_step == 0
     changed = moment(advance(session, len(moments) - 1))
     assert changed != moments[-1]
@@ -80,8 +81,8 @@ def test_acting_in_the_past_keeps_the_old_future_as_a_fork(name, checkpoints):
 
 @every_engine
 def test_undo_and_redo_cover_each_intervention_and_reset(name, checkpoints):
-    session, undone, redone = Session(Setup.checked(name, settings=CASES[name][0])), [], []
-    for intervention in [*CASES[name][1], None]:
+    session, undone, redone = Session(Setup.checked(name, settings=CASES[name].settings)), [], []
+    for intervention in [*CASES[name].actions, None]:
         undone.append(moment(advance(session, 2)))
         session.seek(session.goal)  # ends the gesture
         session.apply(intervention) if intervention else session.begin(session.run.present_setup())
@@ -101,7 +102,7 @@ def test_a_fork_runs_in_step_beside_the_original(name):
     session, moments = steered(name)
     go(session, 0)
     session.fork()
-    session.apply(CASES[name][1][0])
+    session.apply(CASES[name].actions[0])
     for digest, _ in moments[1:]:
         assert advance(session, 1).beside.engine.digest() == digest
         assert session.beside.steps == session.run.steps
@@ -113,10 +114,10 @@ def test_a_fork_runs_in_step_beside_the_original(name):
     assert settle(session).beside.engine.digest() == forked[0]
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", descriptors())
 def test_a_hundred_steps_saved_and_resumed_for_a_hundred_give_two_hundred(name, tmp_path):
     half = 3 if name == "rules" else 100  # one of its steps is up to a hundred whole runs
-    whole = lab.start(name, seed=5, **CASES[name][0]).step(half)
+    whole = lab.start(name, seed=5, **CASES[name].settings).step(half)
     whole.save(tmp_path / "half.lab")
     resumed = cli_json("resume", tmp_path / "half.lab", "--steps", half)
     assert resumed | {"seconds": 0} == whole.step(half).result() | {"seconds": 0}
@@ -127,7 +128,7 @@ def test_a_file_holds_the_past_the_future_the_forks_and_the_curves(name, tmp_pat
     session, moments = steered(name)
     go(session, 1)
     session.fork()
-    session.apply(CASES[name][1][0])
+    session.apply(CASES[name].actions[0])
     advance(session, 2).seek(2)
     write_lab(tmp_path / "run.lab", settle(session).capture())
     opened = Session(read_lab(tmp_path / "run.lab"))
@@ -141,10 +142,10 @@ def test_a_file_holds_the_past_the_future_the_forks_and_the_curves(name, tmp_pat
 @every_engine
 def test_an_autosaves_tail_is_replayed(name, tmp_path, monkeypatch):
     monkeypatch.setattr(autosave, "_LEAST_REPLAY_SECONDS", 1e9)
-    session, saver = advance(Session(Setup.checked(name, settings=CASES[name][0])), 2), Autosave(tmp_path, name)
+    session, saver = advance(Session(Setup.checked(name, settings=CASES[name].settings)), 2), Autosave(tmp_path, name)
     saver.prepare(session, paused=False)()
     whole = saver.file.read_bytes()
-    for intervention in CASES[name][1]:
+    for intervention in CASES[name].actions:
         session.apply(intervention)
         saver.prepare(advance(session, 1), paused=True)()
     assert saver.file.read_bytes() == whole
@@ -163,7 +164,7 @@ def test_the_copied_script_repeats_the_run(name, capsys):
 
 @every_engine
 def test_the_copied_command_repeats_the_set_up(name, capsys):
-    session = advance(Session(Setup.checked(name, seed=8, settings=CASES[name][0])), 3)
+    session = advance(Session(Setup.checked(name, seed=8, settings=CASES[name].settings)), 3)
     program, *words = shlex.split(sharing.as_command(session.run))
     assert program == "nature-lab" and dispatch([*words, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["digest"] == moment(session)[0]
@@ -239,10 +240,10 @@ def test_whatever_the_user_does_the_state_is_what_its_journal_gives(actions):
         for each in settle(session).runs:
             engine = each.setup.build()
             for step in range(session.goal + 1):
-                list(engine.slices() if step else ())
+                list(slices_of(engine) if step else ())
                 for entry in each.timeline.journal:
                     if entry.step == step:
-                        engine.apply(Adjust(**json.loads(entry.details)))
+                        intervene(engine, Adjust(**json.loads(entry.details)))
             assert (engine.digest(), engine.settings) == (each.engine.digest(), each.engine.settings)
 
 

@@ -7,9 +7,9 @@ from cases import CASES
 from helpers import settle, steered
 
 import lab
-from lab.engines import ENGINES
-from lab.engines.contract import Adjust
+from lab.engines import descriptors
 from lab.engines.flock.engine import DrawWall
+from lab.engines.interventions import Adjust
 from lab.engines.merge.actions import Paint
 from lab.runs import shelf
 from lab.runs.autosave import Autosave
@@ -17,7 +17,7 @@ from lab.runs.lab_file import read_lab, write_lab
 from lab.runs.session import Session
 from lab.runs.setup import Setup
 
-every_engine = pytest.mark.parametrize("name", ENGINES)
+every_engine = pytest.mark.parametrize("name", descriptors())
 pytestmark = pytest.mark.usefixtures("small_trials")
 
 
@@ -39,10 +39,10 @@ def relaunched(session, folder):
 
 @every_engine
 def test_a_run_with_no_click_in_it_outlives_a_new_run_and_two_launches(name, tmp_path):
-    session = step(Session(Setup.checked(name, seed=4, settings=CASES[name][0])), 2)
+    session = step(Session(Setup.checked(name, seed=4, settings=CASES[name].settings)), 2)
     mine = digest(session)
     session = relaunched(session, tmp_path)
-    session.begin(Setup.checked(name, settings=CASES[name][0]))
+    session.begin(Setup.checked(name, settings=CASES[name].settings))
     session = relaunched(session, tmp_path)
     session.go_to(*session.forks)
     assert digest(session) == mine
@@ -68,7 +68,7 @@ def test_a_plain_preset_is_work_once_it_has_been_waited_for(seconds, kept, monke
 
 @every_engine
 def test_saving_someones_file_adds_nothing_of_ones_own(name, tmp_path):
-    lab.start(name, **CASES[name][0]).step().save(tmp_path / "theirs.lab")
+    lab.start(name, **CASES[name].settings).step().save(tmp_path / "theirs.lab")
     session, moments = steered(name)
     session.open(read_lab(tmp_path / "theirs.lab"))
     assert [timeline.journal for timeline in session.capture().timelines] == [[]]
@@ -80,12 +80,12 @@ def test_saving_someones_file_adds_nothing_of_ones_own(name, tmp_path):
 
 @every_engine
 def test_all_that_came_in_a_file_stays_in_it(name, tmp_path):
-    session, path = Session(Setup.checked(name, seed=1, settings=CASES[name][0])), tmp_path / "run.lab"
+    session, path = Session(Setup.checked(name, seed=1, settings=CASES[name].settings)), tmp_path / "run.lab"
     session.fork()
     session.begin(replace(session.run.setup, seed=2))
     write_lab(path, session.capture())
     lab.load(path).step().save(path)
-    session = Session(Setup.checked(name, seed=3, settings=CASES[name][0]))
+    session = Session(Setup.checked(name, seed=3, settings=CASES[name].settings))
     session.open(read_lab(path))
     assert [each.setup.seed for each in relaunched(session, tmp_path).capture().timelines] == [2, 1]
 

@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import lab
-from lab.engines import ENGINES
+from lab.engines import descriptors
 from lab.runs.autosave import Autosave
 from lab.runs.lab_file import write_lab
 
@@ -29,7 +29,7 @@ def saved(tmp_path, square_map):
     return tmp_path / "run.lab"
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", descriptors())
 def test_files_of_format_one_open_whole(name):
     path = ROOT / f"tests/stored/format-1/{name}.lab"
     opened, stored = lab.load(path), np.load(path)
@@ -96,7 +96,7 @@ def test_a_file_that_would_unpack_past_the_limit_is_refused_unread(saved):
         lab.load(saved)
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", descriptors())
 def test_a_state_that_cannot_occur_never_reaches_a_kernel(name, tmp_path, small_trials):
     session, _ = steered(name)
     captured = session.capture()

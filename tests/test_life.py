@@ -14,7 +14,8 @@ from plain_life import cells_of, evolved, leapt
 import lab
 from lab.core.colours import DARK
 from lab.core.threads import finish, using_threads
-from lab.engines.contract import Adjust
+from lab.engines.driving import intervene
+from lab.engines.interventions import Adjust
 from lab.engines.life.actions import Clear, Draw, Fill, Move, Stamp, Transform
 from lab.engines.life.field import Field
 from lab.engines.life.painting import LifeViewport
@@ -59,7 +60,7 @@ def test_cells_meet_the_edges_of_a_grid_of_several_tiles(grid):
 
 def test_a_glider_comes_home_round_a_torus():
     run = empty(rule="B3/S23:T100,75")
-    run.apply(Stamp(pattern=GLIDER))
+    intervene(run, Stamp(pattern=GLIDER))
     start = cells_of(run)
     assert cells_of(leapt(run, 600)) != start and cells_of(leapt(run, 600)) == start
 
@@ -68,7 +69,7 @@ def test_it_runs_on_a_processor_without_wide_vectors():
     script = """
 import numpy as np, numba
 from lab.engines.life.stepping import _conway
-from lab.engines.life.blocks import load, store, weave
+from lab.core.machine.blocks import load, store, weave
 rows = np.zeros(64, np.int64)
 rows[7:10] = 2 << 30, 4 << 30, 7 << 30
 numba.njit(lambda rows: store(rows, 0, weave(_conway(weave(load(rows, 0))))))(rows)
@@ -140,7 +141,7 @@ def test_a_pattern_that_outgrows_its_tiles_goes_on_in_hashlife_unless_it_is_boun
 def test_busy_patterns_get_tiles_and_regular_ones_hashlife():
     assert isinstance(leapt(engine("life", soup=1024), 500).world.holder, Field)
     gun = engine("life", pattern="gosper-gun", algorithm="tiles")
-    leapt(gun, 5).apply(Adjust(changes={"algorithm": "auto"}))
+    intervene(leapt(gun, 5), Adjust(changes={"algorithm": "auto"}))
     assert isinstance(leapt(gun, 2**30).world.holder, Tree)
 
 
@@ -161,15 +162,15 @@ def test_a_soup_has_its_density_and_its_size(density):
 
 def test_each_edit_changes_the_cells_that_it_names():
     run = empty()
-    run.apply(Draw(x=30, y=5, run=3, rise=-3))
+    intervene(run, Draw(x=30, y=5, run=3, rise=-3))
     assert set(cells_of(run)) == {(30, 5), (31, 4), (32, 3), (33, 2)}
-    run.apply(Draw(x=31, y=3, state=0, pen=3))
-    run.apply(Stamp(pattern="3o$o!", x=-1, y=-1))
-    run.apply(Transform(left=-1, top=-1, width=3, height=3, turn="clockwise"))
-    run.apply(Move(left=30, top=5, width=1, height=1, run=10**12, rise=-5))
+    intervene(run, Draw(x=31, y=3, state=0, pen=3))
+    intervene(run, Stamp(pattern="3o$o!", x=-1, y=-1))
+    intervene(run, Transform(left=-1, top=-1, width=3, height=3, turn="clockwise"))
+    intervene(run, Move(left=30, top=5, width=1, height=1, run=10**12, rise=-5))
     assert set(cells_of(run)) == {(0, -1), (1, -1), (1, 0), (1, 1), (33, 2), (10**12 + 30, 0)}
-    run.apply(Fill(left=1, top=0, width=2, height=1, density=1))
-    run.apply(Clear(left=3, top=-(10**13), width=10**13, height=10**14))
+    intervene(run, Fill(left=1, top=0, width=2, height=1, density=1))
+    intervene(run, Clear(left=3, top=-(10**13), width=10**13, height=10**14))
     assert set(cells_of(run)) == {(0, -1), (1, -1), (1, 0), (2, 0), (1, 1)}
 
 
@@ -184,14 +185,14 @@ def test_what_would_lose_cells_off_a_grid_is_refused():
         Fill(left=0, top=0, width=10**9, height=10**9),
     ):
         with pytest.raises(lab.LabError):
-            run.apply(bad)
+            intervene(run, bad)
     assert (run.digest(), run.settings.rule) == (before, "auto")
 
 
 def test_a_rule_with_fewer_states_keeps_the_live_cells():
     run = leapt(engine("life", soup=20, rule="345/2/4"), 3)
     alive = {place: state for place, state in cells_of(run).items() if state == 1}
-    run.apply(Adjust(changes={"rule": "Life"}))
+    intervene(run, Adjust(changes={"rule": "Life"}))
     assert cells_of(run) == alive != {}
 
 
@@ -226,14 +227,14 @@ def test_a_picture_shows_each_cell_and_from_afar_each_glider(algorithm):
         expected = {(x >> level, y >> level) for x, y in cells_of(soup)}
         assert {(x - 100, y - 100) for y, x in np.argwhere(lit(soup, 0.5**level))} == expected
     run = empty(algorithm=algorithm)
-    run.apply(Stamp(pattern=GLIDER, x=3 * 10**9, y=-(10**9)))
+    intervene(run, Stamp(pattern=GLIDER, x=3 * 10**9, y=-(10**9)))
     ys, xs = np.nonzero(lit(leapt(run, 1), 2.0**-26))
     assert (len(xs), xs.mean(), ys.mean()) == (9, 100 + (3 * 10**9 >> 26), 100 + (-(10**9) >> 26))
 
 
 def test_age_tells_a_block_from_a_blinkers_tip_and_a_probe_says_why():
     run = empty()
-    run.apply(Stamp(pattern="2o4b3o$2o!"))
+    intervene(run, Stamp(pattern="2o4b3o$2o!"))
     viewport = LifeViewport(20, 20, centre=(10.0, 10.0))
     images = [leapt(run, min(n, 1)).frame(viewport).image for n in range(51)]
     assert images[0][0, 0] == images[0][0, 6] == images[-1][0, 6] != images[-1][0, 0] == images[-1][0, 7]

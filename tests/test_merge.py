@@ -2,19 +2,21 @@ import json
 
 import numpy as np
 import pytest
-from helpers import engine, shared, step
+from helpers import ROOT, engine, step
 from hypothesis import given
 from hypothesis import strategies as st
 
 from lab.core.errors import LabError
-from lab.engines.contract import Input
+from lab.engines.breeding.actions import Pick
+from lab.engines.breeding.layout import lay_out
+from lab.engines.breeding.pedigree import Origin
+from lab.engines.driving import intervene
+from lab.engines.inputs import Input
 from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, SetRule
-from lab.engines.merge.breeding import child, mutant
-from lab.engines.merge.painting import lay_out
+from lab.engines.merge.families import FAMILIES
 from lab.engines.merge.rules import starters
 from lab.engines.merge.settings import UniverseSettings
 from lab.engines.merge.universe import UniverseViewport
-from lab.engines.picking import Origin, Pick
 from lab.formats.physics import format_physics, parse_physics
 from lab.runs.setup import Setup
 
@@ -70,7 +72,7 @@ def test_steps_equal_the_plain_version_bit_for_bit(rows, columns, decimals, seed
 
 
 def test_it_matches_the_authors_program():
-    cases = json.loads(shared("golden/merge_physics.json").read_text())["cases"]
+    cases = json.loads((ROOT / "tests/golden/merge_physics.json").read_text())["cases"]
     assert cases
     for case in cases:
         assert list(parse_physics(case["file_line"])) == case["physics"]
@@ -107,14 +109,16 @@ def test_a_flashing_universe_is_shown_calm():
 def test_a_mutant_stays_near_and_in_range(seed):
     rng = np.random.default_rng(seed)
     parent = rng.uniform(-1, 1, 16)
-    mutants = np.array([mutant(parent, 0.5, 0.2, rng) for _ in range(100)])
+    mutants = np.array([FAMILIES["physics"].genes.mutant(parent, 0.5, 0.2, rng) for _ in range(100)])
     assert abs(mutants).max() <= 1 and 0.19 < abs(mutants - parent).max() <= 0.2
     assert 0.44 < (mutants != parent).mean() < 0.56
 
 
 @given(seeds)
 def test_a_child_is_its_father_with_one_stretch_of_its_mother(seed):
-    from_mother = np.flatnonzero(child(np.zeros(16), np.ones(16), np.random.default_rng(seed)))
+    from_mother = np.flatnonzero(
+        FAMILIES["physics"].genes.child(np.zeros(16), np.ones(16), np.random.default_rng(seed))
+    )
     assert from_mother.tolist() == list(range(from_mother[0], from_mother[-1] + 1))
 
 
@@ -131,7 +135,7 @@ def test_panes_run_as_single_universes_do(many):
 def test_breeding_keeps_the_picks_and_fills_the_rest_with_their_children(many):
     before = many.state.genes.copy()
     for intervention in (Pick(pane=2), Pick(pane=6), Breed()):
-        many.apply(intervention)
+        intervene(many, intervention)
     state, children = many.state, [0, 1, 3, 4, 5, 7]
     assert np.array_equal(state.genes[[2, 6]], before[[2, 6]])
     assert state.age.tolist() == [0, 0, 3, 0, 0, 0, 3, 0]
@@ -154,7 +158,7 @@ def test_breeding_keeps_the_picks_and_fills_the_rest_with_their_children(many):
 )
 def test_each_operation_touches_only_its_panes(many, intervention, new_physics, restarted):
     physics, grids = many.state.genes.copy(), cells(many).copy()
-    many.apply(intervention)
+    intervene(many, intervention)
     assert np.flatnonzero((many.state.genes != physics).any(axis=1)).tolist() == list(new_physics)
     assert np.flatnonzero((cells(many) != grids).any(axis=(1, 2, 3))).tolist() == list(restarted)
     assert np.flatnonzero(many.state.age == 0).tolist() == list(restarted)
@@ -164,15 +168,15 @@ def test_each_operation_touches_only_its_panes(many, intervention, new_physics, 
 def test_impossible_operations_change_nothing(many, intervention):
     before = many.digest()
     with pytest.raises(LabError):
-        many.apply(intervention)
+        intervene(many, intervention)
     assert many.digest() == before
 
 
 def test_auto_kill_takes_still_universes_but_spares_picked_and_loaded_ones():
     many = engine("multiverse", panes=3, size=10, start="random")
     many.state.genes[:] = -1
-    many.apply(Pick(pane=0))
-    many.apply(SetRule(pane=1, rule=STILL))
+    intervene(many, Pick(pane=0))
+    intervene(many, SetRule(pane=1, rule=STILL))
     assert step(many, 5).state.age.tolist() == [5, 5, 5]
     assert step(many).state.age.tolist() == [6, 6, 0]
 
@@ -184,11 +188,11 @@ def test_the_books_universes_are_presets(name):
     assert (state.origin[1:] == Origin.BRED).all()
 
 
-@given(count=st.integers(1, 256), width=st.integers(1, 3000), height=st.integers(1, 2000))
-def test_tiles_stay_inside_the_picture_and_apart(count, width, height):
-    tiles, caption = lay_out(count, UniverseViewport(width, height))
+@given(count=st.integers(1, 256), width=st.integers(1, 3000), height=st.integers(1, 2000), tall=st.integers(1, 2))
+def test_tiles_stay_inside_the_picture_and_apart(count, width, height, tall):
+    tiles, caption = lay_out(count, UniverseViewport(width, height), tall)
     covered = np.zeros((height, width), np.uint8)
-    for left, top, side, _ in tiles[tiles[:, 2] > 0]:
-        assert left >= 0 and top >= 0 and left + side <= width and top + side + caption <= height
-        covered[top : top + side + caption, left : left + side] += 1
+    for left, top, side, down in tiles[tiles[:, 2] > 0]:
+        assert left >= 0 and top >= 0 and left + side <= width and top + down + caption <= height
+        covered[top : top + down + caption, left : left + side] += 1
     assert covered.max() <= 1

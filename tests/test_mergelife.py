@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import cli_json, engine, shared, step
+from helpers import ROOT, cli_json, engine, step
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -20,7 +20,7 @@ codes = st.binary(min_size=16, max_size=16).map(lambda data: data.hex("-", 2))
 
 @pytest.fixture(scope="module")
 def golden():
-    return json.loads(shared("golden/mergelife.json").read_text())
+    return json.loads((ROOT / "tests/golden/mergelife.json").read_text())
 
 
 def loaded(start):
@@ -165,4 +165,4 @@ def test_evolution_finds_a_rule_that_holds_up_on_fresh_grids(tmp_path):
 def test_evolution_starts_from_random_rules_and_keeps_its_size():
     search = engine("rules", population=12)
     assert not {tuple(genes) for genes in search.state.genes} & {each.rule.numbers for each in starters().values()}
-    assert (step(search, 3).standing().evaluations, len(search.state.genes)) == (12 + 2 * 20, 12)
+    assert (step(search, 3).progress().evaluations, len(search.state.genes)) == (12 + 2 * 20, 12)

@@ -63,8 +63,8 @@ def test_a_model_holds_no_row(saved):
     folder, run = saved
     text = json.dumps(parts(folder / "staff.model")[0])
     assert "cook" in text and not [cell for cell in ("Person", "Lighthouse", "77.777", "91234.5") if cell in text]
-    model, lane = read_model(folder / "staff.model"), run._session.run.engine._leader()
-    rows, units = lane.rows(np.arange(400)), Network.of(model.shape, model.parameters).units
+    model, trainer = read_model(folder / "staff.model"), run._session.run.engine._leader()
+    rows, units = trainer.rows(np.arange(400)), Network.of(model.shape, model.parameters).units
     # A unit that heeds a few inputs says nothing of the others.
     for slopes, offsets in zip(*units, strict=True):
         if (heeded := slopes > 0).sum() > len(slopes) / 2:

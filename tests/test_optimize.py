@@ -10,8 +10,11 @@ from helpers import cli, cli_json, engine, step
 import lab
 from lab.core.errors import LabError
 from lab.core.threads import finish
-from lab.engines.contract import Adjust
+from lab.engines.driving import intervene, slices_of
+from lab.engines.interventions import Adjust
 from lab.engines.lesson import picking, sine
+from lab.engines.optimize.frames import LandscapeViewport
+from lab.engines.protocols import ending_of
 from lab.engines.viewport import Viewport
 
 PLAIN = {
@@ -141,7 +144,7 @@ def test_a_function_that_hangs_is_killed_when_its_step_is_dropped(tmp_path):
     (tmp_path / "stuck.py").write_text(
         f"import os, time\ndef f(x):\n    os.mkdir(f'{tmp_path.as_posix()}/{{os.getpid()}}')\n    time.sleep(99)\n"
     )
-    work = (search := engine("optimize", f"{tmp_path}/stuck.py:f")).slices()
+    work = slices_of(search := engine("optimize", f"{tmp_path}/stuck.py:f"))
     while not (children := [int(path.name) for path in tmp_path.iterdir() if path.name.isdigit()]):
         next(work)
     work.close()
@@ -152,26 +155,26 @@ def test_a_function_that_hangs_is_killed_when_its_step_is_dropped(tmp_path):
     assert search.steps == 0
 
 
-def test_members_are_drawn_where_they_are_and_better_ground_is_brighter():
+def test_better_ground_is_brighter_in_whatever_region_is_shown():
     search = engine("optimize", "sphere", optimizer="random", population=2)
-    frame = search.frame(Viewport(900, 400))
-    (pane,), (left, top, width, height) = frame.panes, frame.panes[0].box
-    assert pane.places == pytest.approx((pane.points / (10.24, -10.24) + 0.5) * (width, height) + (left, top))
-    assert (
-        frame.image[top + height // 2 + 15, left + width // 2 + 15] >> 8 & 255
-        > frame.image[top + 2, left + 2] >> 8 & 255
-    )
+    whole = search.frame(LandscapeViewport(900, 400))
+    green = whole.ground >> 8 & 255
+    assert whole.region == ((-5.12, 5.12), (-5.12, 5.12)) and green[len(green) // 2, green.shape[1] // 2] > green[0, 0]
+    assert whole.panes[0].points == pytest.approx(5.12 * search.state.racers["random"].members)
+    # The optimum is now in the lower left corner, and the first row is at the top.
+    green = search.frame(LandscapeViewport(900, 400, region=((0, 2), (0, 2)))).ground >> 8 & 255
+    assert green[-1, 0] == green.max() and green[0, -1] == green.min()
 
 
 def test_the_sine_ga_takes_about_five_generations():
     assert sine.fitness(np.array([[1.0, -1, 1, 1, 1, 1, -1, 1]])) == pytest.approx(0.732654, abs=1e-6)
     lessons = [engine("lesson", seed=seed) for seed in range(60)]
     for lesson in lessons:
-        while not lesson.ending() and lesson.state.generation < 30:
+        while not ending_of(lesson) and lesson.state.generation < 30:
             step(lesson, sine.PHASES)
     assert 2 <= np.median([lesson.state.generation for lesson in lessons]) <= 12
     assert all(
-        ((n := sine.numbers(each.state.members))[:, None] == range(125, 132)).any() == bool(each.ending())
+        ((n := sine.numbers(each.state.members))[:, None] == range(125, 132)).any() == bool(ending_of(each))
         and len(n) == 8
         for each in lessons
     )
@@ -192,7 +195,7 @@ def test_the_selection_lesson_approaches_the_exact_figures_and_starts_afresh_on_
     assert picking.exact_means()[[0, 4, 9]] == pytest.approx([666.2, 856.6, 916.2], abs=0.05)
     assert frame.means == pytest.approx(picking.exact_means(), abs=3)
     assert frame.shares[:, 0] == pytest.approx([1 - (11 / 12) ** 3, 1 / 4, 40 / 78.5, 40 / 78.5], abs=0.04)
-    lesson.apply(Adjust(changes={"scores": "even"}))
+    intervene(lesson, Adjust(changes={"scores": "even"}))
     assert step(lesson).frame(Viewport()).draws == 12
 
 

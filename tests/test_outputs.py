@@ -16,8 +16,10 @@ from PIL import Image
 
 import lab
 from lab.cli.commands import dispatch
-from lab.engines import ENGINES, engine_class
+from lab.engines import descriptor, descriptors, engine_class
+from lab.engines.driving import intervene
 from lab.engines.life.actions import Draw
+from lab.engines.protocols import ReadingInput
 from lab.formats import files
 from lab.formats.life.reading import parse_pattern
 from lab.formats.pictures import write_png
@@ -115,12 +117,14 @@ def test_a_command_that_would_destroy_data_is_refused_before_it_runs(words, caps
 
 
 @pytest.mark.usefixtures("small_trials")
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", descriptors())
 def test_each_output_replaces_its_own_earlier_file_and_no_other(name):
-    experiment = lab.start(name, *(["europe"] if name == "tsp" else []), **({} if name == "tsp" else CASES[name][0]))
+    experiment = lab.start(
+        name, *(["europe"] if name == "tsp" else []), **({} if name == "tsp" else CASES[name].settings)
+    )
     experiment.step()
     writers = {"save": experiment.save, "curves": experiment.save_curves}
-    for output in engine_class(name).outputs:
+    for output in descriptor(name).outputs:
         writers[output] = lambda path, output=output, **options: experiment.write(output, path, **options)
     for output, write in writers.items():
         path = Path(output + SUFFIXES.get(output, ".lab" if output == "model-out" else ".txt"))
@@ -233,13 +237,13 @@ def test_a_picture_of_the_users_input_holds_no_word_of_it(name, source, settings
     assert sharing.setup_in_picture(Path("picture.png"))[1]
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", descriptors())
 def test_free_text_reaches_a_picture_of_the_users_input_only_if_it_is_about_the_method(name):
     """A new setting of free text must be put on one side or the other."""
     of_method = {"rule", "functions", "constants", "formula", "bounds"}
     kind = engine_class(name)
     text = {each.name for each in kind.settings_type.declared().values() if each.kind is str and not each.choices}
-    assert text - sharing.private_settings(name) <= (of_method if kind.input_help else text)
+    assert text - sharing.private_settings(name) <= (of_method if issubclass(kind, ReadingInput) else text)
 
 
 @pytest.mark.parametrize("named", ["a.csv", "../a", "mine"])
@@ -299,8 +303,8 @@ def test_a_pattern_keeps_its_authors_comments_through_edits_saved_runs_and_files
     pattern = parse_pattern(Path(f"out{suffix}").read_text(encoding="utf-8"))
     assert pattern.comments.split("\n") == comments and lab.start("life", f"out{suffix}").result()["population"] == 5
     edited = Setup.checked("life", "in.rle").build()
-    edited.apply(Draw(x=9, y=9))
-    assert edited.source_to_keep().comments == pattern.comments
+    intervene(edited, Draw(x=9, y=9))
+    assert edited.handiwork().source.comments == pattern.comments
 
 
 def test_a_pattern_of_the_library_is_saved_with_its_credit():

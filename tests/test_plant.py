@@ -3,14 +3,15 @@ import json
 import numpy as np
 import plain_plant
 import pytest
-from helpers import cli, cli_json, engine, shared, step
+from helpers import ROOT, cli, cli_json, engine, step
 from hypothesis import given
 from hypothesis import strategies as st
 
 import lab
 from lab.core.errors import LabError
 from lab.core.threads import finish
-from lab.engines.picking import Pick, Pin, Revive
+from lab.engines.breeding.actions import Pick, Pin, Revive
+from lab.engines.driving import intervene
 from lab.engines.plant.growth import grow, measure_all
 from lab.engines.plant.library import named, to_dna
 from lab.engines.plant.nursery import Breed, Child, SetDna, Surprise
@@ -28,7 +29,7 @@ def alive(name, **world):
 
 
 def test_every_cycle_and_the_searches_fast_path_match_the_authors_program_bit_for_bit():
-    cases = json.loads(shared("golden/plant.json").read_text())["cases"]
+    cases = json.loads((ROOT / "tests/golden/plant.json").read_text())["cases"]
     for case in cases:
         plant = engine("plant", dna=case["dna"])
         for expected in zip(case["live_count"], case["root_total"], case["leaf_total"], strict=True):
@@ -75,7 +76,7 @@ def test_an_edit_gives_the_plant_that_those_genes_would_have_grown():
 
 def test_a_mutant_is_a_real_plant():
     plant = step(engine("plant"), 100)
-    plant.apply(Mutate())
+    intervene(plant, Mutate())
     assert plant.result()["dna"] != list(SAMPLE) and plant.result()["cells"] >= 40
 
 
@@ -112,7 +113,7 @@ def test_the_probe_reads_a_cell():
 def test_any_optimiser_starts_on_real_plants_and_its_champion_grows_again(optimizer):
     garden = step(engine("garden", optimizer=optimizer, population=12, islands=2, cycles=50, sowing=1500), 4)
     plant = lab.start("plant", dna=garden.result()["dna"], cycles=50).until().result()
-    assert plant["cells"] > 100 and plant["score"] == garden.standing().score
+    assert plant["cells"] > 100 and plant["score"] == garden.progress().best
     assert (np.diff(garden.state.champions.scores) > 0).all()
     frame = garden.frame(BoxViewport())
     assert len(frame.members) == 12 and frame.past[-1].dna == frame.champion.dna
@@ -129,13 +130,13 @@ def test_breeding_keeps_picks_and_pins_and_offers_real_plants_of_known_parents()
     bed = engine("nursery", panes=8)
     before = bed.state.genes.copy()
     for action in (Pick(pane=0), Pick(pane=4), Pin(pane=2), Breed()):
-        bed.apply(action)
+        intervene(bed, action)
     children = [1, 3, 5, 6, 7]
     assert (bed.state.genes[[0, 2, 4]] == before[[0, 2, 4]]).all()
     assert set(bed.state.parents[children].ravel()) - {-1} == set(bed.state.ancestor[[0, 4]])
     assert (finish(measure_all(bed.state.genes[children], World(), 100))[:, 0] >= 40).all()
     lost = next(row for row, genes in enumerate(bed.state.ancestors.genes) if (genes == before[3]).all())
-    bed.apply(Revive(ancestors=(lost,)))
+    intervene(bed, Revive(ancestors=(lost,)))
     assert (bed.state.genes[bed.state.picked] == before[3]).all() and bed.state.picked.sum() == 1
 
 
@@ -145,10 +146,10 @@ def test_breeding_keeps_picks_and_pins_and_offers_real_plants_of_known_parents()
 )
 def test_an_impossible_action_in_the_nursery_changes_nothing(action):
     bed = engine("nursery", panes=3)
-    bed.apply(Pin(pane=0))
+    intervene(bed, Pin(pane=0))
     before = bed.digest()
     with pytest.raises(LabError):
-        bed.apply(action)
+        intervene(bed, action)
     assert bed.digest() == before
 
 

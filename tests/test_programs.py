@@ -8,11 +8,12 @@ import pytest
 from helpers import engine, shared, step
 
 import lab
-from lab.engines.contract import Input
+from lab.engines.driving import intervene
+from lab.engines.inputs import Input
 from lab.engines.programs import interpreter
 from lab.engines.programs.common import as_node
 from lab.engines.programs.formula.engine import TryFormula
-from lab.engines.programs.formula.picture import TYPED, FormulaViewport
+from lab.engines.programs.formula.frames import TYPED, FormulaViewport
 from lab.engines.programs.trading import market
 from lab.engines.programs.trading.engine import Trading, TradingSettings
 from lab.engines.programs.trail import walking
@@ -33,7 +34,7 @@ PRICES = np.array([100, 110, 99, 108.9, 119.79])
 )
 def test_typed_formulas_get_the_worked_errors(data, text, error):
     subject = engine("formula", data=data, population=16)
-    subject.apply(TryFormula(text=text))
+    intervene(subject, TryFormula(text=text))
     assert subject.frame(FormulaViewport(size=TYPED)).chosen.error == pytest.approx(error)
 
 
@@ -108,8 +109,10 @@ def plain_ant(tree, food, moves):
 
 def test_every_ant_eats_what_the_plain_one_does():
     state = step(engine("trail", population=101), 4).state
-    wanted = [plain_ant(as_node(tree, walking.SYMBOLS, walking.ARITIES), state.food, 600) for tree in state.stand.trees]
-    assert (-state.stand.scores).tolist() == wanted and len(set(wanted)) > 5
+    wanted = [
+        plain_ant(as_node(tree, walking.SYMBOLS, walking.ARITIES), state.food, 600) for tree in state.population.trees
+    ]
+    assert (-state.population.scores).tolist() == wanted and len(set(wanted)) > 5
 
 
 def test_the_worked_ants():
@@ -143,8 +146,8 @@ def test_the_worked_indicators_and_backtest():
 @pytest.mark.parametrize("strict", [False, True])
 def test_fitness_is_the_plain_profit_less_the_penalty(strict):
     subject = step(engine("trading", population=30, strict=strict), 2)
-    period, stand = subject.training, subject.state.stand
-    for tree, score in zip(stand.trees, stand.scores, strict=True):
+    period, population = subject.training, subject.state.population
+    for tree, score in zip(population.trees, population.scores, strict=True):
         held = interpreter.outputs(tree, period.columns, interpreter.arities(8), False) > 0
         held = np.append(False, held[:-1]) if strict else held
         value = np.prod((period.prices[1:] / period.prices[:-1])[held])

@@ -11,9 +11,10 @@ from helpers import cli, engine, shared, step
 import lab
 from lab.core.errors import LabError
 from lab.core.threads import finish
+from lab.engines.protocols import ending_of
 from lab.engines.train import network
+from lab.engines.train.frames import TrainViewport
 from lab.engines.train.grading import Grades
-from lab.engines.train.picture import TrainViewport
 from lab.engines.train.probabilities import Calibration
 from lab.engines.train.ridge import evidence_gradient, fit_weights
 from lab.engines.train.units import Network, Units
@@ -29,7 +30,7 @@ def written(path, **columns):
 
 def trained(path, **settings):
     training = engine("train", path, **settings)
-    while not training.ending():
+    while not ending_of(training):
         step(training)
     return training
 
@@ -80,8 +81,8 @@ def test_a_time_series_is_remarked_on_and_can_be_graded_on_later_rows(tmp_path):
     assert "optimistic" not in in_order.result()["headline"]
     assert shuffled.result()["accuracy"] > 0.8 > 0.3 > in_order.result()["accuracy"]
     assert in_order.state.folds.tolist() == (order // 75).tolist()
-    for lane in in_order._folds:
-        fit, stop, locked = (order[rows] for rows in lane.split[:3])
+    for trainer in in_order._folds:
+        fit, stop, locked = (order[rows] for rows in trainer.split[:3])
         assert fit.max() < stop.min() and stop.max() < locked.min()
     noise = np.random.default_rng(2).normal(size=300)
     assert not noted(engine("train", written(path, day=dates, level=noise)), "time series")
@@ -94,9 +95,9 @@ def test_copies_of_a_row_count_once(tmp_path, settings):
     columns = dict(zip("abcy", rng.random((4, 100))[:, originals], strict=True))
     training = trained(written(tmp_path / "thrice.csv", **columns), **settings)
     assert -0.4 < training.result()["accuracy"] < 0.1 and noted(training, "Exact copies of other rows: 200 rows of 300")
-    for lane in training._lanes:
-        assert sum(len(set(originals[rows])) for rows in lane.split[:3]) == len(
-            set(originals[np.hstack(lane.split[:3])])
+    for trainer in training._trainers:
+        assert sum(len(set(originals[rows])) for rows in trainer.split[:3]) == len(
+            set(originals[np.hstack(trainer.split[:3])])
         )
 
 
@@ -273,12 +274,12 @@ def test_a_regression_has_its_error_in_its_unit_and_says_which_inputs_matter(tmp
 def test_without_folds_the_grade_is_from_before_the_validation_rows_taught(tmp_path):
     rng = np.random.default_rng(0)
     training = trained(written(tmp_path / "noise.csv", **{name: rng.normal(size=600) for name in "abcy"}))
-    lane = training._leader()
-    variance = training.task.answers[lane.split.stop].var() / lane.preparation.outcome.deviation**2
+    trainer = training._leader()
+    variance = training.task.answers[trainer.split.stop].var() / trainer.preparation.outcome.deviation**2
     assert training.result()["accuracy"] == pytest.approx(1 - training.arrays()["grow.kept_score"] / variance)
     frame = training.frame(TrainViewport())
     drawn, held_out = frame.sample.numbers - 1, frame.sample.held_out
-    said = dict(zip(lane.split.stop, training._predicted(lane), strict=True))
+    said = dict(zip(trainer.split.stop, training._predicted(trainer), strict=True))
     assert frame.verdicts["grow"].predicted[held_out] == pytest.approx([said[row] for row in drawn[held_out]])
 
 
@@ -355,7 +356,7 @@ def test_boosting_finds_sharp_edges_and_goes_on_alike_from_any_snapshot(tmp_path
         "train", path := written(tmp_path / "board.csv", a=a, b=b, y=(a // 1 + b // 1) % 2 * 1.5 + a // 1)
     )
     snapshot = step(training, 18).snapshot()
-    while not training.ending():
+    while not ending_of(training):
         step(training)
     sizes = training.arrays()["grow.sizes"]
     assert sizes[-1, 2] < 0.95 * sizes[16, 2] and training.is_sound()

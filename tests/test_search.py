@@ -12,10 +12,12 @@ from lab.search import selection, species, variation
 from lab.search.colony import deviations, rank_weights
 from lab.search.generations import Breeding, plan
 from lab.search.methods import METHODS, make_optimizer
-from lab.search.optimizer import reason_to_end
+from lab.search.optimizer import chosen_stop_rules
 from lab.search.selection import Mating, Selection, choose, make_room, weights
 from lab.search.settings import SearchSettings
 from lab.search.space import Space, fill_normal
+from lab.search.splicing import splice
+from lab.search.stopping import why_stop
 from lab.search.swarm import next_velocity
 from lab.search.variation import Operators
 
@@ -125,12 +127,12 @@ def test_the_steady_state_spares_the_best_and_mostly_replaces_the_worst():
 
 
 def test_the_worked_crossovers():
-    exchange = compiled(variation.exchange)
+    cross = compiled(splice)
 
     def twins(a, b, first, last):
         a, b, children = np.array(a, float), np.array(b, float), np.empty((2, len(a)))
-        exchange(a, b, first, last, children[0])
-        exchange(b, a, first, last, children[1])
+        cross(a, b, first, last, children[0])
+        cross(b, a, first, last, children[1])
         return children.astype(int).tolist()
 
     assert twins(range(1, 11), range(10, 0, -1), 3, 8) == [
@@ -292,6 +294,9 @@ def test_islands_trade_their_two_best_round_the_ring_only_when_it_is_time():
 
 
 def test_the_stop_rules():
+    def reason_to_end(state, settings):
+        return why_stop(chosen_stop_rules(settings, [state]), state.progress)
+
     flat = search(lambda points: np.ones(len(points)), 6, optimizer="pso")
     assert [bool(reason_to_end(state, SearchSettings(patience=4))) for state in flat] == [False] * 4 + [True] * 2
     assert [bool(reason_to_end(state, SearchSettings(until_still=True))) for state in flat[:2]] == [False, True]

@@ -14,13 +14,13 @@ from helpers import ROOT, SQUARE_MAP
 
 import lab
 from lab.cli.commands import dispatch
+from lab.engines import descriptor
 from lab.runs.limits import Limits
 from lab.runs.setup import Setup
 from lab.studies import staleness
 from lab.studies.plan import Plan, read_plan
 from lab.studies.store import open_store
 from lab.studies.study import Study
-from lab.studies.subjects import SUBJECTS
 from lab.studies.trial import SCORE, Terms, run_batch
 
 STUDY = """
@@ -142,7 +142,7 @@ def test_the_time_to_a_target_is_exact_though_curves_are_thin():
 def test_a_baseline_keeps_its_best_and_learns_less_than_the_method(name):
     small = {"cloud": {"words": 20}, "mosaic": {"grid": 8}, "trading": {"population": 300}, "trail": {"restart": 0}}
     settings, steps = small.get(name, {}), 25
-    setups = [Setup.checked(name, settings=settings | changes) for changes in (SUBJECTS[name].baseline, {})]
+    setups = [Setup.checked(name, settings=settings | changes) for changes in (descriptor(name).study.baseline, {})]
     blind, method = run_batch(setups, Terms(Limits(steps=steps), None, ""))
     costs = blind.curve[1:, SCORE] * (-1 if blind.maximises else 1)
     assert (costs[1:] <= costs[:-1]).all() and blind.curve[-1, 1] > blind.curve[0, 1]

@@ -5,14 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lab import LabError
-from lab.engines import ENGINES, engine_class
+from lab.engines import descriptor, descriptors, engine_class
 from lab.engines.presets import built_in_presets
+from lab.engines.protocols import Searching
 from lab.runs.setup import Setup
 from lab.studies.carrying import anchored, plan_for, save_plan
 from lab.studies.plan import Plan, read_plan, shipped_studies
 from lab.studies.ranges import as_typed, typed_values, values_of
 from lab.studies.study import Study
-from lab.studies.subjects import SUBJECTS
 
 FLOCK = engine_class("flock").settings_type.declared()
 
@@ -94,14 +94,14 @@ def test_shown_values_read_back(values):
     assert typed_values(FLOCK["alignment"], as_typed(FLOCK["alignment"], values)) == values
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", descriptors())
 def test_every_preset_carries_into_a_study(name, tmp_path):
-    kind, subject = engine_class(name), SUBJECTS[name]
+    kind, subject = engine_class(name), descriptor(name).study
     assert set(subject.problem) <= set(kind.settings_type.declared())
     for preset in built_in_presets(name):
         setup = Setup.checked(name, preset=preset)
         study = Study(plan_for(setup, tmp_path))
-        assert len(study.cases) > 1 and sum(case.is_baseline for case in study.cases) == kind.is_search
+        assert len(study.cases) > 1 and sum(case.is_baseline for case in study.cases) == issubclass(kind, Searching)
         unchanged = setup.settings.model_dump(exclude={subject.usual[0], *subject.fair})
         assert unchanged.items() <= study.cases[0].setup.settings.model_dump().items()
 

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 import lab
 from lab.core.errors import LabError
-from lab.engines.contract import Input
+from lab.engines.inputs import Input
+from lab.engines.protocols import ending_of
 from lab.engines.train import network, titanic
-from lab.engines.train.picture import TrainViewport
+from lab.engines.train.frames import TrainViewport
 from lab.engines.train.preparation import Preparation
 from lab.engines.train.settings import TrainSettings
 from lab.engines.train.task import Task, built_in_table, equilateral
@@ -26,7 +27,7 @@ def on_table(table, **settings):
 
 
 def ended(training):
-    while not training.ending():
+    while not ending_of(training):
         step(training)
     return training
 
@@ -140,7 +141,7 @@ def test_a_racer_runs_as_it_would_alone():
     race = step(engine("train", optimizer="race"), 10)
     for name in ("ga", "pso", "aco"):
         assert step(engine("train", optimizer=name), 10).metrics().items() <= race.metrics().items()
-    assert race.standing().evaluations == (1000 + 10 * 997) + 11 * 30 + 12 * 30
+    assert race.progress().evaluations == (1000 + 10 * 997) + 11 * 30 + 12 * 30
 
 
 @pytest.mark.parametrize("optimizer", ["pso", "grow", "cma"])
@@ -154,7 +155,7 @@ def test_the_verdict_and_the_score_agree_with_the_plain_network(optimizer):
         == result["confusion"]
         == np.bincount(3 * species + predicted, minlength=9).reshape(3, 3).tolist()
     )
-    assert training.standing().score == pytest.approx(((outputs - np.eye(3)[species]) ** 2).mean())
+    assert training.progress().best == pytest.approx(((outputs - np.eye(3)[species]) ** 2).mean())
     setosa_corner, virginica_corner = verdict.regions[180, 20], verdict.regions[30, 160]
     assert setosa_corner & 255 > setosa_corner >> 8 & 255 and virginica_corner & 255 < virginica_corner >> 8 & 255
 

@@ -15,7 +15,7 @@ from lab.engines.programs.formula.simplify import simplified
 from lab.formats import notations
 from lab.formats.formulas import Node, parse_formula
 from lab.search import trees
-from lab.search.forest import only, planted, varied
+from lab.search.forest import only, random_trees, varied
 
 NAMES, ARITIES = [*interpreter.SYMBOLS, "x", "y"], interpreter.arities(2)
 ROWS = np.random.default_rng(0).uniform(-2, 2, (2, 40))
@@ -61,17 +61,17 @@ def test_the_interpreter_gives_the_worked_value_and_protects():
 
 @given(keys)
 def test_full_trees_are_full_and_grown_ones_stay_within_the_depth(key):
-    assert {depth for tree in nodes_of(planted(language(), 9, trees.FULL, (3, 3), key)) for depth in depths(tree)} == {
-        3
-    }
-    grown = [max(depths(tree)) for tree in nodes_of(planted(language(), 200, trees.GROW, (3, 3), key))]
+    assert {
+        depth for tree in nodes_of(random_trees(language(), 9, trees.FULL, (3, 3), key)) for depth in depths(tree)
+    } == {3}
+    grown = [max(depths(tree)) for tree in nodes_of(random_trees(language(), 200, trees.GROW, (3, 3), key))]
     assert set(grown) == {0, 1, 2, 3}
 
 
 @given(keys, st.sampled_from([trees.SUBTREE, trees.NODE, trees.WRAP, trees.LIFT]), st.booleans())
 def test_children_are_whole_trees_within_the_limits(key, kind, is_crossing):
     small = language(15, 4)
-    members = planted(small, 30, trees.RAMPED, (1, 4), key)
+    members = random_trees(small, 30, trees.RAMPED, (1, 4), key)
     before, parents = members.copy(), np.arange(30)
     births = np.column_stack([0 * parents, parents, parents[::-1] if is_crossing else 0 * parents - 1])
     children, _ = varied(members, births, small, trees.Changes(only(kind), 0.2), key)
@@ -81,7 +81,7 @@ def test_children_are_whole_trees_within_the_limits(key, kind, is_crossing):
 
 @given(keys)
 def test_an_exchange_keeps_every_node_of_both_parents(key):
-    members = planted(language(), 2, trees.FULL, (2, 2), key)
+    members = random_trees(language(), 2, trees.FULL, (2, 2), key)
     changes = trees.Changes(only(trees.COPY), exchange=True)
     children, _ = varied(members, np.array([[0, 0, 1], [1, 1, 0]]), language(), changes, key)
     assert sorted(children[:, 0].ravel()) == sorted(members[:, 0].ravel())
@@ -89,7 +89,7 @@ def test_an_exchange_keeps_every_node_of_both_parents(key):
 
 @given(keys)
 def test_the_interpreter_and_the_exports_agree_with_numpy(key):
-    for tree in planted(language(), 8, trees.RAMPED, (1, 3), key):
+    for tree in random_trees(language(), 8, trees.RAMPED, (1, 3), key):
         node = plain(as_node(tree, NAMES, ARITIES))
         wanted = answers(node, VALUES)
         # Elsewhere rounding decides the answer.
@@ -101,7 +101,9 @@ def test_the_interpreter_and_the_exports_agree_with_numpy(key):
 
 @given(keys)
 def test_simplifying_keeps_the_values(key):
-    for node in map(plain, nodes_of(planted(language(functions=[1, 2, 3, 6, 8, 9, 11]), 5, trees.RAMPED, (1, 3), key))):
+    for node in map(
+        plain, nodes_of(random_trees(language(functions=[1, 2, 3, 6, 8, 9, 11]), 5, trees.RAMPED, (1, 3), key))
+    ):
         wanted = answers(node, VALUES)
         calm = np.all([(abs(answers(each, VALUES)) < 1e3) for each in node.walk()], axis=0)
         assert answers(simplified(node), VALUES)[calm] == pytest.approx(wanted[calm], rel=1e-6, abs=1e-6)

@@ -11,9 +11,9 @@ from cases import CASES
 from helpers import ROOT, cli, cli_json, elsewhere, rewrite, save_from_elsewhere, settle, steered
 
 import lab
-from lab.engines import ENGINES, engine_class
+from lab.engines import descriptors, engine_class
 from lab.engines.flock.engine import DrawWall, Flock
-from lab.runs import maker, replay
+from lab.runs import maker, manifest, replay
 from lab.runs.lab_file import read_lab, write_lab
 from lab.runs.session import Session
 from lab.runs.setup import Setup
@@ -43,7 +43,7 @@ def offered(error):
 
 
 @pytest.mark.usefixtures("small_trials")
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", descriptors())
 def test_every_step_on_show_is_the_stored_one_whatever_this_computer_replays(name, tmp_path, monkeypatch):
     with elsewhere(name):
         session, moments = steered(name)
@@ -145,7 +145,7 @@ def test_side_by_side_only_steps_that_both_runs_hold_are_shown(tmp_path):
         assert [run.engine.digest() for run in opened.runs] == seen[opened.goal]
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", descriptors())
 def test_the_past_of_format_1_is_replayed_truly_or_refused(name):
     run = lab.load(STORED / f"format-1/{name}.lab")
     last, digest = run.steps, run.digest
@@ -171,7 +171,8 @@ def improved(monkeypatch):
     def upgrade():
         maker.this_maker.cache_clear()
         monkeypatch.setattr(Flock, "revision", 2)
-        monkeypatch.setattr(Flock, "migrate", staticmethod(migrate))
+        monkeypatch.setattr(Flock, "migrate", staticmethod(migrate), raising=False)
+        monkeypatch.setattr(manifest, "Migrating", Flock)
         monkeypatch.setattr(Flock, "metrics", lambda engine: {"x": float(engine.state.birds[0, 0])})
 
     yield upgrade
@@ -196,7 +197,7 @@ def test_a_run_of_an_older_method_opens_as_it_was_and_goes_on(teachers, improved
 
 
 def test_a_file_records_its_maker_and_one_of_a_newer_method_is_refused(tmp_path):
-    lab.start("tsp", **CASES["tsp"][0]).save(path := tmp_path / "run.lab")
+    lab.start("tsp", **CASES["tsp"].settings).save(path := tmp_path / "run.lab")
     (made_by,) = json.loads(np.load(path)["manifest.json"])["makers"]
     assert platform.machine() in made_by["processor"] and made_by["revision"] == engine_class("tsp").revision
     assert f"Nature Lab {made_by['version']}" == cli("--version").stdout.strip()

@@ -10,10 +10,12 @@ from helpers import cli, engine, shared, step
 from routes import SIX, best_gain, converged, cost, edges, fares, places, shortest, solving, table
 
 from lab.core.errors import LabError
-from lab.engines.contract import Snapshot
+from lab.engines import descriptor
+from lab.engines.driving import intervene, restore_saved, slices_of
+from lab.engines.snapshots import Snapshot
 from lab.engines.tsp import maps
 from lab.engines.tsp.actions import AddCity, DeleteCity, MoveCity, StartFrom, TakeBack, Visit
-from lab.engines.tsp.picture import RouteViewport
+from lab.engines.tsp.frames import RouteViewport
 from lab.engines.tsp.settings import SOLVERS, RouteSettings
 from lab.engines.tsp.solvers.registry import KINDS
 from lab.engines.tsp.terrain import Terrain
@@ -111,9 +113,9 @@ def test_each_solver_resumes_exactly_and_drops_steps_without_a_trace(solver):
     subject = fresh()
     for _ in range(12):
         copy, digest = fresh(), subject.digest()
-        copy.restore_saved(subject.snapshot())
-        assert {copy.digest() for _ in copy.slices()} == {digest}
-        next(subject.slices())
+        restore_saved(copy, subject.snapshot())
+        assert {copy.digest() for _ in slices_of(copy)} == {digest}
+        next(slices_of(subject))
         assert step(subject).digest() == copy.digest() != digest
 
 
@@ -208,11 +210,11 @@ def test_a_tour_is_found_in_a_sparse_graph_or_the_search_says_that_it_gave_up():
 def test_cities_come_move_and_go_while_any_solver_runs(solver):
     routes = step(solving(places(SQUARE), solver=solver, home="3"), 9)
     for edit, length in ((AddCity(x=50, y=0), 400), (MoveCity(city=5, x=0, y=50), 400), (DeleteCity(city=2), 341)):
-        routes.apply(edit)
+        intervene(routes, edit)
         assert routes.result()["length"] == length and routes.is_sound()
         assert step(routes, 3).result()["length"] == length and routes.is_sound()
     assert route(routes)[0] == 1
-    again = step(Setup("tsp", routes.settings, 0, routes.source_to_keep()).build(), 9)
+    again = step(Setup("tsp", routes.settings, 0, routes.handiwork().source).build(), 9)
     assert again.result() == routes.result()
 
 
@@ -231,7 +233,7 @@ def test_cities_come_move_and_go_while_any_solver_runs(solver):
 def test_an_impossible_edit_changes_nothing(problem, edit, cause):
     digest = (routes := step(solving(problem, home="1"))).digest()
     with pytest.raises(LabError, match=cause):
-        routes.apply(edit)
+        intervene(routes, edit)
     assert routes.digest() == digest and step(routes).is_sound()
 
 
@@ -239,7 +241,7 @@ def test_an_impossible_edit_changes_nothing(problem, edit, cause):
 def test_a_solver_builds_on_a_tour_that_it_is_given(solver):
     given = step(engine("tsp", cities=120, solver="greedy")).result()
     routes = engine("tsp", cities=120, solver=solver, first_tour="random", beta=0.0)
-    routes.apply(StartFrom(tour=given["tour"]))
+    intervene(routes, StartFrom(tour=given["tour"]))
     state = step(routes).state.solvers[solver]
     assert state.length <= given["length"] + 1e-9
     if len(state.pheromone):
@@ -252,7 +254,7 @@ def test_a_solver_builds_on_a_tour_that_it_is_given(solver):
 def test_the_users_own_tour_is_measured_as_it_grows():
     routes, lengths = solving(places(SQUARE)), []
     for action in (Visit(city=1), Visit(city=3), Visit(city=1), Visit(city=2), Visit(city=4), TakeBack(keep=2)):
-        routes.apply(action)
+        intervene(routes, action)
         lengths.append(routes.frame(RouteViewport(50, 50)).own_length)
     assert lengths == [0, 141, 141, 241, 482, 141]
 
@@ -274,7 +276,7 @@ def test_a_damaged_state_is_refused(name):
         [saved.arrays[name], np.full((1, *saved.arrays[name].shape[1:]), 77, saved.arrays[name].dtype)]
     )
     with pytest.raises(LabError, match="damaged"):
-        engine("tsp").restore_saved(Snapshot(saved.settings, saved.arrays | {name: damaged}))
+        restore_saved(engine("tsp"), Snapshot(saved.settings, saved.arrays | {name: damaged}))
 
 
 def test_a_leg_glows_with_its_pheromone_or_with_the_tours_that_share_it():
@@ -316,7 +318,7 @@ def test_exports_give_back_the_route(tmp_path):
     names = pack_names(["=HYPERLINK(1)", "Suva, Fiji", "Apia", "Zürich"])
     problem = places([[170, -10], [178.4, -18.1], [-171.8, -13.8], [175, 0]], Metric.SPHERE, packed_names=names)
     routes = step(solving(problem, home="Apia"))
-    for output in routes.outputs:
+    for output in descriptor("tsp").outputs:
         routes.write(output, tmp_path / f"route.{output[:-4]}")
     length, rows = (
         routes.result()["length"],
@@ -338,7 +340,7 @@ def test_a_tables_other_columns_go_out_with_the_route_and_the_table_is_never_ove
         text := "ID,Name,City,x,y\n7,Köln Depot,K,0,0\n8,Shop A,B,0,3\n9,Shop B,C,4,3\n", "utf-8"
     )
     routes = engine("tsp", table, home="koln")
-    routes.apply(DeleteCity(city=2))
+    intervene(routes, DeleteCity(city=2))
     routes.write("csv-out", out := tmp_path / "out.csv")
     assert out.read_text("utf-8-sig").splitlines() == [
         "stop,city,name,x,y,next,leg,total,ID,City (yours)",
@@ -354,7 +356,7 @@ def test_an_edited_map_that_is_in_no_file_is_not_named_in_a_command_or_a_script(
     session = Session(Setup.checked("tsp", settings={"cities": 9}))
     session.apply(AddCity(x=3.5, y=4))
     assert "add_city" in sharing.as_python(session.run)
-    session.begin(replace(session.run.setup, source=session.run.engine.source_to_keep()))
+    session.begin(replace(session.run.setup, source=session.run.engine.handiwork().source))
     for share in (sharing.as_command, sharing.as_python):
         with pytest.raises(LabError, match="is in no file"):
             share(session.run)

@@ -8,14 +8,16 @@ from typing import NoReturn
 
 from lab.core.errors import LabError, unknown
 from lab.core.settings import Setting
-from lab.engines import ENGINES, engine_class
+from lab.engines import descriptors, engine_class
 from lab.engines.attachments import attachments_of
+from lab.engines.catalogue import Output
 from lab.engines.presets import built_in_presets
+from lab.engines.protocols import ReadingInput
 from lab.engines.tabular import read_options_of
 from lab.runs.setup import Setup
 from lab.runs.sharing import flag
 
-USAGE = f"""\
+USAGE = """\
 Watch nature-inspired algorithms work, steer them, and use them on your own problems.
 
   nature-lab [FILE]                          the window, opening FILE in the right tab
@@ -26,7 +28,7 @@ Watch nature-inspired algorithms work, steer them, and use them on your own prob
   nature-lab study FILE.toml --out FILE.csv  many runs, compared; also --workers N or --scheduler ADDRESS
   nature-lab --fresh [FILE]                  the window, on a scratch session
 
-Engines: {", ".join(ENGINES)}. `nature-lab run ENGINE --help` lists an engine's settings."""
+Engines: {engines}. `nature-lab run ENGINE --help` lists an engine's settings."""
 
 
 class Parser(ArgumentParser):
@@ -64,11 +66,12 @@ def _help(setting: Setting) -> str:
 def engine_parser(command: str, words: list[str]) -> Parser:
     """The arguments that `run` and `show` share, for the engine that `words` starts with."""
     if not words or words[0].startswith("-"):
-        raise LabError(f"`{command}` needs an engine first: {', '.join(ENGINES)}.")
+        raise LabError(f"`{command}` needs an engine first: {', '.join(descriptors())}.")
     engine = engine_class(words[0])
-    parser = Parser(f"{command} {engine.name}", engine.__doc__, f"{'[INPUT] ' if engine.input_help else ''}[options]")
+    input_help = engine.input_help if issubclass(engine, ReadingInput) else ""
+    parser = Parser(f"{command} {engine.name}", engine.__doc__, f"{'[INPUT] ' if input_help else ''}[options]")
     parser.add_argument("engine", help=SUPPRESS)
-    parser.add_argument("input", nargs="?", metavar="INPUT", help=engine.input_help or SUPPRESS)
+    parser.add_argument("input", nargs="?", metavar="INPUT", help=input_help or SUPPRESS)
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same run (default 0)")
     parser.add_argument(
         "--preset",
@@ -105,7 +108,7 @@ def _picture_size(text: str) -> tuple[int, int]:
     return int(size[1]), int(size[2])
 
 
-def add_run_options(parser: Parser, outputs: Mapping[str, str]) -> None:
+def add_run_options(parser: Parser, outputs: Mapping[str, Output]) -> None:
     limits = parser.add_argument_group("limits (the first one reached ends the run)")
     limits.add_argument("--steps", type=int, metavar="N", help="steps to run")
     limits.add_argument("--seconds", type=float, metavar="S", help="engine time to spend")
@@ -122,8 +125,8 @@ def add_run_options(parser: Parser, outputs: Mapping[str, str]) -> None:
         "--pixels", type=_picture_size, default=(1280, 720), metavar="WxH", help="of pictures (default 1280x720)"
     )
     files.add_argument("--fps", type=int, default=25, metavar="N", help="a recording's frames a second (default 25)")
-    for output, description in outputs.items():
-        files.add_argument(f"--{output}", type=Path, dest=output, metavar="FILE", help=description)
+    for name, output in outputs.items():
+        files.add_argument(f"--{name}", type=Path, dest=name, metavar="FILE", help=output.help)
     add_overwrite(parser)
 
 

@@ -8,14 +8,14 @@ from pathlib import Path
 from lab.cli.arguments import USAGE, Parser, add_overwrite, add_read_options, add_run_options, engine_parser, setup_from
 from lab.cli.headless import BAD_INPUT, run_headless, tell
 from lab.core.errors import LabError, unknown
-from lab.engines import ENGINES, engine_class
+from lab.engines import descriptor, descriptors
 from lab.formats.destinations import Destination
 from lab.formats.files import noting_reads, replacing
 from lab.formats.options import TABLE_OPTIONS, ReadOptions
 from lab.runs.lab_file import engine_of, read_lab
 from lab.runs.outputs import Outputs
 from lab.runs.session import Session
-from lab.views.launch import launch
+from lab.views.shell.launch import launch
 
 
 def dispatch(words: list[str]) -> int:
@@ -28,7 +28,7 @@ def dispatch(words: list[str]) -> int:
         ):
             return commands[words[0]](words[1:])
         if {"-h", "--help"} & set(words):
-            print(USAGE)
+            print(USAGE.format(engines=", ".join(descriptors())))
             return 0
         if words == ["--version"]:
             print(f"Nature Lab {version('nature-lab')}")
@@ -37,7 +37,7 @@ def dispatch(words: list[str]) -> int:
         if files and not Path(files[0]).exists():
             if Path(files[0]).suffix:
                 raise LabError(f"There is no file called {files[0]}.")
-            if files[0] in ENGINES:
+            if files[0] in descriptors():
                 raise LabError(f"Say what to do with it: `nature-lab show {files[0]}` or `nature-lab run {files[0]}`.")
             raise unknown("command or file", files[0], commands)
         if len(files) > 1:
@@ -63,7 +63,7 @@ def show(words: list[str]) -> int:
 
 def run(words: list[str]) -> int:
     parser = engine_parser("run", words)
-    add_run_options(parser, engine_class(words[0]).outputs)
+    add_run_options(parser, descriptor(words[0]).outputs)
     arguments = parser.read(words)
     with noting_reads() as inputs:
         setup = setup_from(arguments)
@@ -74,12 +74,12 @@ def resume(words: list[str]) -> int:
     parser = Parser("resume", "Go on with a saved run. Limits count from where it stands.", "FILE.lab [options]")
     parser.add_argument("file", type=Path, metavar="FILE.lab", help="it changes only if --save names it")
     parser.add_argument("--function", metavar="FILE.py:FUNCTION", help="your function, if the run was made with one")
-    outputs = {name: text for engine in ENGINES for name, text in engine_class(engine).outputs.items()}
+    outputs = {name: output for each in descriptors().values() for name, output in each.outputs.items()}
     add_run_options(parser, outputs)
     arguments = parser.read(words)
     engine = engine_of(arguments.file)
     files = Outputs.resuming(arguments.file, engine)
-    for name in outputs.keys() - engine_class(engine).outputs:
+    for name in outputs.keys() - descriptor(engine).outputs:
         if getattr(arguments, name):
             raise LabError(f"--{name} does not apply to {engine}, which {arguments.file.name} holds.")
     return run_headless(files, lambda: read_lab(arguments.file).given(arguments.function), arguments)
@@ -111,7 +111,9 @@ def predict(words: list[str]) -> int:
     if is_model(arguments.file):
         predictions = read_model(arguments.file).predict(arguments.table, options)
     else:
-        predictions = Session(read_lab(arguments.file), rewindable=False).run.engine.predict(arguments.table, options)
+        predictions = (
+            Session(read_lab(arguments.file), rewindable=False).run.predictor().predict(arguments.table, options)
+        )
     tell(predictions.notes)
     if out:
         with out.writing() as path, replacing(path) as file:

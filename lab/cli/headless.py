@@ -13,13 +13,13 @@ from lab.cli.pictures import Camera
 from lab.cli.progress import progress_bar
 from lab.core.errors import LabError
 from lab.core.threads import check_threads, using_threads
-from lab.engines import engine_class
-from lab.formats.destinations import Destination
+from lab.engines import descriptor, engine_class
+from lab.formats.destinations import Destination, check_suffix
 from lab.formats.pictures import check_film
 from lab.runs.interruption import deferred_interrupt
 from lab.runs.lab_file import write_lab
 from lab.runs.limits import Limits
-from lab.runs.outputs import Outputs
+from lab.runs.outputs import Outputs, check_output, write_output
 from lab.runs.replay import Keeping
 from lab.runs.run import Run
 from lab.runs.saved import Saved
@@ -30,12 +30,13 @@ from lab.runs.warming import compile_kernels
 
 BAD_INPUT, INTERRUPTED = 2, 130
 _ITEMS_SHOWN = 8
+_SUFFIXES = {"save": ".lab", "curves": ".csv"}
 
 
 def run_headless(outputs: Outputs, start: Callable[[], Setup | Saved], arguments: Namespace) -> int:
     engine = outputs.engine
     limits = Limits(arguments.steps, arguments.seconds, arguments.evaluations, arguments.stop_at, endings=True)
-    limits.for_engine(engine_class(engine))
+    limits.check_for(engine_class(engine))
     check_threads(arguments.threads)
     files = _destinations(outputs, arguments)
     camera = _camera(engine, arguments)
@@ -64,20 +65,17 @@ def run_headless(outputs: Outputs, start: Callable[[], Setup | Saved], arguments
             else:
                 session.advance(limits, carry_on, each_step)
 
-        writers: dict[str, Callable[[Path], None]] = {
-            "save": lambda path: write_lab(path, session.capture()),
+        writers: dict[str, Callable[[Path], str | None]] = {
+            "save": partial(_save, session),
             "curves": lambda path: write_curves(path, [run.curves.until(run.steps)]),
-            **{name: partial(run.engine.write, name) for name in run.engine.outputs},
+            **{name: partial(write_output, run.engine, name) for name in descriptor(engine).outputs},
             **({"image": partial(camera.photograph, run)} if camera else {}),
         }
         for name, write in writers.items():
             if name in files:
                 with _noting_failure(failures), files[name].writing() as path:
-                    write(path)
-                    if name == "save" and "model-out" in writers and (held := run.engine.saved_with(run.setup.source)):
-                        print(f"nature-lab: Saved {path.name}. {held} Use --model-out for that.", file=sys.stderr)
-                    if name in run.engine.outputs and (held := run.engine.written_with(name)):
-                        print(f"nature-lab: Saved {path.name}. {held}", file=sys.stderr)
+                    if held := write(path):
+                        tell([f"Saved {path.name}. {held}"])
         result, remarks = run.result(), session.take_remarks()
         result["notes"] += remarks
         _report(result, as_json=arguments.json)
@@ -91,6 +89,14 @@ def tell(sentences: Iterable[str]) -> list[str]:
     for sentence in sentences:
         print(f"nature-lab: {sentence}", file=sys.stderr)
     return sentences
+
+
+def _save(session: Session, path: Path) -> str:
+    """Returns a warning if the file holds a table that `--model-out` would leave out."""
+    write_lab(path, session.capture())
+    setup = session.run.setup
+    held = setup.saved_with() if "model-out" in descriptor(setup.engine).outputs else ""
+    return f"{held} Use --model-out for that." if held else ""
 
 
 def _session(start: Setup | Saved, arguments: Namespace) -> Session:
@@ -132,18 +138,17 @@ def _recording(
 
 def _destinations(outputs: Outputs, arguments: Namespace) -> dict[str, Destination]:
     """Refuse what cannot work before the run, not after it."""
-    kind = engine_class(outputs.engine)
-    names = ("save", "image", "record", "curves", *kind.outputs)
+    own = descriptor(outputs.engine).outputs
+    names = ("save", "image", "record", "curves", *own)
     paths = {name: path for name in names if (path := getattr(arguments, name))}
     files = {name: outputs.destination(path, name, overwrite=arguments.overwrite) for name, path in paths.items()}
     if len({file.path.resolve() for file in files.values()}) < len(files):
         raise LabError("Two of the files to write have the same name.")
-    for name, suffix in (("save", ".lab"), ("curves", ".csv")):
-        if name in files and files[name].path.suffix.lower() != suffix:
-            raise LabError(f"--{name} takes a file that ends in {suffix}, not {files[name].path.name}.")
     for name, file in files.items():
-        if name in kind.outputs:
-            kind.check_output(name, file.path)
+        if name in own:
+            check_output(outputs.engine, name, file.path)
+        elif name in _SUFFIXES:
+            check_suffix(file.path, f"--{name}", _SUFFIXES[name])
         file.check()
     return files
 

@@ -10,7 +10,7 @@ from typing import Any
 from lab.formats.pictures import filming, write_png
 from lab.runs.run import Run
 from lab.runs.sharing import picture_label
-from lab.views.launch import application
+from lab.views.shell.launch import application
 
 
 class Camera:
@@ -19,8 +19,8 @@ class Camera:
         self._app = application()
         from PySide6.QtCore import QSize
 
-        from lab.views.export import studio
-        from lab.views.theme import theme
+        from lab.views.stage.export import studio
+        from lab.views.widgets.theme import theme
 
         theme.start(dark=True)
         self._shooting, self._size = studio, size

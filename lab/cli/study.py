@@ -12,7 +12,7 @@ from lab.studies.findings import Question
 from lab.studies.plan import read_plan, shipped_studies
 from lab.studies.report import write_report
 from lab.studies.results import checked, run_into, summary
-from lab.studies.running import Progress
+from lab.studies.running import Headway
 from lab.studies.study import Study
 
 
@@ -51,7 +51,7 @@ def study(words: list[str]) -> int:
     has_begun = False
     with deferred_interrupt() as interrupted, progress_bar("Study", interrupted) as carry_on:
 
-        def watch(progress: Progress) -> bool:
+        def watch(progress: Headway) -> bool:
             nonlocal has_begun
             if not (has_begun or progress.compiling or progress.checking):
                 has_begun = True

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+CLASS_INKS = ("blue", "orange", "green", "pink", "violet", "olive", "red", "faint")
+
 
 @dataclass(frozen=True)
 class Palette:
@@ -28,7 +30,7 @@ class Palette:
 
     @property
     def classes(self) -> tuple[int, ...]:
-        return *self.series, self.violet, self.olive, self.red, self.faint
+        return tuple(getattr(self, name) for name in CLASS_INKS)
 
 
 def blend(below: int, above: int, share: float) -> int:

@@ -1,5 +1,6 @@
 """What the user is told when something is wrong."""
 
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -33,3 +34,11 @@ def listing(items: Iterable[object], most: int = 8, *, quoted: bool = True) -> s
     if len(items) > most:
         words.append(f"{len(items) - len(words):,} more")
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def explain(error: Exception) -> str:
+    """What to tell the user. A fault of ours is also printed in full."""
+    if isinstance(error, LabError):
+        return str(error)
+    traceback.print_exception(error)
+    return f"This failed ({type(error).__name__}: {error}). Starting again may help."

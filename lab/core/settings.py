@@ -1,6 +1,6 @@
 """Settings are declared once; forms, flags, validation and the reference page all read the declaration."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Self
@@ -112,3 +112,17 @@ class Settings(BaseModel):
 
     def changed(self, changes: Mapping[str, object]) -> Self:
         return self.checked({**self.model_dump(), **changes})
+
+    @classmethod
+    def like(cls, name: str, **differences: Any) -> Any:
+        """Declare a field of another model as one of this model's, but for some arguments of `setting`."""
+        arguments = {key: value for key, value in vars(cls.declared()[name]).items() if key not in ("name", "kind")}
+        return setting(**arguments | differences)
+
+    @classmethod
+    def defaults(cls, names: Iterable[str]) -> dict[str, Any]:
+        return {name: cls.model_fields[name].default for name in names}
+
+    def giving_way(self, name: str, value: object) -> dict[str, object]:
+        """The further changes that an edit in the window needs, so that it is not refused."""
+        return {}

@@ -11,17 +11,23 @@ from numpy.typing import NDArray
 Arrays = dict[str, NDArray[Any]]
 
 
+def stored_as(name: str) -> dict[str, str]:
+    """The metadata of a field whose array has another name in files, digests and `arrays()`."""
+    return {"stored_as": name}
+
+
 def _leaves(state: Any, prefix: str = "") -> Iterator[tuple[str, Any, str]]:
     """The full name, owner and attribute name of each array or number."""
-    for field in fields(state):
-        value = getattr(state, field.name)
+    for each in fields(state):
+        value = getattr(state, each.name)
+        name = prefix + each.metadata.get("stored_as", each.name)
         if isinstance(value, dict):
             for key, part in value.items():
                 yield from _leaves(part, f"{prefix}{key}.")
         elif is_dataclass(value):
-            yield from _leaves(value, f"{prefix}{field.name}.")
+            yield from _leaves(value, f"{name}.")
         else:
-            yield prefix + field.name, state, field.name
+            yield name, state, each.name
 
 
 def as_arrays(state: object) -> Arrays:

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from lab.core.kernels import inlined, kernel
+from lab.core.machine.kernels import inlined, kernel
 
 
 def generator(seed: int, *path: int) -> np.random.Generator:

@@ -1,38 +1,60 @@
-"""The experiments, by name. Each is imported on first use."""
+"""The experiments, by name. Listing them imports no engine."""
 
+from functools import cache
+from importlib import import_module
+from importlib.metadata import entry_points
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from lab.core.errors import unknown
+from lab.core.errors import LabError, unknown
+from lab.engines.catalogue import Descriptor
 
 if TYPE_CHECKING:
     from lab.engines.contract import AnyEngine
 
-ENGINES = {
-    "flock": "lab.engines.flock.engine:Flock",
-    "foraging": "lab.engines.foraging.engine:Foraging",
-    "tsp": "lab.engines.tsp.engine:Routes",
-    "life": "lab.engines.life.engine:Life",
-    "elementary": "lab.engines.elementary.engine:Elementary",
-    "multiverse": "lab.engines.merge.multiverse:Multiverse",
-    "universe": "lab.engines.merge.universe:Universe",
-    "rules": "lab.engines.merge.evolution:Evolution",
-    "plant": "lab.engines.plant.single:PlantBox",
-    "garden": "lab.engines.plant.garden:Garden",
-    "nursery": "lab.engines.plant.nursery:Nursery",
-    "formula": "lab.engines.programs.formula.engine:Formulas",
-    "trail": "lab.engines.programs.trail.engine:Trail",
-    "trading": "lab.engines.programs.trading.engine:Trading",
-    "cloud": "lab.engines.art.cloud:TagCloud",
-    "mosaic": "lab.engines.art.mosaic:Mosaic",
-    "train": "lab.engines.train.engine:Training",
-    "optimize": "lab.engines.optimize.engine:Optimization",
-    "lesson": "lab.engines.lesson.engine:Lesson",
-}
+# Another package adds an experiment with an entry point in this group: NAME = "module:DESCRIPTOR".
+ENTRY_POINTS = "nature_lab.experiments"
+
+
+@cache
+def _built_in() -> dict[str, Descriptor]:
+    packages = [file.parent.name for folder in __path__ for file in Path(folder).glob("*/experiment.py")]
+    modules = [import_module(f"{__name__}.{package}.experiment") for package in packages]
+    return {each.name: each for module in modules for each in vars(module).values() if isinstance(each, Descriptor)}
+
+
+@cache
+def _installed() -> dict[str, Descriptor | str]:
+    """One that cannot be loaded has the reason in its place, and holds up no other."""
+    found: dict[str, Descriptor | str] = {}
+    for entry in entry_points(group=ENTRY_POINTS):
+        try:
+            loaded = entry.load()
+        except Exception as error:
+            found[entry.name] = f"{type(error).__name__}: {error}"
+            continue
+        is_fit = isinstance(loaded, Descriptor) and loaded.name == entry.name and entry.name.isidentifier()
+        found[entry.name] = loaded if is_fit else f"{entry.value} is no Descriptor with that one word as its name"
+    return found
+
+
+@cache
+def descriptors() -> dict[str, Descriptor]:
+    """In the order of the tabs."""
+    found = [each for each in (_installed() | _built_in()).values() if isinstance(each, Descriptor)]
+    return {each.name: each for each in sorted(found, key=lambda each: (each.order, each.name))}
+
+
+def descriptor(name: str) -> Descriptor:
+    found = _built_in().get(name) or _installed().get(name)
+    if found is None:
+        raise unknown("engine", name, descriptors())
+    if isinstance(found, str):
+        raise LabError(f"The installed experiment {name} cannot be loaded ({found}).")
+    return found
 
 
 def engine_class(name: str) -> "type[AnyEngine]":
-    if name not in ENGINES:
-        raise unknown("engine", name, ENGINES)
-    found: type[AnyEngine] = resolve_name(ENGINES[name])
+    found: type[AnyEngine] = resolve_name(descriptor(name).engine)
     return found

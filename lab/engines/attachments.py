@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from lab.core.state import Arrays
-from lab.engines.contract import Input
+from lab.engines.inputs import Input
 
 
 class Attaching(ABC):

@@ -1,4 +1,4 @@
-"""Named starting points: those in `resources/presets`, and the user's own, one file each."""
+"""Named starting points: those that come with an experiment, and the user's own, one file each."""
 
 import hashlib
 import tomllib
@@ -11,8 +11,9 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from lab.core.errors import LabError, unknown
-from lab.core.resources import home, resource_text
+from lab.core.resources import home
 from lab.core.settings import Settings
+from lab.engines import descriptor
 from lab.formats.files import make_folder, read_bytes, write_text
 from lab.formats.recycling import discard, discarded
 
@@ -32,7 +33,7 @@ class Preset(BaseModel, defer_build=True):
 @cache
 def built_in_presets(engine: str) -> dict[str, Preset]:
     """The first is the one that the engine's tab opens on."""
-    return {name: Preset(**table) for name, table in tomllib.loads(resource_text(f"presets/{engine}.toml")).items()}
+    return {name: Preset(**table) for name, table in tomllib.loads(descriptor(engine).presets).items()}
 
 
 def _file(engine: str, title: str) -> Path:

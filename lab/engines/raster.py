@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Image
-from lab.core.kernels import inlined, kernel
+from lab.core.machine.kernels import inlined, kernel
 
 
 @inlined

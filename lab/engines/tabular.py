@@ -1,18 +1,19 @@
 """Engines that read tables. The options that settle a reading are no settings: they decide what the input is."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from lab.engines.contract import Input
+from lab.engines.inputs import Input
+from lab.engines.protocols import ReadingInput
 from lab.formats.options import AS_FOUND, ReadOptions
 
 if TYPE_CHECKING:
     from lab.formats.datasets import Table
 
 
-class Tabular(ABC):
+class Tabular(ReadingInput):
     # The help for each option that it takes.
     read_options: ClassVar[Mapping[str, str]]
 

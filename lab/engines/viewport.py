@@ -46,6 +46,7 @@ class Viewport:
     moving: bool = False
     zoom: float = 1.0
     centre: tuple[float, float] | None = None
+    fills: bool = False
 
     @property
     def memory(self) -> int:
@@ -53,8 +54,9 @@ class Viewport:
         return 0
 
     def camera(self, bounds: Bounds) -> Camera:
-        """At zoom 1 the bounds just fit."""
-        scale = self.zoom * min(self.width / bounds.width, self.height / bounds.height)
+        """At zoom 1 the bounds just fit or, if the picture `fills` its room, just cover it."""
+        scales = self.width / bounds.width, self.height / bounds.height
+        scale = max(scales) if self.fills and self.zoom == 1 else self.zoom * min(scales)
         x, y = self.centre or (bounds.left + bounds.width / 2, bounds.top + bounds.height / 2)
         return Camera(x - self.width / 2 / scale, y - self.height / 2 / scale, scale)
 

@@ -94,6 +94,6 @@ def is_among(path: Path, files: Collection[Path]) -> bool:
     return path.exists() and any(os.path.exists(each) and each.samefile(path) for each in files)  # noqa: PTH110
 
 
-def check_suffix(path: Path, suffix: str, what: str) -> None:
-    if path.suffix.lower() != suffix:
-        raise LabError(f"The name of {what} ends in {suffix}; {path.name} does not.")
+def check_suffix(path: Path, what: str, *suffixes: str) -> None:
+    if suffixes and not path.name.lower().endswith(suffixes):
+        raise LabError(f"{what} takes a file that ends in {' or '.join(suffixes)}, not {path.name}.")

@@ -136,13 +136,7 @@ def as_words(pixels: Bytes3 | Bytes4) -> Image:
     return words.view(np.uint32)[..., 0]
 
 
-def check_photo_name(path: Path) -> None:
-    if path.suffix.lower() not in SUFFIXES[:3]:
-        raise LabError(f"The picture is written as .png or .jpg, not {path.name}.")
-
-
 def write_photo(path: Path, image: Image) -> None:
-    check_photo_name(path)
     picture = PIL.Image.frombytes("RGB", image.shape[::-1], image.data, "raw", "BGRX")
     with replacing(path) as file:
         picture.save(file, "PNG" if path.suffix.lower() == ".png" else "JPEG", compress_level=2, quality=92)

@@ -3,7 +3,7 @@
 import json
 
 from lab.core.counts import short_count
-from lab.engines import engine_class
+from lab.engines import descriptor
 from lab.runs.setup import Setup
 from lab.runs.timeline import Timeline
 
@@ -13,12 +13,12 @@ _NAMED_DIFFERENCES = 3
 def differences(setup: Setup, other: Setup) -> list[str]:
     """How a set-up differs from another, in the form's words."""
     found = [f"seed {setup.seed}"] if setup.seed != other.seed else []
-    engine = engine_class(setup.engine)
+    rules = descriptor(setup.engine).restarts
     # These mean nothing beside an input, or beside another one.
-    moot = set(engine.replaced_by_input if setup.source else ())
+    moot = set(rules.replaced_by_input if setup.source else ())
     if setup.source != other.source:
         found.append(setup.source.name if setup.source else "no input file")
-        moot.update(engine.tied_to_input)
+        moot.update(rules.tied_to_input)
     for name, setting in setup.settings.declared().items():
         if (value := getattr(setup.settings, name)) != getattr(other.settings, name) and name not in moot:
             found.append(f"{setting.label} {setting.text(value)}")

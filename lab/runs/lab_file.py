@@ -11,7 +11,11 @@ from numpy.typing import NDArray
 
 from lab.core.errors import LabError
 from lab.engines import engine_class
-from lab.engines.contract import AnyEngine, Input, Snapshot, Stored
+from lab.engines.contract import AnyEngine
+from lab.engines.inputs import Input
+from lab.engines.interventions import parse_intervention
+from lab.engines.protocols import ReadingInput, Stored
+from lab.engines.snapshots import Snapshot
 from lab.formats.archive import Archive, open_archive, write_archive
 from lab.formats.options import ReadOptions
 from lab.runs.curves import MAX_ROWS, Curves
@@ -51,7 +55,9 @@ def extend_journal(timeline: Timeline, text: bytes) -> None:
         if not (journal[-1].step if journal else 0) <= line.step <= timeline.end:
             raise LabError("its interventions are out of order, so it is damaged.")
         if is_current:
-            journal.append(Entry.of(line.step, engine.intervention(line.action, line.details)))
+            journal.append(
+                Entry.of(line.step, parse_intervention(engine.name, engine.interventions, line.action, line.details))
+            )
         else:
             journal.append(Entry(line.step, line.action, json.dumps(line.details, separators=(",", ":"))))
 
@@ -181,7 +187,7 @@ class _Reader:
                 notes=tuple(described.notes),
                 options=ReadOptions.checked(described.options),
             )
-            if not self._engine.accepts(source):
+            if not (issubclass(self._engine, ReadingInput) and self._engine.accepts(source)):
                 raise LabError("its input is missing or damaged.")
             self._sources[record.input] = source
         settings = self._engine.settings_type.checked(stored.settings)

@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 from numbers import Integral, Real
 
 from lab.core.errors import LabError
+from lab.engines import descriptor
 from lab.engines.contract import MAX_STEPS, AnyEngine
+from lab.engines.protocols import Searching, ending_of, progress_of
+from lab.search.stopping import Target
 
 
 @dataclass(frozen=True)
@@ -16,8 +19,7 @@ class Limits:
     seconds: float | None = None
     evaluations: int | None = None
     stop_at: float | None = None
-    convergence: bool = False
-    # Whether the engine's own `ending` counts. It must not cut a replay short.
+    # Whether the engine's own stop rules count. They must not cut a replay short.
     endings: bool = False
 
     def __post_init__(self) -> None:
@@ -30,40 +32,43 @@ class Limits:
         if self.stop_at is not None and not (isinstance(self.stop_at, Real) and math.isfinite(self.stop_at)):
             raise LabError(f"The score to stop at must be a finite number, not {self.stop_at!r}.")
 
-    def for_engine(self, engine: type[AnyEngine] | AnyEngine) -> "Limits":
-        """These limits or, if none of them is sure to end the run, the engine's own as well."""
-        if not engine.is_search and (self.evaluations is not None or self.stop_at is not None):
+    def check_for(self, engine: type[AnyEngine]) -> None:
+        if not issubclass(engine, Searching) and (self.evaluations is not None or self.stop_at is not None):
             raise LabError(f"{engine.name} is not a search, so it has no score or evaluations. Limit steps or seconds.")
-        if (self.steps, self.seconds, self.evaluations) != (None, None, None):
-            return self
-        target = engine.default_target if self.stop_at is None else self.stop_at
-        return replace(self, steps=engine.default_steps, stop_at=target, convergence=True, endings=True)
 
 
 class Finish:
-    """Watches one run approach its limits."""
+    """Watches one run approach its limits. If none of them is sure to end it, the engine's usual ones count too."""
 
     def __init__(self, limits: Limits, engine: AnyEngine, seconds: float) -> None:
-        self._limits = limits.for_engine(engine)
-        standing = engine.standing()
-        self._steps, self._seconds, self._evaluations = 0, 0.0, 0
-        if engine.steps:  # otherwise the set-up, which scores the first population, counts too
-            self._steps, self._seconds = engine.steps, seconds
-            self._evaluations = standing.evaluations if standing else 0
+        limits.check_for(type(engine))
+        self._engine = engine
+        self._is_usual = (limits.steps, limits.seconds, limits.evaluations) == (None, None, None)
+        if self._is_usual:
+            limits = replace(limits, steps=descriptor(engine.name).usual_steps, endings=True)
+        self._limits = limits
+        self._target: Target | None = None
+        if isinstance(engine, Searching):
+            score = engine.usual_target if self._is_usual and limits.stop_at is None else limits.stop_at
+            self._target = None if score is None else Target(score, engine.maximises)
+        # At step 0 the set-up, which scores the first population, counts too.
+        self._first_step = engine.steps
+        self._first_second = seconds if engine.steps else 0.0
+        self._first_evaluation = progress_of(engine).evaluations if engine.steps else 0
 
-    def steps_left(self, engine: AnyEngine) -> int | None:
-        return None if self._limits.steps is None else int(self._limits.steps) + self._steps - engine.steps
+    @property
+    def steps_left(self) -> int | None:
+        return None if self._limits.steps is None else int(self._limits.steps) + self._first_step - self._engine.steps
 
-    def progress(self, engine: AnyEngine, seconds: float) -> float:
+    def share_done(self, seconds: float) -> float:
         """From 0 to 1, which means stop."""
-        limits, standing = self._limits, engine.standing()
-        spent = [(engine.steps - self._steps, limits.steps), (seconds - self._seconds, limits.seconds)]
-        if engine.steps > self._steps and (
-            (limits.convergence and engine.has_converged()) or (limits.endings and engine.ending())
-        ):
+        engine, limits = self._engine, self._limits
+        if limits.endings and engine.steps > self._first_step and ending_of(engine, with_usual=self._is_usual):
             return 1.0
-        if standing:
-            if limits.stop_at is not None and (limits.stop_at - standing.score) * (-1 if engine.maximises else 1) >= 0:
+        spent = [(engine.steps - self._first_step, limits.steps), (seconds - self._first_second, limits.seconds)]
+        if self._target or limits.evaluations is not None:
+            progress = progress_of(engine)
+            if self._target and self._target.reason(progress):
                 return 1.0
-            spent.append((standing.evaluations - self._evaluations, limits.evaluations))
+            spent.append((progress.evaluations - self._first_evaluation, limits.evaluations))
         return max(min(used / limit, 0.999) if used < limit else 1.0 for used, limit in spent if limit is not None)

@@ -4,7 +4,7 @@ from functools import cache
 
 from pydantic import BaseModel, Field
 
-from lab.core.computer import lab_version, libraries, processor
+from lab.core.machine.computer import lab_version, libraries, processor
 from lab.engines import engine_class
 
 

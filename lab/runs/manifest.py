@@ -6,7 +6,8 @@ from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, Positiv
 
 from lab.core.errors import LabError
 from lab.engines import engine_class
-from lab.engines.contract import MAX_STEPS, AnyEngine, Stored
+from lab.engines.contract import MAX_STEPS, AnyEngine
+from lab.engines.protocols import Migrating, Stored
 from lab.formats.archive import Archive
 from lab.runs.maker import FORMAT_1_MAKER, Maker
 from lab.runs.saved import MAX_PROOFS
@@ -40,7 +41,7 @@ class Header(_Model):
 def up_to_date(engine: type[AnyEngine], stored: Stored, revision: int) -> Stored:
     if revision > engine.revision:
         raise LabError(f"it is from a newer Nature Lab, in which {engine.name} has changed. Please upgrade.")
-    return engine.migrate(stored, revision) if revision < engine.revision else stored
+    return engine.migrate(stored, revision) if revision < engine.revision and issubclass(engine, Migrating) else stored
 
 
 class JournalLine(_Model):

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from lab.core.errors import LabError
-from lab.formats.destinations import Destination, is_among
+from lab.core.errors import LabError, unknown
+from lab.engines import descriptor
+from lab.engines.contract import AnyEngine
+from lab.engines.protocols import Exporting
+from lab.formats.destinations import Destination, check_suffix, is_among
 from lab.runs.lab_file import manifest_of
 
 
@@ -39,3 +42,18 @@ class Outputs:
         except LabError:
             return False
         return self.engine in ("", manifest.engine) and not manifest.view
+
+
+def check_output(engine: str, output: str, path: Path) -> None:
+    """Refuse one of an engine's own files before the run, and not after it."""
+    outputs = descriptor(engine).outputs
+    if output not in outputs:
+        raise unknown(f"{engine} output", output, outputs)
+    check_suffix(path, f"--{output}", *outputs[output].suffixes)
+
+
+def write_output(engine: AnyEngine, output: str, path: Path) -> str:
+    """Returns what the user should know that the file holds, before handing it on."""
+    check_output(engine.name, output, path)
+    assert isinstance(engine, Exporting)
+    return engine.write(output, path) or ""

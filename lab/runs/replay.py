@@ -5,9 +5,10 @@ from time import perf_counter
 from typing import Literal
 
 from lab.core.errors import LabError
-from lab.core.kernels import load_kernels
+from lab.core.machine.kernels import load_kernels
 from lab.engines import engine_class
 from lab.engines.contract import MAX_STEPS
+from lab.engines.driving import intervene, slices_of
 from lab.runs.budget import budget
 from lab.runs.curves import Curves
 from lab.runs.setup import Setup
@@ -82,7 +83,7 @@ class Replay:
             if entry.step > self.steps:
                 most = min(most, entry.step - self.steps)
         clocks, before, began = self._clocks, self.seconds, perf_counter()
-        for racer in self.engine.slices(most):
+        for racer in slices_of(self.engine, most):
             spent = perf_counter() - began
             clocks["seconds"] += spent
             if racer:
@@ -122,7 +123,7 @@ class Replay:
 
     def _apply_next(self) -> None:
         self._entries += 1
-        self.engine.apply(self.timeline.journal[self._entries - 1].intervention(self.setup.engine))
+        intervene(self.engine, self.timeline.journal[self._entries - 1].intervention(self.setup.engine))
 
     def checkpoint(self) -> Checkpoint:
         began = perf_counter()

@@ -6,7 +6,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from lab.core.errors import LabError
-from lab.engines.contract import MAX_STEPS, Intervention
+from lab.engines.contract import MAX_STEPS
+from lab.engines.driving import intervene, stride_of
+from lab.engines.interventions import Intervention
+from lab.engines.protocols import Handiwork, Handmade, Predicting, Searching
 from lab.runs.budget import budget
 from lab.runs.limits import Finish, Limits
 from lab.runs.maker import why_replay_differs
@@ -48,6 +51,14 @@ class Run(Replay):
     def present_setup(self) -> Setup:
         """The set-up with the live settings as they now are."""
         return replace(self.setup, settings=self.engine.settings)
+
+    def handiwork(self) -> Handiwork:
+        return self.engine.handiwork() if isinstance(self.engine, Handmade) else Handiwork()
+
+    def predictor(self) -> Predicting:
+        if not isinstance(self.engine, Predicting):
+            raise LabError(f"{self.setup.engine} trains no model, so it cannot predict.")
+        return self.engine
 
     @property
     def checked_to(self) -> int | None:
@@ -167,7 +178,7 @@ class Run(Replay):
         """If that was done in the past, the run goes on in a new timeline, and the one left behind is returned."""
         if self._entries >= MAX_ENTRIES:
             raise LabError(f"A run holds up to {MAX_ENTRIES:,} interventions. Save it and start another.")
-        intervention = self.engine.apply(intervention)
+        intervention = intervene(self.engine, intervention)
         left = self.timeline if self.steps < self.timeline.end else None
         if left:
             self.timeline = left.branch(self.steps)
@@ -184,11 +195,11 @@ class Run(Replay):
     ) -> None:
         """Step until a limit is reached, or until `carry_on` says no. With `each_step`, go by the engine's stride."""
         finish = Finish(limits, self.engine, self.seconds)
-        is_short, reach = (finish.steps_left(self.engine) or MAX_STEPS) <= _FEW_STEPS, 1
-        while (progress := finish.progress(self.engine, self.seconds)) < 1:
-            left, before = finish.steps_left(self.engine) or _LONGEST_TIMED_LEAP, self.seconds
+        is_short, reach = (finish.steps_left or MAX_STEPS) <= _FEW_STEPS, 1
+        while (progress := finish.share_done(self.seconds)) < 1:
+            left, before = finish.steps_left or _LONGEST_TIMED_LEAP, self.seconds
             if each_step:
-                work = self._travel(self.steps + min(left, self.engine.stride))
+                work = self._travel(self.steps + min(left, stride_of(self.engine)))
             else:
                 work = self.slices(1 if is_short else left if limits.seconds is None else min(left, reach))
             for _ in work:
@@ -199,15 +210,18 @@ class Run(Replay):
                 each_step()
 
     def result(self) -> dict[str, Any]:
-        engine, standing = self.engine, self.engine.standing()
-        score = standing.score if standing and math.isfinite(standing.score) else None
+        engine = self.engine
+        searched = {}
+        if isinstance(engine, Searching):
+            best, evaluations, _ = engine.progress()
+            searched = {"score": best if math.isfinite(best) else None, "evaluations": evaluations}
         return {
             "engine": engine.name,
             "seed": engine.seed,
             "steps": engine.steps,
             "seconds": self.seconds,
             "digest": engine.digest(),
-            **({"score": score, "evaluations": standing.evaluations} if standing else {}),
+            **searched,
             **engine.result(),
             "notes": self.notes(),
         }

@@ -7,7 +7,8 @@ from time import monotonic
 from typing import Any
 
 from lab.core.errors import LabError
-from lab.engines.contract import Intervention
+from lab.engines.driving import planned, stride_of
+from lab.engines.interventions import Intervention
 from lab.runs.budget import budget
 from lab.runs.limits import Limits
 from lab.runs.replay import Keeping
@@ -91,7 +92,7 @@ class Session:
         """One step or leap towards the goal or, once there, one stride on, or all the way `until` a later step."""
         if self.settled:
             # A long way is cut into leaps of a power of two, enough of them to draw its curves.
-            most = 2 ** max((until - self.goal).bit_length() - 7, 0) if until else self.run.engine.stride
+            most = 2 ** max((until - self.goal).bit_length() - 7, 0) if until else stride_of(self.run.engine)
             until = until or self.goal + most
             for run in self.runs:
                 while run.steps < until:
@@ -168,13 +169,14 @@ class Session:
 
     def plan_and_apply(self, intervention: Intervention) -> Iterator[None]:
         """`apply`, in slices."""
-        self.apply((yield from self.run.engine.plan(intervention)))
+        self.apply((yield from planned(self.run.engine, intervention)))
 
-    def begin(self, setup: Setup, carried: tuple[type[Intervention], ...] = ()) -> None:
-        """Interventions of the `carried` kinds are made again, at step 0."""
-        run, old, kinds = Run(setup, keeps=self._keeps), self.run.timeline, {each.kind() for each in carried}
+    def begin(self, setup: Setup, redone: Collection[str] = ()) -> None:
+        """Interventions of the `redone` kinds are made again, at step 0."""
+        run = Run(setup, keeps=self._keeps)
+        old = self.run.timeline
         for entry in old.journal[: old.entries_by(self.run.steps)]:
-            if entry.kind in kinds:
+            if entry.kind in redone:
                 run.apply(entry.intervention(setup.engine))
         self._move("reset" if setup == self.run.present_setup() else "new run", run, 0)
 

@@ -10,10 +10,12 @@ from typing import Any
 from lab.core.errors import LabError
 from lab.core.notes import taking_notes
 from lab.core.settings import Settings
-from lab.engines import engine_class
+from lab.engines import descriptor, engine_class
 from lab.engines.attachments import Attaching, attachments_of
-from lab.engines.contract import AnyEngine, Input
+from lab.engines.contract import AnyEngine
+from lab.engines.inputs import Input
 from lab.engines.presets import preset_settings
+from lab.engines.protocols import Calling, ReadingInput
 from lab.engines.tabular import Tabular, read_options_of
 from lab.formats.files import note_read
 from lab.formats.options import AS_FOUND, ReadOptions
@@ -24,7 +26,11 @@ MAX_SEED = 2**31 - 1
 def read_input(engine: str, source: str | PathLike[str] | Callable[..., Any], options: ReadOptions = AS_FOUND) -> Input:
     kind = engine_class(engine)
     if callable(source):
+        if not issubclass(kind, Calling):
+            raise LabError(f"{engine} takes no function.")
         return kind.from_function(source)
+    if not issubclass(kind, ReadingInput):
+        raise LabError(f"{engine} takes no input file.")
     read = kind.read(fspath(source), options) if issubclass(kind, Tabular) else kind.read(fspath(source))
     for file in read.files:
         note_read(file)
@@ -60,7 +66,7 @@ class Setup:
         options = ReadOptions.checked({name: settings.pop(name) for name in read_options_of(kind) if name in settings})
         with taking_notes() as notes:
             chosen = kind.settings_type.checked({**preset_settings(engine, preset), **settings})
-        for name in kind.replaced_by_input if source is not None else ():
+        for name in descriptor(engine).restarts.replaced_by_input if source is not None else ():
             if name in settings:
                 notes.append(f"{name} has no effect, because the input decides that.")
         read = None if source is None else read_input(engine, source, options)
@@ -76,6 +82,12 @@ class Setup:
     @property
     def all_notes(self) -> list[str]:
         return [*self.notes, *(self.source.notes if self.source else ())]
+
+    def saved_with(self) -> str:
+        """What the user should know that a saved run holds, before handing it on."""
+        kind = engine_class(self.engine)
+        is_own = self.source is not None and not self.source.built_in
+        return kind.saved_with(self.source) if self.source and is_own and issubclass(kind, ReadingInput) else ""
 
     def build(self) -> AnyEngine:
         return engine_class(self.engine)(self.settings, int(self.seed), self.source)

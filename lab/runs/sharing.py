@@ -11,9 +11,11 @@ from typing import Annotated, Any
 from pydantic import Field, PositiveInt, ValidationError
 
 from lab.core.errors import LabError
-from lab.engines import engine_class
+from lab.engines import descriptor, engine_class
 from lab.engines.attachments import attached_paths, attachments_of
-from lab.engines.contract import Adjust, Input, Stored
+from lab.engines.inputs import Input
+from lab.engines.interventions import Adjust
+from lab.engines.protocols import Stored
 from lab.formats.files import naming
 from lab.formats.pictures import read_png_label
 from lab.formats.tables import write_csv
@@ -21,10 +23,7 @@ from lab.runs.curves import Curves
 from lab.runs.maker import this_maker
 from lab.runs.manifest import FORMAT, VERSION, Header, up_to_date
 from lab.runs.run import Run
-from lab.runs.setup import Setup
-
-# These go back to their defaults with another input, and yet say nothing of it.
-_OF_METHOD = {"rule", "stride"}
+from lab.runs.setup import Setup, read_input
 
 
 class _Label(Header):
@@ -54,7 +53,9 @@ def repeats_here(run: Run) -> bool:
 
 def shared_setup(run: Run) -> Setup:
     """The set-up that comes closest to the run as it now is, without its interventions."""
-    return replace(run.setup, settings=run.engine.settings_to_share()) if was_steered(run) else run.setup
+    if not was_steered(run):
+        return run.setup
+    return replace(run.setup, settings=run.engine.settings.changed(run.handiwork().settings))
 
 
 def _unusual(setup: Setup) -> dict[str, Any]:
@@ -131,9 +132,9 @@ def as_python(run: Run) -> str:
 
 def private_settings(engine: str) -> set[str]:
     """Those that can repeat a word or a figure of the user's input, such as a column or the home city."""
-    kind = engine_class(engine)
-    declared = kind.settings_type.declared()
-    return {name for name in kind.tied_to_input if not declared[name].choices} - _OF_METHOD
+    rules = descriptor(engine).restarts
+    declared = engine_class(engine).settings_type.declared()
+    return {name for name in rules.tied_to_input if not declared[name].choices}.difference(rules.public)
 
 
 def picture_label(run: Run) -> str:
@@ -167,7 +168,7 @@ def setup_in_picture(path: Path) -> tuple[Setup, bool]:
             raise damaged from None
         kind = engine_class(label.engine)
         # A label names settings and built-in data, and never a file to read.
-        source = kind.read(label.built_in) if label.built_in else None
+        source = read_input(label.engine, label.built_in) if label.built_in else None
         if source and not source.built_in:
             raise damaged
         settings = kind.settings_type.checked(up_to_date(kind, Stored(label.settings), label.revision).settings)

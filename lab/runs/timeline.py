@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from lab.core.state import digest
 from lab.engines import engine_class
-from lab.engines.contract import Intervention, Snapshot
+from lab.engines.driving import restore_saved
+from lab.engines.interventions import Intervention, parse_intervention
+from lab.engines.snapshots import Snapshot
 from lab.runs.curves import Curves
 from lab.runs.maker import Maker, this_maker
 from lab.runs.setup import Setup
@@ -34,7 +36,7 @@ class Entry(NamedTuple):
         return cls(step, intervention.kind(), intervention.model_dump_json())
 
     def intervention(self, engine: str) -> Intervention:
-        return engine_class(engine).intervention(self.kind, json.loads(self.details))
+        return parse_intervention(engine, engine_class(engine).interventions, self.kind, json.loads(self.details))
 
 
 class Proof(NamedTuple):
@@ -62,7 +64,7 @@ class Checkpoint:
     def vet(self, setup: Setup) -> None:
         """Refuse a state from a file that cannot occur, before any kernel sees it."""
         if self.snapshot and not self.is_vetted:
-            setup.build().restore_saved(self.snapshot)
+            restore_saved(setup.build(), self.snapshot)
             self.is_vetted = True
 
     @cached_property

@@ -3,8 +3,8 @@
 import time
 from contextlib import closing
 
-from lab.core.compiling import Compiler
-from lab.core.kernels import kernel_modules
+from lab.core.machine.compiling import Compiler
+from lab.core.machine.kernels import kernel_modules
 from lab.engines import engine_class
 from lab.runs.run import CarryOn
 

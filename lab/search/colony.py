@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2
-from lab.core.kernels import kernel, lean
+from lab.core.machine.kernels import kernel, lean
 from lab.core.streams import derive, uniform
 from lab.core.threads import sliced
 from lab.search.optimizer import Changes, Optimizer, Population, Tally
@@ -77,7 +77,7 @@ class AntColony(Optimizer[Population]):
         scores = yield from tally.score(ants)
         return self._archive(np.concatenate([archive, ants]), np.concatenate([state.scores, scores]))
 
-    def welcome(self, state: Population, neighbour: Population) -> Population:
-        state = super().welcome(state, neighbour)
-        archive = self._archive(state.members, state.scores)
-        return replace(state, members=archive["members"], scores=archive["scores"])
+    def migrate(self, state: Population, neighbour: Population) -> Population:
+        state = super().migrate(state, neighbour)
+        order = state.scores.argsort(kind="stable")
+        return replace(state, members=state.members[order], scores=state.scores[order])

@@ -1,7 +1,7 @@
 """Genetic programming's loop, as the books have it. Lower scores are better."""
 
 from collections.abc import Generator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,15 @@ from lab.core.state import within
 from lab.core.streams import generator, subkey
 from lab.core.threads import spread
 from lab.search import trees
-from lab.search.blind import blind_setting, redrawn
-from lab.search.generations import Breeding, Scorer, generation, on_islands, speciate
+from lab.search.generations import Breeding, Scorer, generation, speciate
+from lab.search.genetic_settings import genetic
+from lab.search.islands import on_islands
+from lab.search.random_search import random_search_setting, redrawn
 from lab.search.selection import METHODS, Mating, Selection
-from lab.search.species import MAX_MEMBERS
+from lab.search.species import BY_DISTANCE, MAX_MEMBERS
 from lab.search.trees import Language
 
-_SPECIES, _MIGRATION = 30, 20
+_SPECIES = 30
 
 
 def _book(default: Any, label: str, help: str, when: Any = None, **details: Any) -> Any:
@@ -28,7 +30,8 @@ def _book(default: Any, label: str, help: str, when: Any = None, **details: Any)
     )
 
 
-_BY_GENERATIONS = {"selection": tuple(METHODS)}
+_BOOK = {"method": ("book",)}
+_BY_GENERATIONS = {**_BOOK, "selection": tuple(METHODS)}
 
 
 class TreeSettings(Settings):
@@ -37,14 +40,7 @@ class TreeSettings(Settings):
     method: str = setting("book", "Method", choices={"book": "The books'"}, help="How programs are searched for")
     population: int = setting(1000, "Population", low=4, high=10_000, help="How many trees there are")
     size_limit: int = setting(50, "Size limit", low=3, high=200, folded=True, help="The most nodes in a tree")
-    selection: str = _book(
-        "tournament",
-        "Selection",
-        "How parents are chosen",
-        choices=METHODS | {"four": "Four-tournament"},
-        live=True,
-        folded=False,
-    )
+    selection: str = genetic("selection", _BOOK, choices=METHODS | {"four": "Four-tournament"}, folded=False)
     entrants: int = _book(
         4,
         "Entrants",
@@ -54,15 +50,9 @@ class TreeSettings(Settings):
         high=32,
         live=True,
     )
-    rounds: int = _book(
-        5, "Rounds", "Challengers in each tournament", {"selection": ("tournament",)}, low=0, high=20, live=True
-    )
-    epsilon: float = _book(
-        0.0, "Exploration (ε)", "The chance of a blind pick", _BY_GENERATIONS, low=0, high=1, live=True
-    )
-    elitism: int = _book(
-        3, "Elites", "How many of the best pass on unchanged", _BY_GENERATIONS, low=0, high=50, live=True
-    )
+    rounds: int = genetic("rounds", {**_BOOK, "selection": ("tournament",)})
+    epsilon: float = genetic("epsilon", _BY_GENERATIONS)
+    elitism: int = genetic("elitism", _BY_GENERATIONS)
     crossover: float = _book(
         0.7,
         "Crossover",
@@ -96,28 +86,13 @@ class TreeSettings(Settings):
         False, "Doom oversized", "A child over a limit gets the worst score, and not its parent's", live=True
     )
     uniform: bool = _book(False, "Uniform symbols", "Every symbol and constant is drawn equally often, as in the books")
-    species: str = _book(
-        "none",
-        "Species",
-        "Parents mate only within one of about 30 species of like trees",
-        _BY_GENERATIONS,
-        choices={"none": "None", "threshold": "Threshold", "kmedoids": "k-medoids"},
-    )
-    islands: int = _book(
-        1, "Islands", "Populations in a ring, which pass on their 2 best every 20 steps", low=1, high=16
-    )
-    blind: bool = blind_setting(shown_if={"method": ("book",)})
-
-
-def like(name: str, default: Any) -> Any:
-    """One of the settings above, with another default."""
-    old = TreeSettings.declared()[name]
-    kept = {each.name: getattr(old, each.name) for each in fields(old) if each.name not in ("name", "kind", "default")}
-    return setting(default, **kept)
+    species: str = genetic("species", _BY_GENERATIONS, choices=BY_DISTANCE)
+    islands: int = genetic("islands", _BOOK)
+    blind: bool = random_search_setting(shown_if={"method": ("book",)})
 
 
 @dataclass
-class Stand:
+class Population:
     trees: Floats3
     scores: Floats
     threshold: float = 0.5
@@ -133,7 +108,7 @@ class Stand:
         )
 
 
-def planted(language: Language, count: int, method: int, depths: tuple[int, int], key: int) -> Floats3:
+def random_trees(language: Language, count: int, method: int, depths: tuple[int, int], key: int) -> Floats3:
     trees.plant(language, method, min(depths), depths[1], key, grown := np.empty((count, 2, language.most_nodes)))
     return grown
 
@@ -168,26 +143,24 @@ class Forest:
         if settings.species != "none" and settings.population > MAX_MEMBERS:
             raise LabError(f"Species are found among up to {MAX_MEMBERS:,} trees.")
 
-    def begin(self, key: int) -> Generator[None, None, Stand]:
-        grown = self._planted(self._settings.population, key)
-        return Stand(grown, (yield from self._score(grown)))
+    def begin(self, key: int) -> Generator[None, None, Population]:
+        grown = self._random_trees(self._settings.population, key)
+        return Population(grown, (yield from self._score(grown)))
 
-    def _planted(self, count: int, key: int) -> Floats3:
+    def _random_trees(self, count: int, key: int) -> Floats3:
         settings = self._settings
         method, depths = list(trees.STARTS).index(settings.start), (settings.least_depth, settings.most_depth)
-        return planted(self._language, count, method, depths, key)
+        return random_trees(self._language, count, method, depths, key)
 
-    def advance(self, stand: Stand, key: int) -> Generator[None, None, Stand]:
+    def advance(self, population: Population, key: int) -> Generator[None, None, Population]:
         if self._settings.blind:
-            fresh = self._planted(len(stand.scores) - 1, key)
-            members, scores = yield from redrawn(stand.trees, stand.scores, fresh, self._score)
-            return Stand(members, scores, stand.threshold, stand.generation + 1)
-        self._threshold, breed = stand.threshold, self._in_tournaments if self._is_four else self._by_generations
-        is_migrating = (stand.generation + 1) % _MIGRATION == 0
-        members, scores = yield from on_islands(
-            stand.trees, stand.scores, self._settings.islands, breed, key, is_migrating=is_migrating
-        )
-        return Stand(members, scores, self._threshold, stand.generation + 1)
+            fresh = self._random_trees(len(population.scores) - 1, key)
+            members, scores = yield from redrawn(population.trees, population.scores, fresh, self._score)
+            return Population(members, scores, population.threshold, population.generation + 1)
+        self._threshold, breed = population.threshold, self._in_tournaments if self._is_four else self._by_generations
+        scored = population.trees, population.scores
+        members, scores = yield from on_islands(scored, self._settings.islands, breed, population.generation + 1, key)
+        return Population(members, scores, self._threshold, population.generation + 1)
 
     def _vary(self, members: Floats3, births: Ints2, key: int) -> Floats3:
         children, notes = varied(members, births, self._language, self.changes, key)

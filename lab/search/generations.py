@@ -16,7 +16,7 @@ Genomes = NDArray[Any]
 Scorer = Callable[[Genomes], Generator[None, None, Floats]]
 # From the members, rows of `plan_births` and a key, the children.
 Variation = Callable[[Genomes, Ints2, int], Genomes]
-_BATCH, _MIGRANTS = 16, 2
+_BATCH = 16
 
 
 class Breeding(NamedTuple):
@@ -94,37 +94,3 @@ def speciate(
     centres = generator(key % 2**64).permutation(len(scores))[:wanted]
     found = by_means(members, centres) if method == "kmeans" else by_medoids(apart(members), centres)
     return found, threshold
-
-
-def exchange(scores: Floats, theirs: Floats) -> tuple[Ints, Ints]:
-    """The places of an island's worst, and those of the best on the island before it, who are to take them."""
-    count = min(_MIGRANTS, len(scores) - 1, len(theirs))
-    return scores.argsort(kind="stable")[::-1][:count], theirs.argsort(kind="stable")[:count]
-
-
-def island_sizes(population: int, islands: int) -> list[int]:
-    return [max(2, (population + island) // islands) for island in reversed(range(islands))]
-
-
-def on_islands(
-    members: Genomes,
-    scores: Floats,
-    islands: int,
-    breed: Callable[[Genomes, Floats, int], Generator[None, None, tuple[Genomes, Floats]]],
-    key: int,
-    *,
-    is_migrating: bool,
-) -> Generator[None, None, tuple[Genomes, Floats]]:
-    """Breed a population whose islands lie one after another in its arrays."""
-    if (count := min(islands, len(scores) // 2)) < 2:
-        return (yield from breed(members, scores, key))
-    edges = np.cumsum(island_sizes(len(scores), count))[:-1]
-    bred: list[tuple[Genomes, Floats]] = []
-    for own, own_scores in zip(np.split(members, edges), np.split(scores, edges), strict=True):
-        bred.append((yield from breed(own, own_scores, subkey(key, len(bred)))))
-    if is_migrating:
-        before = [(own.copy(), own_scores.copy()) for own, own_scores in bred[-1:] + bred[:-1]]
-        for (own, own_scores), (theirs, their_scores) in zip(bred, before, strict=True):
-            places, migrants = exchange(own_scores, their_scores)
-            own[places], own_scores[places] = theirs[migrants], their_scores[migrants]
-    return np.concatenate([own for own, _ in bred]), np.concatenate([own_scores for _, own_scores in bred])

@@ -1,68 +1,61 @@
-"""Populations of any optimiser that search apart, each on a thread, and now and then trade members."""
+"""The island model: populations in a ring, each of which now and then takes the best of the one before it."""
 
-from collections.abc import Generator
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Generator
+from typing import TypeVar
 
 import numpy as np
 
+from lab.core.arrays import Floats, Ints
 from lab.core.streams import subkey
-from lab.core.together import together
-from lab.search.generations import Scorer, island_sizes
-from lab.search.optimizer import Changes, Optimizer, Population, Tally, finite_mean
-from lab.search.settings import SearchSettings
-from lab.search.space import Space
+from lab.search.generations import Genomes
+
+T = TypeVar("T")
+# An island's members, and their scores.
+Scored = tuple[Genomes, Floats]
+
+USUAL_INTERVAL = 20
+_MIGRANTS = 2
 
 
-@dataclass(kw_only=True)
-class Archipelago(Population):
-    """It has no members but those of its islands."""
-
-    islands: dict[str, Population]
+def island_sizes(population: int, islands: int) -> list[int]:
+    return [max(2, (population + island) // islands) for island in reversed(range(islands))]
 
 
-class Islands(Optimizer[Archipelago]):
-    def __init__(self, method: type[Optimizer[Any]], count: int, space: Space, size: int, key: int) -> None:
-        super().__init__(space, size, key)
-        self._islands = [method(space, own, subkey(key, n)) for n, own in enumerate(island_sizes(size, count))]
-
-    def blank(self, settings: SearchSettings) -> Archipelago:
-        states = {f"island{number}": island.blank(settings) for number, island in enumerate(self._islands, 1)}
-        best = states["island1"].best.copy()
-        return Archipelago(np.empty((0, len(best))), np.empty(0), best, islands=states)
-
-    def parts(self, state: Archipelago) -> list[tuple[Optimizer[Any], Population]]:
-        return list(zip(self._islands, state.islands.values(), strict=True))
-
-    def mean(self, state: Archipelago) -> float:
-        return finite_mean(np.array([island.mean for island in state.islands.values()]))
-
-    def begin(self, state: Archipelago, settings: SearchSettings, tally: Tally, key: int) -> Changes:
-        return self.iterate(state, settings, tally, key)
-
-    def iterate(self, state: Archipelago, settings: SearchSettings, tally: Tally, key: int) -> Changes:
-        states = yield from self._advance_all(state, settings, tally.unchecked)
-        leader = min(states, key=lambda island: island.best_score)
-        tally.evaluations = sum(island.evaluations for island in states)
-        if leader.best_score < tally.best_score:
-            tally.best, tally.best_score = leader.best.copy(), leader.best_score
-        if settings.migration and leader.iterations and leader.iterations % settings.migration == 0:
-            states = [_with_best(each.welcome(states[n], states[n - 1])) for n, each in enumerate(self._islands)]
-        return {"islands": dict(zip(state.islands, states, strict=True))}
-
-    def _advance_all(
-        self, state: Archipelago, settings: SearchSettings, score: Scorer
-    ) -> Generator[None, None, list[Population]]:
-        cost = self.size / len(self._islands) * (self.space.cost + 3 * self.space.dimensions)
-        return together([island.advance(own, settings, score) for island, own in self.parts(state)], cost)
-
-    def is_sound(self, state: Archipelago) -> bool:
-        return super().is_sound(state) and all(island.is_sound(own) for island, own in self.parts(state))
+def exchange(scores: Floats, theirs: Floats) -> tuple[Ints, Ints]:
+    """The places of an island's worst, and those of the best on the island before it, who are to take them."""
+    count = min(_MIGRANTS, len(scores) - 1, len(theirs))
+    return scores.argsort(kind="stable")[::-1][:count], theirs.argsort(kind="stable")[:count]
 
 
-def _with_best(state: Population) -> Population:
-    """A migrant may be the best that the island has seen."""
-    winner = state.scores.argmin()
-    if state.scores[winner] < state.best_score:
-        return replace(state, best=state.members[winner].copy(), best_score=float(state.scores[winner]))
-    return state
+def with_migrants(own: Scored, theirs: Scored) -> Scored:
+    places, migrants = exchange(own[1], theirs[1])
+    members, scores = own[0].copy(), own[1].copy()
+    members[places] = theirs[0][migrants]
+    scores[places] = theirs[1][migrants]
+    return members, scores
+
+
+def round_the_ring(islands: list[T], migrate: Callable[[T, T], T], generation: int, interval: int) -> list[T]:
+    """The islands after a generation's migration, if one is due."""
+    if not (interval and generation) or generation % interval:
+        return islands
+    return [migrate(island, islands[number - 1]) for number, island in enumerate(islands)]
+
+
+def on_islands(
+    population: Scored,
+    islands: int,
+    breed: Callable[[Genomes, Floats, int], Generator[None, None, Scored]],
+    generation: int,
+    key: int,
+) -> Generator[None, None, Scored]:
+    """Breed a generation of a population whose islands lie one after another in its arrays."""
+    members, scores = population
+    if (count := min(islands, len(scores) // 2)) < 2:
+        return (yield from breed(members, scores, key))
+    edges = np.cumsum(island_sizes(len(scores), count))[:-1]
+    bred: list[Scored] = []
+    for own, own_scores in zip(np.split(members, edges), np.split(scores, edges), strict=True):
+        bred.append((yield from breed(own, own_scores, subkey(key, len(bred)))))
+    bred = round_the_ring(bred, with_migrants, generation, USUAL_INTERVAL)
+    return np.concatenate([own for own, _ in bred]), np.concatenate([own_scores for _, own_scores in bred])

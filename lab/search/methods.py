@@ -4,10 +4,10 @@ from typing import Any
 
 from lab.core.errors import LabError
 from lab.core.streams import subkey
-from lab.search.cma import Strategy
+from lab.search.archipelago import Islands
+from lab.search.cma import CmaEs
 from lab.search.colony import AntColony
 from lab.search.genetic import Genetic
-from lab.search.islands import Islands
 from lab.search.optimizer import Optimizer, RandomSearch
 from lab.search.settings import SearchSettings
 from lab.search.space import Space
@@ -18,7 +18,7 @@ METHODS: dict[str, type[Optimizer[Any]]] = {
     "ga": Genetic,
     "pso": Swarm,
     "aco": AntColony,
-    "cma": Strategy,
+    "cma": CmaEs,
     "random": RandomSearch,
 }
 

@@ -1,19 +1,21 @@
 """What the optimisers of vectors share. All minimise."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Ints
-from lab.core.kernels import kernel
+from lab.core.machine.kernels import kernel
 from lab.core.state import as_arrays, within
 from lab.core.streams import generator, subkey
-from lab.search.generations import Scorer, exchange
+from lab.search.generations import Scorer
+from lab.search.islands import with_migrants
 from lab.search.settings import SearchSettings
 from lab.search.space import Space, confine
+from lab.search.stopping import Patience, Progress, StopRule, When
 
 # Work in slices that ends with the fields of the state that change.
 Changes = Generator[None, None, dict[str, Any]]
@@ -32,6 +34,10 @@ class Population:
     evaluations: int = 0
     iterations: int = 0
     improved_at: int = 0
+
+    @property
+    def progress(self) -> Progress:
+        return Progress(self.best_score, self.evaluations, self.iterations - self.improved_at)
 
 
 P = TypeVar("P", bound=Population)
@@ -118,12 +124,10 @@ class Optimizer(ABC, Generic[P]):
     @abstractmethod
     def iterate(self, state: P, settings: SearchSettings, tally: Tally, key: int) -> Changes: ...
 
-    def welcome(self, state: P, neighbour: P) -> P:
+    def migrate(self, state: P, neighbour: P) -> P:
         """The best of another island take the places of this one's worst."""
-        places, migrants = exchange(state.scores, neighbour.scores)
-        state = replace(state, members=state.members.copy(), scores=state.scores.copy())
-        state.members[places], state.scores[places] = neighbour.members[migrants], neighbour.scores[migrants]
-        return state
+        members, scores = with_migrants((state.members, state.scores), (neighbour.members, neighbour.scores))
+        return replace(state, members=members, scores=scores)
 
     def parts(self, state: P) -> list[tuple["Optimizer[Any]", Population]]:
         """Its islands, or itself."""
@@ -142,10 +146,12 @@ class Optimizer(ABC, Generic[P]):
         )
 
 
-def reason_to_end(state: Population, settings: SearchSettings) -> str:
-    if settings.patience and state.iterations - state.improved_at >= settings.patience:
-        return f"The best score has not improved in {settings.patience:,} steps."
-    return "The mean score has stopped changing." if settings.until_still and state.is_still else ""
+def chosen_stop_rules(settings: SearchSettings, states: Iterable[Population]) -> list[StopRule]:
+    """Those that the user has set."""
+    rules: list[StopRule] = [Patience(settings.patience)] if settings.patience else []
+    if settings.until_still:
+        rules.append(When(all(state.is_still for state in states), "The mean score has stopped changing."))
+    return rules
 
 
 class RandomSearch(Optimizer[Population]):

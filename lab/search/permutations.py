@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Bytes, Floats, Floats2, Indices, Indices2, Ints2
-from lab.core.kernels import kernel, lean
+from lab.core.machine.kernels import kernel, lean
 from lab.core.streams import below, derive, uniform
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Ints, Ints2
-from lab.core.kernels import inlined, kernel, lean
+from lab.core.machine.kernels import inlined, kernel, lean
 from lab.core.streams import below, derive, uniform
 
 METHODS = {"tournament": "Tournament", "truncation": "Truncation", "roulette": "Roulette", "sus": "Universal sampling"}

@@ -3,7 +3,9 @@ from typing import Any, Self
 from pydantic import model_validator
 
 from lab.core.settings import Settings, setting
-from lab.search import selection, species, variation
+from lab.search import species, variation
+from lab.search.genetic_settings import genetic
+from lab.search.islands import USUAL_INTERVAL
 
 OPTIMIZERS = {
     "ga": "Genetic algorithm",
@@ -25,6 +27,7 @@ def _ga(default: Any, label: str, help: str, when: Any = None, **details: Any) -
     return _tuning("ga", default, label, help, when, **details)
 
 
+_GA = {"optimizer": ("ga", "race")}
 _WITH_SPECIES = {"species": ("threshold", "kmeans", "kmedoids"), "steady": (False,)}
 
 
@@ -35,13 +38,13 @@ class SearchSettings(Settings):
         "Population",
         low=0,
         high=20_000,
-        zero_means="usual",
+        zero_means="automatic",
         shown_if=SEARCHING,
         help="At least 2. With 0: 30, or for the GA 1,000 (100 within bounds), or for CMA-ES what suits the dimensions",
     )
 
-    selection: str = _ga("tournament", "GA selection", "How parents are chosen", choices=selection.METHODS)
-    rounds: int = _ga(5, "GA rounds", "Challengers in each tournament", {"selection": ("tournament",)}, low=0, high=20)
+    selection: str = genetic("selection", _GA, prefix="GA")
+    rounds: int = genetic("rounds", {**_GA, "selection": ("tournament",)}, prefix="GA")
     truncation: float = _ga(
         1 / 3,
         "GA survivors",
@@ -50,9 +53,9 @@ class SearchSettings(Settings):
         low=0,
         high=1,
     )
-    epsilon: float = _ga(0.0, "GA exploration (ε)", "The chance that a parent is picked blindly", low=0, high=1)
-    steady: bool = _ga(False, "GA steady state", "Children replace the losers of reverse tournaments, a few at a time")
-    elitism: int = _ga(3, "GA elites", "How many of the best pass on unchanged", {"steady": (False,)}, low=0, high=50)
+    epsilon: float = genetic("epsilon", _GA, prefix="GA")
+    steady: bool = genetic("steady", _GA, prefix="GA")
+    elitism: int = genetic("elitism", {**_GA, "steady": (False,)}, prefix="GA")
     blind_mate: bool = _ga(False, "GA blind mate", "The second parent is any member at all")
     crossover: float = _ga(0.8, "GA crossover", "The chance of crossing parents, not mutating one", low=0, high=1)
     crossing: str = _ga("splice", "GA crosses by", "How parents' genes are combined", choices=variation.CROSSINGS)
@@ -70,7 +73,7 @@ class SearchSettings(Settings):
         "usual",
         "GA mutates by",
         "Usually every gene is scaled, as in the book, but within bounds one is nudged",
-        choices={"usual": "The usual"} | variation.MUTATIONS,
+        choices={"usual": "Automatic"} | variation.MUTATIONS,
     )
     mutation: float = _ga(
         0.1, "GA mutation size", "How far a mutation scales or moves a gene", low=0, high=2, folded=False
@@ -81,9 +84,7 @@ class SearchSettings(Settings):
     flips: int = _ga(
         1, "GA flips", "Swaps or reversals in a mutation", {"mutant": ("shuffle", "reversal")}, low=1, high=20
     )
-    species: str = _ga(
-        "none", "GA species", "Parents mate only within their species", {"steady": (False,)}, choices=species.METHODS
-    )
+    species: str = genetic("species", {**_GA, "steady": (False,)}, prefix="GA", live=True)
     species_count: int = _ga(
         30, "GA species wanted", "How many species there should be", _WITH_SPECIES, low=1, high=100
     )
@@ -132,17 +133,9 @@ class SearchSettings(Settings):
         "cma", 0.5, "CMA first step (σ)", "The first spread, where 1 is half the range", low=0.001, high=2, live=False
     )
 
-    islands: int = setting(
-        1,
-        "Islands",
-        low=1,
-        high=16,
-        folded=True,
-        shown_if=SEARCHING,
-        help="Populations that share the members, in a ring",
-    )
+    islands: int = genetic("islands", SEARCHING)
     migration: int = setting(
-        20,
+        USUAL_INTERVAL,
         "Migration",
         low=0,
         high=1000,
@@ -159,7 +152,7 @@ class SearchSettings(Settings):
         high=10_000,
         live=True,
         folded=True,
-        zero_means="usual",
+        zero_means="automatic",
         shown_if=SEARCHING,
         help="End after this many steps with no better best",
     )

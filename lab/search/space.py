@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Ints
-from lab.core.kernels import kernel, lean
+from lab.core.machine.kernels import kernel, lean
 from lab.core.streams import derive
 
 # Even an unbounded search has an edge, so that a diverging one's numbers stay finite.

@@ -3,10 +3,12 @@
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Ints
-from lab.core.kernels import kernel
+from lab.core.machine.kernels import kernel
 from lab.search.selection import weights
 
 METHODS = {"none": "None", "threshold": "Threshold", "kmeans": "k-means", "kmedoids": "k-medoids"}
+# k-means needs genomes that can be averaged.
+BY_DISTANCE = {name: title for name, title in METHODS.items() if name != "kmeans"}
 # The table of distances then takes 32 MB.
 MAX_MEMBERS = 2000
 _PASSES, _ADJUSTMENT = 20, 1.1

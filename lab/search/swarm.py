@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2
-from lab.core.kernels import kernel, lean
+from lab.core.machine.kernels import kernel, lean
 from lab.core.streams import derive
 from lab.core.threads import spread
-from lab.search.generations import exchange
+from lab.search.islands import exchange
 from lab.search.optimizer import Changes, Optimizer, Population, Tally
 from lab.search.settings import SearchSettings
 from lab.search.space import two_uniforms
@@ -91,7 +91,7 @@ class Swarm(Optimizer[Particles]):
             "own_scores": own_scores,
         }
 
-    def welcome(self, state: Particles, neighbour: Particles) -> Particles:
+    def migrate(self, state: Particles, neighbour: Particles) -> Particles:
         places, migrants = exchange(state.own_scores, neighbour.own_scores)
         state = replace(
             state, **{name: getattr(state, name).copy() for name in ("members", "scores", "own_bests", "own_scores")}

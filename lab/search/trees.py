@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Floats3, Ints, Ints2
-from lab.core.kernels import kernel, lean, subroutine
+from lab.core.machine.kernels import kernel, lean, subroutine
 from lab.core.streams import below, derive, uniform
 
 CONSTANT = 0

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Ints, Ints2
-from lab.core.kernels import kernel, lean
+from lab.core.machine.kernels import kernel, lean
 from lab.core.streams import below, derive, uniform
 from lab.search.permutations import mutate
 from lab.search.space import fill_normal
+from lab.search.splicing import splice
 
 CROSSINGS = {"splice": "Splice", "wrap": "Two-point, wrapping", "many": "Many parents"}
 MUTATIONS = {
@@ -37,14 +38,6 @@ class Operators(NamedTuple):
     chance: float
     flips: int = 1
     always: bool = False
-
-
-@lean
-def exchange(outer: Floats, inner: Floats, first: int, last: int, child: Floats) -> None:
-    """The inner parent gives the genes from `first` to `last`, round the end if `last` comes first."""
-    for gene in range(len(child)):
-        inside = (gene >= first) & (gene <= last) if first <= last else (gene >= first) | (gene <= last)
-        child[gene] = inner[gene] if inside else outer[gene]
 
 
 @lean
@@ -107,7 +100,7 @@ def vary(
         if crossed and operators.crossing == MANY:
             _piece_together(members, births[row, 1:], derive(key, row), child)
         else:
-            exchange(members[births[row, 1]], members[births[row, 1 + crossed]], first, last, child)
+            splice(members[births[row, 1]], members[births[row, 1 + crossed]], first, last, child)
         cuts[row, 0], cuts[row, 1] = first, last
         if operators.always or not crossed:
             _mutate(child, operators, levels, derive(mating, 2 + births[row, 0]), noise)

@@ -5,16 +5,16 @@ import os
 from pathlib import Path
 
 from lab.core.state import digest
-from lab.engines import engine_class
+from lab.engines import descriptor, engine_class
 from lab.engines.attachments import attached_paths, attachments_of
+from lab.engines.catalogue import Value
 from lab.formats.files import make_folder, read_text, write_text
 from lab.runs.aside import ASIDE
 from lab.runs.lab_file import read_lab, write_lab
 from lab.runs.session import Session
 from lab.runs.setup import Setup
 from lab.studies.inputs import is_function, located
-from lab.studies.plan import MAX_BYTES, Plan, Value, shipped_studies
-from lab.studies.subjects import SUBJECTS
+from lab.studies.plan import MAX_BYTES, Plan, shipped_studies
 
 KEPT_PLAN = "compare.toml"
 _HELD = "input-"
@@ -22,7 +22,7 @@ _HELD = "input-"
 
 def plan_for(setup: Setup, folder: Path) -> Plan:
     """A first study of a set-up. An input that no file holds, such as a pasted table, is saved in `folder`."""
-    subject, source, usual = SUBJECTS[setup.engine], setup.source, type(setup.settings)()
+    subject, source, usual = descriptor(setup.engine).study, setup.source, type(setup.settings)()
     name, values = subject.usual
     settings: dict[str, Value] = {key: value for key, value in setup.settings if value != getattr(usual, key)}
     if (own := getattr(setup.settings, name)) == "race":

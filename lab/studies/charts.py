@@ -1,56 +1,46 @@
-"""The pictures of a study."""
+"""The charts of a study. A point that stands for a run has its case and seed as its key."""
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import islice
+from functools import partial
+from typing import Any
 
 import numpy as np
 
+from lab.charts.chart import Axis, Band, Boxes, Chart, Dots, Line, Mark, Texts, notice
+from lab.charts.scales import suits_log
 from lab.core.arrays import Floats, Floats2
-from lab.core.colours import blend
-from lab.studies.drawing import LETTER, TEXT, Drawing, Scale, Spot, shortened
+from lab.core.colours import CLASS_INKS, blend
+from lab.engines.catalogue import Value
 from lab.studies.findings import Findings, Sample
-from lab.studies.plan import Value
 from lab.studies.ranking import quantiles
 from lab.studies.study import TO_TARGET, Case, Study
 from lab.studies.trial import AXES, SCORE
 from lab.studies.verdict import number
 
-_LINES, _POINTS, _DOTS = 8, 160, 100
-_BELOW, _RIGHT = 3.4 * TEXT, 34
+_LINES, _POINTS, _DOTS, _MOST_BOXES = 8, 320, 100, 24
 _CROSS = "\N{MULTIPLICATION SIGN}"
 # Viridis, which keeps its order for colour-blind eyes and in grey print.
 _HEAT = (0x440154, 0x3B528B, 0x21918C, 0x5EC962, 0xFDE725)
+_TOGETHER = "Scores differ from one problem to the next. Choose one to see its {}."
+
 Runs = list[tuple[float, Case, int]]
 
 
-def _inks(page: Drawing, samples: Sequence[Sample]) -> list[int]:
+def _inks(samples: Sequence[Sample]) -> list[str]:
     """By the order of the plan, so that they stay put while the ranking changes."""
-    inks, order = page.palette.classes, sorted(sample.number for sample in samples if not sample.is_baseline)
-    return [inks[-1 if each.is_baseline else order.index(each.number) % (len(inks) - 1)] for each in samples]
+    order = sorted(sample.number for sample in samples if not sample.is_baseline)
+    return [
+        CLASS_INKS[-1 if each.is_baseline else order.index(each.number) % (len(CLASS_INKS) - 1)] for each in samples
+    ]
 
 
-def _lines(page: Drawing, findings: Findings) -> tuple[list[Sample], list[int], float]:
-    """The samples to draw as lines, their inks, and where their legend ends."""
-    samples = findings.best(_LINES - (not any(sample.is_baseline for sample in findings.samples)))
-    samples.sort(key=lambda sample: sample.number)
-    inks, left_out = _inks(page, samples), len(findings.samples) - len(samples)
-    entries = [(sample.label, ink) for sample, ink in zip(samples, inks, strict=True)]
-    return (
-        samples,
-        inks,
-        page.legend(entries + [(f"and {left_out:,} that rank lower", page.palette.field)] * bool(left_out)),
-    )
-
-
-def _frame(page: Drawing, top: float, x: Floats, y: Floats, across: str, up: str) -> tuple[Scale, Scale]:
-    upward = Scale.over(y, page.height - _BELOW, top)
-    left = 2.4 * TEXT + LETTER * max((len(text) for _, text in upward.ticks(42)), default=0)
-    along = Scale.over(x, left, page.width - _RIGHT, may_log=bool(x.min() > 0), margin=0.01)
-    page.left_axis(upward, left, along.end, up)
-    page.bottom_axis(along, top, upward.start, across)
-    return along, upward
+def _as_lines(findings: Findings) -> tuple[list[Sample], str]:
+    """The samples to draw as lines, and a title that tells of the rest."""
+    samples = findings.best(_LINES if any(sample.is_baseline for sample in findings.samples) else _LINES - 1)
+    left_out = len(findings.samples) - len(samples)
+    return sorted(samples, key=lambda sample: sample.number), f"{left_out:,} more rank lower" if left_out else ""
 
 
 def quartiles(curves: Sequence[Floats2], axis: int, grid: Floats, *, is_search: bool) -> Floats2:
@@ -76,76 +66,80 @@ def without_the_plunge(bands: list[Floats2]) -> list[Floats2]:
     return [np.where((abs(band - middle) > 4 * span).any(axis=0), math.nan, band) for band in bands]
 
 
-def curves(page: Drawing, findings: Findings) -> None:
+def curves(findings: Findings) -> Chart:
     if findings.is_overall:
-        return page.notice("Scores differ from one problem to the next. Choose one to see its curves.")
-    samples, inks, top = _lines(page, findings)
-    runs, axis = [list(findings.curves(sample.case).values()) for sample in samples], AXES.index(findings.axis)
+        return notice(_TOGETHER.format("curves"))
+    samples, title = _as_lines(findings)
+    runs = [list(findings.curves(sample.case).values()) for sample in samples]
     if not any(runs):
-        return page.notice("Every run so far has failed.")
+        return notice("Every run so far has failed.")
+    axis = AXES.index(findings.axis)
     grid = np.linspace(0, max(curve[-1, axis] for each in runs for curve in each) or 1, _POINTS)
-    is_search = findings.study.kind.is_search
+    is_search = findings.study.is_search
     bands = [quartiles(each or [np.full((1, 4), math.nan)], axis, grid, is_search=is_search) for each in runs]
     bands = without_the_plunge(bands) if is_search else bands
-    title = f"{findings.score_title}: median and quartiles"
-    along, upward = _frame(page, top, grid, np.ravel(bands), findings.axis, title)
-    for (low, _, high), ink in zip(bands, inks, strict=True):
-        page.band(along(grid), upward(low), upward(high), ink)
+    inks = _inks(samples)
+    marks: list[Mark] = [
+        Band(grid, low, ink, opacity=0.18, top=high) for (low, _, high), ink in zip(bands, inks, strict=True)
+    ]
     for sample, (_, median, _), ink in zip(samples, bands, inks, strict=True):
-        page.line(along(grid), upward(median), ink, 2.2, dashed=sample.is_baseline)
-        if math.isfinite(median[-1]):  # a run of one step has no line
-            page.dot(along(grid)[-1], upward(median)[-1], ink)
+        marks.append(Line(grid, median, ink, sample.label, dashed=sample.is_baseline))
+        marks.append(Dots(grid[-1:], median[-1:], ink, is_guide=True))  # a run of one step has no line
+    up = Axis(f"{findings.score_title}: median and quartiles", log=suits_log(np.ravel(bands)))
+    return Chart(Axis(findings.axis), up, marks, title)
 
 
-def success(page: Drawing, findings: Findings) -> None:
-    samples, inks, top = _lines(page, findings)
+def success(findings: Findings) -> Chart:
+    samples, title = _as_lines(findings)
     arrivals = [np.sort(sample.arrivals) for sample in samples]
     last = max(each[np.isfinite(each)].max(initial=0) for each in arrivals) * 1.05 or 1.0
     target = "their target" if findings.is_overall else number(findings.target(findings.cases[0].problem))
-    title = f"% of runs that reach {target}"
-    along, upward = _frame(page, top, np.array([0, last]), np.array([0.0, 100]), findings.axis, title)
-    grid = np.linspace(0, last, 4 * _POINTS)
-    for sample, times, ink in zip(samples, arrivals, inks, strict=True):
-        shares = 100 * times.searchsorted(grid, "right") / len(times)
-        page.line(along(grid), upward(shares), ink, 2.2, dashed=sample.is_baseline)
+    marks = []
+    for sample, times, ink in zip(samples, arrivals, _inks(samples), strict=True):
+        corners = np.unique([0, *times[np.isfinite(times)], last])
+        shares = 100 * times.searchsorted(corners, "right") / len(times)
+        marks.append(Line(corners.repeat(2)[1:], shares.repeat(2)[:-1], ink, sample.label, dashed=sample.is_baseline))
+    return Chart(Axis(findings.axis), Axis(f"% of runs that reach {target}", (-4, 104)), marks, title)
 
 
-def _spot(findings: Findings, box: tuple[float, float, float, float], run: tuple[float, Case, int]) -> Spot:
-    cost, case, seed = run
-    about = ", ".join(filter(None, (case.problem, case.method, f"seed {seed}")))
-    return Spot(*box, case, seed, f"{about}: {number(findings.value(cost))}")
+def _pointers(findings: Findings, runs: Runs) -> dict[str, Any]:
+    """The tips and the keys of points."""
+    names = [", ".join(filter(None, (case.problem, case.method, f"seed {seed}"))) for _, case, seed in runs]
+    values = [number(findings.value(cost)) for cost, _, _ in runs]
+    tips = [f"{name}: {value}\nClick to replay it." for name, value in zip(names, values, strict=True)]
+    return {"tips": tips, "keys": [(case, seed) for _, case, seed in runs]}
 
 
-def boxes(page: Drawing, findings: Findings) -> None:
+def boxes(findings: Findings, most: int = _MOST_BOXES) -> Chart:
     """Boxes span the quartiles, and whiskers all runs. Those with no value sit at the worst end."""
-    samples = findings.best(max(2, int((page.height - _BELOW - 16) / (TEXT + 5))))
+    samples = findings.best(most)
     values = [np.array([findings.value(cost) for cost in sample.costs.values()]) for sample in samples]
-    if not np.isfinite(np.concatenate(values)).any():
-        return page.notice(f"No run has a value for {findings.title}.")
-    left = min(LETTER * max(len(sample.label) for sample in samples), 0.4 * page.width) + 24
-    along, bottom = Scale.over(np.concatenate(values), left, page.width - _RIGHT), page.height - _BELOW
-    left_out = len(findings.samples) - len(samples)
-    lack = "never got there" if findings.measure == TO_TARGET else "have no value"
-    remarks = [f"{len(samples)} of {len(findings.samples):,} shown"] * bool(left_out)
-    remarks += [f"{_CROSS} counts runs that {lack}"] * (not np.isfinite(np.concatenate(values)).all())
-    page.bottom_axis(along, 12, bottom, findings.title + f" ({'; '.join(remarks)})" * bool(remarks))
-    pitch = (bottom - 12) / len(samples)
-    for row, (sample, own, ink) in enumerate(zip(samples, values, _inks(page, samples), strict=True)):
-        middle, half = 12 + (row + 0.5) * pitch, min(0.32 * pitch, 20)
-        marks = quantiles(np.fromiter(sample.costs.values(), float), 0, 0.25, 0.5, 0.75, 1)
-        least, low, median, high, most = np.sort(along([findings.value(mark) for mark in marks]))
-        page.text(left - 12, middle, shortened(sample.label, left - 23), page.palette.text, "end")
-        page.line((least, most), (middle, middle), ink)
-        page.box(low, middle - half, max(high - low, 1), 2 * half, ink, 0.28)
-        page.line((median, median), (middle - half, middle + half), ink, 2.5)
+    finite = np.array([value for value in np.concatenate(values) if math.isfinite(value)])
+    if not len(finite):
+        return notice(f"No run has a value for {findings.title}.")
+    worst = finite.min() if findings.is_more_better else finite.max()
+    marks: list[Mark] = []
+    for row, (sample, own, ink) in enumerate(zip(samples, values, _inks(samples), strict=True)):
+        costs = quantiles(np.fromiter(sample.costs.values(), float), 0, 0.25, 0.5, 0.75, 1)
+        five = np.array([findings.value(cost) for cost in costs])
+        least, low, median, high, greatest = np.sort(np.where(np.isfinite(five), five, worst))
+        tip = f"{sample.label}: median {number(five[2])}"
+        marks.append(Boxes([low], [row - 0.3], ink, opacity=0.28, right=[high], top=[row + 0.3], tips=[tip]))
+        marks.append(Line([least, greatest], [row, row], ink, width=1, is_guide=True))
+        marks.append(Line([median, median], [row - 0.3, row + 0.3], ink, width=2.5, is_guide=True))
+        runs = [(cost, *findings.run_of(sample, block)) for block, cost in sample.costs.items()][:_DOTS]
+        heights = row + 0.48 * ((0.5 + np.arange(len(runs)) * 0.618) % 1) - 0.24
+        places = np.where(np.isfinite(own), own, worst)[:_DOTS]
+        marks.append(Dots(places, heights, ink, opacity=0.85, **_pointers(findings, runs)))
         if lacking := np.count_nonzero(~np.isfinite(own)):
-            edge, anchor = (least + 4, "start") if findings.is_more_better else (most - 4, "end")
-            page.text(edge, middle - 8, f"{_CROSS}{lacking:,}", page.palette.red, anchor)
-        for count, ((block, cost), x) in enumerate(islice(zip(sample.costs.items(), along(own), strict=True), _DOTS)):
-            y = middle + half * (1.6 * ((0.5 + count * 0.618) % 1) - 0.8)
-            if math.isfinite(cost):
-                page.dot(x, y, ink)
-            page.spots.append(_spot(findings, (x, y, 7, 7), (cost, *findings.run_of(sample, block))))
+            side = 1 if findings.is_more_better else -1
+            marks.append(Texts([worst], [row - 0.36], "red", texts=[f"{_CROSS}{lacking:,}"], side=side))
+    remarks = [f"{len(samples)} of {len(findings.samples):,} shown"] if len(samples) < len(findings.samples) else []
+    if len(finite) < sum(map(len, values)):
+        lack = "never got there" if findings.measure == TO_TARGET else "have no value"
+        remarks.append(f"{_CROSS} counts runs that {lack}")
+    up = Axis("", (-0.6, len(samples) - 0.4), names=[sample.label for sample in samples], reversed=True)
+    return Chart(Axis(findings.title, log=suits_log(finite)), up, marks, "; ".join(remarks))
 
 
 def is_number(study: Study, name: str) -> bool:
@@ -175,71 +169,70 @@ def _quartiles_of(findings: Findings, runs: Runs) -> list[float]:
     return [findings.value(cost) for cost in quantiles(np.array([run[0] for run in runs]), 0.25, 0.5, 0.75)]
 
 
-def against_settings(page: Drawing, findings: Findings, names: Sequence[str]) -> None:
+def against_settings(findings: Findings, names: Sequence[str]) -> Chart:
     """A line for one setting that is a number, and otherwise a heat map. A click replays the median run."""
     if findings.is_overall:
-        return page.notice("Scores differ from one problem to the next. Choose one to see its map.")
+        return notice(_TOGETHER.format("map"))
     cells = _runs_by(findings, names)
     if not cells:
-        return page.notice("No run has finished yet.")
+        return notice("No run has finished yet.")
     is_line = len(names) == 1 and is_number(findings.study, names[0])
-    return _sweep(page, findings, names[0], cells) if is_line else _heat(page, findings, names, cells)
+    return _sweep(findings, names[0], dict(sorted(cells.items()))) if is_line else _heat(findings, names, cells)
 
 
-def _sweep(page: Drawing, findings: Findings, name: str, cells: dict[tuple[Value, ...], Runs]) -> None:
-    places, ink = sorted(cells), page.palette.blue
-    x, marks = np.ravel(places).astype(float), np.array([_quartiles_of(findings, cells[place]) for place in places]).T
-    title = f"{findings.title}: median and quartiles"
-    along, upward = _frame(page, 16, x, marks.ravel(), findings.study.declared[name].label, title)
-    page.band(along(x), upward(marks[0]), upward(marks[2]), ink)
-    page.line(along(x), upward(marks[1]), ink, 2.2)
-    for place, at, height in zip(places, along(x), upward(marks[1]), strict=True):
-        page.dot(at, height, ink, 4.5)
-        page.spots.append(_spot(findings, (at, height, 9, 9), cells[place][len(cells[place]) // 2]))
+def _median_runs(findings: Findings, cells: dict[tuple[Value, ...], Runs]) -> dict[str, Any]:
+    return _pointers(findings, [runs[len(runs) // 2] for runs in cells.values()])
 
 
-def _heat(page: Drawing, findings: Findings, names: Sequence[str], cells: dict[tuple[Value, ...], Runs]) -> None:
-    study, palette = findings.study, page.palette
-    levels = [list(dict.fromkeys(case.columns[name] for case in study.cases if not case.is_added)) for name in names]
-    texts = [
-        [study.text(name, value) if name in study.declared else str(value) for value in values]
-        for name, values in zip(names, levels, strict=True)
+def _sweep(findings: Findings, name: str, cells: dict[tuple[Value, ...], Runs]) -> Chart:
+    x = np.ravel(list(cells)).astype(float)
+    low, median, high = np.array([_quartiles_of(findings, runs) for runs in cells.values()]).T
+    dots = Dots(x, median, "blue", size=9, **_median_runs(findings, cells))
+    marks = [Band(x, low, "blue", opacity=0.18, top=high), Line(x, median, "blue"), dots]
+    setting = findings.study.declared[name]
+    across = Axis(
+        f"{setting.label} ({setting.unit})" if setting.unit else setting.label, log=x.min() > 0 and suits_log(x)
+    )
+    return Chart(across, Axis(f"{findings.title}: median and quartiles", log=suits_log([low, high])), marks)
+
+
+def _heat(findings: Findings, names: Sequence[str], cells: dict[tuple[Value, ...], Runs]) -> Chart:
+    study = findings.study
+    axes, places = [], []
+    for side, name in enumerate(names):
+        levels = list(dict.fromkeys(case.columns[name] for case in study.cases if not case.is_added))
+        texts = [study.text(name, value) if name in study.declared else str(value) for value in levels]
+        axes.append(Axis(map_axes(study)[name], (-0.5, len(levels) - 0.5), names=texts))
+        places.append(np.array([levels.index(place[side]) for place in cells], float))
+    x, y = (*places, 0 * places[0])[:2]
+    medians = np.array([_quartiles_of(findings, runs)[1] for runs in cells.values()])
+    finite = np.sort(medians[np.isfinite(medians)])[:: 1 if findings.is_more_better else -1]
+    dark, bright = (finite[0], finite[-1]) if len(finite) else (math.nan, math.nan)
+    scaled = np.array([*medians, dark, bright])
+    if suits_log(finite):
+        scaled = np.log10(scaled.clip(finite[finite > 0].min()))
+    warmths = 3.999 * (scaled[:-2] - scaled[-2]) / ((scaled[-1] - scaled[-2]) or 1)
+    inks = [blend(*_HEAT[int(each) :][:2], each % 1) if math.isfinite(each) else "line" for each in warmths]  # type: ignore[call-arg]
+    marks: list[Mark] = [
+        Boxes(x - 0.49, y - 0.49, right=x + 0.49, top=y + 0.49, inks=inks, **_median_runs(findings, cells))
     ]
-    rows = texts[1] if len(names) > 1 else [""]
-    left, top = min(LETTER * max(map(len, rows)), 0.3 * page.width) + 3 * TEXT, 34
-    width, height = (page.width - left - 16) / len(texts[0]), (page.height - top - _BELOW) / len(rows)
-    medians = {place: _quartiles_of(findings, runs)[1] for place, runs in cells.items()}
-    is_more, labels = findings.is_more_better, map_axes(study)
-    heat = Scale.over(np.array(list(medians.values())), *((0, 3.999) if is_more else (3.999, 0)), margin=0)
-    for place, median in medians.items():
-        column, row = levels[0].index(place[0]), levels[-1].index(place[-1]) if len(names) > 1 else 0
-        x, y, warmth = left + (column + 0.5) * width, page.height - _BELOW - (row + 0.5) * height, heat([median])[0]
-        ink = blend(_HEAT[int(warmth)], _HEAT[int(warmth) + 1], warmth % 1) if math.isfinite(median) else palette.line
-        page.box(x - width / 2, y - height / 2, max(width - 1, 1), max(height - 1, 1), ink)
-        if len(number(median)) * LETTER < width and height > TEXT:
-            page.text(x, y, number(median), 0x10141A if warmth > 2.2 else 0xFFFFFF)
-        page.spots.append(_spot(findings, (x, y, width / 2, height / 2), cells[place][len(cells[place]) // 2]))
-    across, up = math.ceil(min(6, max(map(len, texts[0])) + 1) * LETTER / width), math.ceil(TEXT / height)
-    for column, text in islice(enumerate(texts[0]), 0, None, across):
-        at = left + (column + 0.5) * width
-        page.text(at, page.height - _BELOW + TEXT, shortened(text, across * width), palette.text)
-    for row, text in islice(enumerate(rows), 0, None, up):
-        at = page.height - _BELOW - (row + 0.5) * height
-        page.text(left - 8, at, shortened(text, left - 3 * TEXT + 1), palette.text, "end")
-    page.text((left + page.width) / 2, page.height - TEXT, labels[names[0]], palette.faint)
-    if len(names) > 1:
-        page.text(TEXT, page.height / 2, labels[names[1]], palette.faint, upright=True)
-    finite = sorted(filter(math.isfinite, medians.values()), reverse=not is_more) or [math.nan]
-    key = f"Median {findings.title}, from {number(finite[0])} (dark) to {number(finite[-1])} (bright)"
-    page.text(left, 17, key, palette.text, "start")
+    for ink, shown in ((0x10141A, warmths > 2.2), (0xFFFFFF, ~(warmths > 2.2))) if max(*x, *y) < 12 else ():
+        marks.append(Texts(x[shown], y[shown], ink, texts=[number(median) for median in medians[shown]]))
+    title = f"Median {findings.title}, from {number(dark)} (dark) to {number(bright)} (bright)"
+    return Chart(axes[0], axes[1] if axes[1:] else Axis("", (-0.5, 0.5), names=[""]), marks, title)
 
 
-Chart = Callable[[Drawing, Findings], None]
-
-
-def charts_of(findings: Findings, names: Sequence[str] | None = None) -> dict[str, Chart]:
-    """By title. `names` are the settings of the map; by default the first two that are varied."""
+def charts_of(
+    findings: Findings, names: Sequence[str] | None = None, most_boxes: int = _MOST_BOXES
+) -> dict[str, Callable[[], Chart]]:
+    """By title, each made on request. `names` are the settings of the map; by default the first two that are varied."""
     axes = list(map_axes(findings.study))[:2] if names is None else names
-    charts: dict[str, Chart] = {"Curves": curves, "Boxes": boxes}
-    charts |= {"Success": success} if findings.study.kind.is_search else {}
-    return charts | ({"Map": lambda page, findings: against_settings(page, findings, axes)} if axes else {})
+    charts: dict[str, Callable[[], Chart]] = {
+        "Curves": partial(curves, findings),
+        "Boxes": partial(boxes, findings, most_boxes),
+    }
+    if findings.study.is_search:
+        charts["Success"] = partial(success, findings)
+    if axes:
+        charts["Map"] = partial(against_settings, findings, axes)
+    return charts

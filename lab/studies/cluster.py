@@ -12,9 +12,9 @@ from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-from lab.core.computer import lab_version
 from lab.core.errors import LabError, excerpt
-from lab.engines.contract import Input
+from lab.core.machine.computer import lab_version
+from lab.engines.inputs import Input
 from lab.runs.setup import Setup
 from lab.studies.trial import Outcome, Terms, run_batch
 

@@ -63,7 +63,7 @@ class Findings:
 
     def __init__(self, study: Study, store: Store, question: Question) -> None:
         self.study, self.store, self.problem = study, store, question.problem
-        plan, is_search = study.plan, study.kind.is_search
+        plan, is_search = study.plan, study.is_search
         self.axis, self.measure = question.axis or study.usual_axis, question.measure or study.usual_measure
         self.cases = [case for case in study.cases if self.problem in (None, case.problem)]
         self._by_names = {(case.problem, case.method): case for case in self.cases}
@@ -135,7 +135,7 @@ class Findings:
         if case in self._costs:
             return self._costs[case]
         costs = self._costs[case] = {}
-        needs_arrivals = self.study.kind.is_search and (sample or self.measure == TO_TARGET)
+        needs_arrivals = self.study.is_search and (sample or self.measure == TO_TARGET)
         arrivals = self.arrivals(case) if needs_arrivals else {}
         for seed, fields in runs_of(self.study, self.store, case):
             value = arrivals.get(seed) if self.measure == TO_TARGET else fields.get(self.measure)

@@ -10,7 +10,7 @@ from typing import Any
 from lab.core.errors import LabError
 from lab.engines import engine_class
 from lab.engines.attachments import attachments_of
-from lab.engines.contract import Input
+from lab.engines.inputs import Input
 from lab.formats.files import read_bytes
 from lab.runs.lab_file import read_lab
 from lab.runs.setup import Setup

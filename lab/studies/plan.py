@@ -10,11 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from lab.core.errors import LabError, excerpt, unknown
 from lab.core.resources import resource_text
+from lab.engines.catalogue import Value
 from lab.formats.files import naming, read_text
 from lab.runs.limits import Limits
 from lab.runs.setup import MAX_SEED
 
-Value = bool | int | float | str
 MAX_RUNS, MAX_CASES = 200_000, 10_000
 BUDGETS = ("evaluations", "steps", "seconds")
 MAX_BYTES = 2**20

@@ -8,7 +8,8 @@ import numpy as np
 from lab.core.errors import LabError, excerpt
 from lab.core.numbers import plain_number
 from lab.core.settings import Setting
-from lab.studies.plan import MAX_CASES, Value
+from lab.engines.catalogue import Value
+from lab.studies.plan import MAX_CASES
 
 _RANGE = re.compile(r"(\S+)\s+to\s+(\S+)(?:\s+in\s+(\d{1,9}))?(\s+log)?", re.IGNORECASE)
 _USUAL_COUNT = 5

@@ -41,10 +41,10 @@ def quantiles(costs: Floats, *shares: float) -> list[float]:
     return [math.inf if beyond == math.inf else value for value, beyond in zip(found, upper, strict=True)]
 
 
-def holm(chances: Sequence[float], tests: int) -> Floats:
+def holm(p_values: Sequence[float], tests: int) -> Floats:
     """P-values corrected for `tests` comparisons, of which any that were not made count as having found nothing."""
-    order, corrected = np.argsort(chances), np.empty(len(chances))
-    corrected[order] = np.maximum.accumulate(np.array(chances)[order] * (tests - np.arange(len(chances)))).clip(max=1)
+    order, corrected = np.argsort(p_values), np.empty(len(p_values))
+    corrected[order] = np.maximum.accumulate(np.array(p_values)[order] * (tests - np.arange(len(p_values)))).clip(max=1)
     return corrected
 
 
@@ -71,9 +71,9 @@ def rank(samples: Sequence[Costs], *, paired: bool, baseline: int | None = None)
     medians = [quantiles(each, 0.5)[0] for each in costs]
     order = sorted(range(len(samples)), key=lambda index: (medians[index], ranks[index].mean()))
     pairs = _pairs(order, baseline)
-    chances = holm([_chance(samples[a], samples[b], paired=paired) for a, b in pairs], math.comb(len(order), 2))
+    p_values = holm([_chance(samples[a], samples[b], paired=paired) for a, b in pairs], math.comb(len(order), 2))
     against: dict[int, dict[int, float]] = {index: {} for index in order}
-    for (better, worse), chance in zip(pairs, chances.tolist(), strict=True):
+    for (better, worse), chance in zip(pairs, p_values.tolist(), strict=True):
         against[better][worse] = chance
     return [Place(index, medians[index], *_interval(costs[index]), against[index]) for index in order]
 

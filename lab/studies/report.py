@@ -4,18 +4,17 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from lab.core.colours import LIGHT
-from lab.core.computer import lab_version
+from lab.charts.chart import Page
+from lab.core.machine.computer import lab_version
 from lab.core.resources import resource_text
 from lab.formats.files import write_text
 from lab.studies.charts import charts_of
-from lab.studies.drawing import Drawing
 from lab.studies.findings import Findings, Question
 from lab.studies.store import open_store
 from lab.studies.study import Study
 from lab.studies.verdict import in_words, method_note, ranking_table
 
-_SIZE = 900, 420
+_PAGE = Page(20, 9.5)
 _PROBLEMS_WITH_CHARTS = 20
 
 
@@ -37,13 +36,15 @@ def _table(rows: list[list[str]]) -> str:
 
 
 def _section(heading: str, findings: Findings, *, with_charts: bool) -> str:
+    from lab.charts.figures import figure_bytes
+
     parts = [f"<h2>{escape(heading or 'Results')}</h2>", f"<p>{escape(in_words(findings))}</p>"]
     if findings.samples:
         parts += [_table(ranking_table(findings)), f'<p class="note">{escape(method_note(findings))}</p>']
         for title, chart in charts_of(findings).items() if with_charts else ():
             if not (findings.is_overall and title in ("Curves", "Map")):
-                chart(page := Drawing(*_SIZE, LIGHT), findings)
-                parts.append(f"<figure>{page.svg()}</figure>")
+                svg = figure_bytes([chart()], "svg", _PAGE).decode()
+                parts.append(f"<figure>{svg[svg.index('<svg') :]}</figure>")
     return "\n".join(parts)
 
 

@@ -10,7 +10,7 @@ from lab.core.errors import LabError
 from lab.formats.destinations import Destination, check_suffix
 from lab.studies.findings import Findings, Question
 from lab.studies.report import questions_of
-from lab.studies.running import Progress, Watcher, run_study
+from lab.studies.running import Headway, Watcher, run_study
 from lab.studies.store import open_store
 from lab.studies.study import Study
 from lab.studies.table import rows, write_rows
@@ -26,7 +26,7 @@ REPLAY_DIFFERS = (
 
 def checked(study: Study, file: Destination) -> Destination:
     """For the `rows` or the `report`."""
-    check_suffix(file.path, _SUFFIXES[file.kind], f"a study's {file.kind}")
+    check_suffix(file.path, f"Saving a study's {file.kind}", _SUFFIXES[file.kind])
     file = replace(file, inputs=study.files)
     file.check()
     return file
@@ -40,7 +40,7 @@ def run_into(study: Study, file: Destination, watch: Watcher, remark: Callable[[
     for note in study.notes:
         remark(note)
 
-    def keep_up(progress: Progress) -> bool:
+    def keep_up(progress: Headway) -> bool:
         nonlocal due, written
         if progress.done not in (progress.stored, progress.total, written) and (began := monotonic()) > due:
             write_rows(study, path, out)

@@ -28,7 +28,7 @@ _DIED = "The process that did this run died, twice. It may have run out of memor
 
 
 @dataclass(frozen=True)
-class Progress:
+class Headway:
     """`done` includes the runs that were `stored` before."""
 
     total: int
@@ -54,7 +54,7 @@ def _duration(seconds: float) -> str:
 
 
 # Told the progress many times a second; says whether to go on.
-Watcher = Callable[[Progress], bool]
+Watcher = Callable[[Headway], bool]
 
 
 def check_place(workers: int | None, scheduler: str | None) -> None:
@@ -82,9 +82,9 @@ def run_study(
     with open_store(path) as store:
         store.adopt_older(study)
 
-        def progress() -> Progress:
+        def progress() -> Headway:
             stored = 0 if fresh else study.count_finished(store.finished)
-            return Progress(study.size, stored, stored)
+            return Headway(study.size, stored, stored)
 
         before = progress()
         doubtful = [] if fresh else in_doubt(study, store, maker)
@@ -118,7 +118,7 @@ def run_study(
 def _check_measure(study: Study) -> None:
     if name := study.plan.measure:
         run = Run(study.cases[0].setup)
-        known = run.result() if study.kind.is_search else run.engine.metrics()
+        known = run.result() if study.is_search else run.engine.metrics()
         numbers = [each for each, value in known.items() if value is None or isinstance(value, int | float)]
         if name not in numbers:
             raise unknown("measure", name, numbers)
@@ -134,7 +134,7 @@ class _Dispatcher:
         self._suspects: set[Job] = set()
         self._under_way: dict[Any, list[Job]] = {}
 
-    def run(self, progress: Progress, watch: Watcher) -> None:
+    def run(self, progress: Headway, watch: Watcher) -> None:
         first: tuple[float, int] | None = None
         while progress.done < progress.total:
             self._hand_out(progress.total - progress.done)

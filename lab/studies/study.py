@@ -15,18 +15,19 @@ from lab.core.errors import LabError, unknown
 from lab.core.notes import taking_notes
 from lab.core.settings import Settings
 from lab.core.state import digest
-from lab.engines import engine_class
+from lab.engines import descriptor, engine_class
 from lab.engines.attachments import attachments_of
-from lab.engines.contract import Input, Stored
+from lab.engines.catalogue import Value
+from lab.engines.inputs import Input
 from lab.engines.presets import preset_settings
+from lab.engines.protocols import Searching, Stored
 from lab.engines.tabular import read_options_of
 from lab.formats.files import noting_reads
 from lab.runs.manifest import up_to_date
 from lab.runs.setup import Setup, read_input
 from lab.studies.inputs import Script, read_source
-from lab.studies.plan import BUDGETS, MAX_CASES, MAX_RUNS, Plan, Value
+from lab.studies.plan import BUDGETS, MAX_CASES, MAX_RUNS, Plan
 from lab.studies.ranges import values_of
-from lab.studies.subjects import SUBJECTS
 
 BASELINE, TO_TARGET = "Random search", "to_target"
 Reader = Callable[[str, str | None, Mapping[str, object], Path, Collection[str]], Input | None]
@@ -83,9 +84,10 @@ class Study:
         function: Callable[..., Any] | None = None,
         read: Reader = read_source,
     ) -> None:
-        self.plan, self.kind, self.subject = plan, engine_class(plan.engine), SUBJECTS[plan.engine]
+        self.plan, self.kind, self.subject = plan, engine_class(plan.engine), descriptor(plan.engine).study
+        self.is_search = issubclass(self.kind, Searching)
         self.declared = self.kind.settings_type.declared()
-        plan.limits.for_engine(self.kind)
+        plan.limits.check_for(self.kind)
         about_input = (*attachments_of(self.kind), *read_options_of(self.kind))
         attached = {name: plan.settings[name] for name in about_input if name in plan.settings}
         fixed = {name: value for name, value in plan.settings.items() if name not in attached}
@@ -119,11 +121,11 @@ class Study:
                 raise LabError(f"{name} is not a setting. Write {key} = ... at the top, above every [table].")
             if name not in self.declared:
                 raise unknown("setting", name, self.declared)
-            if has_input and name in self.kind.replaced_by_input and name not in fixed:
+            if has_input and name in descriptor(plan.engine).restarts.replaced_by_input and name not in fixed:
                 raise LabError(f"Varying {name} would do nothing, because the input decides that.")
         for name in in_cases.intersection(plan.vary):
             raise LabError(f"{name} is both under [vary] and in a case. Keep one.")
-        if not self.kind.is_search and (plan.baseline or plan.target is not None):
+        if not self.is_search and (plan.baseline or plan.target is not None):
             raise LabError(f"{plan.engine} is not a search, so it has no baseline or target.")
         names = [str(case["name"]) for case in plan.cases if "name" in case]
         if len(set(names)) < len(names):
@@ -228,7 +230,7 @@ class Study:
     @property
     def tracked(self) -> str:
         """The metric that is a simulation's score. A search has its own."""
-        return "" if self.kind.is_search else self.plan.measure or self.subject.measure
+        return "" if self.is_search else self.plan.measure or self.subject.measure
 
     @property
     def size(self) -> int:
@@ -244,12 +246,12 @@ class Study:
 
     @property
     def usual_axis(self) -> str:
-        return "seconds" if self.plan.seconds else "evaluations" if self.kind.is_search else "steps"
+        return "seconds" if self.plan.seconds else "evaluations" if self.is_search else "steps"
 
     @property
     def usual_measure(self) -> str:
         """What is ranked. Runs that stop at a score differ only in how soon they got there."""
-        if self.kind.is_search and self.plan.measure:
+        if self.is_search and self.plan.measure:
             return self.plan.measure
         return "score" if self.plan.stop_at is None else TO_TARGET
 

@@ -10,6 +10,7 @@ from lab.core.arrays import Floats2
 from lab.core.errors import LabError
 from lab.core.threads import using_threads
 from lab.engines.contract import MAX_STEPS
+from lab.engines.protocols import Searching
 from lab.runs.limits import Finish, Limits
 from lab.runs.run import Run
 from lab.runs.setup import Setup
@@ -58,28 +59,34 @@ def run_batch(setups: list[Setup], terms: Terms) -> list[Outcome]:
 
 def _trial(setup: Setup, terms: Terms) -> Outcome:
     run = Run(setup)
-    engine, goal, sign = run.engine, terms.goal, -1 if run.engine.maximises else 1
+    engine = run.engine
+    maximises = isinstance(engine, Searching) and engine.maximises
+    goal = terms.goal
+    sign = -1 if maximises else 1
 
     def point() -> tuple[float, float, float, float]:
-        if standing := engine.standing():
-            return run.steps, standing.evaluations, run.seconds, standing.score
+        if isinstance(engine, Searching):
+            best, evaluations, _ = engine.progress()
+            return run.steps, evaluations, run.seconds, best
         metrics = engine.metrics()
         return run.steps, math.nan, run.seconds, metrics[terms.tracked or next(iter(metrics))]
 
     finish, curve, due = Finish(terms.limits, engine, run.seconds), [point()], 0.0
-    while finish.progress(engine, run.seconds) < 1:
-        for _ in run.slices(min(finish.steps_left(engine) or MAX_STEPS, max(1, int(run.steps * _GROWTH)))):
+    while finish.share_done(run.seconds) < 1:
+        for _ in run.slices(min(finish.steps_left or MAX_STEPS, max(1, int(run.steps * _GROWTH)))):
             pass
         # The step that first meets the goal is always kept, so that the time to it is exact.
         is_there = goal is not None and sign * point()[SCORE] <= sign * goal
-        if (is_there or run.steps >= due) and ((now := point())[SCORE] != curve[-1][SCORE] or not engine.is_search):
+        if (is_there or run.steps >= due) and (
+            (now := point())[SCORE] != curve[-1][SCORE] or not isinstance(engine, Searching)
+        ):
             curve.append(now)
             due = run.steps * (1 + _GROWTH)
         goal = None if is_there else goal
     curve.append(point())
     fields = run.result() | {"score": float(curve[-1][SCORE])}
     kept = {name: value for name, value in fields.items() if name not in ("engine", "seed") and _fits_a_cell(value)}
-    return Outcome(kept, np.array(curve, float), engine.maximises)
+    return Outcome(kept, np.array(curve, float), maximises)
 
 
 def _fits_a_cell(value: object) -> bool:

@@ -29,7 +29,7 @@ def ranking_table(findings: Findings) -> list[list[str]]:
 
 
 def _row(findings: Findings, count: int, place: Place) -> dict[str, str]:
-    sample, is_search = findings.samples[place.index], findings.study.kind.is_search
+    sample, is_search = findings.samples[place.index], findings.study.is_search
     is_timed = findings.measure == TO_TARGET and not findings.is_overall
     row = {
         "#": str(count),
@@ -95,7 +95,7 @@ def _seeds_lacking(findings: Findings) -> int:
 
 
 def _leader(findings: Findings, first: Place) -> str:
-    label, is_search = _named(findings, first.index), findings.study.kind.is_search
+    label, is_search = _named(findings, first.index), findings.study.is_search
     median, title = number(findings.value(first.median)), findings.title
     if not any(map(math.isfinite, (cost for sample in findings.samples for cost in sample.costs.values()))):
         lack = "has reached the target" if findings.measure == TO_TARGET else f"has a value for {title}"
@@ -150,7 +150,7 @@ def method_note(findings: Findings) -> str:
         notes.append(f"“Clearly” means p < 0.05 in two-sided {test}, with Holm's correction for all pairs.")
     if findings.is_overall:
         notes.append("A place is a run's rank among those with the same problem and seed.")
-    elif findings.study.kind.is_search and math.isfinite(target := findings.target(findings.cases[0].problem)):
+    elif findings.study.is_search and math.isfinite(target := findings.target(findings.cases[0].problem)):
         origin = "" if findings.has_target else ", the median of all runs"
         notes.append(f"The target {findings.score_title} is {number(target)}{origin}.")
     return " ".join(notes + _overspending(findings))

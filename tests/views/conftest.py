@@ -1,8 +1,8 @@
 import pytest
 from user import User
 
-from lab.views.desk import Desk
-from lab.views.theme import theme
+from lab.views.shell.desk import Desk
+from lab.views.widgets.theme import theme
 
 
 @pytest.fixture

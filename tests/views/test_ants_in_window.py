@@ -32,7 +32,7 @@ def test_walls_and_food_are_painted_erased_and_undone(user, mode, cells):
 
 def test_a_clicked_ant_shows_its_feelers_and_both_plots_are_drawn(user):
     tab = user.paused_on("foraging", ants=1)
-    tab.go_to(40)
+    tab.control.go_to(40)
     user.until(lambda: tab.steps == 40)
     user.click(tab.canvas, QPointF(*at(tab.canvas, *user.state()["places"][0] / 12)))
     user.until(lambda: tab.canvas.frame.ant)

@@ -4,7 +4,6 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication
 from user import CTRL
 
-from lab.formats.life.cells import Box
 from lab.views.tabs.elementary.gallery import RuleGallery
 from lab.views.tabs.life.library import LibraryDialog
 
@@ -14,7 +13,7 @@ def cells(user):
 
 
 def at(canvas, x, y):
-    point = canvas.on_screen(Box(x, y, 1, 1)).center().toPoint()
+    point = canvas.on_screen(x, y, 1, 1).center().toPoint()
     return point.x(), point.y()
 
 
@@ -107,7 +106,7 @@ def test_a_dropped_pattern_opens_saves_and_gives_way_to_a_preset(user, life, tmp
     user.until(lambda: life.frame.population == 3)
     user.will_choose_file(tmp_path / "out.rle")
     life.controls.save.menu().popup(life.mapToGlobal(life.rect().center()))
-    user.pick_from_menu(life.controls.save.menu(), "As RLE")
+    user.pick_from_menu(life.controls.save.menu(), "Pattern as RLE")
     user.told("Saved out.rle")
     assert (tmp_path / "out.rle").read_text().endswith("rule = B3/S23\n3o!\n")
     user.choose(user.tab.sidebar.preset, "blom")
@@ -122,22 +121,22 @@ def test_tiles_gallery_pencil_flip_and_parents(user):
         camera = canvas.camera()
         return QPointF(column + 0.5 - camera.left, row + 0.5 - camera.top) * camera.scale
 
-    user.qtbot.mouseMove(canvas, cell(1, 9).toPoint())
+    user.qtbot.mouseMove(canvas.viewport(), cell(1, 9).toPoint())
     user.until(lambda: [tile.explains for tile in canvas.tiles] == [case == 0b001 for case in range(8)])
     user.click(canvas.tiles[6])
-    user.until(lambda: tab.setup.settings.rule == 94)
+    user.until(lambda: tab.control.setup.settings.rule == 94)
     user.click(canvas.pencil)
     user.drag(canvas, *(cell(4, column).toPoint().toTuple() for column in (2, 4)))
     user.until(lambda: canvas.frame.first.nonzero()[0].tolist() == [2, 3, 4, 10])
     user.click(canvas.flipper)
     user.click(canvas, cell(3, 17))
-    user.until(lambda: (tab.setup.settings.flip, tab.setup.settings.flip_at) == (True, 7))
-    user.until(lambda: tab.steps >= 9 and not tab.playing)
+    user.until(lambda: (tab.control.setup.settings.flip, tab.control.setup.settings.flip_at) == (True, 7))
+    user.until(lambda: tab.steps >= 9 and not tab.control.playing)
     user.click(canvas.gallery)
     gallery = canvas.findChild(RuleGallery)
     gallery.list.scrollToItem(item := gallery.list.item(110))
     user.click(gallery.list.viewport(), gallery.list.visualItemRect(item).center())
     assert gallery.message.text() == "Rule 110 is 124 mirrored, 137 with 0 and 1 swapped, 193 with both."
     user.click(gallery.use)
-    user.until(lambda: tab.setup.settings.rule == 110)
-    user.until(lambda: tab.steps >= 9 and not tab.playing)
+    user.until(lambda: tab.control.setup.settings.rule == 110)
+    user.until(lambda: tab.steps >= 9 and not tab.control.playing)

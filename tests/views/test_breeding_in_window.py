@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication, QInputDialog
-from user import CTRL, User
+from user import CTRL, User, curves
 
 from lab.engines.merge import gallery
 from lab.engines.merge.palettes import key_colour
@@ -125,7 +125,7 @@ def test_a_gene_is_dragged_live_and_the_result_returns_to_the_pool(qtbot, desk, 
 
 def test_painting_probing_palettes_and_full_screen(user):
     tab = user.paused_on("universe", size=20)
-    canvas, middle = tab.canvas, tab.canvas.middle() + QPointF(3, 3)
+    canvas, middle = tab.canvas, tab.canvas.area.center() + QPointF(3, 3)
     user.choose(canvas.ink, "4")
     user.click(canvas, middle)
     assert user.state()["grid"][10, 10].tolist() == [-1, -1, 1]
@@ -150,7 +150,7 @@ def test_hands_off_plots_its_progress_and_feeds_the_gallery(user, panes):
     user.qtbot.waitUntil(lambda: bool(gallery.exhibits()), timeout=200_000)
     user.click(tab.transport.play)
     user.settle()
-    assert tab.plot.curves["best"]["past"].getData()[1][-1] > 3.5
+    assert curves(tab, "Best")[0].y[-1] > 3.5
     assert {exhibit.rule for exhibit in gallery.exhibits()} == {find.rule for find in tab.canvas.frame.finds}
     champion = tab.canvas.frame.champion.rule
     user.click(tab.canvas.to_pool)

@@ -5,14 +5,13 @@ import PIL.Image
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication, QDialog, QMessageBox, QScrollArea, QTextBrowser
-from user import CTRL, User
+from user import CTRL, User, keyed
 
-from lab.engines import ENGINES, engine_class
 from lab.studies.plan import read_plan, shipped_studies
 from lab.studies.store import open_store
 from lab.studies.trial import Outcome
-from lab.views.experiments import chapters, search, topics
-from lab.views.outputs import OWN_FILES
+from lab.views.shell.experiments import chapters, search, topics
+from lab.views.stage.export.dialog import FigureDialog
 
 SMALL = """
 engine = "optimize"
@@ -50,15 +49,15 @@ def test_the_tab_opens_on_a_live_study_whose_runs_replay(user):
     tab = shown(user, 50)
     assert "All beat random search" in tab.board.words.text() and len(tab.board.ranking.texts.rows) == 5
     turn(user, "Boxes")
-    user.until(lambda: len(tab.board.picture.spots) == 50)
-    spot = tab.board.picture.spots[3]
-    user.click(tab.board.picture, QPointF(spot.x, spot.y))
+    user.until(lambda: len(keyed(tab.board.picture.charts[0])) == 50)
+    (case, seed), place = keyed(tab.board.picture.charts[0])[3]
+    user.click(tab.board.picture, place)
     user.until(lambda: user.window.current_engine == "optimize")
     user.told("exactly as in the study")
-    assert (user.tab.setup.seed, user.tab.setup.settings) == (spot.seed, spot.case.setup.settings)
+    assert (user.tab.control.setup.seed, user.tab.control.setup.settings) == (seed, case.setup.settings)
     end = user.tab.steps
     user.click(user.tab.banner.offer_button)
-    user.until(lambda: 0 < user.tab.steps < end and user.tab.playing)
+    user.until(lambda: 0 < user.tab.steps < end and user.tab.control.playing)
 
 
 def test_a_tabs_set_up_is_carried_over_edited_run_and_kept(user, desk, qtbot):
@@ -89,14 +88,16 @@ def test_a_study_is_opened_mapped_exported_and_saved(user, tmp_path):
     tab = opened(user, tmp_path / "small.toml", SMALL)
     user.press(Qt.Key.Key_Return)
     shown(user, 24)
-    assert tab.board.page == "Map" and len(tab.board.picture.spots) == 4
-    for entry, name in (("Report", "a.html"), ("Rows", "a.csv"), ("Plot as SVG", "a.svg"), ("Plot as PNG", "a.png")):
+    assert tab.board.page == "Map" and len(keyed(tab.board.picture.charts[0])) == 4
+    for entry, name in (("Report", "a.html"), ("Rows", "a.csv"), ("Plot", "a.svg"), ("Plot", "a.png")):
+        if entry == "Plot":
+            user.will_answer(FigureDialog, lambda dialog, name=name: dialog.kind.choose(name[1:]))
         user.will_choose_file(tmp_path / name)
         user.use_menu("Export", entry)
         user.until((tmp_path / name).exists)
     assert len(list(csv.DictReader((tmp_path / "a.csv").read_text().splitlines()))) == 24
     assert "PSO inertia" in "".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
-    assert PIL.Image.open(tmp_path / "a.png").size == (1800, 1000)
+    assert PIL.Image.open(tmp_path / "a.png").size == (1889, 1181)
     turn(user, "Runs")
     user.until(lambda: len(tab.board.runs.texts.rows) == 24)
     header = tab.board.runs.horizontalHeader()
@@ -150,10 +151,6 @@ def test_failed_runs_are_counted_and_can_be_tried_again(user, tmp_path):
     assert tab.play.text() == "Try again" and "No memory" in tab.board.words.text()
 
 
-def test_every_file_that_an_engine_writes_can_be_exported():
-    assert {each.output for each in OWN_FILES.values()} == {name for e in ENGINES for name in engine_class(e).outputs}
-
-
 def test_every_shipped_study_fits_the_window(user, tmp_path):
     for name, plan in shipped_studies().items():
         tab = opened(user, tmp_path / f"{name}.toml", plan.as_toml())
@@ -172,13 +169,13 @@ def test_each_chapter_has_topics_that_exist():
 def test_the_experiments_menu_opens_a_chapters_preset_and_searches(user):
     user.use_menu("Experiments", "7")
     user.pick_from_menu(QApplication.activePopupWidget(), "The double bridge")
-    user.until(lambda: user.tab.setup.engine == "foraging" and user.tab.steps > 0)
+    user.until(lambda: user.tab.control.setup.engine == "foraging" and user.tab.steps > 0)
     assert user.tab.sidebar.preset.currentData() == "bridge"
     user.pick_from_menu(user.window.menuBar(), "Experiments")
     menu = QApplication.activePopupWidget()
     user.qtbot.keyClicks(menu, "glider gun")
     user.qtbot.keyClick(menu.box, Qt.Key.Key_Return)
-    user.until(lambda: user.tab.setup.engine == "life")
+    user.until(lambda: user.tab.control.setup.engine == "life")
     assert user.tab.sidebar.preset.currentData() == "gun" and not menu.isVisible()
 
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from test_export import frames_of
 from user import CTRL
 
-from lab.views.export.dialog import SizeDialog
+from lab.views.stage.export.dialog import FigureDialog, SizeDialog
 
 
 def export(user, entry, path, **boxes):
@@ -21,6 +21,16 @@ def export(user, entry, path, **boxes):
 
     user.will_answer(SizeDialog, fill_in) if boxes else user.will_choose_file(path)
     user.use_menu("Export", entry)
+
+
+def export_figure(user, path):
+    def fill_in(dialog):
+        dialog.kind.choose(path.suffix)
+        user.will_choose_file(path)
+
+    user.will_answer(FigureDialog, fill_in)
+    user.use_menu("Export", "Plot as a figure")
+    user.told(f"Saved {path.name}")
 
 
 def test_an_exported_picture_has_its_size_and_reopens_the_experiment(user, tmp_path):
@@ -78,7 +88,7 @@ def test_plots_are_drawings_and_forked_curves_share_a_table(user, tmp_path):
     user.type(tab.sidebar.form.editors["inertia"].box, "0.9")
     user.press(Qt.Key.Key_Space, times=3)
     user.settle()
-    export(user, "Plot as SVG", tmp_path / "plot.svg")
+    export_figure(user, tmp_path / "plot.svg")
     drawing = ElementTree.parse(tmp_path / "plot.svg").getroot()
     assert "iterations" in "".join(drawing.itertext()) and not drawing.findall(".//{*}image")
     export(user, "Curves as CSV", tmp_path / "curves.csv")

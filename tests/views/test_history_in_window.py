@@ -5,14 +5,14 @@ import pytest
 from helpers import command, engine, step
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication, QInputDialog
-from user import CTRL, User
+from user import CTRL, User, curves
 
 import lab
 from lab.core.colours import LIGHT
-from lab.engines import ENGINES
-from lab.views.preferences import preferences
-from lab.views.theme import theme
-from lab.views.workspace import earlier_sessions
+from lab.engines import descriptors
+from lab.views.stage.workspace import earlier_sessions
+from lab.views.widgets.preferences import preferences
+from lab.views.widgets.theme import theme
 
 
 def stepped(user, count):
@@ -20,7 +20,7 @@ def stepped(user, count):
     return user.digest()
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", descriptors())
 def test_back_the_timeline_and_undoing_a_reset(user, name):
     tab = user.paused_on(name)
     digests = [user.digest(), *(stepped(user, 1) for _ in range(4))]
@@ -75,12 +75,14 @@ def test_a_fork_shows_two_futures_in_step_on_one_plot(user):
     user.settle()
     assert tab.stage.twin.isVisible() and tab.stage.twin.frame.image.shape == tab.canvas.frame.image.shape
     assert [title.text() for title in tab.stage.titles] == ["Original: Alignment 0.5", "Fork: Alignment 0"]
-    (steps, fork), (same_steps, original) = (tab.plot.curves["order"][part].getData() for part in ("past", "beside"))
+    (steps, fork), (same_steps, original) = (
+        (line.x, line.y) for line in (*curves(tab, "Order"), *curves(tab, "original"))
+    )
     assert steps.tolist() == same_steps.tolist() == list(range(24))
     assert fork[3] == original[3] and fork[-1] < original[-1] - 0.2
     user.click(tab.stage.keep_left)
     assert user.digest() == step(engine("flock"), 23).digest()
-    user.until(tab.stage.twin.isHidden)
+    user.until(lambda: not tab.stage.twin.isVisible())
 
 
 def test_a_hawk_does_not_fork_the_past_by_passing_over_it(user):
@@ -89,7 +91,7 @@ def test_a_hawk_does_not_fork_the_past_by_passing_over_it(user):
     user.press("b")
     user.settle()
     user.click(tab.canvas.tool_buttons["hawk"])
-    user.qtbot.mouseMove(tab.canvas, QPointF(300, 200).toPoint())
+    user.qtbot.mouseMove(tab.canvas.viewport(), QPointF(300, 200).toPoint())
     assert user.ask(lambda run: run.timeline.end) == 3
     user.click(tab.canvas, QPointF(300, 200))
     assert user.ask(lambda run: run.timeline.end) == 2
@@ -113,7 +115,7 @@ def test_a_saved_run_opens_in_its_tab_and_is_remembered(user, tmp_path):
     user.use_menu("File", "Open recent")
     user.pick_from_menu(QApplication.activePopupWidget(), "ants.v2.lab")
     user.told("Opened")
-    assert (user.tab.setup.engine, user.digest(), user.tab.playing) == ("tsp", digest, False)
+    assert (user.tab.control.setup.engine, user.digest(), user.tab.control.playing) == ("tsp", digest, False)
 
 
 def test_save_does_not_put_another_run_over_an_opened_file(user, tmp_path):
@@ -149,7 +151,7 @@ def test_the_next_launch_brings_back_the_work_and_the_layout(qtbot, desk, user):
     user.window.close()
     again = User.launch(qtbot, desk)
     again.told("Your work is back")
-    assert (again.tab.setup.engine, again.digest(), again.tab.playing) == ("tsp", digest, False)
+    assert (again.tab.control.setup.engine, again.digest(), again.tab.control.playing) == ("tsp", digest, False)
     assert again.tab.sidebar.form.fold.isChecked() and preferences().layout.dark is False and theme.palette == LIGHT
 
     again.click(again.tab.banner.offer_button)

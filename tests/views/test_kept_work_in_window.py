@@ -12,17 +12,17 @@ from user import CTRL, User
 
 import lab
 from benchmarks.forgetful import lost_work
-from lab.engines import ENGINES
+from lab.engines import descriptors
 from lab.engines.flock.engine import DrawWall
 from lab.engines.merge import gallery
 from lab.engines.merge.rules import read_rule
 from lab.engines.presets import own_presets
 from lab.runs.lab_file import manifest_of
 from lab.runs.setup import Setup
-from lab.views.earlier import EarlierWork, kept_work
+from lab.views.shell.earlier import EarlierWork, kept_work
+from lab.views.stage.scene import SceneCanvas
+from lab.views.stage.workspace import Workspace, earlier_sessions
 from lab.views.tabs.merge.gallery import GalleryDialog
-from lab.views.widgets.canvas import SceneCanvas
-from lab.views.workspace import Workspace, earlier_sessions
 
 
 def walls(user):
@@ -64,7 +64,7 @@ def test_a_pasted_text_is_still_there_after_show(qtbot, desk, user):
     user.paused_on("cloud")
     QApplication.clipboard().setText("heron heron reed water")
     user.press("v", CTRL)
-    user.until(lambda: user.tab.setup.source)
+    user.until(lambda: user.tab.control.setup.source)
     user.window.close()
     shown = User(qtbot, desk.open(Workspace.resumed(), Setup.checked("cloud")))
     assert shown.ask(lambda run: run.setup.source) is None
@@ -251,7 +251,7 @@ def test_a_launch_on_a_full_disk_finds_the_work_of_a_window_that_was_killed(qtbo
 
 def test_save_does_not_put_ones_own_run_over_a_file_with_the_same_set_up(user, tmp_path):
     tab = user.paused_on("flock", boids=7)
-    tab.intervene(DrawWall(x=9, y=9))
+    tab.control.intervene(DrawWall(x=9, y=9))
     lab.start("flock", boids=7).save(tmp_path / "theirs.lab")
     user.drop(tmp_path / "theirs.lab")
     user.until(lambda: tab.file)
@@ -270,10 +270,10 @@ def test_save_asks_again_once_something_else_has_been_put_in_its_file(user, tmp_
 
 def test_saving_says_when_the_run_beside_holds_the_users_input(user, tmp_path, square_map):
     tab = user.paused_on("tsp")
-    tab.begin(lambda _: Setup.checked("tsp", square_map))
-    tab.fork()
+    tab.control.begin(lambda _: Setup.checked("tsp", square_map))
+    tab.control.fork()
     user.settle()
-    tab.begin(lambda _: Setup.checked("tsp"))
+    tab.control.begin(lambda _: Setup.checked("tsp"))
     tab.save(tmp_path / "pair.lab")
     user.told("includes all of square.tsp")
 
@@ -292,16 +292,16 @@ def change_view(user):
     if isinstance(canvas, SceneCanvas):
         canvas.setFocus()
         user.press("]", times=3)
-        if user.tab.setup.engine != "flock":  # where panning would end Follow
+        if user.tab.control.setup.engine != "flock":  # where panning would end Follow
             user.press(Qt.Key.Key_Left)
 
 
 def looks(user):
     user.settle()
-    return user.tab.canvas.view(), user.tab.canvas.viewport()
+    return user.tab.canvas.view(), user.tab.canvas.request()
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", descriptors())
 def test_a_saved_run_and_an_autosave_keep_their_view(qtbot, desk, user, name, tmp_path, small_trials):
     tab = user.paused_on(name)
     user.press(Qt.Key.Key_Space)
@@ -323,7 +323,7 @@ def test_a_saved_run_and_an_autosave_keep_their_view(qtbot, desk, user, name, tm
     assert manifest_of(tmp_path / "again.lab").view == chosen[0]
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", descriptors())
 def test_a_view_that_makes_no_sense_breaks_nothing(user, name, small_trials):
     tab = user.paused_on(name)
     for value in (-1, 0, 2**31 - 1, 1e300, "x", None, [2**30, 2**30], [0, 0, -5, 2**80], {}):

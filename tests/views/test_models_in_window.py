@@ -6,6 +6,8 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 from test_training_in_window import predictions_dialog
 
+from lab.engines.driving import slices_of
+from lab.engines.protocols import ending_of
 from lab.runs.setup import Setup
 from lab.views.tabs.train import grades
 
@@ -13,8 +15,8 @@ from lab.views.tabs.train import grades
 def trained_on(user, path, **settings):
     tab = user.window.show_tab("train", Setup.checked("train", path, settings=settings))
     tab.transport.set_rate(1000)
-    tab.set_playing(True)
-    user.until(lambda: user.ask(lambda run: run.engine.ending()))
+    tab.control.set_playing(True)
+    user.until(lambda: user.ask(lambda run: ending_of(run.engine)))
     user.settle()
     return tab
 
@@ -35,16 +37,15 @@ def test_dragging_the_threshold_finds_more_of_a_rare_class_and_can_be_undone(use
     user.choose(canvas.page, "classes")
     user.until(canvas.roc)
     user.settle()
-    (axes, roc), before = canvas.roc(), canvas.frame.report.grades
-    start, box = grades.handle(axes, roc, 0.5).toPoint(), axes.box.toRect()
-    user.drag(canvas, start.toTuple(), (box.left() + 20, box.center().y()), (box.center().x(), box.top()))
+    chart, roc, before = canvas.charts[1], canvas.roc(), canvas.frame.report.grades
+    (start,) = chart.to_scene(*grades.handle(roc, 0.5)).round().astype(int).tolist()
+    box = chart.vb.sceneBoundingRect().toRect()
+    user.drag(canvas, start, (box.left() + 20, box.center().y()), (box.center().x(), box.top() + 2))
     user.settle()
     after, ill = canvas.frame.report, before.task.positive
-    assert 0 < tab.setup.settings.threshold == pytest.approx(after.threshold) and after.threshold < 0.2
+    assert 0 < tab.control.setup.settings.threshold == pytest.approx(after.threshold) and after.threshold < 0.2
     assert after.grades.recall[ill] > 0.85 > 0.5 > before.recall[ill] and not canvas.grab().isNull()
-    assert grades.handle(axes, roc, after.threshold).y() == pytest.approx(
-        axes.places(np.zeros(1), after.grades.recall[[ill]])[0, 1]
-    )
+    assert grades.handle(roc, after.threshold)[1] == pytest.approx(after.grades.recall[ill])
     user.use_menu("Edit", "Undo")
     user.told("Undone")
     user.settle()
@@ -63,6 +64,7 @@ def test_the_curves_have_room_while_training_is_watched(user):
     user.click(tab.canvas.curves)
     user.until(lambda: share() > 0.65)
     user.click(tab.canvas.curves)
+    user.until(lambda: share() < 0.3)
     tab.splitter.moveSplitter(tab.splitter.height() - 120, 1)
     user.choose(tab.canvas.page, "fit")
     user.settle()
@@ -96,7 +98,7 @@ def test_a_saved_model_answers_for_a_typed_row_and_a_saved_run_owns_to_its_table
 
 def test_a_formula_answers_for_a_typed_row(user):
     user.paused_on("formula", data="parabola")
-    user.ask(lambda run: [list(run.engine.slices()) for _ in range(10)])
+    user.ask(lambda run: [list(slices_of(run.engine)) for _ in range(10)])
     use_table_menu(user, "Predict for one row")
     user.type((dialog := predictions_dialog(user)).editors["x"], "20")
     user.until(lambda: dialog.answer.text() == "y: 1,722")

@@ -9,7 +9,7 @@ from lab.views.tabs.breeding.tree import TreeDialog
 
 def test_dragging_a_gene_regrows_the_plant_and_a_click_probes_a_cell(user):
     tab = user.paused_on("plant")
-    tab.go_to(100)
+    tab.control.go_to(100)
     canvas = tab.canvas
     user.until(lambda: canvas.frame.metrics["cells"] == 718)
     user.click(canvas, QPointF(*canvas.frame.camera.to_image([25.5, 67.5])))

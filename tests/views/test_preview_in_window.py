@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 from user import pick_in_preview
 
-from lab.views.tabs.preview import purpose
-from lab.views.tabs.preview.dialog import PreviewDialog
-from lab.views.tabs.train.predictions import PredictionsDialog, predict_for_table
+from lab.views.tabs.tables import purpose
+from lab.views.tabs.tables.dialog import PreviewDialog
+from lab.views.tabs.tables.predictions import PredictionsDialog, predict_for_table
 from lab.views.widgets.notes import NotesDialog
 
 ROWS = [[n, n % 7, 3 * n + n % 7] for n in range(1, 40)]
@@ -24,8 +24,8 @@ def opened(user, tmp_path):
         if fill_in:
             user.will_answer(PreviewDialog, fill_in)
         user.drop(tmp_path / name)
-        user.until(lambda: user.tab.setup.source and user.tab.setup.source.name == name)
-        return user.tab.setup
+        user.until(lambda: user.tab.control.setup.source and user.tab.control.setup.source.name == name)
+        return user.tab.control.setup
 
     return open_text
 

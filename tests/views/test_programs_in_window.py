@@ -2,11 +2,11 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QApplication
-from user import CTRL
+from user import CTRL, keyed
 
 from lab.formats.formulas import Node
-from lab.views.tabs.preview.dialog import PreviewDialog
 from lab.views.tabs.programs.trees import should_lie
+from lab.views.tabs.tables.dialog import PreviewDialog
 
 
 def test_a_dropped_table_gives_its_formula_to_pick_and_copy(user, tmp_path):
@@ -18,13 +18,14 @@ def test_a_dropped_table_gives_its_formula_to_pick_and_copy(user, tmp_path):
     user.drop(path)
     user.until(lambda: canvas.frame.outcome == "drag" and canvas.frame.chosen.error < 1e-12)
     user.until(lambda: canvas.copy("A spreadsheet formula") or QApplication.clipboard().text() == "=4*B2^2+1")
-    user.click(canvas, QPointF(*canvas.front_places(canvas.frame)[1][0]))
+    assert (canvas.charts[0].chart.across.title, canvas.charts[0].chart.up.title) == ("air speed", "drag")
+    user.click(canvas, dict(keyed(canvas.charts[2]))[0])
     user.until(lambda: canvas.frame.chosen.size == 1)
 
 
 def test_points_are_drawn_a_formula_is_typed_and_a_crossover_is_stepped_through(user):
     canvas = user.paused_on("formula", data="drawn", population=80).canvas
-    user.click(canvas, canvas.fit_axes(canvas.frame).box.center())
+    user.click(canvas, canvas.charts[0].vb.sceneBoundingRect().center())
     user.until(lambda: len(canvas.frame.fit.target) == 10)
     user.type(canvas.typed, "2*x + z")
     user.told("cannot use z")
@@ -100,7 +101,7 @@ def test_a_bushy_tree_lies_on_its_side_and_a_thin_one_stands(qapp):
 def test_the_ants_of_a_fork_walk_in_step(user):
     tab = user.paused_on("trail", program="koza")
     user.press("k", CTRL)
-    user.until(lambda: tab.stage.twin.frame)
+    user.until(lambda: tab.stage.forked)
     user.click(tab.canvas.slider)
     user.until(lambda: tab.stage.twin.frame.move == tab.canvas.frame.move == tab.canvas.slider.value() > 200)
     user.choose(tab.canvas.page, "crossover")

@@ -55,11 +55,11 @@ def test_cities_are_added_dragged_and_deleted_where_the_mouse_is(user, settings)
     assert at(canvas, count) == spot
     user.drag(canvas, at(canvas, 2), (99, 99), spot := empty_spot(canvas))
     user.until(lambda: at(canvas, 2) == spot)
-    user.qtbot.mouseClick(canvas, Qt.MouseButton.RightButton, pos=QPointF(*at(canvas, 0)).toPoint())
+    user.qtbot.mouseClick(canvas.viewport(), Qt.MouseButton.RightButton, pos=QPointF(*at(canvas, 0)).toPoint())
     user.until(lambda: len(canvas.frame.places) == count)
     edited = user.state()["points"]
     user.choose(tab.sidebar.form.editors["solver"], "lk")
-    user.until(lambda: tab.setup.settings.solver == "lk")
+    user.until(lambda: tab.control.setup.settings.solver == "lk")
     assert (user.state()["points"] == edited).all() and tab.transport.rate == 60
 
 
@@ -85,7 +85,7 @@ def test_explain_pauses_and_turns_its_pages(user):
     user.click(tab.transport.play)
     user.until(lambda: tab.steps)
     user.click(canvas.explain)
-    user.until(lambda: canvas.frame.stages and not tab.playing)
+    user.until(lambda: canvas.frame.stages and not tab.control.playing)
     user.click(canvas.next)
     canvas.setFocus()
     user.press(Qt.Key.Key_Right, times=2)
@@ -103,11 +103,11 @@ def test_a_dropped_table_is_solved_from_a_chosen_home_and_exported(user, tmp_pat
     )
     user.visit("tsp")
     user.drop(table)
-    user.until(lambda: user.tab.setup.source and user.tab.canvas.frame.problem.names[:1] == ["Oslo"])
+    user.until(lambda: user.tab.control.setup.source and user.tab.canvas.frame.problem.names[:1] == ["Oslo"])
     canvas = user.tab.canvas
-    user.qtbot.mouseClick(canvas, Qt.MouseButton.RightButton, pos=QPointF(*at(canvas, 2)).toPoint())
+    user.qtbot.mouseClick(canvas.viewport(), Qt.MouseButton.RightButton, pos=QPointF(*at(canvas, 2)).toPoint())
     user.pick_from_menu(QApplication.activePopupWidget(), "Start the route here")
-    user.until(lambda: user.tab.setup.settings.home == "Bern" and user.tab.steps)
+    user.until(lambda: user.tab.control.setup.settings.home == "Bern" and user.tab.steps)
     user.will_choose_file(tmp_path / "out.csv")
     user.use_menu("Export", "Route's stops and legs")
     user.told("Saved out.csv")
@@ -115,9 +115,9 @@ def test_a_dropped_table_is_solved_from_a_chosen_home_and_exported(user, tmp_pat
     assert names == ["Bern", "Oslo", "Riga", "Rome"]
     assert captions.standing(canvas.frame, canvas.frame.panes[0])[1][0].endswith(" km")
     user.choose(user.tab.sidebar.preset, "world")
-    user.until(lambda: user.tab.setup.source is None)
+    user.until(lambda: user.tab.control.setup.source is None)
     user.use_menu("Edit", "Undo")
-    user.until(lambda: user.tab.setup.source)
+    user.until(lambda: user.tab.control.setup.source)
 
 
 def test_a_dropped_tour_is_laid_on_the_map_in_view(user, tmp_path):

@@ -29,14 +29,18 @@ def test_zoom_pan_and_fit_work_while_paused(user):
     assert canvas.frame.camera.scale == pytest.approx(fitted.scale * 1.96)
     assert canvas.frame.camera.to_world(340, 230) == pytest.approx(grabbed)
     user.press("f")
+    user.until(lambda: canvas.frame.camera.scale < fitted.scale)
+    assert canvas.area.adjusted(-1, -1, 1, 1).contains(canvas.on_screen(*canvas.frame.bounds))
+    user.press("f")
     user.until(lambda: canvas.frame.camera == fitted)
+    assert canvas.on_screen(*canvas.frame.bounds).adjusted(-1, -1, 1, 1).contains(canvas.area)
 
 
 def test_the_mouse_is_a_hawk_and_draws_and_erases_walls(user):
     tab = user.paused_on("flock")
     canvas = tab.canvas
     user.click(canvas.tool_buttons["hawk"])
-    user.qtbot.mouseMove(canvas, QPoint(400, 200))
+    user.qtbot.mouseMove(canvas.viewport(), QPoint(400, 200))
     pointer = user.state()["pointer"]
     assert pointer[:2] == pytest.approx(canvas.to_world(QPointF(400, 200))) and pointer[3] == -1
     user.qtbot.mouseMove(tab.sidebar, QPoint(20, 20))
@@ -52,7 +56,7 @@ def test_the_mouse_is_a_hawk_and_draws_and_erases_walls(user):
 def test_a_dropped_map_opens_and_a_bad_one_changes_nothing(user, square_map):
     user.visit("flock")
     user.drop(square_map)
-    user.until(lambda: user.tab.setup.source)
+    user.until(lambda: user.tab.control.setup.source)
     user.click(user.tab.transport.play)
     digest = user.digest()
     square_map.write_text(square_map.read_text().replace("50 0", "fifty"))
@@ -135,6 +139,6 @@ def test_run_singular_opens_its_own_window_and_pauses_the_panes(user, desk, pane
     user.right_click(panes, panes.tile(0).center(), "Run singular")
     _, window = desk.windows
     user.until(lambda: window.current.steps > 0)
-    assert window.current.setup.settings.rule == starters()["purple"].rule.text and not user.tab.playing
+    assert window.current.control.setup.settings.rule == starters()["purple"].rule.text and not user.tab.control.playing
     window.close()
-    assert user.tab.playing
+    assert user.tab.control.playing

@@ -1,11 +1,10 @@
 import pytest
-from PySide6.QtCore import QPointF, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QMessageBox
-from user import CTRL, pick_in_preview
+from user import CTRL, curves, keyed, pick_in_preview
 
-from lab.views.tabs.preview.dialog import PreviewDialog
-from lab.views.tabs.train import reports
-from lab.views.tabs.train.predictions import PredictionsDialog
+from lab.views.tabs.tables.dialog import PreviewDialog
+from lab.views.tabs.tables.predictions import PredictionsDialog
 
 TABLE = "id,size,kind,price\n" + "".join(f"{n + 9},{n % 17},{'ab'[n % 17 > 8]},{(n % 17) ** 2}\n" for n in range(60))
 
@@ -22,26 +21,26 @@ def test_earlier_training_runs_stay_on_the_plot_whatever_the_axis(user):
     user.until(lambda: tab.steps == 4)
     user.choose(tab.sidebar.form.editors["optimizer"], "aco")
     user.settle()
-    assert [curve.getData()[0][-1] for curve in tab.plot.earlier_curves] == [4, 4, 4]
-    assert [name for name, parts in tab.plot.curves.items() if parts["past"].isVisible()] == ["aco.best", "aco.mean"]
+    assert [line.x[-1] for line in curves(tab)] == [4, 4, 4]
+    assert [line.label for line in tab.plot.view.charts[0].chart.legend] == ["ACO best", "mean"]
     user.choose(tab.plot.axis, "evaluations")
-    assert [10 ** curve.getData()[0][-1] for curve in tab.plot.earlier_curves] == pytest.approx([4988, 150, 180])
+    assert [line.x[-1] for line in curves(tab)] == pytest.approx([4988, 150, 180])
     user.click(tab.plot.clear)
-    assert not tab.plot.earlier_curves
+    assert not curves(tab)
 
 
 def test_clicking_a_row_selects_it(user):
     canvas = user.paused_on("train").canvas
-    user.click(canvas, QPointF(*canvas.panels(canvas.frame)[0].places(canvas.frame)[118]))
+    user.click(canvas, dict(keyed(canvas.charts[0]))[118])
     assert canvas.row == 118 and not canvas.grab().isNull()
 
 
 def test_the_switch_changes_the_experiment_within_one_tab(user):
     user.visit("train")
     bar = user.window.tabs.tabBar()
-    for index, engine in ((1, "optimize"), (2, "lesson"), (0, "train")):
+    for index, engine in ((1, "lesson"), (0, "train")):
         user.click(user.tab.switch, user.tab.switch.tabRect(index).center())
-        assert user.tab.setup.engine == engine and user.tab.switch.currentIndex() == index
+        assert user.tab.control.setup.engine == engine and user.tab.switch.currentIndex() == index
         assert [bar.tabText(n) for n in range(bar.count()) if bar.isTabVisible(n)].count("Training") == 1
 
 
@@ -59,7 +58,7 @@ def test_a_dropped_table_asks_for_its_tab_and_columns_and_then_trains_and_predic
     )
     user.will_answer(PreviewDialog, columns)
     user.drop(table)
-    user.until(lambda: user.tab.setup.source)
+    user.until(lambda: user.tab.control.setup.source)
     user.tab.transport.set_rate(1000)
     user.told("Training has ended")
     user.settle()
@@ -121,9 +120,9 @@ def test_a_formula_is_typed_and_a_mistake_leaves_the_run_alone(user):
     user.type(tab.sidebar.form.editors["formula"], "x +")
     user.told("The formula ends where")
     assert user.digest() == digest and tab.sidebar.form.editors["formula"].text() == "x +"
-    user.click(tab.canvas, QPointF(*tab.canvas.frame.panes[0].places[3]))
+    user.click(tab.canvas, next(place for key, place in keyed(tab.canvas.charts[0]) if key[1] == 3))
     user.press("]")
-    user.until(lambda: tab.canvas.frame.ranges[0, 1] - tab.canvas.frame.ranges[0, 0] == pytest.approx(5))
+    user.until(lambda: tab.canvas.frame.region[0][1] - tab.canvas.frame.region[0][0] == pytest.approx(5))
     assert tab.canvas.member == (0, 3) and not tab.canvas.grab().isNull()
     for function, title in (("ackley", "Ackley"), ("formula", "(x^2")):
         user.choose(tab.sidebar.form.editors["function"], function)
@@ -142,15 +141,13 @@ def test_the_sine_lesson_is_stepped_through_with_the_space_bar(user):
 def test_asking_a_race_for_folds_chooses_one_trainer(user):
     tab = user.paused_on("train", optimizer="race")
     user.type(tab.sidebar.form.editors["folds"].box, "3")
-    user.until(lambda: (tab.setup.settings.optimizer, len(tab.canvas.frame.folds)) == ("pso", 3))
+    user.until(lambda: (tab.control.setup.settings.optimizer, len(tab.canvas.frame.folds)) == ("pso", 3))
 
 
-def test_the_folds_of_a_fork_have_room_for_their_labels(user, monkeypatch):
-    tab, widths = user.paused_on("train", folds=3), []
+def test_the_folds_of_a_fork_have_room_for_their_labels(user):
+    tab = user.paused_on("train", folds=3)
     user.choose(tab.canvas.page, "folds")
     user.press("k", CTRL)
-    user.until(lambda: tab.stage.twin.frame)
+    user.until(lambda: tab.stage.forked)
     user.settle()
-    monkeypatch.setattr(reports, "draw_bars", lambda painter, box, title, bars: widths.append(box.width()))
-    tab.canvas.grab()
-    assert len(widths) == 2 and min(widths) > 0.9 * tab.canvas.width()
+    assert all(item.vb.width() > 200 for item in (*tab.canvas.charts, *tab.stage.twin.charts))

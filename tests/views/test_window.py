@@ -7,21 +7,21 @@ from PySide6.QtWidgets import QScrollArea
 from user import CTRL
 
 from lab.core.colours import LIGHT
-from lab.engines import ENGINES
+from lab.engines import descriptors
 from lab.engines.flock.engine import Flock
 from lab.engines.presets import presets
-from lab.views.theme import theme
-from lab.views.window import STANDING
+from lab.runs.player import Activity, Mode
+from lab.views.widgets.theme import theme
 
 
-@pytest.mark.parametrize("name", STANDING)
+@pytest.mark.parametrize("name", [name for name, each in descriptors().items() if each.always_shown])
 def test_each_tab_opens_alive_on_its_first_preset(user, name):
     tab = user.visit(name)
     user.until(lambda: tab.steps > 0)
     assert tab.sidebar.preset.currentData() == next(iter(presets(name)))
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", descriptors())
 def test_the_window_gives_the_engines_digest(user, name):
     tab = user.paused_on(name)
     user.press(Qt.Key.Key_Space, times=2)
@@ -32,14 +32,14 @@ def test_the_window_gives_the_engines_digest(user, name):
     assert user.digest() == engine(name).digest()
 
 
-@pytest.mark.parametrize("name", ENGINES)
+@pytest.mark.parametrize("name", descriptors())
 def test_every_preset_draws_and_nothing_is_cut_off(user, name):
     tab = user.paused_on(name)
     user.click(tab.sidebar.form.fold)
     for preset in presets(name):
         user.choose(tab.sidebar.preset, preset)
         user.settle()
-        assert tab.setup.settings == engine(name, preset=preset).settings
+        assert tab.control.setup.settings == engine(name, preset=preset).settings
         assert not tab.banner.isVisible()
         scroll = tab.sidebar.findChild(QScrollArea)
         assert scroll.widget().width() <= scroll.viewport().width()
@@ -57,9 +57,8 @@ def test_enter_plays_and_pauses(user):
     user.press(Qt.Key.Key_Return)
     user.until(lambda: tab.steps > 3)
     user.press(Qt.Key.Key_Return)
-    digest = user.digest()
-    user.qtbot.wait(100)
-    assert user.digest() == digest
+    user.settle()
+    assert (tab.player.mode, tab.player.activity) == (Mode.PAUSED, Activity.RESTING)
 
 
 def test_speed_keys_and_the_full_speed_button(user):
@@ -82,7 +81,7 @@ def test_a_live_setting_acts_at_once_and_another_restarts(user):
     user.type(tab.transport.seed, "12")
     assert user.digest() == engine("flock", seed=12, boids=250, alignment=1).digest()
     user.settle()
-    assert tab.setup.settings.alignment == 1 and not tab.playing
+    assert tab.control.setup.settings.alignment == 1 and not tab.control.playing
 
 
 @pytest.mark.parametrize(
@@ -138,7 +137,7 @@ def test_an_engines_exception_shows_in_its_tab_while_others_go_on(user, monkeypa
     flock = user.visit("flock")
     monkeypatch.setattr(Flock, "work", lambda self: 1 / 0)
     assert "ZeroDivisionError" in user.message()
-    assert not flock.playing
+    assert not flock.control.playing
     other = user.visit("train")
     user.until(lambda: other.steps > 1)
     monkeypatch.undo()
@@ -151,7 +150,7 @@ def test_pausing_drops_a_step_that_would_never_end(user, monkeypatch):
     tab = user.paused_on("flock")
     monkeypatch.setattr(Flock, "work", lambda self: iter(lambda: None, "never"))
     user.click(tab.transport.play)
-    user.qtbot.wait(50)
+    user.until(lambda: tab.player.activity is Activity.STEPPING)
     user.click(tab.transport.play)
     assert user.digest() == engine("flock").digest()
 

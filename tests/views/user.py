@@ -2,13 +2,18 @@
 
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu
+from PySide6.QtWidgets import QApplication, QFileDialog, QGraphicsView, QLineEdit, QMenu
 
 from lab.runs.setup import Setup
-from lab.views.tabs import VIEWS, siblings
-from lab.views.workspace import Workspace
+from lab.views.stage.pages import siblings, title_of
+from lab.views.stage.workspace import Workspace
 
 LEFT, CTRL, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.NoModifier
+
+
+def surface(widget):
+    """What takes the mouse: in a graphics view, that is its viewport."""
+    return widget.viewport() if isinstance(widget, QGraphicsView) else widget
 
 
 class User:
@@ -32,11 +37,9 @@ class User:
 
     def visit(self, engine):
         bar = self.window.tabs.tabBar()
-        index = [bar.isTabVisible(index) and bar.tabText(index) for index in range(bar.count())].index(
-            VIEWS[engine].title
-        )
+        index = [bar.isTabVisible(index) and bar.tabText(index) for index in range(bar.count())].index(title_of(engine))
         self.click(bar, bar.tabRect(index).center())
-        if self.tab.setup.engine != engine:
+        if self.tab.control.setup.engine != engine:
             self.click(self.tab.switch, self.tab.switch.tabRect(siblings(engine).index(engine)).center())
         self.until(lambda: self.tab.canvas.frame)
         return self.tab
@@ -44,8 +47,8 @@ class User:
     def paused_on(self, engine, **settings):
         """A tab at step 0."""
         tab = self.window.show_tab(engine, Setup.checked(engine, settings=settings))
-        tab.set_playing(False)
-        tab.reset()
+        tab.control.set_playing(False)
+        tab.control.reset()
         self.until(lambda: tab.canvas.frame)
         self.settle()
         return tab
@@ -53,7 +56,7 @@ class User:
     def ask(self, question, tab=None):
         """Waits until the worker has done everything asked of it so far."""
         answers = []
-        (tab or self.tab).worker.ask(lambda session: question(session.run), answers.append)
+        (tab or self.tab).player.ask(lambda session: question(session.run), answers.append)
         self.until(lambda: answers)
         return answers[0]
 
@@ -68,17 +71,17 @@ class User:
         for _ in range(2):
             self.ask(lambda run: None)
             shown = self.tab.canvas.frame
-            self.tab.canvas.viewport_changed.emit()
+            self.tab.canvas.refresh()
             self.until(lambda shown=shown: self.tab.canvas.frame is not shown)
 
     def click(self, widget, at=None):
-        self.qtbot.mouseClick(widget, LEFT, pos=QPointF(at).toPoint() if at else widget.rect().center())
+        self.qtbot.mouseClick(surface(widget), LEFT, pos=QPointF(at).toPoint() if at else widget.rect().center())
 
     def drag(self, widget, *points):
-        self.qtbot.mousePress(widget, LEFT, pos=QPoint(*points[0]))
+        self.qtbot.mousePress(surface(widget), LEFT, pos=QPoint(*points[0]))
         for point in points[1:]:
-            self.qtbot.mouseMove(widget, QPoint(*point))
-        self.qtbot.mouseRelease(widget, LEFT, pos=QPoint(*points[-1]))
+            self.qtbot.mouseMove(surface(widget), QPoint(*point))
+        self.qtbot.mouseRelease(surface(widget), LEFT, pos=QPoint(*points[-1]))
 
     def press(self, key, modifiers=PLAIN, times=1):
         for _ in range(times):
@@ -107,7 +110,9 @@ class User:
 
     def right_click(self, widget, at, text):
         at = QPointF(at).toPoint()
-        QApplication.sendEvent(widget, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, widget.mapToGlobal(at)))
+        QApplication.sendEvent(
+            surface(widget), QContextMenuEvent(QContextMenuEvent.Reason.Mouse, at, widget.mapToGlobal(at))
+        )
         self.pick_from_menu(QApplication.activePopupWidget(), text)
 
     def use_menu(self, title, text):
@@ -156,3 +161,22 @@ def pick_in_preview(user, dialog, row, column, text):
     user.click(dialog.grid.viewport(), dialog.grid.visualRect(index).center())
     user.pick_from_menu(QApplication.activePopupWidget(), text)
     user.until(lambda: not dialog.is_busy)
+
+
+def place_of(chart, mark, point):
+    """Where one point of a chart's mark is in its view."""
+    return QPointF(*chart.to_scene(mark.x, mark.y)[point])
+
+
+def keyed(chart):
+    """The key and the place of each point that can be clicked."""
+    return [(key, place_of(chart, mark, n)) for mark in chart.chart.marks for n, key in enumerate(mark.keys)]
+
+
+def curves(tab, label=""):
+    """The plot's lines with a label or, with none, the faded ones."""
+    return [
+        mark
+        for mark in tab.plot.view.charts[0].chart.marks
+        if mark.label.startswith(label) and bool(label) == bool(mark.label)
+    ]

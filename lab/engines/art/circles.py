@@ -13,7 +13,7 @@ import numpy as np
 import PIL.Image
 
 from lab.core.arrays import Bytes2, Bytes3, Floats2, Image, Ints
-from lab.core.kernels import kernel, lean, subroutine
+from lab.core.machine.kernels import kernel, lean, subroutine
 from lab.core.state import within
 from lab.core.streams import below, derive, generator, normal, uniform
 from lab.engines.art.medium import Medium

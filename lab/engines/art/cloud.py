@@ -1,7 +1,7 @@
 """A tag cloud, packed by a genetic algorithm."""
 
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 from lab.core.arrays import Floats, Floats2, Image, Ints2
 from lab.core.errors import LabError, excerpt
 from lab.core.resources import resource_text
-from lab.core.state import Arrays, within
+from lab.core.state import Arrays, stored_as, within
 from lab.core.streams import generator, subkey
 from lab.core.threads import finish, sliced
 from lab.engines.art.assets import asset
@@ -20,13 +20,16 @@ from lab.engines.art.packing import OVERLAP, WHITE, judge, limits, scattered, sh
 from lab.engines.art.poster import Poster, steady_scale
 from lab.engines.art.settings import CloudSettings, breeding
 from lab.engines.attachments import Attaching, with_attached
-from lab.engines.contract import Engine, Input, Slices, Standing
+from lab.engines.contract import Engine, Slices
+from lab.engines.inputs import Input
+from lab.engines.protocols import Exporting, ReadingInput, Searching
 from lab.engines.viewport import Camera, Viewport
 from lab.formats.files import naming, read_bytes, write_text
 from lab.formats.photos import write_photo
 from lab.formats.texts import MAX_KEPT, MAX_LETTERS, WordCounts, count_words, read_words
-from lab.search.blind import redrawn
 from lab.search.generations import generation
+from lab.search.random_search import redrawn
+from lab.search.stopping import Patience, Progress, StopRule
 
 ESSAY = Input("essay", {}, built_in=True)
 _MAX_FONT_BYTES, _PATIENCE, _NANOSECONDS_A_WORD = 64 * 2**20, 200, 1500
@@ -40,7 +43,7 @@ class CloudState:
     scores: Floats
     evaluations: int = 0
     mark: float = 1e300
-    idle: int = 0
+    stall: int = field(default=0, metadata=stored_as("idle"))
 
 
 @dataclass(frozen=True)
@@ -74,18 +77,14 @@ def _usual_font() -> bytes:
     return asset("DejaVuSans-Bold.ttf").read_bytes()
 
 
-class TagCloud(Engine[CloudSettings, Viewport], Attaching):
+class TagCloud(Engine[CloudSettings, Viewport], Attaching, ReadingInput, Searching, Exporting):
     """The most frequent words of a text, packed by the shapes of their letters."""
 
     name = "cloud"
     settings_type = CloudSettings
     viewport_type = Viewport
     input_help = "a text file; by default a short essay"
-    tied_to_input = ("skip",)
     attachments = {"font": "a TrueType or OpenType file; by default DejaVu Sans Bold"}  # noqa: RUF012
-    outputs = {"png-out": "the finished cloud as a large PNG", "svg-out": "the finished cloud as SVG"}  # noqa: RUF012
-    is_search = True
-    default_steps = 3000
 
     @classmethod
     def read(cls, name: str) -> Input:
@@ -108,11 +107,6 @@ class TagCloud(Engine[CloudSettings, Viewport], Attaching):
         words, counts, common = _counted(source.arrays)
         are_words = all(0 < len(word) <= MAX_LETTERS and word.split() == [word] for word in words)
         return are_words and len(words) == len(counts) == len(common) <= MAX_KEPT and min(counts) > 0
-
-    @classmethod
-    def check_output(cls, output: str, path: Path) -> None:
-        if path.suffix.lower() != f".{output[:3]}":
-            raise LabError(f"--{output} takes a file that ends in .{output[:3]}, not {path.name}.")
 
     def __init__(self, settings: CloudSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
@@ -173,7 +167,7 @@ class TagCloud(Engine[CloudSettings, Viewport], Attaching):
     def adjusted(self) -> None:
         state = self.state
         state.scores = finish(self._score(state.members, subkey(self.seed, -2)))
-        state.mark, state.idle = float(state.scores.min()), 0
+        state.mark, state.stall = float(state.scores.min()), 0
 
     def work(self) -> Slices:
         state, key, how = self.state, subkey(self.seed, self.steps), breeding(self.settings.crossover)
@@ -186,7 +180,7 @@ class TagCloud(Engine[CloudSettings, Viewport], Attaching):
         yield None
         state.members, state.scores, best = members, scores, float(scores.min())
         state.evaluations += len(scores) - how.elitism
-        state.mark, state.idle = (best, 0) if best < 0.999 * state.mark else (state.mark, state.idle + 1)
+        state.mark, state.stall = (best, 0) if best < 0.999 * state.mark else (state.mark, state.stall + 1)
 
     def is_sound(self) -> bool:
         layouts = self.state.members.reshape(self.settings.population, -1, 3)
@@ -200,21 +194,21 @@ class TagCloud(Engine[CloudSettings, Viewport], Attaching):
         found = finish(self._judge(layouts, finished, self.seed))[0]
         return layouts.reshape(-1, 3), found
 
-    def has_converged(self) -> bool:
-        return self.state.idle >= _PATIENCE
+    def usual_stop_rules(self) -> list[StopRule]:
+        return [Patience(_PATIENCE)]
 
-    def standing(self) -> Standing:
-        return Standing(float(self.state.scores.min()), self.state.evaluations)
+    def progress(self) -> Progress:
+        return Progress(float(self.state.scores.min()), self.state.evaluations, self.state.stall)
 
     def metrics(self) -> dict[str, float]:
         found, ink = self._best(finished=False)[1], float(self._shapes.inks.sum())
-        covered, standing = ink - found[OVERLAP], self.standing()
+        covered, progress = ink - found[OVERLAP], self.progress()
         return {
-            "best": standing.score,
+            "best": progress.best,
             "mean": float(self.state.scores.mean()),
             "filled": float(covered / (covered + found[WHITE])),
             "overlap": float(found[OVERLAP]),
-            "evaluations": standing.evaluations,
+            "evaluations": progress.evaluations,
         }
 
     def result(self) -> dict[str, Any]:
@@ -229,7 +223,6 @@ class TagCloud(Engine[CloudSettings, Viewport], Attaching):
         return {"overlap": int(found[OVERLAP]), "filled": float(ink / (ink + found[WHITE])), "words": words}
 
     def write(self, output: str, path: Path) -> None:
-        self.check_output(output, path)
         layout = self._best(finished=True)[0]
         if output == "svg-out":
             write_text(path, self._poster.svg(layout, self._font))

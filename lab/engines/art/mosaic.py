@@ -17,10 +17,13 @@ from lab.engines.art.medium import Medium
 from lab.engines.art.settings import MosaicSettings
 from lab.engines.art.tiles import Tiles, TileState
 from lab.engines.attachments import Attaching, with_attached
-from lab.engines.contract import Engine, Input, Slices, Standing
+from lab.engines.contract import Engine, Slices
+from lab.engines.inputs import Input
 from lab.engines.panels import paint_part
+from lab.engines.protocols import Exporting, ReadingInput, Searching
 from lab.engines.viewport import Bounds, Camera, Scene, Viewport
-from lab.formats.photos import MAX_TILES, TILE, Photo, as_words, check_photo_name, read_photo, read_tiles, write_photo
+from lab.formats.photos import MAX_TILES, TILE, Photo, as_words, read_photo, read_tiles, write_photo
+from lab.search.stopping import Progress, StopRule, When
 
 PICTURES = ("astronaut", "cat", "coffee")
 # Enough for the most cells at the most detail.
@@ -52,7 +55,7 @@ def with_tiles(source: Input | None, tiles: Bytes4, folder: Path) -> Input:
     return with_attached(source or Mosaic.read(PICTURES[0]), {"tiles": tiles}, {"tiles": folder})
 
 
-class Mosaic(Engine[MosaicSettings, Viewport], Attaching):
+class Mosaic(Engine[MosaicSettings, Viewport], Attaching, ReadingInput, Searching, Exporting):
     """A picture made of small pictures, or painted with circles."""
 
     name = "mosaic"
@@ -60,8 +63,6 @@ class Mosaic(Engine[MosaicSettings, Viewport], Attaching):
     viewport_type = Viewport
     input_help = f"a picture, or one of {', '.join(PICTURES)}"
     attachments = {"tiles": "a folder of pictures to use as tiles; by default a built-in set"}  # noqa: RUF012
-    outputs = {"picture-out": "the best so far at full size, as .png or .jpg"}  # noqa: RUF012
-    is_search = True
 
     @classmethod
     def read(cls, name: str) -> Input:
@@ -90,10 +91,6 @@ class Mosaic(Engine[MosaicSettings, Viewport], Attaching):
         )
         return is_picture and size.dtype == np.int64 and size.shape == (2,)
 
-    @classmethod
-    def check_output(cls, output: str, path: Path) -> None:
-        check_photo_name(path)
-
     def __init__(self, settings: MosaicSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
         arrays = source.arrays if source else {}
@@ -106,7 +103,7 @@ class Mosaic(Engine[MosaicSettings, Viewport], Attaching):
             if settings.medium == "tiles"
             else Circles(picture, longest, settings)
         )
-        self.default_target = self.medium.optimum
+        self.usual_target = self.medium.optimum
         self.state: TileState | CircleState = self.medium.begin(settings, seed)
         self._shown = PIL.Image.fromarray(picture)
         self._shown.thumbnail((_SHOWN_SIDE, _SHOWN_SIDE))
@@ -126,11 +123,13 @@ class Mosaic(Engine[MosaicSettings, Viewport], Attaching):
         yield None
         self.state = state
 
-    def ending(self) -> str:
-        return "This is the exact optimum: every cell has its best tile." * (self.state.score == self.medium.optimum)
+    def stop_rules(self) -> list[StopRule]:
+        return [
+            When(self.state.score == self.medium.optimum, "This is the exact optimum: every cell has its best tile.")
+        ]
 
-    def standing(self) -> Standing:
-        return Standing(self.state.score, self.state.evaluations)
+    def progress(self) -> Progress:
+        return Progress(self.state.score, self.state.evaluations)
 
     def metrics(self) -> dict[str, float]:
         known = {} if self.medium.optimum is None else {"optimum": self.medium.optimum}

@@ -4,12 +4,13 @@ import math
 from typing import Annotated, NamedTuple
 
 import numpy as np
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from lab.core.arrays import Floats2, Ints, Ints2
-from lab.core.kernels import kernel, lean, subroutine
+from lab.core.machine.bits import bit_count
+from lab.core.machine.kernels import kernel, lean, subroutine
 from lab.core.streams import below, derive, normal, uniform
+from lab.search.splicing import splice
 
 Bits = Annotated[NDArray[np.uint64], "uint64", 1]
 WHITE, OVERLAP, SPREAD = range(3)
@@ -43,11 +44,6 @@ def shapes_of(masks: list[NDArray[np.bool_]], *, turns: bool) -> Shapes:
     return Shapes(np.concatenate(rows).view(np.uint64), starts, widths, heights, inks, next(size), next(size), turns)
 
 
-@intrinsic
-def _ones(context, bits):  # type: ignore[no-untyped-def]
-    return bits(bits), lambda context, builder, signature, values: builder.ctpop(values[0])
-
-
 @lean
 def _lay(field: Bits, shapes: Shapes, shape: int, x: int, y: int, stamps: bool) -> int:
     """With `stamps`, adds a shape and counts the pixels that were taken. Without, only says if any is."""
@@ -59,7 +55,7 @@ def _lay(field: Bits, shapes: Shapes, shape: int, x: int, y: int, stamps: bool) 
         for part in range(across):
             bits, at = shapes.bits[np.uintp(own + part)], np.uintp(there + part)
             moved, carry = bits << shift | carry, bits >> np.uint64(1) >> np.uint64(63) - shift
-            taken += int(np.int64(_ones(field[at] & moved)))
+            taken += bit_count(np.int64(field[at] & moved))
             if stamps:
                 field[at] |= moved
         if taken and not stamps:
@@ -181,9 +177,8 @@ def vary(members: Ints2, births: Ints2, shapes: Shapes, repairs: bool, key: int,
     for row in range(len(births)):
         child, own, cut = children[row], derive(key, row - births[row, 0]), max(1, words // 3)
         first = 3 * below(own, 0, words - cut + 1)
-        for gene in range(3 * words):
-            is_exchanged = births[row, 2] >= 0 and first <= gene < first + 3 * cut
-            child[gene] = members[births[row, 1 + is_exchanged], gene]
+        mate = births[row, 2] if births[row, 2] >= 0 else births[row, 1]
+        splice(members[births[row, 1]], members[mate], first, first + 3 * cut - 1, child)
         if births[row, 2] < 0:
             _mutate(child, shapes, repairs, own)
 

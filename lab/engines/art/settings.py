@@ -1,6 +1,6 @@
 from lab.core.settings import Settings, setting
-from lab.search.blind import blind_setting
 from lab.search.generations import Breeding
+from lab.search.random_search import random_search_setting
 from lab.search.selection import Mating, Selection
 
 _TILES, _CIRCLES = {"medium": ("tiles",)}, {"medium": ("circles",)}
@@ -45,7 +45,7 @@ class CloudSettings(Settings):
     gather: float = setting(
         8.0, "Gather", low=0, high=30, live=True, folded=True, help="The cost of ink far from the middle; 0 in the book"
     )
-    blind: bool = blind_setting()
+    blind: bool = random_search_setting()
 
 
 class MosaicSettings(Settings):
@@ -93,4 +93,4 @@ class MosaicSettings(Settings):
     reach: float = setting(
         0.3, "Mutation", low=0.01, high=2, live=True, shown_if=_CIRCLES, help="How far a circle moves, in radii"
     )
-    blind: bool = blind_setting()
+    blind: bool = random_search_setting()

@@ -10,7 +10,7 @@ import PIL.Image
 from numpy.typing import NDArray
 
 from lab.core.arrays import Bytes3, Bytes4, Floats, Image, Indices, Indices2, Ints2
-from lab.core.kernels import kernel
+from lab.core.machine.kernels import kernel
 from lab.core.state import within
 from lab.core.streams import below, derive, generator
 from lab.core.threads import finish, sliced, spread
@@ -20,6 +20,7 @@ from lab.engines.panels import Painter
 from lab.engines.viewport import Camera
 from lab.formats.photos import TILE, as_words, scaled
 from lab.search.generations import generation
+from lab.search.splicing import splice
 
 _BLOCK = 256
 
@@ -66,18 +67,21 @@ def _vary(
     tiles or, in a mutant, its own and a random one."""
     cells, tiles = costs.shape
     for row in range(start, stop):
-        child, own, is_mutant = children[row], derive(key, row - births[row, 0]), births[row, 2] < 0
+        child = children[row]
+        parent = members[births[row, 1]]
+        own = derive(key, row - births[row, 0])
+        is_mutant = births[row, 2] < 0
+        mate = parent if is_mutant else members[births[row, 2]]
+        if guided:
+            for cell in range(cells):
+                tile = parent[cell]
+                rival = below(own, cell, tiles) if is_mutant else mate[cell]
+                child[cell] = rival if costs[cell, np.uintp(rival)] < costs[cell, np.uintp(tile)] else tile
+            continue
         cut = max(1, cells // 3)
         first = below(own, -1, cells - cut + 1)
-        for cell in range(cells):
-            tile = members[births[row, 1], cell]
-            if guided:
-                rival = below(own, cell, tiles) if is_mutant else members[births[row, 2], cell]
-                tile = rival if costs[cell, np.uintp(rival)] < costs[cell, np.uintp(tile)] else tile
-            elif not is_mutant and first <= cell < first + cut:
-                tile = members[births[row, 2], cell]
-            child[cell] = tile
-        if is_mutant and not guided:
+        splice(parent, mate, first, first + cut - 1, child)
+        if is_mutant:
             child[below(own, -2, cells)] = below(own, -3, tiles)
 
 

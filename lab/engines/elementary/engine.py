@@ -8,9 +8,11 @@ import numpy as np
 from lab.core.arrays import Bytes, Ints, Ints2
 from lab.core.colours import Palette
 from lab.core.streams import generator
-from lab.engines.contract import Engine, Input, Slices
+from lab.engines.contract import Engine
 from lab.engines.elementary.rows import advance, grown, packed, shade, unpacked
 from lab.engines.elementary.settings import ElementarySettings
+from lab.engines.inputs import Input
+from lab.engines.protocols import Leaping
 from lab.engines.squares import blend, rule_lines
 from lab.engines.viewport import Bounds, Camera, Scene, Viewport
 
@@ -86,13 +88,12 @@ def flipped_column(settings: ElementarySettings) -> int:
     return (settings.width // 2 + settings.flip_at) % settings.width
 
 
-class Elementary(Engine[ElementarySettings, ElementaryViewport]):
+class Elementary(Leaping, Engine[ElementarySettings, ElementaryViewport]):
     """A row of bits, each set by the three above it. A step is a row."""
 
     name = "elementary"
     settings_type = ElementarySettings
     viewport_type = ElementaryViewport
-    default_steps = 199
 
     def __init__(self, settings: ElementarySettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
@@ -123,9 +124,6 @@ class Elementary(Engine[ElementarySettings, ElementaryViewport]):
         latest = state.history[(at + count) % settings.rows]
         state.row, state.population = unpacked(latest, settings.width), _ones(latest)
         return count
-
-    def work(self) -> Slices:
-        yield from self.leap(1)
 
     def metrics(self) -> dict[str, float]:
         state, at = self.state, self.steps % self.settings.rows

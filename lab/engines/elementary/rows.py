@@ -3,8 +3,8 @@
 import numpy as np
 
 from lab.core.arrays import Bytes, Image, Ints, Ints2
-from lab.core.kernels import kernel, lean
-from lab.core.lanes import bit_count
+from lab.core.machine.bits import bit_count
+from lab.core.machine.kernels import kernel, lean
 from lab.engines.raster import mix
 
 

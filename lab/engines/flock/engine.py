@@ -8,15 +8,17 @@ from pydantic import Field
 
 from lab.core.arrays import Floats, Floats2, Image
 from lab.core.errors import LabError
-from lab.core.lanes import aligned_zeros, padded
+from lab.core.machine.lanes import aligned_zeros, padded
 from lab.core.state import within
 from lab.core.streams import generator
 from lab.core.threads import sliced, spread
-from lab.engines.contract import Engine, Input, Intervention, Slices
+from lab.engines.contract import Engine, Slices
 from lab.engines.flock import steering, surroundings
 from lab.engines.flock.painting import Lens, Trails, paint
 from lab.engines.flock.settings import FlockSettings
 from lab.engines.flock.tree import TreeBuilder
+from lab.engines.inputs import Input
+from lab.engines.interventions import Intervention
 from lab.engines.viewport import Bounds, Scene, Viewport
 
 MAX_WALLS = 5000
@@ -135,7 +137,6 @@ class Flock(Engine[FlockSettings, FlockViewport]):
     viewport_type = FlockViewport
     interventions = (Point, DrawWall, EraseWalls)
     growing = ("walls",)
-    default_steps = 600
 
     def __init__(self, settings: FlockSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
@@ -145,7 +146,7 @@ class Flock(Engine[FlockSettings, FlockViewport]):
             birds[:, :2] = width / 2, height / 2
         self.state: FlockState = FlockState(birds, np.empty((0, surroundings.WALL_COLUMNS)), np.zeros(4))
         self._survey = _Survey(len(birds), self.world)
-        self.forget()
+        self.drop_caches()
 
     def is_sound(self) -> bool:
         state = self.state
@@ -153,7 +154,7 @@ class Flock(Engine[FlockSettings, FlockViewport]):
         surroundings_fit = len(state.walls) <= MAX_WALLS and within(np.append(state.walls, state.pointer), -1e9, 1e9)
         return surroundings_fit and all(within(column, 0, limit) for column, limit in limits)
 
-    def forget(self) -> None:
+    def drop_caches(self) -> None:
         self._order: float | None = None
         self._wall_map: surroundings.WallMap | None = None
         self._trails: Trails | None = None

@@ -8,8 +8,8 @@ from its nearest edge and its lowest number, so one comparison prunes it even wh
 import numpy as np
 
 from lab.core.arrays import Ints
-from lab.core.kernels import inlined
-from lab.core.lanes import (
+from lab.core.machine.kernels import inlined
+from lab.core.machine.lanes import (
     LANES,
     Lanes,
     as_byte,

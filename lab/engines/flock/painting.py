@@ -10,7 +10,7 @@ import numpy as np
 
 from lab.core.arrays import Floats2, Image, Ints
 from lab.core.colours import Palette
-from lab.core.kernels import inlined, kernel
+from lab.core.machine.kernels import inlined, kernel
 from lab.core.threads import spread, thread_count
 from lab.engines.raster import blend, clipped, draw_strokes, mix
 from lab.engines.viewport import OPAQUE, Camera, Viewport

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Ints
-from lab.core.kernels import inlined, kernel
-from lab.core.lane_math import LANE_NUMBERS, aligned, bearing, cos, sin, total, wrap
-from lab.core.lanes import LANES, Lanes, floor, gather, greatest, lane, least, load, repeat, store, where
+from lab.core.machine.kernels import inlined, kernel
+from lab.core.machine.lane_math import LANE_NUMBERS, aligned, bearing, cos, sin, total, wrap
+from lab.core.machine.lanes import LANES, Lanes, floor, gather, greatest, lane, least, load, repeat, store, where
 from lab.engines.flock.neighbours import STACK_SIZE, find_nearest
 from lab.engines.flock.tree import NOBODY, Tree
 

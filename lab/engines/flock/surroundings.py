@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Indices2
-from lab.core.kernels import inlined, kernel
+from lab.core.machine.kernels import inlined, kernel
 from lab.engines.flock.tree import Tree
 from lab.engines.raster import offset_from_segment
 

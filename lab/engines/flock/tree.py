@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Indices, Indices2, Ints
-from lab.core.kernels import inlined, kernel
-from lab.core.lane_math import cos, sin
-from lab.core.lanes import LANES, aligned_zeros, load, padded, store
+from lab.core.machine.kernels import inlined, kernel
+from lab.core.machine.lane_math import cos, sin
+from lab.core.machine.lanes import LANES, aligned_zeros, load, padded, store
 from lab.core.threads import spread
 
 NOBODY = 2**63 - 1

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Bytes2, Flags, Floats, Floats2, Floats3, Ints, Ints2
-from lab.core.kernels import kernel, lean
+from lab.core.machine.kernels import kernel, lean
 from lab.core.streams import derive, uniform
 from lab.engines.foraging.ground import FOOD, NEST, OPEN, WALL
 

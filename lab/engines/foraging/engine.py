@@ -6,11 +6,14 @@ import numpy as np
 
 from lab.core.arrays import Floats, Floats2
 from lab.core.state import within
-from lab.engines.contract import Engine, Input, Intervention, Slices
+from lab.engines.contract import Engine, Slices
 from lab.engines.foraging import colony, painting
 from lab.engines.foraging.ground import COLUMNS, FOOD, NEST, ROWS, Paint
 from lab.engines.foraging.modes import CELLS, Colony, Search
-from lab.engines.foraging.settings import MAX_SEARCHERS, ForagingSettings
+from lab.engines.foraging.settings import ForagingSettings
+from lab.engines.inputs import Input
+from lab.engines.interventions import Intervention
+from lab.engines.protocols import Automatic
 from lab.engines.raster import draw_strokes
 from lab.engines.viewport import Bounds, Scene, Viewport
 
@@ -51,35 +54,30 @@ class ForagingFrame(Scene):
     odds: Floats | None
 
 
-class Foraging(Engine[ForagingSettings, ForagingViewport]):
+class Foraging(Engine[ForagingSettings, ForagingViewport], Automatic):
     """Ants that find food, and the shortest way to it."""
 
     name = "foraging"
     settings_type = ForagingSettings
     viewport_type = ForagingViewport
     interventions = (Paint,)
-    default_steps = 3000
 
     def __init__(self, settings: ForagingSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
         self.state: Colony | Search = (Colony if settings.mode == "colony" else Search).new(settings, seed)
         self._nest = self.state.ground == NEST
-        self.forget()
+        self.drop_caches()
 
-    def forget(self) -> None:
+    def drop_caches(self) -> None:
         self._shortest: Floats2 | None = None
+
+    def automatic(self) -> dict[str, int]:
+        return {"ants": self.settings.count}
 
     def is_sound(self) -> bool:
         state = self.state
         counts_fit = within(state.ground, 0, NEST) and state.food >= 0 and within(state.trip, 0, 1e18)
         return counts_fit and np.array_equal(state.ground == NEST, self._nest) and state.is_sound()
-
-    def settings_after(self, name: str, value: object) -> ForagingSettings:
-        is_crowd = name == "mode" and self.settings.ants > MAX_SEARCHERS
-        return self.settings.changed({name: value} | ({"ants": 0} if is_crowd else {}))
-
-    def carries_over(self, name: str) -> tuple[type[Intervention], ...]:
-        return () if name == "scene" else (Paint,)
 
     def work(self) -> Slices:
         yield None
@@ -88,12 +86,12 @@ class Foraging(Engine[ForagingSettings, ForagingViewport]):
         if not self.settings.endless and self._shortest is not None and len(self._shortest):
             x, y = np.round(self._shortest[-1] * CELLS).astype(int)
             if not (self.state.ground[max(y - 1, 0) : y + 1, max(x - 1, 0) : x + 1] == FOOD).any():
-                self.forget()
+                self.drop_caches()
 
     def react(self, intervention: Intervention) -> None:
         assert isinstance(intervention, Paint)
         self.state.repaint(intervention.onto(self.state.ground))
-        self.forget()
+        self.drop_caches()
 
     @property
     def shortest(self) -> Floats2:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from lab.core.arrays import Bytes2
 from lab.core.streams import generator
-from lab.engines.contract import Intervention
+from lab.engines.interventions import Intervention
 
 ROWS, COLUMNS = 11, 21
 OPEN, WALL, FOOD, NEST = range(4)

@@ -6,7 +6,7 @@ import numpy as np
 
 from lab.core.arrays import Bytes2, Floats2, Floats3, Image, Ints
 from lab.core.colours import Palette
-from lab.core.kernels import kernel
+from lab.core.machine.kernels import kernel
 from lab.engines.foraging.colony import FOOD_TRAIL, HOME_TRAIL
 from lab.engines.foraging.goal import ACROSS, DOWN
 from lab.engines.foraging.ground import COLUMNS, OPEN, ROWS

@@ -32,7 +32,12 @@ class ForagingSettings(Settings):
         help="The walls and the food to start with",
     )
     ants: int = setting(
-        0, "Ants", low=0, high=200_000, zero_means="usual", help="How many ants. With 0: 3,000 in a colony, 30 in ACO"
+        0,
+        "Ants",
+        low=0,
+        high=200_000,
+        zero_means="automatic",
+        help="How many ants. With 0: 3,000 in a colony, 30 in ACO",
     )
     fading: float = _for(
         "colony", 0.01, "Evaporation", "The share of a trail that is lost in each step", low=0, high=0.2
@@ -63,3 +68,6 @@ class ForagingSettings(Settings):
         if self.mode == "aco" and self.ants > MAX_SEARCHERS:
             raise ValueError(f"Nest-to-goal ACO takes up to {MAX_SEARCHERS:,} ants, not {self.ants:,}.")
         return self
+
+    def giving_way(self, name: str, value: object) -> dict[str, object]:
+        return {"ants": 0} if name == "mode" and self.ants > MAX_SEARCHERS else {}

@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 
 from lab.core.arrays import Bytes2, Floats, Floats2, Ints, Ints2
-from lab.core.kernels import kernel, lean
+from lab.core.machine.kernels import kernel, lean
 from lab.engines.foraging.ground import FOOD, NEST, WALL
 
 

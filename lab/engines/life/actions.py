@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from lab.core.errors import LabError
-from lab.engines.contract import Intervention
+from lab.engines.interventions import Intervention
 from lab.engines.life.field import grid_box
 from lab.engines.life.tree import Tree
 from lab.engines.life.world import EVERYWHERE, World

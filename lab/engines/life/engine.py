@@ -2,7 +2,7 @@ import gzip
 from collections.abc import Generator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from lab.core.errors import LabError
 from lab.core.state import Arrays, as_arrays, digest
 from lab.core.streams import generator
 from lab.core.threads import finish
-from lab.engines.contract import Adjust, Engine, Input, Intervention, Slices, Snapshot
+from lab.engines.contract import Engine
+from lab.engines.inputs import Input
+from lab.engines.interventions import Adjust, Intervention
 from lab.engines.life.actions import Clear, Draw, Edit, Fill, Move, Stamp, Transform, check_states, random_cells
 from lab.engines.life.field import grid_box
 from lab.engines.life.identify import identify
@@ -19,6 +21,8 @@ from lab.engines.life.painting import Aim, LifeViewport, Painter
 from lab.engines.life.settings import OWN_RULE, SOUP, LifeSettings
 from lab.engines.life.tree import Tree
 from lab.engines.life.world import EVERYWHERE, World, check_fit
+from lab.engines.protocols import Exporting, Handiwork, Handmade, Leaping, Planning, ReadingInput
+from lab.engines.snapshots import Snapshot
 from lab.engines.viewport import Bounds, Scene
 from lab.formats.files import replacing
 from lab.formats.life.cells import Box, Quadtree, Tiling, in_states_from
@@ -88,7 +92,7 @@ def _tree_in(arrays: Arrays, prefix: str = "") -> Quadtree:
     return Quadtree(arrays[f"{prefix}leaves"], arrays[f"{prefix}nodes"])
 
 
-class Life(Engine[LifeSettings, LifeViewport]):
+class Life(Leaping, Engine[LifeSettings, LifeViewport], ReadingInput, Exporting, Planning, Handmade):
     """Conway's Game of Life and its relatives. A step is a generation."""
 
     name = "life"
@@ -96,14 +100,7 @@ class Life(Engine[LifeSettings, LifeViewport]):
     viewport_type = LifeViewport
     interventions = (Draw, Stamp, Clear, Fill, Move, Transform)
     input_help = "an RLE, plaintext, Life 1.05, Life 1.06 or macrocell file, gzipped or not (default: see --pattern)"
-    replaced_by_input = ("pattern", "soup", "soup_rows", "density", "torus")
-    tied_to_input = ("rule", "stride")
-    presets_replace_input = True
-    outputs: ClassVar = {
-        "pattern-out": "write the last generation to an .rle or .mc file; add .gz to compress it",
-        "identity-out": "write what the last generation is (such as a spaceship, with its speed) to a text file",
-    }
-    elastic = ("cells.", "drawn.")
+    resizable = ("cells.", "drawn.")
 
     @classmethod
     def read(cls, name: str) -> Input:
@@ -117,11 +114,6 @@ class Life(Engine[LifeSettings, LifeViewport]):
         arrays = source.arrays
         are_comments = all(line.startswith("#") for line in source.comments.split("\n") if line)
         return arrays.keys() == {"leaves", "nodes", "rule"} and _tree_in(arrays).is_sound() and are_comments
-
-    @classmethod
-    def check_output(cls, output: str, path: Path) -> None:
-        if output == "pattern-out":
-            _format_of(path.name)
 
     def __init__(self, settings: LifeSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
@@ -161,13 +153,11 @@ class Life(Engine[LifeSettings, LifeViewport]):
         yield
         return (yield from self.world.advance(most))
 
-    def work(self) -> Slices:
-        yield from self.leap(1)
-
     def plan(self, intervention: Intervention) -> Generator[None, None, Intervention]:
         if isinstance(intervention, Adjust) and "rule" in intervention.changes:
             check_fit(self.world.box(), self._rule_under(self.settings.changed(intervention.changes)))
-        return super().plan(intervention)
+        yield from ()
+        return intervention
 
     def adjusted(self) -> None:
         """Under a rule with fewer states, the cells that are further along in dying are gone."""
@@ -185,15 +175,12 @@ class Life(Engine[LifeSettings, LifeViewport]):
         if self.steps == 0:
             self._drawn = self.world.tree().quadtree()
 
-    def settings_after(self, name: str, value: object) -> LifeSettings:
-        """A pattern of the library comes with its own rule."""
-        return self.settings.changed({name: value} | ({"rule": OWN_RULE} if name == "pattern" else {}))
-
-    def source_to_keep(self) -> Input | None:
+    def handiwork(self) -> Handiwork:
         """What was drawn before the first step is what Reset comes back to."""
         if not len(self._drawn.nodes):
-            return self.source
-        return _input(self.source.name if self.source else "drawing", self._drawn, self.world.rule, self.comments)
+            return Handiwork()
+        name = self.source.name if self.source else "drawing"
+        return Handiwork(_input(name, self._drawn, self.world.rule, self.comments))
 
     def arrays(self) -> Arrays:
         self.state = LifeState(self.world.tree().quadtree(), self._drawn, float(self.world.population()), self._edits)
@@ -207,15 +194,14 @@ class Life(Engine[LifeSettings, LifeViewport]):
         self._drawn, self._claimed = _tree_in(snapshot.arrays, "drawn."), float(snapshot.arrays["population"])
         self._adopt(_tree_in(snapshot.arrays, "cells."))
 
-    def restore_saved(self, snapshot: Snapshot) -> None:
+    def precheck(self, snapshot: Snapshot) -> None:
         """The trees are checked first, because restoring hands them to kernels."""
         assert isinstance(snapshot.settings, LifeSettings)
-        cells, drawn = (_tree_in(snapshot.arrays, prefix) for prefix in self.elastic)
+        cells, drawn = (_tree_in(snapshot.arrays, prefix) for prefix in self.resizable)
         if not cells.is_sound() or not (drawn.is_sound() or drawn.nodes.shape == (0, 5)):
             raise LabError("its pattern is damaged.")
         check_states(cells, self._rule_under(snapshot.settings))
         self._adopt(Tiling.empty().tree())  # the start need not fit the grid of a later rule
-        super().restore_saved(snapshot)
 
     def is_sound(self) -> bool:
         return self._edits >= 0 and self._claimed == float(self.world.population())

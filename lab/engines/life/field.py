@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Bytes, Indices, Indices2, Ints, Ints2
-from lab.core.kernels import kernel, lean, subroutine
-from lab.core.lanes import aligned_zeros, bit_count
+from lab.core.machine.bits import bit_count
+from lab.core.machine.blocks import HALF_TILE, ROWS, stacked, store
+from lab.core.machine.kernels import kernel, lean, subroutine
+from lab.core.machine.lanes import aligned_zeros
 from lab.core.threads import sliced, thread_count
-from lab.engines.life.blocks import HALF_TILE, ROWS, stacked, store
 from lab.engines.life.stepping import INSIDE, LONGEST_STRIDE, PLANES, block_cost, evolve, new_bench
 from lab.formats.life.cells import LEAF_LEVEL, SIDE, Box, Tiles, Tiling
 from lab.formats.life.rules import Grid, Rule

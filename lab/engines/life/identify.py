@@ -13,8 +13,8 @@ import numpy as np
 
 from lab.core.arrays import Ints, Ints2
 from lab.core.errors import LabError
-from lab.core.kernels import kernel
-from lab.core.lanes import bit_count
+from lab.core.machine.bits import bit_count
+from lab.core.machine.kernels import kernel
 from lab.core.streams import derive
 from lab.engines.life.field import Field
 from lab.formats.life.cells import SIDE, Tiles, Tiling

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Flags, Floats, Floats2, Indices, Indices2, Ints
-from lab.core.kernels import kernel, lean
-from lab.core.lanes import bit_count, prefetch
-from lab.engines.life.blocks import HALF_TILE, ROWS, stacked, store
+from lab.core.machine.bits import bit_count
+from lab.core.machine.blocks import HALF_TILE, ROWS, stacked, store
+from lab.core.machine.kernels import kernel, lean
+from lab.core.machine.lanes import prefetch
 from lab.engines.life.stepping import PLANES, evolve
 from lab.formats.life.cells import LEAF_LEVEL, MAX_LEVEL, SIDE, Tiles
 

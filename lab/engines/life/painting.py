@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from lab.core.arrays import Image, Ints, Ints2
 from lab.core.colours import Palette
-from lab.core.kernels import kernel, lean
-from lab.core.lanes import bit_count
+from lab.core.machine.bits import bit_count
+from lab.core.machine.kernels import kernel, lean
 from lab.engines.life.field import Field, grid_box
 from lab.engines.life.world import World
 from lab.engines.raster import mix

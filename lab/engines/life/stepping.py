@@ -10,10 +10,10 @@ from itertools import product
 import numpy as np
 
 from lab.core.arrays import Ints
-from lab.core.kernels import lean, subroutine
-from lab.core.lanes import aligned_zeros
-from lab.engines.life.blocks import ROWS, Block, gate, load, north, south, store, store_middle, weave
-from lab.engines.life.circuits import circuit, run_circuit
+from lab.core.machine.blocks import ROWS, Block, gate, load, north, south, store, store_middle, weave
+from lab.core.machine.circuits import circuit, run_circuit
+from lab.core.machine.kernels import lean, subroutine
+from lab.core.machine.lanes import aligned_zeros
 from lab.formats.life.cells import SIDE, Tiles
 from lab.formats.life.rules import Rule, read_rule
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lab.core.arrays import Floats2, Indices
 from lab.core.errors import LabError
-from lab.core.lanes import aligned_zeros
+from lab.core.machine.lanes import aligned_zeros
 from lab.engines.life import nodes
 from lab.engines.life.nodes import DEPTH, FUTURE, LEAVES_USED, LEVEL, NODES_USED, SPARE, SPENT, Store
 from lab.engines.life.stepping import LONGEST_STRIDE, block_cost, new_bench

@@ -1,13 +1,14 @@
 """What a user can do to the multiverse and to one universe."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import BeforeValidator, Field, NonNegativeInt
 
-from lab.engines.contract import Intervention
-from lab.engines.merge.family import KEYS
-from lab.engines.merge.rules import rule_text
-from lab.engines.picking import Kin
+from lab.engines.breeding import actions
+from lab.engines.breeding.actions import Kin
+from lab.engines.interventions import Intervention
+from lab.engines.merge.rules import Rule, read_rule, rule_text
+from lab.engines.merge.sub_rules import KEYS
 
 RuleText = Annotated[str, BeforeValidator(rule_text)]
 Place = Annotated[float, Field(ge=-1e6, le=1e6)]
@@ -16,18 +17,19 @@ Place = Annotated[float, Field(ge=-1e6, le=1e6)]
 class Child(Kin, frozen=True):
     rule: RuleText
 
+    @property
+    def genome(self) -> Rule:
+        return read_rule(self.rule)
 
-class Breed(Intervention):
-    """The favourites and the pinned stay, and every other pane becomes a child of the favourites.
 
-    Screening fills in `children` before this is recorded, so a replay does not search again.
-    """
-
+class Breed(actions.Breed):
     children: tuple[Child, ...] = ()
 
 
 class Surprise(Breed):
     """As `Breed`, but with universes unlike any seen so far."""
+
+    is_surprise: ClassVar[bool] = True
 
 
 class Kill(Intervention):

@@ -3,25 +3,29 @@
 from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Image, Ints2
 from lab.core.state import within
 from lab.core.streams import generator
-from lab.engines.contract import Engine, Input, Slices, Standing
-from lab.engines.merge.breeding import mutant
+from lab.engines.contract import Engine, Slices
+from lab.engines.inputs import Input
 from lab.engines.merge.families.mergelife import FAMILY
-from lab.engines.merge.family import GENES
 from lab.engines.merge.gallery import Exhibit, write_gallery
 from lab.engines.merge.objective import RUNS, WORTH_KEEPING, best_of
 from lab.engines.merge.painting import CellViewport, portrait
 from lab.engines.merge.rules import Rule
 from lab.engines.merge.settings import EvolutionSettings
+from lab.engines.protocols import Exporting, Searching
 from lab.search.selection import Mating, Selection, plan_births
+from lab.search.splicing import spliced
+from lab.search.stopping import Patience, Progress, StopRule
 
 _BIRTHS, _TOURNAMENT_ROUNDS = 20, 4
+# Just over 1,000 births.
+_USUAL_PATIENCE = 51
 _CONFIRMATIONS, _CONFIRMED_PER_STEP = 4, 2
 _MOST_FINDS, _UNLIKE = 12, 0.15
 _LOWEST_SCORE, _SHORTCUT_MARGIN, _GAIN = -12.0, 1.5, 0.15
@@ -61,9 +65,8 @@ def find_name(rule: Rule, score: float) -> str:
 
 def cross_codes(father: str, mother: str, rng: np.random.Generator) -> tuple[str, str]:
     cut = int(rng.integers(34))
-    return father[:cut] + mother[cut : cut + 5] + father[cut + 5 :], mother[:cut] + father[cut : cut + 5] + mother[
-        cut + 5 :
-    ]
+    his, hers = np.array([list(father), list(mother)])
+    return "".join(spliced(his, hers, cut, cut + 4)), "".join(spliced(hers, his, cut, cut + 4))
 
 
 def swap_digits(code: str, rng: np.random.Generator) -> str:
@@ -77,7 +80,7 @@ def swap_digits(code: str, rng: np.random.Generator) -> str:
 
 
 def _random_genes(count: int, rng: np.random.Generator) -> Floats2:
-    return FAMILY.snap(rng.uniform(-1, 1, (count, GENES)))
+    return FAMILY.snap(rng.uniform(-1, 1, (count, len(FAMILY.genes))))
 
 
 def _score(children: Floats2, typical: float, rng: np.random.Generator) -> Generator[None, None, Floats]:
@@ -89,21 +92,19 @@ def _score(children: Floats2, typical: float, rng: np.random.Generator) -> Gener
     return scores
 
 
-class Evolution(Engine[EvolutionSettings, CellViewport]):
+class Evolution(Engine[EvolutionSettings, CellViewport], Searching, Exporting):
     """A steady-state genetic algorithm that looks for interesting MergeLife rules by itself."""
 
     name = "rules"
     settings_type = EvolutionSettings
     viewport_type = CellViewport
-    outputs: ClassVar = {"finds-out": "write the rules that scored above 3.5 as a gallery file"}
     growing = ("finds",)
-    is_search = maximises = True
-    default_steps = 500
+    maximises = True
 
     def __init__(self, settings: EvolutionSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
         genes = _random_genes(settings.population, generator(seed))
-        scores, no_finds = np.full(len(genes), _LOWEST_SCORE), np.empty((0, GENES))
+        scores, no_finds = np.full(len(genes), _LOWEST_SCORE), np.empty((0, len(FAMILY.genes)))
         self.state: EvolutionState = EvolutionState(
             genes, scores, genes[0].copy(), _LOWEST_SCORE, no_finds, np.empty(0), 0, 0, _LOWEST_SCORE, 0
         )
@@ -135,7 +136,7 @@ class Evolution(Engine[EvolutionSettings, CellViewport]):
             elif self.settings.mutation == "swap":
                 children.append(FAMILY.parse(swap_digits(FAMILY.format(father), rng)))
             else:
-                children.append(FAMILY.snap(mutant(father, 0.25, 0.04 * 30 ** rng.random(), rng)))
+                children.append(FAMILY.snap(FAMILY.genes.mutant(father, 0.25, 0.04 * 30 ** rng.random(), rng)))
         return np.array(children[:_BIRTHS])
 
     def _is_new(self, genes: Floats) -> bool:
@@ -145,7 +146,7 @@ class Evolution(Engine[EvolutionSettings, CellViewport]):
     def work(self) -> Slices:
         """A step scores a random start, or has twenty births."""
         state, rng = self.state, generator(self.seed, self.steps + 1)
-        starting = not self.steps or self.settings.blind or 0 < self.settings.restart <= state.stalled
+        starting = not self.steps or self.settings.blind or Patience(self.settings.restart).is_spent(state.stalled)
         if starting:
             children = _random_genes(len(state.genes), rng) if self.steps else state.genes
         else:
@@ -182,11 +183,11 @@ class Evolution(Engine[EvolutionSettings, CellViewport]):
         best, mean = (self.state.champion_score, float(self.state.scores.mean())) if self.steps else (np.nan, np.nan)
         return {"best": best, "mean": mean, "evaluations": self.state.evaluations}
 
-    def has_converged(self) -> bool:
-        return (self.steps - self.state.improved_at) * _BIRTHS > 1000
+    def usual_stop_rules(self) -> list[StopRule]:
+        return [Patience(_USUAL_PATIENCE)]
 
-    def standing(self) -> Standing:
-        return Standing(self.state.champion_score, self.state.evaluations)
+    def progress(self) -> Progress:
+        return Progress(self.state.champion_score, self.state.evaluations, self.steps - self.state.improved_at)
 
     def _finds(self) -> list[tuple[Rule, float]]:
         return [

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Bytes3, Bytes4, Flags, Floats2
-from lab.core.kernels import inlined, kernel
+from lab.core.machine.kernels import inlined, kernel
 from lab.core.streams import generator
 from lab.core.threads import spread, thread_count
-from lab.engines.merge.family import KEYS, Family, Grids
+from lab.engines.merge.family import Family, Grids
 from lab.engines.merge.rules import Rule
+from lab.engines.merge.sub_rules import KEYS
 
 # A sum of differences over the three channels that the eye picks up, and the side of a patch.
 _VISIBLE, _PATCH = 96, 8

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Bytes, Bytes4, Floats, Floats2, Ints, Words
-from lab.core.kernels import inlined, kernel
+from lab.core.machine.kernels import inlined, kernel
 from lab.core.streams import derive
 from lab.core.threads import sliced
 from lab.engines.merge.families.mergelife import advance, fill_table, workspace

@@ -1,6 +1,5 @@
 """Painting universes at screen resolution."""
 
-import math
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Bytes4, Floats2, Floats4, Image, Ints, Ints2
-from lab.core.kernels import inlined, kernel
+from lab.core.machine.kernels import inlined, kernel
 from lab.core.threads import spread
 from lab.engines.merge.family import Grids
 from lab.engines.merge.looks import start_trial
@@ -20,7 +19,6 @@ from lab.engines.viewport import Viewport
 # How far a pane's mean colour may swing back and forth from frame to frame, on a scale of 255.
 _TOLERATED_SWING = 16.0
 _SWING_KEPT = 0.75
-_GAP, _CAPTION = 8, 17
 
 
 @dataclass(frozen=True)
@@ -145,27 +143,6 @@ def portrait(rule: Rule, colours: str, side: int = 96, steps: int = 160) -> Imag
         grids.step(rule.genes[None])
     draw(image, grids, np.array([[0, 0, side, side]]), 1.0, colours)
     return image
-
-
-def lay_out(count: int, viewport: Viewport) -> tuple[Ints2, int]:
-    """The largest square tiles that fit, and the height of their captions."""
-    gap = round(_GAP * viewport.density)
-    for caption in (round(_CAPTION * viewport.density), 0):
-        side, columns = max(
-            (
-                min((viewport.width - gap) // across, (viewport.height - gap) // math.ceil(count / across) - caption),
-                -across,
-            )
-            for across in range(1, count + 1)
-        )
-        if side > 5 * caption:
-            break
-    gap = min(gap, max(side, 0) // 12)
-    columns, side = -columns, max(side - gap, 0)
-    rows, (row, column) = math.ceil(count / columns), np.divmod(np.arange(count), columns)
-    left = (viewport.width - columns * (side + gap) + gap) // 2 + column * (side + gap)
-    top = (viewport.height - rows * (side + gap + caption) + gap) // 2 + row * (side + gap + caption)
-    return np.column_stack([left, top, np.full((count, 2), side)]), caption
 
 
 class Calmer:

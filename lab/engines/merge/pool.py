@@ -1,16 +1,19 @@
 """The multiverse's state: its panes, their cells, and every rule that the user has judged or bred from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from lab.core.arrays import Floats, Ints, Ints2
+from lab.core.arrays import Floats, Image, Ints, Ints2
 from lab.core.state import within
+from lab.engines.breeding.breedable import Breedable
+from lab.engines.breeding.pedigree import Candidates, Pedigree, Stock, blank_candidates, blank_pedigree
+from lab.engines.merge import painting
 from lab.engines.merge.families import BY_NUMBER, FAMILIES
-from lab.engines.merge.family import GENES, Cells, Family, Grids
+from lab.engines.merge.family import Cells, Family, Grids
+from lab.engines.merge.painting import CellViewport
 from lab.engines.merge.rules import Rule
-from lab.engines.picking import Candidates, Origin, Pedigree, Stock, blank_candidates, blank_pedigree
 
 
 @dataclass
@@ -18,11 +21,19 @@ class Lineage(Pedigree):
     family: Ints
 
     def rule(self, row: int) -> Rule:
-        return Rule(BY_NUMBER[self.family[row]], tuple(self.genes[row].tolist()))
+        family = BY_NUMBER[self.family[row]]
+        return Rule(family, tuple(self.genes[row, : len(family.genes)].tolist()))
 
     def fits(self, ancestors: int) -> bool:
         known = len(self.family) == len(self.genes) and set(self.family.tolist()) <= BY_NUMBER.keys()
-        return known and within(self.genes, -1, 1) and super().fits(ancestors)
+        return (
+            known
+            and super().fits(ancestors)
+            and all(
+                each.genes.hold(self.genes[self.family == number, : len(each.genes)])
+                for number, each in BY_NUMBER.items()
+            )
+        )
 
 
 @dataclass
@@ -46,26 +57,23 @@ class PoolState(Panes, Stock):
     votes: Ints2
 
 
-class Birth(NamedTuple):
-    pane: int
-    rule: Rule
-    origin: Origin
-    parents: tuple[int, ...] = ()
-    ancestor: int = -1
+class Pool(Breedable[Rule, CellViewport]):
+    noun = "universe"
+    measure = "change"
+    panes_type = Panes
 
-
-class Pool:
     def __init__(self, count: int, side: int, family: Family) -> None:
         self._side = side
         self._grids = {name: each.grids(count * (each is family), side, side) for name, each in FAMILIES.items()}
-        panes: dict[str, Any] = blank_candidates(count, GENES)
-        ancestors: dict[str, Any] = blank_pedigree(0, GENES)
-        self.state = PoolState(
-            **panes,
+        self._calmer = painting.Calmer()
+        # A row of genes has room for those of any family.
+        width = max(len(each.genes) for each in FAMILIES.values())
+        self.state: PoolState = PoolState(
+            **blank_candidates(count, width),
             family=np.full(count, family.number),
             change=np.zeros(count),
             worlds={name: World(grids.cells) for name, grids in self._grids.items()},
-            ancestors=Lineage(**ancestors, family=np.zeros(0, np.int64)),
+            ancestors=Lineage(**blank_pedigree(0, width), family=np.zeros(0, np.int64)),
             votes=np.empty((0, 3), np.int64),
             events=0,
             generation=1,
@@ -94,7 +102,9 @@ class Pool:
 
     def step(self) -> None:
         for grids, panes in self.groups():
-            self.state.change[panes] = grids.step(self.state.genes[panes])
+            self.state.change[panes] = grids.step(
+                self.state.genes[panes, : len(BY_NUMBER[self.state.family[panes[0]]].genes)]
+            )
         self.state.age += 1
 
     def big_bang(self, pane: int, rng: np.random.Generator) -> None:
@@ -103,16 +113,28 @@ class Pool:
         state.worlds[family.name].cells[slot] = family.random_cells((3, self._side, self._side), rng)
         state.age[pane], state.change[pane] = 0, 0.0
 
-    def place(self, births: list[Birth], rng: np.random.Generator) -> None:
-        state, before = self.state, self.state.family.copy()
-        for pane, rule, origin, parents, ancestor in births:
-            state.genes[pane], state.family[pane] = rule.numbers, rule.family.number
-            state.note_birth(pane, origin, parents, ancestor)
+    def genome(self, table: Lineage, row: int) -> Rule:
+        return table.rule(row)
+
+    def measures(self) -> Floats:
+        return self.state.change
+
+    def picture(self, image: Image, tiles: Ints2, viewport: CellViewport) -> None:
+        for grids, panes in self.groups():
+            painting.draw(image, grids, tiles[panes], tiles[0, 2] / self._side, viewport.colours)
+        self._calmer.calm(image, tiles, enabled=viewport.calm and viewport.moving)
+
+    def start(self, genomes: Mapping[int, Rule], rng: np.random.Generator) -> None:
+        state = self.state
+        before = state.family.copy()
+        for pane, rule in genomes.items():
+            state.genes[pane] = np.pad(rule.genes, (0, state.genes.shape[1] - len(rule.genes)))
+            state.family[pane] = rule.family.number
         for name, family in FAMILIES.items():
             was, now = before == family.number, state.family == family.number
             if (was != now).any():
                 self._grids[name] = family.grids(int(now.sum()), self._side, self._side)
                 self._grids[name].cells[was[now]] = state.worlds[name].cells[now[was]]
                 state.worlds[name].cells = self._grids[name].cells
-        for birth in births:
-            self.big_bang(birth.pane, rng)
+        for pane in genomes:
+            self.big_bang(pane, rng)

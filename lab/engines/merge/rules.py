@@ -13,7 +13,8 @@ from lab.core.arrays import Floats
 from lab.core.errors import LabError, excerpt, unknown
 from lab.core.resources import resource_text
 from lab.engines.merge.families import FAMILIES
-from lab.engines.merge.family import GENES, Family
+from lab.engines.merge.family import Family
+from lab.engines.merge.sub_rules import KeyColourFamily, SubRule
 from lab.formats.files import naming, read_text
 
 MAX_FILE_BYTES = 4 * 2**20
@@ -26,11 +27,11 @@ class Rule:
 
     @classmethod
     def of(cls, family: Family, genes: Floats) -> "Rule":
-        return cls(family, tuple(family.snap(np.clip(genes, -1, 1)).tolist()))
+        return cls(family, tuple(family.snap(family.genes.clip(genes)).tolist()))
 
     @classmethod
     def random(cls, family: Family, rng: np.random.Generator) -> "Rule":
-        return cls.of(family, rng.uniform(-1, 1, GENES))
+        return cls.of(family, family.genes.random(rng))
 
     @cached_property
     def genes(self) -> Floats:
@@ -39,6 +40,10 @@ class Rule:
     @property
     def text(self) -> str:
         return self.family.format(self.genes)
+
+    @property
+    def sub_rules(self) -> list[SubRule]:
+        return self.family.sub_rules(self.genes) if isinstance(self.family, KeyColourFamily) else []
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,8 @@ def starter_names() -> dict[Rule, str]:
 
 def read_rule(rule: object) -> Rule:
     """From its text, a starter's name, or 16 numbers."""
+    if isinstance(rule, Rule):
+        return rule
     if isinstance(rule, Iterable) and not isinstance(rule, str):
         rule = f"[{', '.join(map(str, rule))}]"
     text = str(rule).replace("\ufeff", "").strip().strip("\"'")

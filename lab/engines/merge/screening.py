@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Flags, Floats, Floats2, Ints
-from lab.engines.merge.breeding import Offspring, relatives
+from lab.engines.breeding.breedable import Offspring
+from lab.engines.merge.breeding import relatives
 from lab.engines.merge.family import Family
 from lab.engines.merge.looks import LOOKS, Trial, faults, is_viable, looks_of, traits
 from lab.engines.merge.rules import Rule, starters
@@ -21,7 +22,7 @@ _BRED, _STRANGERS, _PORTRAYED = 900, 1300, 300
 _DARING = (1.0, 0.8, 0.4, 0.0, 0.0)
 # The most recent verdicts that taste and novelty go by.
 MEMORY = 240
-Search = Generator[None, None, list[Offspring]]
+Search = Generator[None, None, list[Offspring[Rule]]]
 
 
 class Votes(NamedTuple):
@@ -60,7 +61,7 @@ class Screen:
         of_seen = yield from self._traits(seen)
         stock = [rule for rule in (*seen, *(each.rule for each in starters().values())) if rule.family is family]
         rules = [Rule.random(family, rng) for _ in range(max(_STRANGERS // 2, 2 * count))]
-        rules += [each.rule for each in relatives(stock[-60:], _STRANGERS // 2, 1.0, rng)] if stock else []
+        rules += [each.genome for each in relatives(stock[-60:], _STRANGERS // 2, 1.0, rng)] if stock else []
 
         def novelty(candidates: Floats2) -> Floats:
             merits: Floats = 2 * distances(candidates, of_seen).min(axis=1)
@@ -78,14 +79,14 @@ def _fault_count(looks: Floats2, strictness: float) -> Ints:
 
 
 def _choose(
-    candidates: list[Offspring], count: int, merit: Callable[[Floats2], Floats], shown: Floats2, elbow_room: float
+    candidates: list[Offspring[Rule]], count: int, merit: Callable[[Floats2], Floats], shown: Floats2, elbow_room: float
 ) -> Search:
     """Always gives `count`: if too few are viable, the least faulty make up the number."""
-    glances = yield from looks_of([each.rule for each in candidates], _GLANCE)
+    glances = yield from looks_of([each.genome for each in candidates], _GLANCE)
     # Half the places go by merit at a glance, which is rough, and the rest to whoever comes next.
     order = np.lexsort((-merit(traits(glances)) * (np.arange(len(glances)) % 2), _fault_count(glances, 0.6)))
     field = [candidates[index] for index in order[: max(_PORTRAYED, 2 * count)]]
-    looks = yield from looks_of([each.rule for each in field], _PORTRAIT)
+    looks = yield from looks_of([each.genome for each in field], _PORTRAIT)
     places = traits(looks)
     scores, gaps = merit(places) - 100.0 * _fault_count(looks, 0.85), distances(places, places)
     from_shown = distances(places, shown).min(axis=1)
@@ -108,7 +109,7 @@ def _choose(
         if (missing := count - len(passed)) <= 0:
             break
         finalists = best(missing + missing // 3 + 3, untried, passed, daring)
-        endured = yield from looks_of([field[index].rule for index in finalists], _ENDURANCE)
+        endured = yield from looks_of([field[index].genome for index in finalists], _ENDURANCE)
         untried[finalists] = False
         scores[finalists] -= 100.0 * _fault_count(endured, 1.0)
         passed += np.array(finalists, int)[is_viable(endured)].tolist()

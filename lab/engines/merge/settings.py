@@ -6,7 +6,7 @@ from lab.core.settings import Settings, setting
 from lab.engines.merge.families import FAMILIES
 from lab.engines.merge.rules import rule_text, split_rules
 from lab.formats.grids import MAX_SIDE
-from lab.search.blind import blind_setting
+from lab.search.random_search import random_search_setting
 
 MAX_CELLS = MAX_SIDE**2
 
@@ -127,4 +127,4 @@ class EvolutionSettings(Settings):
     shortcut: bool = setting(
         True, "Shortcut", live=True, help="Skip a child's other four runs if its first is far below the population"
     )
-    blind: bool = blind_setting()
+    blind: bool = random_search_setting()

@@ -1,19 +1,23 @@
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from lab.core.state import within
 from lab.core.streams import generator
-from lab.engines.contract import Engine, Input, Intervention, Slices
+from lab.engines.contract import Engine, Slices
+from lab.engines.inputs import Input
+from lab.engines.interventions import Intervention
 from lab.engines.merge import painting
 from lab.engines.merge.actions import Paint
 from lab.engines.merge.families import FAMILIES
-from lab.engines.merge.family import KEY_BYTES, Cells, Family, Grids
+from lab.engines.merge.family import Cells, Family, Grids
 from lab.engines.merge.painting import CellViewport
 from lab.engines.merge.rules import Rule, read_rule
 from lab.engines.merge.settings import UniverseSettings
+from lab.engines.merge.sub_rules import KEY_BYTES, KeyColourFamily
+from lab.engines.protocols import Exporting, ReadingInput
 from lab.engines.raster import draw_strokes
 from lab.engines.viewport import Bounds, Scene
 from lab.formats.grids import grid_fault, read_grid, write_grid
@@ -67,7 +71,7 @@ def _start_cells(grid: Cells, family: Family) -> Cells:
     return grid if family is floats else family.from_bytes(floats.to_bytes(grid))
 
 
-class Universe(Engine[UniverseSettings, UniverseViewport]):
+class Universe(Engine[UniverseSettings, UniverseViewport], ReadingInput, Exporting):
     """One cellular automaton, of merge physics or MergeLife."""
 
     name = "universe"
@@ -75,8 +79,6 @@ class Universe(Engine[UniverseSettings, UniverseViewport]):
     viewport_type = UniverseViewport
     interventions = (Paint,)
     input_help = "a start grid: a .npy file of [row][column][r, g, b], from -1 to 1 or 0 to 255 (default: random)"
-    replaced_by_input = ("size", "rows")
-    outputs: ClassVar = {"grid-out": "write the last grid to a .npy file"}
 
     @classmethod
     def read(cls, name: str) -> Input:
@@ -109,7 +111,7 @@ class Universe(Engine[UniverseSettings, UniverseViewport]):
             and self.state.strokes >= 0
         )
 
-    def forget(self) -> None:
+    def drop_caches(self) -> None:
         self._rule, self._fired = read_rule(self.settings.rule), None
         if self.state.grid is not self._view:
             self._adopt(self.state.grid)
@@ -121,8 +123,10 @@ class Universe(Engine[UniverseSettings, UniverseViewport]):
             self._adopt(self._rule.family.from_bytes(old.to_bytes(self.state.grid)))
 
     def _firing(self, row: int, column: int) -> Firing:
-        brightness = self._rule.family.brightness_around(self._grids.cells[0], row, column)
-        return Firing(brightness, self._rule.family.firing(self._rule.genes, brightness))
+        family = self._rule.family
+        assert isinstance(family, KeyColourFamily)
+        brightness = family.brightness_around(self._grids.cells[0], row, column)
+        return Firing(brightness, family.firing(self._rule.genes, brightness))
 
     def work(self) -> Slices:
         yield None
@@ -153,6 +157,7 @@ class Universe(Engine[UniverseSettings, UniverseViewport]):
 
     def _probe(self, cell: tuple[int, int] | None) -> Probe | None:
         rows, columns, _ = self.state.grid.shape
+        cell = cell if self._rule.sub_rules else None
         if cell != self._probed:
             self._probed, self._fired = cell if cell and 0 <= cell[0] < rows and 0 <= cell[1] < columns else None, None
         if self._probed is None:

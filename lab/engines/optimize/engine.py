@@ -8,16 +8,18 @@ import numpy as np
 
 from lab.core.errors import LabError, unknown
 from lab.core.threads import finish
-from lab.engines.contract import Engine, Input, Standing, as_racer
+from lab.engines.contract import Engine
+from lab.engines.inputs import Input
 from lab.engines.optimize import landscape, programs
-from lab.engines.optimize.picture import LandscapeFrame, paint
+from lab.engines.optimize.frames import LandscapeFrame, LandscapeViewport, landscape_frame
 from lab.engines.optimize.settings import OptimizeSettings
 from lab.engines.optimize.standard import FUNCTIONS
-from lab.engines.viewport import Viewport
+from lab.engines.protocols import Automatic, Calling, ReadingInput, Searching
+from lab.engines.racing import as_racer
 from lab.search.methods import make_optimizer
-from lab.search.optimizer import Population, reason_to_end
+from lab.search.optimizer import Population, chosen_stop_rules
+from lab.search.stopping import Patience, Progress, StopRule
 
-_EXAMPLE = "(x^2 + y - 11)^2 + (x + y^2 - 7)^2 + 20 sin(3x)"
 _USUAL_PATIENCE = 500
 
 
@@ -26,16 +28,13 @@ class OptimizeState:
     racers: dict[str, Population]
 
 
-class Optimization(Engine[OptimizeSettings, Viewport]):
+class Optimization(Engine[OptimizeSettings, LandscapeViewport], ReadingInput, Calling, Searching, Automatic):
     """The least, or greatest, value of a standard test function or of your own."""
 
     name = "optimize"
     settings_type = OptimizeSettings
-    viewport_type = Viewport
+    viewport_type = LandscapeViewport
     input_help = f"a standard function ({', '.join(FUNCTIONS)}), or your own as FILE.py:FUNCTION"
-    replaced_by_input = ("function", "formula")
-    is_search = True
-    default_steps = 2000
 
     @classmethod
     def read(cls, name: str) -> Input:
@@ -90,13 +89,9 @@ class Optimization(Engine[OptimizeSettings, Viewport]):
         function: programs.Function = self.source.supplied["function"]
         return function
 
-    def settings_after(self, name: str, value: object) -> OptimizeSettings:
-        own = (
-            {"formula": _EXAMPLE}
-            if value == "formula"
-            else OptimizeSettings().model_dump(include={"formula", "bounds", "maximise"})
-        )
-        return self.settings.changed({name: value} | (own if name == "function" else {}))
+    def automatic(self) -> dict[str, int]:
+        first, *others = self._racers.values()
+        return ({} if others else {"population": first.size}) | {"patience": _USUAL_PATIENCE}
 
     def is_sound(self) -> bool:
         return all(racer.is_sound(self.state.racers[name]) for name, racer in self._racers.items())
@@ -140,18 +135,16 @@ class Optimization(Engine[OptimizeSettings, Viewport]):
             metrics[f"{name}.evaluations"] = state.evaluations
         return metrics
 
-    def standing(self) -> Standing:
-        states = self.state.racers.values()
-        return Standing(
-            self._own_score(min(each.best_score for each in states)), sum(each.evaluations for each in states)
-        )
+    def progress(self) -> Progress:
+        racers = [state.progress for state in self.state.racers.values()]
+        best = self._own_score(min(each.best for each in racers))
+        return Progress(best, sum(each.evaluations for each in racers), min(each.stall for each in racers))
 
-    def ending(self) -> str:
-        return min(reason_to_end(state, self.settings) for state in self.state.racers.values())
+    def stop_rules(self) -> list[StopRule]:
+        return chosen_stop_rules(self.settings, self.state.racers.values())
 
-    def has_converged(self) -> bool:
-        idle = min(state.iterations - state.improved_at for state in self.state.racers.values())
-        return idle >= _USUAL_PATIENCE and not self.settings.patience
+    def usual_stop_rules(self) -> list[StopRule]:
+        return [Patience(self.settings.patience or _USUAL_PATIENCE)]
 
     def result(self) -> dict[str, Any]:
         name, leader = min(self.state.racers.items(), key=lambda item: item[1].best_score)
@@ -159,6 +152,6 @@ class Optimization(Engine[OptimizeSettings, Viewport]):
         known = {} if optimum is None else {"optimum": self.landscape.real(np.array([optimum]))[0].tolist()}
         return {"optimizer": name, "best": best if leader.best_score < math.inf else None} | known
 
-    def frame(self, viewport: Viewport) -> LandscapeFrame:
+    def frame(self, viewport: LandscapeViewport) -> LandscapeFrame:
         racers = {name: (racer, self.state.racers[name]) for name, racer in self._racers.items()}
-        return paint(viewport, self.landscape, racers, self.settings)
+        return landscape_frame(viewport, self.landscape, racers, self.settings)

@@ -6,6 +6,9 @@ MAX_DIMENSIONS = 2000
 _OWN = {"function": ("formula",)}
 
 
+_EXAMPLE = "(x^2 + y - 11)^2 + (x + y^2 - 7)^2 + 20 sin(3x)"
+
+
 class OptimizeSettings(SearchSettings):
     optimizer: str = setting("cma", "Optimiser", choices=OPTIMIZERS | {"race": "All racing"}, help="The search method")
     function: str = setting(
@@ -48,3 +51,6 @@ class OptimizeSettings(SearchSettings):
         shown_if={"function": ()},
         help="Your Python function takes many points at once, a row each",
     )
+
+    def giving_way(self, name: str, value: object) -> dict[str, object]:
+        return {"formula": _EXAMPLE} if (name, value) == ("function", "formula") else {}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2
-from lab.core.kernels import kernel, lean
+from lab.core.machine.kernels import kernel, lean
 
 
 class Standard(NamedTuple):

@@ -7,10 +7,9 @@ living cells, which each row lists as the bits of one number, and from letting a
 import math
 from typing import NamedTuple
 
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
-
 from lab.core.arrays import Floats, Ints
-from lab.core.kernels import lean, subroutine
+from lab.core.machine.bits import leading_zeros, trailing_zeros
+from lab.core.machine.kernels import lean, subroutine
 from lab.engines.plant.world import HORIZON, ROWS, WIDE, Ground
 
 # Rows and columns count from 1 here.

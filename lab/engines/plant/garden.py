@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Generator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,21 +10,23 @@ import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Image, Ints
 from lab.core.errors import LabError
-from lab.core.state import within
+from lab.core.state import stored_as, within
 from lab.core.streams import generator
-from lab.engines.contract import Engine, Input, Slices, Standing
+from lab.engines.contract import Engine, Slices
+from lab.engines.inputs import Input
 from lab.engines.plant.growth import measure_all, scores
 from lab.engines.plant.library import Dna
 from lab.engines.plant.painting import BoxViewport
 from lab.engines.plant.portraits import portrait
 from lab.engines.plant.settings import GardenSettings
-from lab.engines.plant.single import DNA_OUTPUT
+from lab.engines.protocols import Automatic, Exporting, Searching
 from lab.formats.dna import format_dna
 from lab.formats.files import write_text
 from lab.formats.physics import GENES
 from lab.search.methods import make_optimizer
-from lab.search.optimizer import Population, reason_to_end
+from lab.search.optimizer import Population, chosen_stop_rules
 from lab.search.space import Space
+from lab.search.stopping import Patience, Progress, StopRule
 
 # Scores are so rugged that a smaller population settles on the first hill that it finds.
 _USUAL_POPULATION, _USUAL_PATIENCE, _SCORES_KEPT = 200, 150, 50_000
@@ -43,13 +45,13 @@ class Champions:
 
 @dataclass
 class GardenState:
-    """`earlier` counts the evaluations outside the present search, which last gained 1% `idle` steps ago, at `mark`."""
+    """`earlier` counts the evaluations outside the present search, which gained 1% `stall` steps ago, at `mark`."""
 
     search: Population
     champions: Champions
     earlier: int = 0
     mark: float = 0.0
-    idle: int = 0
+    stall: int = field(default=0, metadata=stored_as("idle"))
 
 
 class Bed(NamedTuple):
@@ -76,15 +78,13 @@ class GardenFrame:
     flat: bool
 
 
-class Garden(Engine[GardenSettings, BoxViewport]):
+class Garden(Engine[GardenSettings, BoxViewport], Searching, Exporting, Automatic):
     """Search for the DNA of the greenest, tallest or thriftiest plant."""
 
     name = "garden"
     settings_type = GardenSettings
     viewport_type = BoxViewport
-    outputs = DNA_OUTPUT
-    is_search = maximises = True
-    default_steps = 300
+    maximises = True
     growing = ("champions.",)
 
     def __init__(self, settings: GardenSettings, seed: int, source: Input | None = None) -> None:
@@ -128,7 +128,7 @@ class Garden(Engine[GardenSettings, BoxViewport]):
     def work(self) -> Slices:
         state, champions = self.state, self.state.champions
         search, earlier, mark = state.search, state.earlier, state.mark
-        if not search.evaluations or 0 < self.settings.resow <= state.idle:
+        if not search.evaluations or Patience(self.settings.resow).is_spent(state.stall):
             search, sown = yield from self._sow()
             earlier, mark = earlier + state.search.evaluations + sown, 0.0
         search = yield from self._optimizer.advance(search, self.settings, self._costs)
@@ -138,8 +138,11 @@ class Garden(Engine[GardenSettings, BoxViewport]):
             champions.scores = np.append(champions.scores, -search.best_score)
             champions.steps = np.append(champions.steps, self.steps + 1)
         has_gained = -search.best_score >= 1.01 * mark
-        state.mark, state.idle = (-search.best_score, 0) if has_gained else (mark, state.idle + 1)
+        state.mark, state.stall = (-search.best_score, 0) if has_gained else (mark, state.stall + 1)
         state.search, state.earlier = search, earlier
+
+    def automatic(self) -> dict[str, int]:
+        return {"population": _USUAL_POPULATION, "patience": _USUAL_PATIENCE}
 
     def is_sound(self) -> bool:
         champions = self.state.champions
@@ -150,25 +153,22 @@ class Garden(Engine[GardenSettings, BoxViewport]):
             and within(champions.scores, 0, 1e4)
         )
 
-    def standing(self) -> Standing:
-        state, found = self.state, self.state.champions.scores
-        return Standing(float(found[-1]) if len(found) else math.nan, state.earlier + state.search.evaluations)
+    def progress(self) -> Progress:
+        state = self.state
+        best = float(state.champions.scores[-1]) if len(state.champions.scores) else math.nan
+        stall = self.steps - int(state.champions.steps.max(initial=0))
+        return Progress(best, state.earlier + state.search.evaluations, stall)
 
     def metrics(self) -> dict[str, float]:
-        standing, search = self.standing(), self.state.search
+        progress, search = self.progress(), self.state.search
         mean = -search.mean if search.evaluations else math.nan
-        return {"best": standing.score, "mean": mean, "evaluations": standing.evaluations}
+        return {"best": progress.best, "mean": mean, "evaluations": progress.evaluations}
 
-    @property
-    def _steps_without_champion(self) -> int:
-        return self.steps - int(self.state.champions.steps.max(initial=0))
+    def stop_rules(self) -> list[StopRule]:
+        return chosen_stop_rules(self.settings, [self.state.search])
 
-    def ending(self) -> str:
-        overall = replace(self.state.search, iterations=self._steps_without_champion, improved_at=0)
-        return reason_to_end(overall, self.settings)
-
-    def has_converged(self) -> bool:
-        return self._steps_without_champion >= _USUAL_PATIENCE and not self.settings.patience
+    def usual_stop_rules(self) -> list[StopRule]:
+        return [Patience(self.settings.patience or _USUAL_PATIENCE)]
 
     def result(self) -> dict[str, Any]:
         found = self.state.champions.dna
@@ -212,7 +212,7 @@ class Garden(Engine[GardenSettings, BoxViewport]):
             )
             image[each.top : each.top + 2 * small, each.left : each.left + small] = drawn
         best = tuple(champions.dna[-1].tolist()) if found else ()
-        champion = Bed(best, self.standing().score, gap + gap // 2, gap, large)
+        champion = Bed(best, self.progress().best, gap + gap // 2, gap, large)
         return GardenFrame(image, champion, members, past, len(costs), settings, viewport.flat)
 
 

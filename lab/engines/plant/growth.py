@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2
-from lab.core.kernels import inlined, kernel, lean
+from lab.core.machine.kernels import inlined, kernel, lean
 from lab.core.state import within
 from lab.core.threads import sliced
 from lab.engines.plant.cycle import LAST_AIR, Plant, Span, authors_cycle, cell, distances, first, span_of
@@ -38,7 +38,7 @@ def _plant(box: Floats2) -> Plant:
 
 
 @inlined
-def _planted(box: Floats2) -> Plant:
+def _random_trees(box: Floats2) -> Plant:
     plant = _plant(box)
     for row in range(1, ROWS + 1):
         for column in range(1, COLUMNS + 1):
@@ -88,7 +88,7 @@ def _measure(plant: Plant, found: Floats) -> None:
 def _tend(start: int, stop: int, dnas: Floats2, world: Ground, cycles: int, box: Floats2, found: Floats2) -> None:
     """With a `box`, its plant grows on, or from the seed if `start` is -1. `found` gets measures, then two totals."""
     to_show = len(box) > 0
-    plant = _planted(box) if to_show else _plant(np.zeros((len(GRIDS), CELLS)))
+    plant = _random_trees(box) if to_show else _plant(np.zeros((len(GRIDS), CELLS)))
     for index in range(max(start, 0), stop):
         if start < 0 or not to_show:
             _sow(plant)

@@ -7,7 +7,7 @@ merge into limbs, and the wood between them starves.
 import math
 
 from lab.core.arrays import Floats
-from lab.core.kernels import lean, subroutine
+from lab.core.machine.kernels import lean, subroutine
 from lab.engines.plant.cycle import (
     HARDENING,
     LAST_AIR,

@@ -7,20 +7,9 @@ from functools import lru_cache
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Image, Ints
-from lab.core.kernels import kernel
+from lab.core.machine.kernels import kernel
 from lab.core.streams import generator
-from lab.engines.plant.world import (
-    CELLS,
-    COLUMNS,
-    HORIZON,
-    ROWS,
-    SEED_COLUMN,
-    WIDE,
-    World,
-    boulders,
-    ground,
-    inside,
-)
+from lab.engines.plant.world import CELLS, COLUMNS, HORIZON, ROWS, SEED_COLUMN, WIDE, World, boulders, ground, inside
 from lab.engines.raster import blend, clipped, draw_strokes, mix
 from lab.engines.viewport import OPAQUE, Camera, Viewport
 

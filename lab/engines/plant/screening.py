@@ -1,37 +1,31 @@
 """New DNA for a person to choose from. Most mutants barely sprout or look like their parent, so many are tried."""
 
 from collections.abc import Generator
-from typing import NamedTuple
 
 import numpy as np
 
 from lab.core.arrays import Floats2
+from lab.engines.breeding.breedable import Offspring
 from lab.engines.plant.growth import Measures, measure_all
 from lab.engines.plant.library import Dna
 from lab.engines.plant.settings import BoxSettings
 from lab.formats.physics import GENES
+from lab.search.splicing import spliced
 
 _TRIED_FOR_EACH, _SOWN_FOR_EACH, _REAL_PLANT = 6, 400, 40
 # Cells, roots, height and greenness: how much of each makes two plants look different.
 _NOTICED = np.array([12.0, 8.0, 3.0, 0.15])
 
 
-class Seedling(NamedTuple):
-    """`parents` are positions among those that were bred from."""
-
-    dna: Dna
-    parents: tuple[int, ...] = ()
-
-
-def _child(parents: Floats2, reach: float, rng: np.random.Generator) -> Seedling:
+def _child(parents: Floats2, reach: float, rng: np.random.Generator) -> Offspring[Dna]:
     """The book's splice of two parents, or a copy of one. Half the splices are mutated too, and every copy is."""
     chosen = rng.permutation(len(parents))[: 1 + (rng.random() < 0.7)].tolist()
-    dna, start = parents[chosen[0]].copy(), rng.integers(GENES - 5)
-    dna[start : start + 6] = parents[chosen[-1], start : start + 6]
+    start = int(rng.integers(GENES - 5))
+    dna = spliced(parents[chosen[0]], parents[chosen[-1]], start, start + 5)
     if (dna == parents).all(axis=1).any() or rng.random() < 0.5:
         moved = rng.permutation(GENES)[: rng.integers(2, 8)]
         dna[moved] += rng.normal(0, reach, len(moved))
-    return Seedling(tuple(dna.tolist()), tuple(chosen))
+    return Offspring(tuple(dna.tolist()), tuple(chosen))
 
 
 def _varied(dnas: Floats2, known: int, count: int, box: BoxSettings) -> Generator[None, None, list[int]]:
@@ -51,17 +45,17 @@ def _varied(dnas: Floats2, known: int, count: int, box: BoxSettings) -> Generato
 
 def children(
     parents: Floats2, count: int, reach: float, box: BoxSettings, rng: np.random.Generator, *, screened: bool
-) -> Generator[None, None, list[Seedling]]:
+) -> Generator[None, None, list[Offspring[Dna]]]:
     made = [_child(parents, reach, rng) for _ in range(count * (_TRIED_FOR_EACH if screened else 1))]
     if not (screened and made):
         return made
-    dnas = np.concatenate([parents, [each.dna for each in made]])
+    dnas = np.concatenate([parents, [each.genome for each in made]])
     return [made[index] for index in (yield from _varied(dnas, len(parents), count, box))]
 
 
 def strangers(
     known: Floats2, count: int, box: BoxSettings, rng: np.random.Generator
-) -> Generator[None, None, list[Seedling]]:
+) -> Generator[None, None, list[Offspring[Dna]]]:
     sown = rng.random((count * _SOWN_FOR_EACH, GENES))
     chosen = yield from _varied(np.concatenate([known, sown]), len(known), count, box)
-    return [Seedling(tuple(sown[index].tolist())) for index in chosen]
+    return [Offspring(tuple(sown[index].tolist())) for index in chosen]

@@ -63,7 +63,7 @@ class GardenSettings(SearchSettings, BoxSettings):
         low=0,
         high=100_000,
         folded=True,
-        zero_means="usual",
+        zero_means="automatic",
         help="Random seeds tried for the first population. With 0: 20,000, or 300 with the intended physics",
     )
     resow: int = setting(

@@ -12,7 +12,9 @@ from pydantic import Field
 from lab.core.arrays import Floats, Floats2, Image
 from lab.core.state import within
 from lab.core.streams import generator
-from lab.engines.contract import Adjust, Engine, Input, Intervention, Slices
+from lab.engines.contract import Engine, Slices
+from lab.engines.inputs import Input
+from lab.engines.interventions import Adjust, Intervention
 from lab.engines.panels import paint_part
 from lab.engines.plant.growth import GRIDS, Specimen, grow, is_possible, template_distances
 from lab.engines.plant.library import Dna, dna_text, to_dna
@@ -20,12 +22,13 @@ from lab.engines.plant.painting import MAPS, BoxViewport, paint_box, paint_map
 from lab.engines.plant.screening import children
 from lab.engines.plant.settings import PlantSettings
 from lab.engines.plant.world import CELLS, COLUMNS, ROWS, inside
+from lab.engines.protocols import Exporting, Leaping, Planning, Stopping
 from lab.engines.viewport import Bounds, Camera, Scene
 from lab.formats.dna import format_dna
 from lab.formats.files import write_text
 from lab.formats.physics import GENES
+from lab.search.stopping import StopRule, When
 
-DNA_OUTPUT = {"dna-out": "the DNA as text, in the book's format"}
 _MAP_SCALE, _MAP_GAP, _MARGIN = 0.62, 3.0, 1.5
 
 
@@ -81,14 +84,13 @@ class PlantState:
     leaf_total: float = 0.0
 
 
-class PlantBox(Engine[PlantSettings, PlantViewport]):
+class PlantBox(Engine[PlantSettings, PlantViewport], Leaping, Stopping, Planning, Exporting):
     """A seed grows under the control of 16 numbers, its DNA."""
 
     name = "plant"
     settings_type = PlantSettings
     viewport_type = PlantViewport
     interventions = (Mutate,)
-    outputs = DNA_OUTPUT
 
     def __init__(self, settings: PlantSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
@@ -106,7 +108,7 @@ class PlantBox(Engine[PlantSettings, PlantViewport]):
         self.state.dna = np.array(to_dna(self.settings.dna))
         self._take(grow(self.state.dna, self.settings.world, self.state.cycle))
 
-    def forget(self) -> None:
+    def drop_caches(self) -> None:
         self._measures = grow(self.state.dna, self.settings.world, 0, self._box).measures
 
     def is_sound(self) -> bool:
@@ -124,16 +126,16 @@ class PlantBox(Engine[PlantSettings, PlantViewport]):
             self.state.cycle += cycles
         return cycles or most
 
-    def ending(self) -> str:
+    def stop_rules(self) -> list[StopRule]:
         is_grown = self.state.cycle == self.settings.cycles
-        return "It is fully grown. Drag its genes, or press Reset to watch it again." if is_grown else ""
+        return [When(is_grown, "It is fully grown. Drag its genes, or press Reset to watch it again.")]
 
     def plan(self, intervention: Intervention) -> Generator[None, None, Intervention]:
         if not isinstance(intervention, Mutate):
             return intervention
         rng = generator(self.seed, self.steps, *self.state.dna.view(np.uint64).tolist())
         (child,) = yield from children(self.state.dna[None], 1, intervention.reach, self.settings, rng, screened=True)
-        return Adjust(changes={"dna": dna_text(child.dna)})
+        return Adjust(changes={"dna": dna_text(child.genome)})
 
     def metrics(self) -> dict[str, float]:
         measures = self._measures

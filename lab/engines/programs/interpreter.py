@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Ints
-from lab.core.kernels import inlined, kernel, lean, subroutine
+from lab.core.machine.kernels import inlined, kernel, lean, subroutine
 from lab.formats.formulas import GUARD
 from lab.search.trees import CONSTANT, end_of
 

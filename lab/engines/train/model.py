@@ -13,12 +13,12 @@ from lab.core.errors import excerpt
 from lab.core.threads import finish
 from lab.engines.train import network, titanic
 from lab.engines.train.features import Bounded, Features, Flag, Interval, Lookup
-from lab.engines.train.lanes import Attempt, Lane
 from lab.engines.train.preparation import Outcome, Scaling, is_about_survival, rounded_outwards
 from lab.engines.train.probabilities import Calibration, named_classes
 from lab.engines.train.settings import TrainSettings
-from lab.formats.columns import MAX_COLUMNS
-from lab.formats.datasets import Column, Table, read_like
+from lab.engines.train.trainers import Attempt, Trainer
+from lab.formats.columns import MAX_COLUMNS, Column
+from lab.formats.datasets import Table, read_like
 from lab.formats.options import AS_FOUND, ReadOptions
 from lab.formats.predictions import SEE_CAUTIONS, Predictions
 
@@ -84,8 +84,10 @@ class Model:
     parameters: Floats
 
     @classmethod
-    def of(cls, lane: Lane, attempt: Attempt, settings: TrainSettings, weights: list[float], summary: str) -> "Model":
-        preparation, task = lane.preparation, lane.preparation.task
+    def of(
+        cls, trainer: Trainer, attempt: Attempt, settings: TrainSettings, weights: list[float], summary: str
+    ) -> "Model":
+        preparation, task = trainer.preparation, trainer.preparation.task
         table = task.table
         columns = [
             Column(name=each.name, kind=each.kind, unit=each.unit, levels=None if each.levels is None else [])
@@ -118,7 +120,7 @@ class Model:
             features=preparation.features,
             scaling=preparation.normalised,
             outcome=preparation.outcome,
-            calibration=lane.calibration(attempt) if task.classes else None,
+            calibration=trainer.calibration(attempt) if task.classes else None,
             class_weights=weights,
             gives_probabilities=settings.probabilities,
             is_for_kaggle=is_about_survival(task),

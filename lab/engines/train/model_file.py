@@ -8,9 +8,9 @@ from pydantic import BaseModel, ValidationError
 
 from lab.core.errors import LabError, excerpt, listing
 from lab.core.state import within
-from lab.engines.train.lanes import Lane
 from lab.engines.train.model import Description, Model
 from lab.engines.train.settings import LEAST_ROWS_A_LEVEL
+from lab.engines.train.trainers import Trainer
 from lab.engines.train.units import Network, Units
 from lab.formats.archive import open_archive, write_archive
 
@@ -31,9 +31,9 @@ class _Contents(_Header):
     model: Description
 
 
-def check_holds_no_row(model: Model, lane: Lane) -> None:
+def check_holds_no_row(model: Model, trainer: Trainer) -> None:
     """Format 1 put units on rows, and some settings keep text that few rows share."""
-    task = lane.preparation.task
+    task = trainer.preparation.task
     for column in task.inputs:
         if not (levels := task.table.columns[column].levels):
             continue
@@ -46,7 +46,7 @@ def check_holds_no_row(model: Model, lane: Lane) -> None:
                 f"Set Preparation to Full and Rows a text value to {LEAST_ROWS_A_LEVEL} or more, and train it again; "
                 "then it can be saved without them."
             )
-    rows = lane.rows(lane.split.unlocked)
+    rows = trainer.rows(trainer.split.unlocked)
     varies = np.ptp(rows, axis=0) > 0
     units = Network.of(model.shape, model.parameters).units
     whole = np.flatnonzero((units.slopes[:, varies] != 0).all(axis=1) & varies.any())[:_UNITS_CHECKED]

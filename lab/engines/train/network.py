@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2
-from lab.core.kernels import inlined, kernel
-from lab.core.lane_math import LANE_NUMBERS, aligned, half_power, total
-from lab.core.lanes import LANES, Lanes, aligned_zeros, load, multiply_add, repeat, store, where
+from lab.core.machine.kernels import inlined, kernel
+from lab.core.machine.lane_math import LANE_NUMBERS, aligned, half_power, total
+from lab.core.machine.lanes import LANES, Lanes, aligned_zeros, load, multiply_add, repeat, store, where
 from lab.core.threads import sliced, spread
 
 _LEAST_WIDTH = 1e-12

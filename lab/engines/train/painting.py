@@ -4,7 +4,7 @@ import numpy as np
 
 from lab.core.arrays import Floats2, Image, Ints
 from lab.core.colours import Palette
-from lab.core.kernels import kernel
+from lab.core.machine.kernels import kernel
 from lab.engines.raster import mix
 
 

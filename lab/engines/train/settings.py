@@ -29,7 +29,7 @@ class TrainSettings(SearchSettings):
         "RBF units",
         low=0,
         high=512,
-        zero_means="usual",
+        zero_means="automatic",
         help="How many Gaussian units. With 0, least squares finds the best number, and the other trainers have 5",
     )
     folds: int = setting(
@@ -66,7 +66,7 @@ class TrainSettings(SearchSettings):
         "usual",
         "Validation",
         choices={
-            "usual": "The usual",
+            "usual": "Automatic",
             "honest": "A fifth of the rows",
             "all": "No rows",
             "book": "The book's: optimistic",
@@ -158,3 +158,9 @@ class TrainSettings(SearchSettings):
         if self.order == "time" and self.protocol == "book":
             raise ValueError("The book's protocol shuffles its folds, so it cannot go in time order.")
         return self
+
+    def giving_way(self, name: str, value: object) -> dict[str, object]:
+        changes: dict[str, object] = {"folds": 2} if (name, value) == ("folds", 1) else {}
+        if self.optimizer == "race" and (name == "folds" or value == "book"):
+            changes["optimizer"] = "pso"
+        return changes

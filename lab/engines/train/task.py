@@ -13,7 +13,8 @@ from lab.core.resources import resource_text
 from lab.core.streams import generator
 from lab.engines.train.copies import original_rows
 from lab.engines.train.settings import LEAST_ROWS_A_LEVEL, TrainSettings
-from lab.formats.datasets import Column, Table, parse_table
+from lab.formats.columns import Column
+from lab.formats.datasets import Table, parse_table
 from lab.formats.sheets import Row
 
 BUILT_IN = ("iris", "titanic", "wave")

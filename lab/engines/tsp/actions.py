@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from lab.engines.contract import Intervention
+from lab.engines.interventions import Intervention
 from lab.formats.problems import MAX_CITIES, MAX_MAGNITUDE
 
 City = Annotated[int, Field(ge=1, le=MAX_CITIES)]

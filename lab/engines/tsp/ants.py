@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Indices, Indices2
-from lab.core.kernels import inlined, kernel
-from lab.core.lane_math import total
-from lab.core.lanes import LANES, load, padded, repeat
+from lab.core.machine.kernels import inlined, kernel
+from lab.core.machine.lane_math import total
+from lab.core.machine.lanes import LANES, load, padded, repeat
 from lab.core.streams import below, derive, uniform
 from lab.core.threads import sliced
 from lab.engines.tsp.distances import Map, closed_length, distance

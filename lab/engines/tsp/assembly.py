@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Indices, Indices2, Ints
-from lab.core.kernels import inlined, kernel, lean, subroutine
+from lab.core.machine.kernels import inlined, kernel, lean, subroutine
 from lab.core.streams import below, derive
 from lab.engines.tsp.distances import Map, distance, locate
 from lab.engines.tsp.neighbours import Near

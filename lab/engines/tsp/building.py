@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Indices, Indices2, Ints
-from lab.core.kernels import inlined, kernel, lean, subroutine
+from lab.core.machine.kernels import inlined, kernel, lean, subroutine
 from lab.core.streams import uniform
 from lab.engines.tsp.distances import Map, distance
 from lab.engines.tsp.neighbours import Near

@@ -2,7 +2,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +11,16 @@ from lab.core.errors import LabError
 from lab.core.numbers import short_number
 from lab.core.state import within
 from lab.core.streams import generator, subkey
-from lab.engines.contract import Engine, Input, Intervention, Slices, Standing
+from lab.engines.contract import Engine, Slices
+from lab.engines.inputs import Input
+from lab.engines.interventions import Intervention
+from lab.engines.protocols import Automatic, Exporting, Handiwork, Handmade, Searching
 from lab.engines.tabular import Tabular
 from lab.engines.tsp import editing, maps
 from lab.engines.tsp.actions import AddCity, DeleteCity, MoveCity, StartFrom, TakeBack, Visit
 from lab.engines.tsp.feasible import valid_tour
+from lab.engines.tsp.frames import Portrait, RouteFrame, RouteViewport, paint
 from lab.engines.tsp.neighbours import along_curve, flat_places
-from lab.engines.tsp.picture import Portrait, RouteFrame, RouteViewport, paint
 from lab.engines.tsp.projection import Projection
 from lab.engines.tsp.settings import RouteSettings
 from lab.engines.tsp.solvers.base import Solver, SolverState, are_tours
@@ -27,9 +30,9 @@ from lab.formats.itineraries import Itinerary, write_geojson, write_legs
 from lab.formats.options import AS_FOUND, PLACE_OPTIONS, ReadOptions
 from lab.formats.problems import Problem
 from lab.formats.tsplib import write_tour
+from lab.search.stopping import Progress, StopRule, When
 
 _EDITED = ", edited"
-_SUFFIXES = {"tour-out": (".tour",), "csv-out": (".csv",), "geojson-out": (".geojson", ".json")}
 
 
 @dataclass
@@ -42,7 +45,7 @@ class RouteState:
     solvers: dict[str, SolverState]
 
 
-class Routes(Engine[RouteSettings, RouteViewport], Tabular):
+class Routes(Engine[RouteSettings, RouteViewport], Tabular, Searching, Exporting, Handmade, Automatic):
     """The shortest route through every city of a map."""
 
     name = "tsp"
@@ -52,17 +55,8 @@ class Routes(Engine[RouteSettings, RouteViewport], Tabular):
     input_help = (
         "a table of places or fares, GPX, KML, GeoJSON, TSPLIB, or europe, usa or world (default: a random map)"
     )
-    replaced_by_input = ("map", "cities", "aspect")
-    tied_to_input = ("home", "optimum")
-    outputs: ClassVar = {
-        "tour-out": "write the route as a TSPLIB .tour file",
-        "csv-out": "write the route's stops and legs as CSV",
-        "geojson-out": "write the route as GeoJSON, if the map has latitudes and longitudes",
-    }
     read_options = PLACE_OPTIONS
-    is_search = True
-    default_steps = 20_000
-    elastic = ("",)
+    resizable = ("",)
 
     @classmethod
     def read(cls, name: str, options: ReadOptions = AS_FOUND) -> Input:
@@ -111,7 +105,7 @@ class Routes(Engine[RouteSettings, RouteViewport], Tabular):
             )
         return self._terrain
 
-    def forget(self) -> None:
+    def drop_caches(self) -> None:
         self._portraits = []
         if self._terrain and not (
             np.array_equal(self._terrain.problem.points, self.state.points)
@@ -128,6 +122,10 @@ class Routes(Engine[RouteSettings, RouteViewport], Tabular):
             name: KINDS[name](name, self.terrain, self.settings, SolverState(**vars(state)), key)
             for name, state in self.state.solvers.items()
         }
+
+    def automatic(self) -> dict[str, int]:
+        first, *others = self._solvers().values()
+        return {} if others else {"population": first.population}
 
     def is_sound(self) -> bool:
         state, count = self.state, len(self.state.origins)
@@ -193,15 +191,11 @@ class Routes(Engine[RouteSettings, RouteViewport], Tabular):
         self.state = RouteState(edit.points, edit.origins, edit.renumbered(self.state.own), solvers)
         self._terrain, self._surveyed = terrain, edit.origins.copy()
 
-    def source_to_keep(self) -> Input | None:
+    def handiwork(self) -> Handiwork:
         if self.terrain.problem is self._first_map:
-            return self.source
+            return Handiwork()
         name = self.source.name.removesuffix(_EDITED) if self.source else self.settings.map
-        return Input(name + _EDITED, self.terrain.problem.arrays())
-
-    def settings_after(self, name: str, value: object) -> RouteSettings:
-        resets = RouteSettings().model_dump(include=set(self.tied_to_input)) if name in ("map", "cities") else {}
-        return self.settings.changed({name: value, **resets, **({"optimum": 0} if name == "route" else {})})
+        return Handiwork(Input(name + _EDITED, self.terrain.problem.arrays()))
 
     def metrics(self) -> dict[str, float]:
         if self.settings.solver == "race":
@@ -213,12 +207,13 @@ class Routes(Engine[RouteSettings, RouteViewport], Tabular):
         mean = float(lengths.sum()) / len(lengths) if len(lengths) else state.length
         return {"best": state.length, "mean": mean} if self.steps else {"best": math.nan, "mean": math.nan}
 
-    def has_converged(self) -> bool:
-        return all(solver.has_converged() for solver in self._solvers().values())
+    def usual_stop_rules(self) -> list[StopRule]:
+        return [When(all(solver.has_converged() for solver in self._solvers().values()))]
 
-    def standing(self) -> Standing:
+    def progress(self) -> Progress:
         states = self.state.solvers.values()
-        return Standing(min(each.length for each in states), sum(each.evaluations for each in states))
+        best = min(each.length for each in states)
+        return Progress(best, sum(each.evaluations for each in states), min(each.stall for each in states))
 
     def best_route(self, solver: str | None = None) -> Ints:
         """Of one racer, or of the leader."""
@@ -243,11 +238,6 @@ class Routes(Engine[RouteSettings, RouteViewport], Tabular):
         if self.settings.solver == "race":
             result |= {f"{name}.length": each.length for name, each in self.state.solvers.items()}
         return result | {"tour": (route + 1).tolist()}
-
-    @classmethod
-    def check_output(cls, output: str, path: Path) -> None:
-        if path.suffix.lower() not in (suffixes := _SUFFIXES[output]):
-            raise LabError(f"--{output} takes a file that ends in {' or '.join(suffixes)}, not {path.name}.")
 
     def write(self, output: str, path: Path) -> None:
         route, problem = self.best_route(), self.terrain.problem

@@ -17,7 +17,7 @@ from lab.engines.tsp.solvers.assembling import Assembly, Automatic
 from lab.engines.tsp.solvers.base import Solver
 from lab.engines.tsp.solvers.colonies import AntSystem
 from lab.engines.tsp.solvers.genetic import Mix, Splice
-from lab.engines.tsp.solvers.single import Blind, Greedy, LinKernighan, LocalSearch, Nearest
+from lab.engines.tsp.solvers.single import Greedy, LinKernighan, LocalSearch, Nearest, RandomTours
 from lab.search.generations import plan
 from lab.search.permutations import vary_orders
 from lab.search.selection import Mating
@@ -88,7 +88,7 @@ def _nearest(solver: Nearest) -> Iterator[Stage]:
 
 
 @_stages.register
-def _blind(solver: Blind) -> Iterator[Stage]:
+def _blind(solver: RandomTours) -> Iterator[Stage]:
     return _leg_by_leg(solver, legs_of(solver.state.tours[0]), "Go to any city not yet visited, by lot.", [], None)
 
 

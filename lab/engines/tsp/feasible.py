@@ -6,7 +6,7 @@ import numpy as np
 
 from lab.core.arrays import Indices, Indices2, Ints
 from lab.core.errors import LabError, excerpt
-from lab.core.kernels import kernel
+from lab.core.machine.kernels import kernel
 from lab.core.streams import below, derive
 from lab.core.threads import finish
 from lab.engines.tsp.building import NO_LIMIT, greedy_edge

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Indices, Indices2, Ints
-from lab.core.kernels import inlined, kernel, lean, subroutine
+from lab.core.machine.kernels import inlined, kernel, lean, subroutine
 from lab.core.streams import below, derive
 from lab.engines.tsp.building import NO_LIMIT, begin_walk, walk
 from lab.engines.tsp.distances import Map, closed_length, distance, locate

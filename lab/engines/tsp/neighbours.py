@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Indices, Indices2, Ints, Ints2
-from lab.core.kernels import kernel, lean, subroutine
+from lab.core.machine.kernels import kernel, lean, subroutine
 from lab.core.threads import sliced
 from lab.engines.tsp.distances import Map, distance, on_unit_sphere
 from lab.formats.problems import Metric

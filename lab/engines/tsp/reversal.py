@@ -7,7 +7,7 @@ leg is tried against all others only if it is too long for its list to rule that
 import numpy as np
 
 from lab.core.arrays import Flags, Floats, Indices, Indices2
-from lab.core.kernels import kernel, lean
+from lab.core.machine.kernels import kernel, lean
 from lab.engines.tsp.distances import Map, distance, locate
 from lab.engines.tsp.neighbours import Near
 

@@ -2,7 +2,9 @@ from typing import Any
 
 from lab.core.settings import Settings, setting
 from lab.formats.problems import MAX_CITIES
+from lab.search.genetic_settings import genetic
 from lab.search.selection import METHODS
+from lab.search.species import BY_DISTANCE
 
 # Fares that differ by direction double the cities, and the table then takes 128 MB.
 MAX_TWINNED = 2000
@@ -35,6 +37,7 @@ MAPS = {
 }
 _MADE_UP = {"map": ("random", "clusters", "circle", "grid")}
 _ANTS, _UNION, _ORDERS = ("ants", "mmas"), ("nnx", "gex", "mix"), ("splice", "ox")
+_BY_ORDERS = {"solver": _ORDERS}
 
 
 def _for(solvers: tuple[str, ...], default: Any, label: str, help: str, live: bool = True, **details: Any) -> Any:
@@ -62,7 +65,7 @@ class RouteSettings(Settings):
         "How many tours or ants there are. With 0: 30 ants, 1,000 tours for splice, and 100 for the other GAs",
         low=0,
         high=5000,
-        zero_means="usual",
+        zero_means="automatic",
         live=False,
     )
     alpha: float = _for(_ANTS, 1.0, "Follow trails (α)", "How strongly pheromone sways an ant's choice", low=0, high=5)
@@ -146,40 +149,19 @@ class RouteSettings(Settings):
     replace: bool = _for(
         _UNION, False, "Replace parents", "Children replace their parents; otherwise the best of both stay", folded=True
     )
-    elitism: int = _for(("splice",), 3, "Elitism", "How many of the best go on unchanged", low=0, high=50, folded=True)
-    rounds: int = _for(_ORDERS, 5, "Rounds", "How many rivals a parent has to beat", low=0, high=20, folded=True)
-    selection: str = _for(
-        _ORDERS,
-        "usual",
-        "Selection",
-        "How parents are chosen: usually by tournament for splice, and by roulette for order crossover",
-        choices={"usual": "The usual"} | METHODS,
-        folded=True,
+    elitism: int = genetic("elitism", {"solver": ("splice",)})
+    rounds: int = genetic("rounds", _BY_ORDERS)
+    selection: str = genetic(
+        "selection",
+        _BY_ORDERS,
+        default="usual",
+        choices={"usual": "Automatic"} | METHODS,
+        help="How parents are chosen: automatically by tournament for splice, and by roulette for order crossover",
     )
-    epsilon: float = _for(
-        _ORDERS, 0.0, "Exploration (ε)", "The chance that a parent is picked blindly", low=0, high=1, folded=True
-    )
-    steady: bool = _for(
-        _ORDERS, False, "Steady state", "Children replace the losers of reverse tournaments", folded=True
-    )
-    species: str = _for(
-        _ORDERS,
-        "none",
-        "Species",
-        "Parents mate only within one of about 10 species of tours that share legs",
-        choices={"none": "None", "threshold": "Threshold", "kmedoids": "k-medoids"},
-        folded=True,
-        live=False,
-    )
-    islands: int = _for(
-        _ORDERS,
-        1,
-        "Islands",
-        "Populations in a ring, which pass on their 2 best every 20 steps",
-        low=1,
-        high=16,
-        folded=True,
-    )
+    epsilon: float = genetic("epsilon", _BY_ORDERS)
+    steady: bool = genetic("steady", _BY_ORDERS)
+    species: str = genetic("species", _BY_ORDERS, choices=BY_DISTANCE)
+    islands: int = genetic("islands", _BY_ORDERS)
     keep_best: bool = _for(("ox",), True, "Keep the best", "The best tour goes on unchanged", folded=True)
     children: int = _for(
         ("eax",), 30, "Children", "How many children a couple tries, of which one is kept", low=1, high=200, folded=True

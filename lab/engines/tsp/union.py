@@ -3,7 +3,7 @@
 import numpy as np
 
 from lab.core.arrays import Indices, Indices2, Ints2
-from lab.core.kernels import inlined, kernel
+from lab.core.machine.kernels import inlined, kernel
 from lab.core.streams import below, derive, uniform
 from lab.engines.tsp.building import NO_LIMIT, begin_walk, close_path, join, new_fragments, walk
 from lab.engines.tsp.distances import Map, distance

@@ -2,17 +2,19 @@ import math
 from typing import Literal, cast
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QConicalGradient, QKeyEvent, QMouseEvent, QPainter, QPen, QPolygonF, QTransform
+from PySide6.QtGui import QConicalGradient, QMouseEvent, QPainter, QPen, QPolygonF, QTransform
 from PySide6.QtWidgets import QWidget
 
+from lab.charts.curves import Plot, Series
 from lab.engines.flock.engine import BirdReport, DrawWall, EraseWalls, Flock, FlockFrame, FlockViewport, Point
 from lab.engines.flock.painting import HUES, heading_colours
 from lab.runs.setup import Setup
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import SceneCanvas, pen
+from lab.views.stage.controller import Controller
+from lab.views.stage.scene import Place, SceneCanvas, stroke
+from lab.views.stage.view_parts import Attribute, Index, ViewPart
 from lab.views.widgets.controls import ToolSet, toggle
-from lab.views.widgets.plot import Chart, Line
-from lab.views.widgets.view_parts import Attribute, Index, ViewPart
+from lab.views.widgets.drawing import pen
+from lab.views.widgets.theme import colour, theme
 
 _TOOLS = {
     "inspect": ("cursor-default-outline", "Inspect", "Click a bird to see why it turns; drag to pan"),
@@ -33,22 +35,18 @@ _HAWK = QPolygonF(
 )
 
 
-class FlockCanvas(SceneCanvas[FlockFrame]):
+class FlockCanvas(SceneCanvas[Flock, FlockFrame]):
     rate = 60
-    chart = Chart("order", (Line("order", "Order", "accent"),), span=(0, 1), height=125)
+    crops = True
+    plot = Plot("order", (Series("order", "Order", "accent"),), span=(0, 1), height=125)
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.watched: int | None = None
+    def __init__(self, control: Controller[Flock]) -> None:
+        super().__init__(control)
         self._tool = "inspect"
-        self._mouse: QPointF | None = None
         self._hawk_heading = 0.0
-        self._wall_end: tuple[float, float] | None = None
         self._tools = ToolSet(self, _TOOLS, self._change_tool)
         self.tool_buttons = self._tools.buttons
-        self.trails = toggle(
-            "weather-windy", "Trails", "Show where birds have been", self.viewport_changed.emit, on=True
-        )
+        self.trails = toggle("weather-windy", "Trails", "Show where birds have been", self.refresh, on=True)
         self.follow = toggle("crosshairs-gps", "Follow", "Keep one bird in the middle", self._change_following)
 
     def tools(self) -> list[QWidget | None]:
@@ -62,22 +60,21 @@ class FlockCanvas(SceneCanvas[FlockFrame]):
             **super().view_parts(),
         }
 
-    def viewport(self) -> FlockViewport:
+    def request(self) -> FlockViewport:
         return FlockViewport(
             **self.surface(), watched=self.watched, follow=self.follow.isChecked(), trails=self.trails.isChecked()
         )
 
     def begin(self, setup: Setup) -> None:
-        self._watch(None)
+        self.watch(None)
         super().begin(setup)
 
     def fit(self) -> None:
         self.follow.setChecked(False)
         super().fit()
 
-    def pan_by(self, shift: QPointF) -> None:
+    def on_pan(self) -> None:
         self.follow.setChecked(False)
-        super().pan_by(shift)
 
     def display(self, frame: FlockFrame) -> None:
         if self.follow.isChecked() and frame.watched:
@@ -89,22 +86,21 @@ class FlockCanvas(SceneCanvas[FlockFrame]):
                 self._hawk_heading += 0.35 * math.remainder(math.atan2(down, across) - self._hawk_heading, math.tau)
         # A run can be rewound, or opened, to a moment when the mouse was in the sky.
         if frame.pointer and self.playing and not self.in_the_past and not self._is_pointing():
-            self.intervened.emit(Point(role="nothing"))
+            self.control.intervene(Point(role="nothing"))
         super().display(frame)
 
     def _is_pointing(self) -> bool:
-        return self._tool in ("hawk", "lure") and self._mouse is not None
+        return self._tool in ("hawk", "lure") and self.mouse is not None
 
-    def _watch(self, bird: int | None) -> None:
-        self.watched = bird
-        if bird is None:
+    def watch(self, thing: object) -> None:
+        if thing is None:
             self.follow.setChecked(False)
-        self.viewport_changed.emit()
+        super().watch(thing)
 
     def _pick(self, position: QPointF, reach: float) -> None:
         x, y = self.to_world(position)
-        reach = self._in_world(reach)
-        self.asked.emit(lambda run: cast(Flock, run.engine).bird_near(x, y, reach), self._watch)
+        reach = self.in_world(reach)
+        self.control.ask(lambda flock: flock.bird_near(x, y, reach), self.watch)
 
     def clicked(self, position: QPointF) -> None:
         self._pick(position, _PICK_REACH)
@@ -112,13 +108,10 @@ class FlockCanvas(SceneCanvas[FlockFrame]):
     def _change_following(self) -> None:
         if self.follow.isChecked() and self.frame:
             if self.watched is None:
-                self._pick(self.middle(), math.inf)
+                self._pick(self.area.center(), math.inf)
             # Close enough to see a bird's shape, and always close enough for the world to fill the picture.
-            self.zoom = max(self.zoom, 2.0, 1.6 * self.zoom * self.density / self.camera().scale)
-        self.viewport_changed.emit()
-
-    def _in_world(self, points: float) -> float:
-        return points * self.density / self.camera().scale
+            self.zoom = max(self.camera().scale, 2 * self.whole_scale(), 1.6 * self.density) / self.whole_scale()
+        self.refresh()
 
     def _change_tool(self) -> None:
         self._tool = self._tools.name
@@ -126,64 +119,54 @@ class FlockCanvas(SceneCanvas[FlockFrame]):
 
     def _point(self, *, clicked: bool = False) -> None:
         # In the past a passing mouse would fork the run, so there it takes a click.
-        if self._is_pointing() and self._mouse is not None and (clicked or not self.in_the_past):
-            x, y = self.to_world(self._mouse)
+        if self._is_pointing() and self.mouse is not None and (clicked or not self.in_the_past):
+            x, y = self.to_world(self.mouse)
             role = cast(Literal["hawk", "lure"], self._tool)
-            self.intervened.emit(Point(role=role, x=x, y=y, reach=self._in_world(_REACH[role])))
+            self.control.intervene(Point(role=role, x=x, y=y, reach=self.in_world(_REACH[role])))
 
-    def _use_brush(self, position: QPointF) -> None:
-        (x, y), radius = self.to_world(position), self._in_world(_REACH[self._tool])
+    def has_brush(self) -> bool:
+        return self._tool in ("wall", "erase")
+
+    def brush(self, start: Place, end: Place) -> bool:
+        radius = self.in_world(_REACH[self._tool])
         if self._tool == "erase":
-            self.intervened.emit(EraseWalls(x=x, y=y, radius=radius))
-        elif self._wall_end is None or math.dist(self._wall_end, (x, y)) >= radius:
-            from_x, from_y = self._wall_end or (x, y)
-            self.intervened.emit(DrawWall(x=from_x, y=from_y, run=x - from_x, rise=y - from_y, radius=radius))
-            self._wall_end = x, y
-
-    def _is_brushing(self, event: QMouseEvent) -> bool:
-        return self._tool in ("wall", "erase") and event.buttons() == Qt.MouseButton.LeftButton and bool(self.frame)
+            self.control.intervene(EraseWalls(x=end[0], y=end[1], radius=radius))
+        elif 0 < math.dist(start, end) < radius:
+            return False
+        else:
+            self.control.intervene(DrawWall(**stroke(start, end), radius=radius))
+        return True
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._wall_end = None
-        self._point(clicked=event.button() == Qt.MouseButton.LeftButton)
-        if self._is_brushing(event):
-            self._use_brush(event.position())
-        elif self._tool == "inspect" or event.button() != Qt.MouseButton.LeftButton:
+        is_left = event.button() == Qt.MouseButton.LeftButton
+        self._point(clicked=is_left)
+        if not (is_left and self._tool in ("hawk", "lure")):
             super().mousePressEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self._tool == "erase":
-            self.intervened.emit(EraseWalls())
+            self.control.intervene(EraseWalls())
         else:
             self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._mouse = event.position()
-        self._point()
-        if self._is_brushing(event):
-            self._use_brush(event.position())
         super().mouseMoveEvent(event)
-        if self._tool != "inspect":
-            self.update()
+        self._point()
+        if self._is_pointing():
+            self.redraw()
 
     def leaveEvent(self, event: QEvent) -> None:
         if self._is_pointing() and not self.in_the_past:
-            self.intervened.emit(Point(role="nothing"))
-        self._mouse = None
-        self.update()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape:
-            self._watch(None)
-        super().keyPressEvent(event)
+            self.control.intervene(Point(role="nothing"))
+        super().leaveEvent(event)
 
     def draw(self, painter: QPainter, frame: FlockFrame) -> None:
-        self.draw_image(painter, frame.image)
-        self._draw_compass(painter)
+        with self.unmoved(painter):
+            self._draw_compass(painter)
         if frame.watched:
             self._draw_report(painter, frame.watched, frame.camera.scale / self.density)
-        if self._mouse is not None and self._tool != "inspect":
-            self._draw_tool(painter, self._mouse, self._tool, _REACH[self._tool])
+        if self.mouse is not None and self._tool != "inspect":
+            self._draw_tool(painter, self.mouse, self._tool, _REACH[self._tool])
         if (pointer := frame.pointer) and (self.in_the_past or not self._is_pointing()):
             at = QPointF(pointer.x, pointer.y) / self.density
             self._draw_tool(painter, at, pointer.role, pointer.reach / self.density)

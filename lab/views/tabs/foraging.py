@@ -1,10 +1,11 @@
 from typing import Literal, cast
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPolygonF
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPolygonF
 from PySide6.QtWidgets import QWidget
 
+from lab.charts.curves import Plot, Series
 from lab.core.arrays import Floats, Floats2
 from lab.engines.foraging.colony import BLOCKED, NO_TRAIL
 from lab.engines.foraging.engine import AntReport, Foraging, ForagingFrame, ForagingViewport
@@ -12,11 +13,12 @@ from lab.engines.foraging.goal import ACROSS, DOWN
 from lab.engines.foraging.ground import Paint
 from lab.engines.foraging.settings import ForagingSettings
 from lab.runs.setup import Setup
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import SceneCanvas, pen
+from lab.views.stage.controller import Controller
+from lab.views.stage.scene import Place, SceneCanvas, stroke
+from lab.views.stage.view_parts import Attribute, Index, ViewPart
 from lab.views.widgets.controls import Layers, ToolSet
-from lab.views.widgets.plot import Chart, Line
-from lab.views.widgets.view_parts import Attribute, Index, ViewPart
+from lab.views.widgets.drawing import pen
+from lab.views.widgets.theme import colour, theme
 
 _TOOLS = {
     "look": ("cursor-default-outline", "Look", "Click an ant, or in ACO a square, to see its choice; drag to pan"),
@@ -29,26 +31,21 @@ _PICK_REACH = 16
 _FEELERS = ("ahead", "half left", "half right", "left", "right", "behind")
 
 
-class ForagingCanvas(SceneCanvas[ForagingFrame]):
+class ForagingCanvas(SceneCanvas[Foraging, ForagingFrame]):
     rate = 60
-    chart = Chart(
+    plot = Plot(
         "squares",
-        (Line("trip", "Trip", "orange"), Line("shortest", "Shortest", "text", minor=True)),
+        (Series("trip", "Trip", "orange"), Series("shortest", "Shortest", "text", minor=True)),
         height=130,
-        second=Chart("loads", (Line("food", "Food delivered", "green", counts=True),)),
+        second=Plot("loads", (Series("food", "Food delivered", "green", counts=True),)),
     )
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.watched: int | None = None
-        self._mouse: QPointF | None = None
-        self._stroke_end: tuple[float, float] | None = None
+    def __init__(self, control: Controller[Foraging]) -> None:
+        super().__init__(control)
         self.tool = ToolSet(self, _TOOLS, self._change_tool)
         self.layers = Layers()
-        self.show_ants, self.show_trails = (
-            self.layers.add(text, self.viewport_changed.emit) for text in ("Ants", "Trails")
-        )
-        self.show_shortest = self.layers.add("Shortest path", self.update)
+        self.show_ants, self.show_trails = (self.layers.add(text, self.refresh) for text in ("Ants", "Trails"))
+        self.show_shortest = self.layers.add("Shortest path", self.redraw)
 
     def tools(self) -> list[QWidget | None]:
         return [*self.tool.buttons.values(), None, self.layers, self.fit_button()]
@@ -62,7 +59,7 @@ class ForagingCanvas(SceneCanvas[ForagingFrame]):
             **super().view_parts(),
         }
 
-    def viewport(self) -> ForagingViewport:
+    def request(self) -> ForagingViewport:
         ants, trails = self.show_ants.isChecked(), self.show_trails.isChecked()
         return ForagingViewport(**self.surface(), ants=ants, trails=trails, watched=self.watched)
 
@@ -78,61 +75,30 @@ class ForagingCanvas(SceneCanvas[ForagingFrame]):
             self.centre = frame.camera.to_world(frame.image.shape[1] / 2, frame.image.shape[0] / 2)
         super().display(frame)
 
-    def pan_by(self, shift: QPointF) -> None:
+    def on_pan(self) -> None:
         self.watched = None
-        super().pan_by(shift)
 
     def _change_tool(self) -> None:
         self.setCursor(Qt.CursorShape.ArrowCursor if self.tool.name == "look" else Qt.CursorShape.CrossCursor)
 
-    def _watch(self, thing: int | None) -> None:
-        self.watched = thing
-        self.viewport_changed.emit()
-
     def clicked(self, position: QPointF) -> None:
-        (x, y), reach = self.to_world(position), _PICK_REACH * self.density / self.camera().scale
-        self.asked.emit(lambda run: cast(Foraging, run.engine).thing_at(x, y, reach), self._watch)
-
-    def _brush(self, position: QPointF) -> None:
         x, y = self.to_world(position)
-        from_x, from_y = self._stroke_end or (x, y)
-        what, self._stroke_end = cast(Literal["wall", "food", "open"], self.tool.name), (x, y)
-        self.intervened.emit(Paint(what=what, x=from_x, y=from_y, run=x - from_x, rise=y - from_y, radius=_RADII[what]))
+        reach = self.in_world(_PICK_REACH)
+        self.control.ask(lambda foraging: foraging.thing_at(x, y, reach), self.watch)
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.tool.name != "look" and event.button() == Qt.MouseButton.LeftButton and self.frame:
-            self._brush(event.position())
-        else:
-            super().mousePressEvent(event)
+    def has_brush(self) -> bool:
+        return self.tool.name != "look"
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._mouse = event.position()
-        if self._stroke_end and self.tool.name != "look":
-            self._brush(event.position())
-        else:
-            super().mouseMoveEvent(event)
-        if self.tool.name != "look":
-            self.update()
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._stroke_end = None
-        super().mouseReleaseEvent(event)
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self._mouse = None
-        self.update()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape:
-            self._watch(None)
-        super().keyPressEvent(event)
+    def brush(self, start: Place, end: Place) -> bool:
+        what = cast(Literal["wall", "food", "open"], self.tool.name)
+        self.control.intervene(Paint(what=what, **stroke(start, end), radius=_RADII[what]))
+        return True
 
     def _points(self, frame: ForagingFrame, places: Floats2) -> list[QPointF]:
         return [QPointF(x, y) for x, y in (frame.camera.to_image(places) / self.density).tolist()]
 
     def draw(self, painter: QPainter, frame: ForagingFrame) -> None:
         palette, square = theme.palette, frame.camera.scale / self.density
-        self.draw_image(painter, frame.image)
         if self.show_shortest.isChecked():
             dashes = pen(palette.text, 1.3, 0.8)
             dashes.setDashPattern([4, 4])
@@ -144,9 +110,9 @@ class ForagingCanvas(SceneCanvas[ForagingFrame]):
             painter.setBrush(colour(ink))
             painter.drawEllipse(nest, radius * square, radius * square)
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        if self._mouse is not None and self.tool.name != "look":
+        if self.mouse is not None and self.tool.name != "look":
             painter.setPen(pen(palette.text))
-            painter.drawEllipse(self._mouse, _RADII[self.tool.name] * square, _RADII[self.tool.name] * square)
+            painter.drawEllipse(self.mouse, _RADII[self.tool.name] * square, _RADII[self.tool.name] * square)
         if frame.ant:
             self._draw_ant(painter, frame, frame.ant)
         elif frame.square and frame.odds is not None:

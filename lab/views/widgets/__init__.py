@@ -1,1 +1,1 @@
-"""The parts that every tab is built from."""
+"""Controls and helpers that know no experiment."""

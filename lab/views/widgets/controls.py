@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 
 from lab.core.errors import excerpt
 from lab.core.numbers import describe_range, plain_number
-from lab.views.theme import theme
+from lab.views.widgets.theme import theme
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:

@@ -1,7 +1,7 @@
 """A form for any `Settings` model."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -26,12 +26,13 @@ class NumberEditor(QWidget):
         self._bend = max(1.0, math.log(typical) / math.log(0.25))
         self.slider = Slider(_NOTCHES, tip)
         self.slider.setSingleStep(2)
-        self.slider.setMinimumWidth(60)
+        self.slider.setMinimumWidth(40)
         # A restart is costly, so it waits until the handle is let go.
         self.slider.setTracking(setting.live)
         self.box = NumberBox(setting.low, setting.high, tip, whole=setting.kind is int)
         self.box.setSpecialValueText(setting.zero_means)
-        self.box.setFixedWidth(self.fontMetrics().horizontalAdvance("0000000") + 16)
+        widest = "0,000 (automatic)" if setting.zero_means == "automatic" else "0000000"
+        self.box.setFixedWidth(self.fontMetrics().horizontalAdvance(widest) + 16)
         fill(QHBoxLayout(self), self.slider, self.box, gap=8)
         self.slider.sliderMoved.connect(self._preview)
         self.slider.valueChanged.connect(lambda notch: self.edited.emit(self._preview(notch)))
@@ -140,6 +141,13 @@ class SettingsForm(QWidget):
                 editor.setText(value)
                 editor.home(False)
         self._arrange()
+
+    def show_automatic(self, values: Mapping[str, int]) -> None:
+        for name, editor in self.editors.items():
+            if isinstance(editor, NumberEditor) and self._declared[name].zero_means == "automatic":
+                text = f"{values[name]:,} (automatic)" if name in values else "automatic"
+                if text != editor.box.specialValueText() and not editor.box.hasFocus():
+                    editor.box.setSpecialValueText(text)
 
     def _applies(self, setting: Setting) -> bool:
         if setting.name in self._inapplicable or len(setting.choices) == 1:

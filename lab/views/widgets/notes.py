@@ -14,8 +14,6 @@ class NotesButton(Button):
         tip = "What was left out or assumed, and what else you should know of this run"
         super().__init__("information-outline", tip, text="Notes")
         self.notes: list[str] = []
-        # In a narrow window it gives up its text before the strip grows.
-        self.setMinimumWidth(32)
         self.hide()
 
     def display(self, notes: list[str]) -> list[str]:

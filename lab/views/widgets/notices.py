@@ -1,6 +1,7 @@
 """Messages that float over the picture."""
 
 from collections.abc import Callable
+from typing import Self
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QVBoxLayout, QWidget
@@ -13,13 +14,19 @@ _MILLISECONDS_PER_LETTER = 50
 class _Floating(QFrame):
     """Centred over its parent, at a share of its height."""
 
-    def __init__(self, parent: QWidget, level: float) -> None:
-        super().__init__(parent)
-        self._over, self._level, self._beside_text = parent, level, 0
+    def __init__(self, level: float) -> None:
+        super().__init__()
+        self._level = level
+        self._beside_text = 0
         self.setProperty("role", "note")
         self.text = label(wrap=True)
+
+    def float_over(self, parent: QWidget) -> Self:
+        self._over = parent
+        self.setParent(parent)
         parent.installEventFilter(self)
         self.hide()
+        return self
 
     def _appear(self) -> None:
         self._place()
@@ -46,8 +53,8 @@ class _Floating(QFrame):
 class Banner(_Floating):
     """A note goes away by itself. What the user must not miss, and an error, stay until they are closed."""
 
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, 1.0)
+    def __init__(self) -> None:
+        super().__init__(1.0)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._offer: Callable[[], object] = lambda: None
         self.offer_button = Button("", "", lambda: self._offer(), text=" ", role="primary")
@@ -87,8 +94,8 @@ class Banner(_Floating):
 
 
 class Waiting(_Floating):
-    def __init__(self, parent: QWidget, level: float, cancel: Callable[[], object] | None = None) -> None:
-        super().__init__(parent, level)
+    def __init__(self, level: float, cancel: Callable[[], object] | None = None) -> None:
+        super().__init__(level)
         self.bar = QProgressBar(textVisible=False)
         self.cancel_button = Button("close", "Stop, and write nothing", cancel, text="Cancel")
         column = fill(QVBoxLayout(), self.text, self.bar, gap=8)

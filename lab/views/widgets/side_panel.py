@@ -4,13 +4,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QScrollArea, QVBoxLayout, QWidget
 
-from lab.core.resources import resource_text
 from lab.views.widgets.controls import fill
 
 
-def lesson(name: str) -> QLabel:
+def explanation(markdown: str) -> QLabel:
     document = QTextDocument()
-    document.setMarkdown(resource_text(f"lessons/{name}.md"))
+    document.setMarkdown(markdown)
     # Qt's own indent for lists is a sixth of the sidebar's width.
     text = document.toHtml().replace(
         "margin-left: 0px; margin-right: 0px; -qt-list-indent: 1;", "margin-left: 14px; -qt-list-indent: 0;"

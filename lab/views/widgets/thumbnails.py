@@ -5,7 +5,13 @@ from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from lab.core.arrays import Image
-from lab.views.widgets.canvas import as_picture
+from lab.views.widgets.drawing import as_picture
+
+
+def illustrate(item: QListWidgetItem, picture: QPixmap) -> None:
+    icon = QIcon(picture)
+    icon.addPixmap(picture, QIcon.Mode.Selected)  # or selection would tint it
+    item.setIcon(icon)
 
 
 class Thumbnails(QListWidget):
@@ -20,10 +26,8 @@ class Thumbnails(QListWidget):
         self.setWordWrap(True)
 
     def add(self, key: object, caption: str, image: Image, density: float = 1.0) -> QListWidgetItem:
-        picture = QPixmap.fromImage(as_picture(image, density).copy())
-        icon = QIcon(picture)
-        icon.addPixmap(picture, QIcon.Mode.Selected)  # or selection would tint it
-        item = QListWidgetItem(icon, caption, self)
+        item = QListWidgetItem(caption, self)
+        illustrate(item, QPixmap.fromImage(as_picture(image, density).copy()))
         item.setData(Qt.ItemDataRole.UserRole, key)
         item.setSizeHint(self.gridSize() - QSize(4, 4))
         return item

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from lab.core.arrays import Bytes, Bytes4, Floats, Floats2, Ints, Words, Words2
 from lab.core.errors import LabError
-from lab.core.kernels import inlined, kernel
+from lab.core.machine.kernels import inlined, kernel
 from lab.core.threads import spread
-from lab.engines.merge.family import KEYS, Cells, Family, Grids, SubRule
+from lab.engines.merge.family import Cells, Grids
+from lab.engines.merge.sub_rules import KEYS, KeyColourFamily, SubRule
 
 _DIGITS, _HIGHEST_SUM, _NOTICEABLE = 32, 2040, 10
 _DASHES = "-\u2010\u2011\u2013\u2212"
@@ -153,7 +154,7 @@ def _levels(genes: Floats) -> list[int]:
     return [round((gene + 1) * 127.5) for gene in genes.tolist()]
 
 
-class MergeLife(Family):
+class MergeLife(KeyColourFamily):
     name, title, number = "mergelife", "MergeLife", 1
     grids, cell_type, cell_range = _Grids, np.uint8, (0, 255)
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lab.core.arrays import Floats, Floats2, Floats4, Ints
-from lab.core.kernels import inlined, kernel
-from lab.core.lane_math import LANE_NUMBERS, aligned, total
-from lab.core.lanes import (
+from lab.core.machine.kernels import inlined, kernel
+from lab.core.machine.lane_math import LANE_NUMBERS, aligned, total
+from lab.core.machine.lanes import (
     LANES,
     Lanes,
     aligned_zeros,
@@ -25,7 +25,8 @@ from lab.core.lanes import (
     where,
 )
 from lab.core.threads import spread
-from lab.engines.merge.family import KEYS, Cells, Family, Grids, SubRule
+from lab.engines.merge.family import Cells, Grids
+from lab.engines.merge.sub_rules import KEYS, KeyColourFamily, SubRule
 from lab.formats.physics import format_physics, parse_physics
 
 # Large grids are cut into bands of about this many cells, for threads to share.
@@ -166,7 +167,7 @@ def _step_bands(
         changed[item] = int(total(count))
 
 
-class MergePhysics(Family):
+class MergePhysics(KeyColourFamily):
     name, title, number = "physics", "merge physics", 0
     grids, cell_type, cell_range = _Grids, np.float64, (-1 - 1e-12, 1 + 1e-12)  # allowing for rounding
 

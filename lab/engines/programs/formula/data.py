@@ -10,13 +10,14 @@ import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Ints
 from lab.core.errors import LabError, excerpt, unknown
-from lab.core.lanes import padded
+from lab.core.machine.lanes import padded
 from lab.core.streams import generator
 from lab.engines.programs import interpreter
 from lab.engines.programs.formula import fitting
 from lab.engines.programs.formula.roles import Roles
 from lab.engines.programs.formula.settings import FormulaSettings
-from lab.formats.datasets import Column, Table
+from lab.formats.columns import Column
+from lab.formats.datasets import Table
 from lab.formats.formulas import FUNCTIONS
 from lab.search.trees import Language
 

@@ -1,6 +1,6 @@
 import math
 from collections.abc import Generator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,26 +9,31 @@ from pydantic import Field
 
 from lab.core.arrays import Floats, Floats2, Floats3
 from lab.core.errors import LabError, unknown
-from lab.core.state import within
+from lab.core.state import stored_as, within
 from lab.core.streams import subkey
 from lab.core.threads import finish, sliced
 from lab.core.together import together
-from lab.engines.contract import Engine, Input, Intervention, Standing, Stored
+from lab.engines.contract import Engine
+from lab.engines.inputs import Input
+from lab.engines.interventions import Intervention
 from lab.engines.programs.common import as_tree, example
 from lab.engines.programs.formula import fitting
 from lab.engines.programs.formula.data import Data, built_in_table, make_language, table_of
+from lab.engines.programs.formula.frames import TYPED, FormulaFrame, FormulaViewport, cell, draw_fit
 from lab.engines.programs.formula.front import EXACT, Formula, Reader, answers, typed_formula
-from lab.engines.programs.formula.picture import TYPED, FormulaFrame, FormulaViewport, cell, draw_fit
 from lab.engines.programs.formula.roles import NO_ERRORS, Roles, roles_of
 from lab.engines.programs.formula.settings import FormulaSettings
 from lab.engines.programs.formula.terms import ISLANDS, Island, TermSearch
+from lab.engines.protocols import Migrating, Predicting, Searching, Stored
 from lab.engines.tabular import Tabular, table_input
-from lab.formats.datasets import Column, Table, read_like, read_table
+from lab.formats.columns import Column
+from lab.formats.datasets import Table, read_like, read_table
 from lab.formats.notations import python, s_expression
 from lab.formats.options import AS_FOUND, TABLE_OPTIONS, ReadOptions
 from lab.formats.predictions import Predictions
 from lab.search import trees
-from lab.search.forest import Forest, Stand
+from lab.search.forest import Forest, Population
+from lab.search.stopping import Patience, Progress, StopRule, When
 
 MAX_POINTS = 500
 _BUILT_IN = ("pendulum", "gravity", "parabola", "half-square")
@@ -65,28 +70,25 @@ class FormulaState:
     """`front` has the best tree of each size, and `errors` their sums of squared residuals. `typed` may be empty."""
 
     points: Floats2
-    stands: dict[str, Stand]
+    populations: dict[str, Population]
     front: Floats3
     errors: Floats
     typed: Floats3
     evaluations: int = 0
     nodes: int = 0
-    idle: int = 0
+    stall: int = field(default=0, metadata=stored_as("idle"))
 
 
-class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular):
+class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular, Searching, Predicting, Migrating):
     """A formula that gives one column of a table from the others."""
 
     name = "formula"
-    revision = 2
+    revision = 3
     settings_type = FormulaSettings
     viewport_type = FormulaViewport
     interventions = (AddPoint, ErasePoints, TryFormula)
     input_help = f"a table (CSV, TSV or Excel), or one of: {', '.join(_BUILT_IN)}"
-    replaced_by_input = ("data",)
-    tied_to_input = ("column", "inputs", "ignore", "errors")
     read_options = TABLE_OPTIONS
-    is_search = True
     growing = ("points", "typed")
 
     @classmethod
@@ -104,7 +106,9 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular):
     @classmethod
     def migrate(cls, stored: Stored, revision: int) -> Stored:
         """A table's columns keep the roles that they had."""
-        return stored if stored.source is None else replace(stored, settings=stored.settings | {"errors": NO_ERRORS})
+        if revision >= 2 or stored.source is None:
+            return stored
+        return replace(stored, settings=stored.settings | {"errors": NO_ERRORS})
 
     def __init__(self, settings: FormulaSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
@@ -120,7 +124,7 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular):
         self._survey(points)
         if len(self.data.training) < 3:
             raise LabError("A formula needs at least 3 rows with no gaps.")
-        self.state: FormulaState = self._begun(points, np.empty((0, 2, settings.size_limit + fitting.TRIMMINGS)), 0)
+        self.state: FormulaState = self._begun(points, np.empty((0, 2, settings.size_limit + fitting.TRIMMINGS)))
 
     def _survey(self, points: Floats2) -> None:
         # With no point left, one at the origin stands in, so that there is something to score.
@@ -132,24 +136,17 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular):
             self.data.sample(protected=True),
         )
 
-    def forget(self) -> None:
+    def drop_caches(self) -> None:
         if not np.array_equal(self._surveyed, self.state.points):
             self._survey(self.state.points)
 
-    def _begun(self, points: Floats2, typed: Floats3, evaluations: int) -> FormulaState:
+    def _begun(self, points: Floats2, typed: Floats3, evaluations: int = 0) -> FormulaState:
         width, names = typed.shape[2], ["book"] if self._is_book else [f"island{n + 1}" for n in range(ISLANDS)]
         front, errors = np.zeros((width + 1, 2, width)), np.full(width + 1, np.inf)
         rows = self.data.searched
         front[1, 1, 0] = self.data.mean(self.data.target[rows], rows)
         errors[1] = self.data.spread(rows) * len(rows)
         return finish(self._advanced(FormulaState(points, {}, front, errors, typed, evaluations), names))
-
-    def settings_after(self, name: str, value: object) -> FormulaSettings:
-        resets = FormulaSettings().model_dump(include=set(self.tied_to_input)) if name == "data" else {}
-        return self.settings.changed(resets | {name: value})
-
-    def carries_over(self, name: str) -> tuple[type[Intervention], ...]:
-        return (AddPoint, ErasePoints) if self._is_drawn and name != "data" else ()
 
     def is_sound(self) -> bool:
         state, arities = self.state, self._language.arities
@@ -160,7 +157,7 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular):
             are_trees
             and is_drawing
             and is_graded
-            and all(stand.is_sound(self._language) for stand in state.stands.values())
+            and all(population.is_sound(self._language) for population in state.populations.values())
         )
 
     def _book_scores(self, members: Floats3) -> Generator[None, None, Floats]:
@@ -176,11 +173,15 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular):
         new, key = replace(old, front=old.front.copy(), errors=old.errors.copy()), subkey(self.seed, old.evaluations)
         if self._is_book:
             forest = Forest(self._language, self.settings, self._book_scores)
-            stand = yield from (forest.advance(old.stands["book"], key) if old.stands else forest.begin(key))
-            new.stands, new.evaluations = {"book": stand}, old.evaluations + forest.evaluations
-            self._offer(new, stand.trees, stand.scores * self._divisor)
+            population = yield from (
+                forest.advance(old.populations["book"], key) if old.populations else forest.begin(key)
+            )
+            new.populations, new.evaluations = {"book": population}, old.evaluations + forest.evaluations
+            self._offer(new, population.trees, population.scores * self._divisor)
         else:
-            islands: list[Any] = [old.stands.get(name) for name in names]
+            if old.populations:  # so that the course does not depend on how evaluations are counted
+                key = subkey(self.seed, (self.steps + 1) * sum(len(each.scores) for each in old.populations.values()))
+            islands: list[Any] = [old.populations.get(name) for name in names]
             works = [
                 self._terms.advance(number, island, self.settings.tuning, key) for number, island in enumerate(islands)
             ]
@@ -188,13 +189,15 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular):
             for outer, (_, ripe) in zip(self._terms.outers, outcomes, strict=True):
                 if len(ripe):
                     self._terms.harvest(outer, ripe, new.front, new.errors)
-            new.stands = {name: island for name, (island, _) in zip(names, outcomes, strict=True)}
-            new.evaluations += sum(len(stand.scores) for stand in new.stands.values())
-        new.nodes += sum(int(trees.sizes(stand.trees, self._language.arities).sum()) for stand in new.stands.values())
+            new.populations = {name: island for name, (island, _) in zip(names, outcomes, strict=True)}
+            new.evaluations += sum(island.newcomers for island, _ in outcomes)
+        new.nodes += sum(
+            int(trees.sizes(population.trees, self._language.arities).sum()) for population in new.populations.values()
+        )
         floor = EXACT * self.data.variance * len(self.data.searched)
         before, after = (np.minimum.accumulate(np.maximum(each.errors[1:], floor)) for each in (old, new))
-        new.idle = (
-            0 if after[-1] < 0.99 * before[-1] or (after == floor).sum() > (before == floor).sum() else old.idle + 1
+        new.stall = (
+            0 if after[-1] < 0.99 * before[-1] or (after == floor).sum() > (before == floor).sum() else old.stall + 1
         )
         return new
 
@@ -206,7 +209,7 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular):
                 state.front[sizes[member], :, : members.shape[2]] = members[member]
 
     def work(self) -> Generator[None, None, None]:
-        state = yield from self._advanced(self.state, list(self.state.stands))
+        state = yield from self._advanced(self.state, list(self.state.populations))
         yield
         self.state = state
 
@@ -228,30 +231,30 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular):
         state, node = self.state, typed_formula(wish.text, self.data.names)
         typed = as_tree(node, self._reader.names, state.typed.shape[2])[None]
         if wish.adopt:
-            tree, stand = (
+            tree, population = (
                 as_tree(node, self._reader.names, self.settings.size_limit)[None],
-                next(iter(state.stands.values())),
+                next(iter(state.populations.values())),
             )
-            if isinstance(stand, Island):
-                finish(self._terms.adopt(stand, tree))
+            if isinstance(population, Island):
+                finish(self._terms.adopt(population, tree))
                 self._terms.harvest(fitting.PLAIN, tree, state.front, state.errors)
             else:
-                worst, scores = stand.scores.argmax(), finish(self._book_scores(tree))
-                stand.trees[worst], stand.scores[worst] = tree[0], scores[0]
+                worst, scores = population.scores.argmax(), finish(self._book_scores(tree))
+                population.trees[worst], population.scores[worst] = tree[0], scores[0]
                 self._offer(state, tree, scores * self._divisor)
-        state.typed, state.idle = typed, 0
+        state.typed, state.stall = typed, 0
 
-    def standing(self) -> Standing:
-        return Standing(float(self.state.errors.min()) / self._divisor, self.state.evaluations)
+    def progress(self) -> Progress:
+        return Progress(float(self.state.errors.min()) / self._divisor, self.state.evaluations, self.state.stall)
 
     def metrics(self) -> dict[str, float]:
-        return {"best": self.standing().score, "nodes": self.state.nodes}
+        return {"best": self.progress().best, "nodes": self.state.nodes}
 
-    def has_converged(self) -> bool:
+    def usual_stop_rules(self) -> list[StopRule]:
+        best = self.progress().best
         if self._is_book:
-            return self.standing().score < _BOOK_EXACT or self.state.idle >= _PATIENCE
-        is_exact = self.standing().score < 1e-12 * self.data.variance
-        return self.state.idle >= (_SHORTENING if is_exact else _PATIENCE)
+            return [When(best < _BOOK_EXACT), Patience(_PATIENCE)]
+        return [Patience(_SHORTENING if best < 1e-12 * self.data.variance else _PATIENCE)]
 
     def _front(self) -> tuple[list[Formula], int]:
         errors = self.state.errors
@@ -295,7 +298,6 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular):
         )
 
     def predicts_from(self) -> tuple[str, list[Column]]:
-        """A sentence on the model, and the columns that it needs."""
         front, recommended = self._front()
         inputs = [self.table.columns[column] for column in self._roles.inputs]
         return f"{self.data.outcome} = {python(front[recommended].tidy, 5)}", inputs
@@ -321,8 +323,13 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular):
         chosen = (
             min(front, key=lambda each: abs(each.size - viewport.size)) if viewport.size > 0 else front[recommended]
         )
-        chosen, stand = typed if typed and viewport.size == TYPED else chosen, next(iter(state.stands.values()))
+        chosen, population = (
+            typed if typed and viewport.size == TYPED else chosen,
+            next(iter(state.populations.values())),
+        )
+        columns = self._roles.outcome, self._roles.inputs[0]
         return FormulaFrame(
+            ("y", "x") if self._is_drawn else (self.table.names[columns[0]], self.table.names[columns[1]]),
             data.outcome,
             data.names,
             {name: cell(place) for name, place in zip(data.names, data.places, strict=True)},
@@ -333,6 +340,6 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular):
             typed,
             chosen,
             draw_fit(data, chosen, is_drawn=self._is_drawn),
-            example(viewport, stand.trees, stand.scores, self._language, self._reader.names),
+            example(viewport, population.trees, population.scores, self._language, self._reader.names),
             viewport,
         )

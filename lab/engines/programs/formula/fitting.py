@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Floats3, Ints, Ints2
-from lab.core.kernels import inlined, kernel, lean, subroutine
-from lab.core.lane_math import total
-from lab.core.lanes import LANES, load, multiply_add, repeat
+from lab.core.machine.kernels import inlined, kernel, lean, subroutine
+from lab.core.machine.lane_math import total
+from lab.core.machine.lanes import LANES, load, multiply_add, repeat
 from lab.core.streams import uniform
 from lab.engines.programs.interpreter import ADD, DIVIDE, EXP, MULTIPLY, ROOT, SUBTRACT, Desk, new_desk, work_out
 from lab.search.trees import CONSTANT, end_of

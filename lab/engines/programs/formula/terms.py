@@ -1,20 +1,22 @@
 """The search for terms. Islands look for a sum that gives y, or its logarithm, its reciprocal or its square."""
 
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from lab.core.arrays import Floats, Floats3, Ints2
+from lab.core.state import stored_as
 from lab.core.streams import subkey
 from lab.core.threads import sliced
 from lab.engines.programs import interpreter
 from lab.engines.programs.formula import fitting
 from lab.engines.programs.formula.data import Data
 from lab.search import trees
-from lab.search.forest import Stand, planted, varied
+from lab.search.forest import Population, random_trees, varied
 from lab.search.generations import Breeding, generation
 from lab.search.selection import Mating, Selection
+from lab.search.stopping import Patience
 
 ISLANDS = 8
 _BREEDING = Breeding(Selection(rounds=3), Mating(0.3), 2)
@@ -26,12 +28,17 @@ _NEEDS = {fitting.LOGARITHM: interpreter.EXP, fitting.RECIPROCAL: interpreter.DI
 
 
 @dataclass(kw_only=True)
-class Island(Stand):
+class Island(Population):
     """Scores are logarithms of the error, plus a price for size. `seen` is the least error ever at each size."""
 
     seen: Floats
     high_water: float = np.inf
-    idle: int = 0
+    stall: int = field(default=0, metadata=stored_as("idle"))
+
+    @property
+    def newcomers(self) -> int:
+        """How many of this generation were scored. Elites keep their old scores."""
+        return len(self.scores) - (min(_BREEDING.elitism, len(self.scores) - 1) if self.generation else 0)
 
 
 class TermSearch:
@@ -67,8 +74,8 @@ class TermSearch:
             return self._scores(outer, members, tuning, key)
 
         seen = island.seen if island else np.full(self._language.most_nodes + 1, np.inf)
-        if island is None or island.idle >= _PATIENCE * (1 + number // 4):
-            members = planted(self._language, self._size, trees.RAMPED, (1, 3), key)
+        if island is None or Patience(_PATIENCE * (1 + number // 4)).is_spent(island.stall):
+            members = random_trees(self._language, self._size, trees.RAMPED, (1, 3), key)
             new = Island(members, (yield from score(members)), seen=seen)
         else:
             # Copies of one idea would crowd out the others, so only the first counts.
@@ -83,10 +90,10 @@ class TermSearch:
                 generation=island.generation + 1,
                 seen=seen,
                 high_water=island.high_water,
-                idle=island.idle + 1,
+                stall=island.stall + 1,
             )
         if new.scores.min() < new.high_water - _PROGRESS:
-            new.high_water, new.idle = float(new.scores.min()), 0
+            new.high_water, new.stall = float(new.scores.min()), 0
         sizes = trees.sizes(new.trees, self._language.arities)
         errors = new.scores - _PARSIMONY * sizes
         better = np.flatnonzero(errors < np.minimum.accumulate(seen)[sizes] - 0.01)
@@ -100,7 +107,7 @@ class TermSearch:
         """In place of the worst, on an island that looks for y itself."""
         worst = island.scores.argmax()
         island.scores[worst] = (yield from self._scores(fitting.PLAIN, tree, 1.0, 0))[0]
-        island.trees[worst], island.idle = tree[0], 0
+        island.trees[worst], island.stall = tree[0], 0
 
     def harvest(self, outer: int, ripe: Floats3, front: Floats3, errors: Floats) -> None:
         fitting.harvest(

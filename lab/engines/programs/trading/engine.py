@@ -1,6 +1,6 @@
 import re
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,22 +9,25 @@ import numpy as np
 from lab.core.arrays import Floats, Floats2, Floats3
 from lab.core.errors import LabError
 from lab.core.settings import Settings, setting
-from lab.core.state import within
+from lab.core.state import stored_as, within
 from lab.core.streams import generator, subkey
 from lab.core.threads import finish, sliced
-from lab.engines.contract import Engine, Input, Standing
+from lab.engines.contract import Engine
+from lab.engines.inputs import Input
 from lab.engines.programs import interpreter
 from lab.engines.programs.common import Example, ProgramViewport, as_node, example
 from lab.engines.programs.trading import market
 from lab.engines.programs.trading.market import WARM_UP, Period
+from lab.engines.protocols import Searching
 from lab.engines.tabular import Tabular
 from lab.formats.formulas import Node
 from lab.formats.notations import s_expression
 from lab.formats.options import AS_FOUND, PRICE_OPTIONS, ReadOptions
 from lab.formats.prices import MAX_DAYS, PRICE_RANGE, read_days, read_market, spelt
 from lab.search import trees
-from lab.search.blind import blind_setting, redrawn
-from lab.search.forest import Stand, only, planted, varied
+from lab.search.forest import Population, only, random_trees, varied
+from lab.search.random_search import random_search_setting, redrawn
+from lab.search.stopping import Progress, StopRule, When
 
 _NODES, _DEPTH, _LEAST_TRAINING = 24, 3, 100
 _LEAST_EVALUATION = 20
@@ -69,7 +72,7 @@ class TradingSettings(Settings):
     first: str = setting("", "From", folded=True, help="The first date to use, such as 1983-04-04")
     last: str = setting("", "To", folded=True, help="The last date to use")
     market_number: int = setting(1, "Market number", low=0, high=10**6, folded=True, help="Which synthetic market")
-    blind: bool = blind_setting()
+    blind: bool = random_search_setting()
 
 
 @dataclass(frozen=True)
@@ -112,23 +115,20 @@ class TradingFrame:
 class TradingState:
     """`champions` has the best rule of each finished run."""
 
-    stand: Stand
+    population: Population = field(metadata=stored_as("stand"))
     champions: Floats3
     evaluations: int
 
 
-class Trading(Engine[TradingSettings, TradingViewport], Tabular):
+class Trading(Engine[TradingSettings, TradingViewport], Tabular, Searching):
     """Rules for when to be in the market, as Farnsworth evolved them. This is no investment advice."""
 
     name = "trading"
     settings_type = TradingSettings
     viewport_type = TradingViewport
     input_help = "daily prices (CSV or Excel), or PRICES+ADVANCING+DECLINING for three files"
-    replaced_by_input = ("market", "market_number")
-    tied_to_input = ("first", "last")
     read_options = PRICE_OPTIONS
-    is_search = maximises = True
-    default_steps = 10**6
+    maximises = True
     growing = ("champions",)
 
     @classmethod
@@ -158,8 +158,8 @@ class Trading(Engine[TradingSettings, TradingViewport], Tabular):
         self._names, arities = [*interpreter.SYMBOLS, *terminals], interpreter.arities(len(terminals))
         variables, pool = np.arange(interpreter.FIRST_VARIABLE, len(arities)), generator(seed, 0).uniform(-1, 1, 1000)
         self._language = trees.Language(arities, np.array(_FUNCTIONS), variables, pool, _NODES, _DEPTH)
-        stand = finish(self._begin(subkey(seed, 0)))
-        self.state: TradingState = TradingState(stand, np.empty((0, 2, _NODES)), settings.population)
+        population = finish(self._begin(subkey(seed, 0)))
+        self.state: TradingState = TradingState(population, np.empty((0, 2, _NODES)), settings.population)
 
     def _scores(self, members: Floats3) -> Generator[None, None, Floats]:
         period, fitness, settings = self.training, np.empty(len(members)), self.settings
@@ -168,20 +168,20 @@ class Trading(Engine[TradingSettings, TradingViewport], Tabular):
         return -fitness
 
     def _grown(self, count: int, key: int) -> Floats3:
-        return planted(self._language, count, trees.GROW, (_DEPTH, _DEPTH), key)
+        return random_trees(self._language, count, trees.GROW, (_DEPTH, _DEPTH), key)
 
-    def _begin(self, key: int) -> Generator[None, None, Stand]:
+    def _begin(self, key: int) -> Generator[None, None, Population]:
         members = self._grown(self.settings.population, key)
-        return Stand(members, (yield from self._scores(members)))
+        return Population(members, (yield from self._scores(members)))
 
-    def _bred(self, stand: Stand, key: int) -> Generator[None, None, Stand]:
+    def _bred(self, population: Population, key: int) -> Generator[None, None, Population]:
         """The worst quarter gives way to copies of the best. Then all but the best tenth are dealt to the operators."""
-        order, rng, count = stand.scores.argsort(kind="stable"), generator(key % 2**64), len(stand.scores)
+        order, rng, count = population.scores.argsort(kind="stable"), generator(key % 2**64), len(population.scores)
         edges = np.rint(_SHARES * count).astype(int)
         if self.settings.blind:
             fresh = self._grown(count - int(edges[0]), key)
-            members, scores = yield from redrawn(stand.trees, stand.scores, fresh, self._scores)
-            return Stand(members, scores, generation=stand.generation + 1)
+            members, scores = yield from redrawn(population.trees, population.scores, fresh, self._scores)
+            return Population(members, scores, generation=population.generation + 1)
         elites, others = np.split(np.append(order[: count - count // 4], order[: count // 4]), edges[:1])
         *groups, replaced = np.split(rng.permutation(others), edges[1:] - edges[0])
         children = [self._grown(len(replaced), ~key)]
@@ -189,56 +189,60 @@ class Trading(Engine[TradingSettings, TradingViewport], Tabular):
             mates = rng.choice(elites, len(group)) if kind == trees.COPY else np.full(len(group), -1)
             births = np.column_stack([0 * group, group, mates])
             children.append(
-                varied(stand.trees, births, self._language, trees.Changes(only(kind)), subkey(key, kind))[0]
+                varied(population.trees, births, self._language, trees.Changes(only(kind)), subkey(key, kind))[0]
             )
-        members = np.concatenate([stand.trees[elites], *children])
+        members = np.concatenate([population.trees[elites], *children])
         scores = yield from self._scores(members[len(elites) :])
-        return Stand(members, np.append(stand.scores[elites], scores), generation=stand.generation + 1)
+        return Population(members, np.append(population.scores[elites], scores), generation=population.generation + 1)
 
     def work(self) -> Generator[None, None, None]:
-        """A stand whose run is over has generation -1."""
+        """A population whose run is over has generation -1."""
         state, key = self.state, subkey(self.seed, self.steps + 1)
-        if self.ending():
+        if self._is_over:
             yield
             return
-        is_new = state.stand.generation < 0
-        stand = yield from (self._begin(key) if is_new else self._bred(state.stand, key))
+        is_new = state.population.generation < 0
+        population = yield from (self._begin(key) if is_new else self._bred(state.population, key))
         yield
-        state.stand = stand
-        state.evaluations += len(stand.scores) - round(_SHARES[0] * len(stand.scores)) * (not is_new)
-        if stand.generation >= self.settings.generations:
-            state.champions, stand.generation = np.concatenate([state.champions, self._leader()]), -1
+        state.population = population
+        state.evaluations += len(population.scores) - round(_SHARES[0] * len(population.scores)) * (not is_new)
+        if population.generation >= self.settings.generations:
+            state.champions, population.generation = np.concatenate([state.champions, self._leader()]), -1
 
     def _leader(self) -> Floats3:
         """Of equally fit rules, the smallest."""
-        stand = self.state.stand
-        return stand.trees[np.lexsort([trees.sizes(stand.trees, self._language.arities), stand.scores])[:1]]
+        population = self.state.population
+        return population.trees[
+            np.lexsort([trees.sizes(population.trees, self._language.arities), population.scores])[:1]
+        ]
 
-    def ending(self) -> str:
-        return "Every run is over." * (len(self.state.champions) >= self.settings.runs)
+    @property
+    def _is_over(self) -> bool:
+        return len(self.state.champions) >= self.settings.runs
+
+    def stop_rules(self) -> list[StopRule]:
+        return [When(self._is_over, "Every run is over.")]
 
     def is_sound(self) -> bool:
         state = self.state
-        has_rules = len(state.champions) + (state.stand.generation >= 0) in range(1, self.settings.runs + 1)
+        has_rules = len(state.champions) + (state.population.generation >= 0) in range(1, self.settings.runs + 1)
         return (
             has_rules
-            and state.stand.is_sound(self._language)
+            and state.population.is_sound(self._language)
             and trees.are_trees(state.champions, self._language.arities)
         )
 
-    def standing(self) -> Standing:
-        state = self.state
-        return Standing(
-            -float(np.append(finish(self._scores(state.champions)), state.stand.scores).min()), state.evaluations
-        )
+    def progress(self) -> Progress:
+        scores = np.append(finish(self._scores(self.state.champions)), self.state.population.scores)
+        return Progress(-float(scores.min()), self.state.evaluations)
 
     def metrics(self) -> dict[str, float]:
-        return {"best": -self.state.stand.scores.min(), "median": -float(np.median(self.state.stand.scores))}
+        return {"best": -self.state.population.scores.min(), "median": -float(np.median(self.state.population.scores))}
 
     def _records(self) -> tuple[list[Record], int]:
         """Those of all runs, and which is the best in training."""
         state, arities, records = self.state, self._language.arities, list[Record]()
-        for tree in (*state.champions, *self._leader()[: int(state.stand.generation >= 0)]):
+        for tree in (*state.champions, *self._leader()[: int(state.population.generation >= 0)]):
             trained, evaluated = (
                 market.backtest(
                     interpreter.outputs(tree, each.columns, arities, False), each.moves, int(self.settings.strict)
@@ -272,9 +276,9 @@ class Trading(Engine[TradingSettings, TradingViewport], Tabular):
         return found | {"runs": runs}
 
     def frame(self, viewport: TradingViewport) -> TradingFrame:
-        (records, best), stand = self._records(), self.state.stand
-        shown = min(viewport.run, len(records)) - 1 if viewport.run > 0 else best if self.ending() else len(records) - 1
-        act = example(viewport, stand.trees, stand.scores, self._language, self._names)
+        (records, best), population = self._records(), self.state.population
+        shown = min(viewport.run, len(records)) - 1 if viewport.run > 0 else best if self._is_over else len(records) - 1
+        act = example(viewport, population.trees, population.scores, self._language, self._names)
         return TradingFrame(
             self._title(),
             self.settings.cost,

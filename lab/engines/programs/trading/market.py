@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from lab.core.arrays import Floats, Floats2, Floats3, Ints
-from lab.core.kernels import kernel, lean
+from lab.core.machine.kernels import kernel, lean
 from lab.core.streams import generator
 from lab.engines.programs.interpreter import new_desk, work_out
 from lab.search.trees import end_of

@@ -1,5 +1,5 @@
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Annotated, Any
 
@@ -9,16 +9,20 @@ from pydantic import Field
 from lab.core.arrays import Flags, Floats, Floats2, Floats3, Ints2
 from lab.core.errors import LabError
 from lab.core.settings import setting
+from lab.core.state import stored_as
 from lab.core.streams import subkey
 from lab.core.threads import finish, sliced
-from lab.engines.contract import Engine, Intervention, Standing
+from lab.engines.contract import Engine
+from lab.engines.interventions import Intervention
 from lab.engines.programs.common import Example, ProgramViewport, as_node, as_tree, example
 from lab.engines.programs.trail import walking
 from lab.engines.programs.trail.walking import ARITIES, SIDE, SYMBOLS
+from lab.engines.protocols import Searching
 from lab.formats.formulas import Node
 from lab.formats.notations import parse_s_expression, s_expression
 from lab.search import trees
-from lab.search.forest import Forest, Stand, TreeSettings, like
+from lab.search.forest import Forest, Population, TreeSettings
+from lab.search.stopping import Progress, StopRule, Target
 
 KOZA = """(if_food_ahead move (do3 left (do2 (if_food_ahead move right) (do2 right (do2 left right)))
 (do2 (if_food_ahead move left) move)))"""
@@ -33,14 +37,14 @@ class TrailSettings(TreeSettings):
         50, "Restart after", low=0, high=1000, zero_means="never", live=True, help="Generations before new random trees"
     )
     program: str = setting("", "Start with", folded=True, help="An s-expression, or koza, to put among the first trees")
-    population: int = like("population", 500)
-    size_limit: int = like("size_limit", 100)
-    rounds: int = like("rounds", 6)
-    crossover: float = like("crossover", 0.9)
-    mutant: str = like("mutant", "copy")
-    afterwards: float = like("afterwards", 0.05)
-    mutation_depth: int = like("mutation_depth", 4)
-    most_depth: int = like("most_depth", 6)
+    population: int = TreeSettings.like("population", default=500)
+    size_limit: int = TreeSettings.like("size_limit", default=100)
+    rounds: int = TreeSettings.like("rounds", default=6)
+    crossover: float = TreeSettings.like("crossover", default=0.9)
+    mutant: str = TreeSettings.like("mutant", default="copy")
+    afterwards: float = TreeSettings.like("afterwards", default=0.05)
+    mutation_depth: int = TreeSettings.like("mutation_depth", default=4)
+    most_depth: int = TreeSettings.like("most_depth", default=6)
 
 
 class SetFood(Intervention):
@@ -83,7 +87,7 @@ class TrailFrame:
 @dataclass
 class TrailState:
     food: Flags
-    stand: Stand
+    population: Population = field(metadata=stored_as("stand"))
     champion: Floats2
     eaten: int = 0
     evaluations: int = 0
@@ -95,15 +99,14 @@ def read_program(text: str, width: int) -> Floats2:
     return as_tree(parse_s_expression(KOZA if text.strip().lower() == "koza" else text, arities), SYMBOLS, width)
 
 
-class Trail(Engine[TrailSettings, TrailViewport]):
+class Trail(Engine[TrailSettings, TrailViewport], Searching):
     """A program that steers an ant along the Santa Fe trail."""
 
     name = "trail"
     settings_type = TrailSettings
     viewport_type = TrailViewport
     interventions = (SetFood, TryProgram)
-    is_search = maximises = True
-    default_steps = 5000
+    maximises = True
 
     def __init__(self, settings: TrailSettings, seed: int, source: None = None) -> None:
         super().__init__(settings, seed, source)
@@ -112,8 +115,8 @@ class Trail(Engine[TrailSettings, TrailViewport]):
             ARITIES, np.arange(1, 4), np.arange(4, 7), np.empty(0), *limits, settings.uniform
         )
         food = walking.santa_fe()
-        stand = finish(self._forest(food).begin(subkey(seed, 0)))
-        self.state: TrailState = TrailState(food, stand, stand.trees[0].copy(), -1, len(stand.scores))
+        population = finish(self._forest(food).begin(subkey(seed, 0)))
+        self.state: TrailState = TrailState(food, population, population.trees[0].copy(), -1, len(population.scores))
         if settings.program.strip():
             self.react(TryProgram(text=settings.program))
         else:
@@ -128,16 +131,16 @@ class Trail(Engine[TrailSettings, TrailViewport]):
         return Forest(self._language, self.settings, lambda members: self._scores(members, food), maximising=True)
 
     def _crown(self) -> None:
-        state, best = self.state, self.state.stand.scores.argmin()
-        if -state.stand.scores[best] > state.eaten:
-            state.champion, state.eaten = state.stand.trees[best].copy(), int(-state.stand.scores[best])
+        state, best = self.state, self.state.population.scores.argmin()
+        if -state.population.scores[best] > state.eaten:
+            state.champion, state.eaten = state.population.trees[best].copy(), int(-state.population.scores[best])
 
     def work(self) -> Generator[None, None, None]:
         state, forest, key = self.state, self._forest(self.state.food), subkey(self.seed, self.steps + 1)
-        is_over = 0 < self.settings.restart <= state.stand.generation
-        stand = yield from (forest.begin(key) if is_over else forest.advance(state.stand, key))
+        is_over = 0 < self.settings.restart <= state.population.generation
+        population = yield from (forest.begin(key) if is_over else forest.advance(state.population, key))
         yield
-        state.stand, state.restarts = stand, state.restarts + is_over
+        state.population, state.restarts = population, state.restarts + is_over
         state.evaluations += forest.evaluations
         self._crown()
 
@@ -145,22 +148,19 @@ class Trail(Engine[TrailSettings, TrailViewport]):
         state = self.state
         if isinstance(intervention, TryProgram):
             state.champion = read_program(intervention.text, self.settings.size_limit)
-            state.stand.trees[state.stand.scores.argmax()] = state.champion
+            state.population.trees[state.population.scores.argmax()] = state.champion
         elif isinstance(intervention, SetFood):
             if not (cell := intervention.row * SIDE + intervention.column):
                 raise LabError("The ant starts there, so it holds no food.")
             state.food[cell] = intervention.food
-        state.stand.scores = finish(self._scores(state.stand.trees, state.food))
+        state.population.scores = finish(self._scores(state.population.trees, state.food))
         state.eaten = int(self._walk(state.food)[-1, 2])
 
-    def carries_over(self, name: str) -> tuple[type[Intervention], ...]:
-        return (SetFood,)
-
     def is_sound(self) -> bool:
-        state, members = self.state, np.concatenate([self.state.stand.trees, self.state.champion[None]])
+        state, members = self.state, np.concatenate([self.state.population.trees, self.state.champion[None]])
         # Symbol 0 is a constant, of which an ant has none.
         return (
-            state.stand.is_sound(self._language)
+            state.population.is_sound(self._language)
             and trees.are_trees(members, ARITIES)
             and bool(((members[:, 0] > 0).sum(axis=1) == trees.sizes(members, ARITIES)).all())
             and not state.food[0]
@@ -169,14 +169,14 @@ class Trail(Engine[TrailSettings, TrailViewport]):
     def _walk(self, food: Flags) -> Ints2:
         return walking.walk(self.state.champion, food, self.settings.moves)
 
-    def standing(self) -> Standing:
-        return Standing(self.state.eaten, self.state.evaluations)
+    def progress(self) -> Progress:
+        return Progress(self.state.eaten, self.state.evaluations)
 
-    def has_converged(self) -> bool:
-        return self.state.eaten >= int(self.state.food.sum())
+    def usual_stop_rules(self) -> list[StopRule]:
+        return [Target(int(self.state.food.sum()), maximises=True)]
 
     def metrics(self) -> dict[str, float]:
-        eaten = -self.state.stand.scores.clip(max=0)
+        eaten = -self.state.population.scores.clip(max=0)
         return {"eaten": self.state.eaten, "best": eaten.max(), "mean": eaten.mean()}
 
     def result(self) -> dict[str, Any]:
@@ -193,6 +193,6 @@ class Trail(Engine[TrailSettings, TrailViewport]):
     def frame(self, viewport: TrailViewport) -> TrailFrame:
         state = self.state
         food = (_unseen(viewport.unseen) if viewport.unseen else state.food).copy()
-        shown = example(viewport, state.stand.trees, state.stand.scores, self._language, SYMBOLS)
+        shown = example(viewport, state.population.trees, state.population.scores, self._language, SYMBOLS)
         program, steps = as_node(state.champion, SYMBOLS, ARITIES), self._walk(food)
         return TrailFrame(food, program, steps, min(viewport.move, len(steps) - 1), state.restarts + 1, shown, viewport)

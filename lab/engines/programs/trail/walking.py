@@ -9,7 +9,7 @@ import tomllib
 import numpy as np
 
 from lab.core.arrays import Flags, Floats, Floats2, Floats3, Ints, Ints2
-from lab.core.kernels import kernel, lean
+from lab.core.machine.kernels import kernel, lean
 from lab.core.resources import resource_text
 from lab.core.streams import generator
 from lab.search.trees import end_of

@@ -11,9 +11,9 @@ from lab.engines.tsp.building import NO_LIMIT
 from lab.engines.tsp.moves import polish
 from lab.engines.tsp.solvers.base import Solver
 from lab.engines.tsp.solvers.single import LinKernighan
+from lab.search.stopping import Patience
 
 _CARELESSNESS = 0.25
-_PATIENCE = 15
 _ROUNDS, _MOST_GENES = (30, 100, 200, 400), 3_000_000
 # Cities times members that a step of about 15 ms can seed, and can breed.
 _SEEDED_GENES, _BRED_GENES = 20_000, 300_000
@@ -26,6 +26,7 @@ class Assembly(Solver):
     """
 
     usual_population = 100
+    patience = Patience(15)
     most_cities = 30_000
     reverses = True
 
@@ -38,7 +39,7 @@ class Assembly(Solver):
 
     def evolve(self, generations: int) -> Iterator[None]:
         state = self.state
-        if state.idle >= _PATIENCE:
+        if self.patience.is_spent(state.stall):
             self._move_on()
         if len(state.tours) < self.members:
             yield from self._seed()
@@ -55,10 +56,10 @@ class Assembly(Solver):
             )
             # A generation in which no child is kept counts for five.
             idleness = 5 if np.array_equal(heirs.lengths, herd.lengths) else 1
-            state.idle = 0 if heirs.lengths.min() < herd.lengths.min() else state.idle + idleness
+            state.stall = 0 if heirs.lengths.min() < herd.lengths.min() else state.stall + idleness
             state.count += 1
             state.evaluations += max(1, int(born.sum()))
-            if state.idle >= _PATIENCE or generation + 1 == generations:
+            if self.patience.is_spent(state.stall) or generation + 1 == generations:
                 self.keep(heirs.tours, heirs.lengths)
                 return
             herd = heirs._replace(columns=np.ascontiguousarray(heirs.where.T))
@@ -72,7 +73,7 @@ class Assembly(Solver):
         else:
             state.tours, state.lengths, state.count = state.tours[:0], state.lengths[:0], 0
             state.stage += 2 - state.stage % 2
-        state.idle = 0
+        state.stall = 0
 
     def _seed(self) -> Iterator[None]:
         state, land = self.state, self.land

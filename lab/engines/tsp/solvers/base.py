@@ -9,7 +9,7 @@ import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Indices, Indices2, Ints
 from lab.core.errors import LabError
-from lab.core.state import within
+from lab.core.state import stored_as, within
 from lab.core.streams import generator
 from lab.core.threads import sliced
 from lab.engines.tsp.distances import Map, measure
@@ -17,6 +17,7 @@ from lab.engines.tsp.feasible import search_in_depth
 from lab.engines.tsp.settings import MAX_TWINNED, SOLVERS, RouteSettings
 from lab.engines.tsp.terrain import Terrain
 from lab.formats.problems import MAX_CITIES
+from lab.search.stopping import Patience
 
 MAX_GENES = 20_000_000
 _SEARCH_EFFORT = 300_000
@@ -26,7 +27,7 @@ _SEARCH_EFFORT = 300_000
 class SolverState:
     """`best` is always a valid tour. Unless the solver was `seeded` with it, its own first tour replaces it.
 
-    `age` counts steps since it started afresh, and `idle` those since it last gained. `stage` and `count` are its own.
+    `age` counts steps since it started afresh, and `stall` those since it last gained. `stage` and `count` are its own.
     """
 
     best: Indices
@@ -38,7 +39,7 @@ class SolverState:
     lengths: Floats = field(default_factory=lambda: np.empty(0))
     waiting: Indices = field(default_factory=lambda: np.empty(0, np.int32))
     age: int = 0
-    idle: int = 0
+    stall: int = field(default=0, metadata=stored_as("idle"))
     stage: int = 0
     count: int = 0
     threshold: float = 0.5
@@ -52,6 +53,7 @@ class Solver:
     """One step of a method. Its state is a shallow copy, so `work` must replace arrays and not write to them."""
 
     usual_population: ClassVar[int] = 1
+    patience: ClassVar[Patience]
     most_cities: ClassVar[int] = MAX_CITIES
     # It works on `Terrain.two_way`.
     reverses: ClassVar[bool] = False
@@ -97,7 +99,7 @@ class Solver:
             and within(state.pheromone, 1e-12, 1e40)
             and within(state.threshold, 0, 1e12)
             and within(state.waiting, 0, size - 1)
-            and within(np.array([state.age, state.idle, state.stage, state.count, state.evaluations]), 0, 2**60)
+            and within(np.array([state.age, state.stall, state.stage, state.count, state.evaluations]), 0, 2**60)
         )
 
     def work(self) -> Iterator[None]:
@@ -108,7 +110,7 @@ class Solver:
         self.state.age += 1
 
     def has_converged(self) -> bool:
-        raise NotImplementedError
+        return self.patience.is_spent(self.state.stall)
 
     def activity(self) -> str:
         """A few words on where it stands."""
@@ -130,7 +132,7 @@ class Solver:
     def keep_patiently(self, tours: Indices2, lengths: Floats) -> None:
         before = self.state.length
         self.keep(tours, lengths)
-        self.state.idle = self.state.idle + 1 if self.state.length == before else 0
+        self.state.stall = self.state.stall + 1 if self.state.length == before else 0
 
     def score(self, tours: Indices2) -> Generator[None, None, Floats]:
         lengths = np.empty(len(tours))

@@ -10,6 +10,7 @@ from lab.engines.tsp.ants import LEAST_PHEROMONE, lay_pheromone
 from lab.engines.tsp.moves import polish
 from lab.engines.tsp.settings import MAX_TWINNED
 from lab.engines.tsp.solvers.base import Solver
+from lab.search.stopping import Patience
 
 _SEED_TRAIL = 20
 _BEST_EVERY = 3
@@ -19,6 +20,7 @@ _SETTLED_ODDS = 0.05
 
 class AntSystem(Solver):
     usual_population = 30
+    patience = Patience(50)
     # Three tables of n x n floats take 600 MB at this size.
     most_cities = 5000
 
@@ -53,12 +55,11 @@ class AntSystem(Solver):
         self.lay_trails()
         super().commit()
 
-    def has_converged(self) -> bool:
-        return self.state.idle >= 50
-
 
 class MaxMin(AntSystem):
     """Only one tour lays pheromone, which stays between a floor and 1."""
+
+    patience = Patience(200)
 
     def first_level(self) -> float:
         return 1.0
@@ -81,6 +82,3 @@ class MaxMin(AntSystem):
         least = 1 / (2 * size) if self.polishes else min(1, (1 - each_move) / (max(size / 2 - 1, 1) * each_move))
         tour = state.best if state.age % _BEST_EVERY == _BEST_EVERY - 1 else state.tours[state.lengths.argmin()]
         self._lay(fading, fading, tour[None], np.ones(1), least)
-
-    def has_converged(self) -> bool:
-        return self.state.idle >= 200

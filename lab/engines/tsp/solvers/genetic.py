@@ -13,12 +13,14 @@ from lab.engines.tsp.building import greedy_edge, nearest_neighbour
 from lab.engines.tsp.distances import measure
 from lab.engines.tsp.neighbours import Near
 from lab.engines.tsp.solvers.base import Solver
-from lab.search.generations import Breeding, generation, on_islands, speciate
+from lab.search.generations import Breeding, generation, speciate
+from lab.search.islands import on_islands
 from lab.search.permutations import Recipe, unshared_links, vary_orders
 from lab.search.selection import METHODS, Mating, Selection
 from lab.search.species import MAX_MEMBERS
+from lab.search.stopping import Patience
 
-_GENERATIONS, _PATIENCE, _MIGRATION, _SPECIES = 500, 50, 20, 10
+_GENERATIONS, _SPECIES = 500, 10
 
 
 class Genetic(Solver):
@@ -41,6 +43,7 @@ class Splice(Genetic):
     """Heaton's: tournaments, the no-repeat splice and a one-flip shuffle."""
 
     usual_population = 1000
+    patience = Patience(50)
 
     def selection(self, usual: str) -> Selection:
         settings = self.settings
@@ -73,10 +76,8 @@ class Splice(Genetic):
         return children
 
     def generation(self) -> Iterator[None]:
-        state, is_migrating = self.state, (self.state.age + 1) % _MIGRATION == 0
-        bred = on_islands(
-            state.tours, state.lengths, self.settings.islands, self._breed, self.key, is_migrating=is_migrating
-        )
+        state = self.state
+        bred = on_islands((state.tours, state.lengths), self.settings.islands, self._breed, state.age + 1, self.key)
         self.keep_patiently(*(yield from bred))
 
     def _breed(self, tours: Indices2, lengths: Floats, key: int) -> Generator[None, None, tuple[Indices2, Floats]]:
@@ -85,9 +86,6 @@ class Splice(Genetic):
             found = speciate(method, _SPECIES, tours, lengths, unshared_links, self.state.threshold, key)
             species, self.state.threshold = found
         return generation(tours, lengths, self.breeding, self.vary, self.score, key, species)
-
-    def has_converged(self) -> bool:
-        return self.state.idle >= _PATIENCE
 
 
 class Order(Splice):
@@ -181,7 +179,7 @@ class Mix(Genetic):
         children[bad], lengths[bad] = state.tours[couples[bad, 0]], state.lengths[couples[bad, 0]]
         before = state.lengths.mean()
         self.keep(*((children, lengths) if self.settings.replace else self._survivors(children, lengths)))
-        state.idle = state.idle + 1 if abs(state.lengths.mean() - before) <= 1e-13 * before else 0
+        state.stall = state.stall + 1 if abs(state.lengths.mean() - before) <= 1e-13 * before else 0
 
     def _survivors(self, children: Indices2, lengths: Floats) -> tuple[Indices2, Floats]:
         tours, lengths = np.vstack([self.state.tours, children]), np.append(self.state.lengths, lengths)
@@ -189,7 +187,7 @@ class Mix(Genetic):
         return tours[best], lengths[best]
 
     def has_converged(self) -> bool:
-        return self.state.idle > 0 or self.state.age >= _GENERATIONS
+        return self.state.stall > 0 or self.state.age >= _GENERATIONS
 
 
 class ByNearest(Mix):

@@ -16,5 +16,5 @@ KINDS: dict[str, type[Solver]] = {
     "ox": genetic.Order,
     "nearest": single.Nearest,
     "greedy": single.Greedy,
-    "random": single.Blind,
+    "random": single.RandomTours,
 }

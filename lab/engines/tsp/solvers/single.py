@@ -13,11 +13,12 @@ from lab.engines.tsp.building import NO_LIMIT, greedy_edge, nearest_neighbour
 from lab.engines.tsp.distances import tour_length
 from lab.engines.tsp.reversal import reverse_best
 from lab.engines.tsp.solvers.base import Solver
+from lab.search.stopping import Patience
 
 _STEP_EFFORT = 1_000_000
 _CHANGED, _RECHECKED, _SETTLED = range(3)
 _PROVEN_CITIES = 5000
-_BLIND_CITIES, _BLIND_PATIENCE = 10_000, 100
+_RANDOM_CITIES = 10_000
 
 
 class Construction(Solver):
@@ -57,16 +58,15 @@ class Greedy(Construction):
         return (yield from greedy_edge(self.land, around.nearest))[0]
 
 
-class Blind(Solver):
+class RandomTours(Solver):
     """The baseline: the best of ever more random tours."""
 
+    patience = Patience(100)
+
     def work(self) -> Iterator[None]:
-        tours = yield from self.random_tours(max(2, _BLIND_CITIES // self.land.size))
+        tours = yield from self.random_tours(max(2, _RANDOM_CITIES // self.land.size))
         lengths = yield from self.score(tours)
         self.keep_patiently(tours[[lengths.argmin()]], lengths.min(keepdims=True))
-
-    def has_converged(self) -> bool:
-        return self.state.idle >= _BLIND_PATIENCE
 
 
 class LocalSearch(Solver):

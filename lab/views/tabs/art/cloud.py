@@ -1,40 +1,40 @@
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QRectF, QStandardPaths
-from PySide6.QtGui import QHelpEvent, QPainter
-from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QToolTip, QWidget
+from PySide6.QtCore import QPoint, QRectF, QStandardPaths
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
 
+from lab.charts.curves import Plot, Series
 from lab.engines.art.cloud import ESSAY, CloudFrame, TagCloud, text_input
-from lab.engines.contract import Input
-from lab.engines.viewport import Viewport
+from lab.engines.inputs import Input
 from lab.formats.texts import count_words
 from lab.runs.setup import Setup
-from lab.views.dialogs import choose_file
-from lab.views.outputs import save_own_file
-from lab.views.preferences import remember_file
+from lab.views.stage.canvas import Canvas
+from lab.views.stage.controller import Controller
+from lab.views.stage.own_files import save_own_file
 from lab.views.tabs.art.common import detach, with_subject
-from lab.views.theme import theme
-from lab.views.widgets.canvas import Canvas
 from lab.views.widgets.controls import Button, menu_button
-from lab.views.widgets.plot import Chart, Line
+from lab.views.widgets.dialogs import choose_file
+from lab.views.widgets.preferences import remember_file
+from lab.views.widgets.theme import theme
 
 _FONTS = (".ttf", ".otf", ".ttc")
 
 
-class CloudCanvas(Canvas[CloudFrame]):
+class CloudCanvas(Canvas[TagCloud, CloudFrame]):
     rate = 60
-    chart = Chart(
+    plot = Plot(
         "score",
-        (Line("best", "Best", "accent"), Line("mean", "Population's mean", "orange", minor=True)),
+        (Series("best", "Best", "accent"), Series("mean", "Population's mean", "orange", minor=True)),
         axes={"step": "generation", "seconds": "seconds"},
         logarithmic=True,
         height=125,
-        second=Chart("share", (Line("filled", "Filled", "blue"),), axes={"step": "generation"}),
+        second=Plot("share", (Series("filled", "Filled", "blue"),), axes={"step": "generation"}),
     )
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, control: Controller[TagCloud]) -> None:
+        super().__init__(control)
         # A text that was refused may only be waiting for a font that covers it.
         self._refused: Input | None = None
         self.text = menu_button("text-box-outline", "Text", "Open or paste a text", self._fill_text_menu)
@@ -44,15 +44,20 @@ class CloudCanvas(Canvas[CloudFrame]):
     def _save_button(self, kind: str) -> Button:
         tip = "The cloud alone, on white, with no words overlapping"
         return Button(
-            "content-save-outline", tip, lambda: save_own_file(self, f"cloud.{kind}"), text=f"Save {kind.upper()}"
+            "content-save-outline",
+            tip,
+            lambda: save_own_file(self, "cloud", f"cloud.{kind}"),
+            text=f"Save {kind.upper()}",
         )
 
     def tools(self) -> list[QWidget | None]:
         return [self.text, self.typeface, None, self.png, self.svg]
 
     def _fill_text_menu(self, menu: QMenu) -> None:
-        menu.addAction("Open a text…", lambda: self.attempt(self._choose_text))
-        menu.addAction("Paste\tCtrl+V", lambda: self.attempt(lambda: self.paste(QApplication.clipboard().text())))
+        menu.addAction("Open a text…", self.action(self._choose_text))
+        menu.addAction(
+            "Paste\tCtrl+V", lambda: self.control.attempt(lambda: self.paste(QApplication.clipboard().text()))
+        )
         menu.addAction("The built-in essay", lambda: self._use_text(ESSAY))
 
     def _fill_font_menu(self, menu: QMenu) -> None:
@@ -74,36 +79,30 @@ class CloudCanvas(Canvas[CloudFrame]):
         return with_subject(setup, source)
 
     def _use_text(self, source: Input) -> None:
-        self.begun.emit(lambda setup: self._with_text(setup, source))
+        self.control.begin(lambda setup: self._with_text(setup, source))
 
     def open(self, path: Path) -> None:
         if path.suffix.lower() in _FONTS:
-            self.begun.emit(
+            self.control.begin(
                 lambda setup: replace(setup, source=TagCloud.attach(self._refused or setup.source, "font", path))
             )
         else:
-            self.begun.emit(lambda setup: self._with_text(setup, TagCloud.read(str(path.absolute()))))
+            self.control.begin(lambda setup: self._with_text(setup, TagCloud.read(str(path.absolute()))))
             remember_file(path)
 
     def paste(self, text: str) -> None:
-        self.begun.emit(lambda setup: self._with_text(setup, text_input("the pasted text", count_words(text))))
+        self.control.begin(lambda setup: self._with_text(setup, text_input("the pasted text", count_words(text))))
 
     def begin(self, setup: Setup) -> None:
         self._refused = None
 
-    def viewport(self) -> Viewport:
-        return Viewport(**self.surface())
-
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and self.frame:
-            places = zip(self.frame.words, self.frame.counts, (self.frame.boxes / self.density).tolist(), strict=True)
-            under = [f"{word}: {count:,}" for word, count, box in places if QRectF(*box).contains(event.pos())]
-            QToolTip.showText(event.globalPos(), under[-1].replace("<", " ") if under else "", self)
-            return True
-        return super().event(event)
+    def tip_at(self, position: QPoint) -> str:
+        assert self.frame
+        places = zip(self.frame.words, self.frame.counts, (self.frame.boxes / self.density).tolist(), strict=True)
+        under = [f"{word}: {count:,}" for word, count, box in places if QRectF(*box).contains(position)]
+        return under[-1].replace("<", " ") if under else ""
 
     def draw(self, painter: QPainter, frame: CloudFrame) -> None:
-        self.draw_image(painter, frame.image)
         lines = [(frame.note, theme.palette.orange)] * bool(frame.note)
         if frame.overlap:
             lines.append((f"{frame.overlap:,} pixels overlap. Saving moves those words apart.", theme.palette.text))

@@ -1,13 +1,12 @@
 """What the two views of art share."""
 
 from dataclasses import replace
-from typing import Any
 
 from lab.engines import engine_class
 from lab.engines.attachments import carried_over, detached
-from lab.engines.contract import Input
+from lab.engines.inputs import Input
 from lab.runs.setup import Setup
-from lab.views.widgets.canvas import Canvas
+from lab.views.stage.canvas import AnyCanvas
 
 
 def with_subject(setup: Setup, source: Input) -> Setup:
@@ -15,5 +14,5 @@ def with_subject(setup: Setup, source: Input) -> Setup:
     return replace(setup, source=carried_over(setup.source, source, engine_class(setup.engine)))
 
 
-def detach(canvas: Canvas[Any], name: str) -> None:
-    canvas.begun.emit(lambda setup: replace(setup, source=detached(setup.source, name)))
+def detach(canvas: AnyCanvas, name: str) -> None:
+    canvas.control.begin(lambda setup: replace(setup, source=detached(setup.source, name)))

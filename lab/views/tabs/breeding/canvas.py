@@ -2,44 +2,30 @@
 
 from collections.abc import Callable, Mapping
 from copy import deepcopy
-from typing import Any, ClassVar, Protocol, TypeVar, cast
+from typing import Any, ClassVar
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt
-from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QShortcut
-from PySide6.QtWidgets import QMenu, QSizePolicy, QToolTip
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QShortcut
+from PySide6.QtWidgets import QMenu, QSizePolicy
 
-from lab.core.arrays import Image, Ints2
-from lab.engines.contract import Intervention
-from lab.engines.picking import Breeder, Candidates, Pedigree, Pick, Pin, Revive
-from lab.runs.run import Run
+from lab.engines.breeding.actions import Pick, Pin, Revive
+from lab.engines.breeding.breeder import Breeder, PanesFrame
+from lab.engines.breeding.pedigree import Candidates, Pedigree
+from lab.engines.interventions import Intervention
 from lab.runs.setup import Setup
+from lab.views.stage.canvas import Canvas
+from lab.views.stage.controller import Controller
 from lab.views.tabs.breeding import panes as decor
 from lab.views.tabs.breeding.tree import Kind, Relative, TreeDialog
-from lab.views.theme import theme
-from lab.views.widgets.canvas import ARROWS, Canvas, pen
 from lab.views.widgets.controls import Button, label
+from lab.views.widgets.drawing import ARROWS, pen
+from lab.views.widgets.theme import theme
 
 # Groups of menu entries, each a text, a tip and an action.
 Entries = list[list[tuple[str, str, Callable[[], object]]]]
 
 
-class PanesFrame(Protocol):
-    @property
-    def image(self) -> Image: ...
-    @property
-    def tiles(self) -> Ints2: ...
-    @property
-    def caption_height(self) -> int: ...
-    @property
-    def panes(self) -> Candidates: ...
-    @property
-    def generation(self) -> int: ...
-
-
-F = TypeVar("F", bound=PanesFrame)
-
-
-class BreedingCanvas(Canvas[F]):
+class BreedingCanvas(Canvas[Breeder[Any, Any, Any], PanesFrame[Any]]):
     noun: ClassVar[str]
     # The engine's interventions that make a generation from the picks, and one from nothing.
     breeding: ClassVar[type[Intervention]]
@@ -47,15 +33,15 @@ class BreedingCanvas(Canvas[F]):
     # The icons and tips of the buttons on the pane under the mouse, from the right.
     buttons: ClassVar[Mapping[str, str]] = decor.BUTTONS
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, control: Controller[Breeder[Any, Any, Any]]) -> None:
+        super().__init__(control)
         self.cursor_pane: int | None = None
         tip = "Replace the other panes with children of your picks (Ctrl+B)"
         self.breed = Button("dna", tip, self.renew, text="Breed", role="primary")
         QShortcut("Ctrl+B", self).activated.connect(self.renew)
         tip = f"Fill the other panes with kinds of {self.noun} that you have not seen"
         self.surprise = Button("creation", tip, lambda: self.renew(self.surprising()), text="Surprise me")
-        self.back = Button("undo", "Undo a generation", lambda: self.undo_wanted.emit(("breed", "surprise", "mutate")))
+        self.back = Button("undo", "Undo a generation", lambda: self.control.undo(("breed", "surprise", "mutate")))
         tip = "Who was bred from whom. Any ancestor can be bred again."
         self.tree = Button("family-tree", tip, self._ask_for_tree, text="Tree")
         self.hint = label(role="faint")
@@ -70,11 +56,11 @@ class BreedingCanvas(Canvas[F]):
     def menu(self, pane: int) -> QMenu:
         raise NotImplementedError
 
-    def figures(self, frame: F, pane: int) -> str:
+    def figures(self, frame: PanesFrame[Any], pane: int) -> str:
         """For the right of a pane's caption."""
         raise NotImplementedError
 
-    def describe(self, frame: F, pane: int) -> str:
+    def describe(self, frame: PanesFrame[Any], pane: int) -> str:
         """A pane's tooltip."""
         raise NotImplementedError
 
@@ -87,15 +73,11 @@ class BreedingCanvas(Canvas[F]):
         assert self.frame
         return self.kind().specimen(self.frame.panes, pane)
 
-    def lineage(self, frame: F, pane: int) -> str:
+    def lineage(self, frame: PanesFrame[Any], pane: int) -> str:
         return decor.lineage(frame.panes, pane, self.kind().name(self.kind().specimen(frame.panes, pane)))
 
     def _ask_for_tree(self) -> None:
-        def family(run: Run) -> tuple[Pedigree, Candidates]:
-            engine = cast(Breeder[Any, Any], run.engine)
-            return deepcopy(engine.state.ancestors), engine.panes()
-
-        self.asked.emit(family, self._show_tree)
+        self.control.ask(lambda breeder: (deepcopy(breeder.state.ancestors), breeder.panes()), self._show_tree)
 
     def _show_tree(self, family: tuple[Pedigree, Candidates]) -> None:
         dialog = TreeDialog(self, *family, self.kind())
@@ -105,24 +87,24 @@ class BreedingCanvas(Canvas[F]):
 
     def _revive(self, relatives: list[Relative], breed: bool) -> None:
         running = tuple(-1 - each.row for each in relatives if each.row < 0)
-        self.intervened.emit(Revive(ancestors=tuple(each.row for each in relatives if each.row >= 0), panes=running))
+        self.control.intervene(Revive(ancestors=tuple(each.row for each in relatives if each.row >= 0), panes=running))
         if breed:
             self.renew()
 
     def begin(self, setup: Setup) -> None:
         self.cursor_pane = None
 
-    def display(self, frame: F) -> None:
+    def display(self, frame: PanesFrame[Any]) -> None:
         super().display(frame)
         self.hint.setText(f"  {self.advice(frame)}")
 
-    def advice(self, frame: F) -> str:
+    def advice(self, frame: PanesFrame[Any]) -> str:
         picks = int(frame.panes.picked.sum())
         advice = {0: f"Click the {self.noun}s you like, then breed.", 1: "Breed its mutants, or pick more to cross."}
         return f"Generation {frame.generation}. {advice.get(picks, f'Breed to cross your {picks} picks.')}"
 
     def renew(self, action: Intervention | None = None) -> None:
-        self.intervened.emit(action or self.breeding())
+        self.control.intervene(action or self.breeding())
 
     def tile(self, pane: int) -> QRectF:
         assert self.frame
@@ -135,17 +117,17 @@ class BreedingCanvas(Canvas[F]):
         return next((pane for pane in panes if self.tile(pane).adjusted(0, 0, 0, caption).contains(position)), None)
 
     def choose(self, pane: int) -> None:
-        self.intervened.emit(Pick(pane=pane))
+        self.control.intervene(Pick(pane=pane))
 
     def press_button(self, name: str, pane: int) -> None:
         if name == "magnify":
             self.look_closer(self.specimen(pane))
         else:
-            self.intervened.emit(Pin(pane=pane))
+            self.control.intervene(Pin(pane=pane))
 
     def pin_entry(self, pane: int) -> tuple[str, str, Callable[[], object]]:
         text = "Unpin" if self.frame and self.frame.panes.pinned[pane] else "Pin"
-        return text, f"A pinned {self.noun} is never replaced", lambda: self.intervened.emit(Pin(pane=pane))
+        return text, f"A pinned {self.noun} is never replaced", lambda: self.control.intervene(Pin(pane=pane))
 
     def menu_of(self, groups: Entries) -> QMenu:
         menu = QMenu(self, toolTipsVisible=True)
@@ -155,19 +137,19 @@ class BreedingCanvas(Canvas[F]):
             for text, tip, action in group:
                 entry = menu.addAction(text)
                 entry.setToolTip(tip)
-                entry.triggered.connect(lambda _=False, action=action: self.attempt(action))
+                entry.triggered.connect(self.action(action))
         return menu
 
-    def _point_at(self, pane: int | None) -> None:
+    def _move_cursor(self, pane: int | None) -> None:
         if pane != self.cursor_pane:
             self.cursor_pane = pane
-            self.update()
+            self.redraw()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._point_at(self.pane_at(event.position()))
+        self._move_cursor(self.pane_at(event.position()))
 
     def leaveEvent(self, event: QEvent) -> None:
-        self._point_at(None)
+        self._move_cursor(None)
 
     def button_boxes(self, pane: int) -> dict[str, QRectF]:
         return decor.button_boxes(self.tile(pane), list(self.buttons)) if self.is_picking else {}
@@ -203,23 +185,20 @@ class BreedingCanvas(Canvas[F]):
         if self.frame and event.key() in ARROWS:
             tops, (across, down) = self.frame.tiles[:, 1], ARROWS[event.key()]
             pane = 0 if self.cursor_pane is None else self.cursor_pane + across + down * int((tops == tops[0]).sum())
-            self._point_at(pane if 0 <= pane < len(tops) else self.cursor_pane)
+            self._move_cursor(pane if 0 <= pane < len(tops) else self.cursor_pane)
         elif event.key() == Qt.Key.Key_P and self.cursor_pane is not None:
             self.choose(self.cursor_pane)
         else:
             event.ignore()
 
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and self.frame and (pane := self.pane_at(event.pos())) is not None:
-            button = self._button_at(event.pos())
-            text = self.buttons[button] if button else self.describe(self.frame, pane)
-            QToolTip.showText(event.globalPos(), text, self)
-            return True
-        return super().event(event)
+    def tip_at(self, position: QPoint) -> str:
+        if self.frame is None or (pane := self.pane_at(position)) is None:
+            return ""
+        button = self._button_at(position)
+        return self.buttons[button] if button else self.describe(self.frame, pane)
 
-    def draw(self, painter: QPainter, frame: F) -> None:
+    def draw(self, painter: QPainter, frame: PanesFrame[Any]) -> None:
         palette, panes, font = theme.palette, frame.panes, self.font()
-        self.draw_image(painter, frame.image)
         if self.fixed_density:  # an exported picture is just the panes
             return
         font.setPixelSize(11)

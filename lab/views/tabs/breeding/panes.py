@@ -6,9 +6,9 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QIcon, QPainter
 
 from lab.core.colours import Palette
-from lab.engines.picking import Candidates, Origin
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import pen
+from lab.engines.breeding.pedigree import Candidates, Origin
+from lab.views.widgets.drawing import pen
+from lab.views.widgets.theme import colour, theme
 
 BUTTONS = {"pin-outline": "Pin it, so that it is never replaced", "magnify": "Look closer"}
 _BUTTON = 26

@@ -6,7 +6,7 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QWidget
 
 from lab.core.arrays import Image
-from lab.views.widgets.canvas import as_picture
+from lab.views.widgets.drawing import as_picture
 
 
 class Portraits(QObject):

@@ -5,25 +5,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Signal
 from PySide6.QtGui import QPainter, QPainterPath, QPixmap, QTransform
-from PySide6.QtWidgets import (
-    QDialog,
-    QGraphicsItem,
-    QGraphicsScene,
-    QGraphicsView,
-    QHBoxLayout,
-    QLabel,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene, QGraphicsView, QHBoxLayout, QLabel, QVBoxLayout, QWidget
 
 from lab.core.arrays import Image
-from lab.engines.picking import Candidates, Pedigree
+from lab.engines.breeding.pedigree import Candidates, Pedigree
 from lab.views.tabs.breeding.portraits import Portraits
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import pen
 from lab.views.widgets.controls import Button, fill, label, toggle
+from lab.views.widgets.dialogs import Popup
+from lab.views.widgets.drawing import pen
+from lab.views.widgets.theme import colour, theme
 
 _SIDE, _STRIP, _ACROSS, _BETWEEN = 64, 9, 70, 68
 _SOURCES = {"blue": "from the first parent", "orange": "from the second", "faint": "from both", "pink": "mutated"}
@@ -102,15 +94,13 @@ class Node(QGraphicsItem):
             painter.drawRect(box.adjusted(-1, -1, 1, _STRIP + 3))
 
 
-class TreeDialog(QDialog):
+class TreeDialog(Popup):
     # The selected relatives, and whether to breed them at once.
     revived = Signal(object, bool)
     looked_at = Signal(Relative)
 
     def __init__(self, parent: QWidget, ancestors: Pedigree, panes: Candidates, kind: Kind) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Family tree")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Family tree", 2000, 1200)
         self._ancestors, self._panes, self._portraits = ancestors, panes, Portraits(self, kind.portrait)
         self._kind = kind
         self.nodes: dict[int, Node] = {}
@@ -136,10 +126,9 @@ class TreeDialog(QDialog):
             f'<span style="color:{colour(getattr(theme.palette, ink)).name()}">■</span> {words}'
             for ink, words in _SOURCES.items()
         )
-        legend = QLabel("The 16 genes under each picture are &nbsp;" + " &nbsp;".join(marks), wordWrap=True)
+        legend = QLabel("The genes under each picture are &nbsp;" + " &nbsp;".join(marks), wordWrap=True)
         row = fill(QHBoxLayout(), self.breed, self.bring_back, self.look, self.details, None, self.everyone)
         fill(QVBoxLayout(self), self.view, legend, row, margins=(12, 12, 12, 12), gap=8)
-        self.resize(parent.window().size() * 0.94)
         self._fill()
 
     def _fill(self) -> None:

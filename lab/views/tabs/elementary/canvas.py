@@ -1,32 +1,40 @@
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import QWidget
 
+from lab.charts.curves import Plot, Series
 from lab.core.arrays import Bytes
-from lab.engines.elementary.engine import ElementaryFrame, ElementaryViewport, Probe, flipped_column, ink_of_ones
+from lab.engines.elementary.engine import (
+    Elementary,
+    ElementaryFrame,
+    ElementaryViewport,
+    Probe,
+    flipped_column,
+    ink_of_ones,
+)
 from lab.engines.elementary.settings import ElementarySettings
 from lab.engines.viewport import Camera
 from lab.runs.setup import Setup
+from lab.views.stage.controller import Controller
+from lab.views.stage.scene import SceneCanvas
 from lab.views.tabs.elementary.gallery import RuleGallery
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import SceneCanvas, pen
 from lab.views.widgets.controls import Button, label, toggle
-from lab.views.widgets.plot import Chart, Line
+from lab.views.widgets.drawing import pen
+from lab.views.widgets.theme import colour, theme
 
-_PLAIN = Chart(
-    "cells", (Line("population", "1s in the row", "accent", counts=True),), {"step": "generation"}, height=115
+_PLAIN = Plot(
+    "cells", (Series("population", "1s in the row", "accent", counts=True),), {"step": "generation"}, height=115
 )
 _FLIPPED = replace(
     _PLAIN,
-    lines=(
-        *_PLAIN.lines,
-        Line("difference", "Cells that differ", "red", counts=True),
-        Line("spread", "Spread", "red", minor=True, counts=True),
+    series=(
+        *_PLAIN.series,
+        Series("difference", "Cells that differ", "red", counts=True),
+        Series("spread", "Spread", "red", minor=True, counts=True),
     ),
 )
 
@@ -55,14 +63,13 @@ class _Tile(Button):
             draw_case(painter, QPointF(16.5, 5), 9, self.parents, self.value)
 
 
-class ElementaryCanvas(SceneCanvas[ElementaryFrame]):
+class ElementaryCanvas(SceneCanvas[Elementary, ElementaryFrame]):
     rate = 60
-    chart = _PLAIN
+    plot = _PLAIN
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, control: Controller[Elementary]) -> None:
+        super().__init__(control)
         self._settings = ElementarySettings()
-        self._mouse: QPointF | None = None
         # The first row while it is being drawn, the value that the pen puts down, and where the pen last was.
         self._stroke: tuple[Bytes, int, int] | None = None
         self.title = label(role="caption")
@@ -82,12 +89,10 @@ class ElementaryCanvas(SceneCanvas[ElementaryFrame]):
         )
 
     def tools(self) -> list[QWidget | None]:
-        fit = self.fit_button()
-        fit.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
-        return [self.title, *reversed(self.tiles), self.gallery, None, self.pencil, self.flipper, fit]
+        return [self.title, *reversed(self.tiles), self.gallery, None, self.pencil, self.flipper, self.fit_button()]
 
-    def viewport(self) -> ElementaryViewport:
-        return ElementaryViewport(**self.surface(), probe=self._cell(self._mouse) if self._mouse is not None else None)
+    def request(self) -> ElementaryViewport:
+        return ElementaryViewport(**self.surface(), probe=self._cell(self.mouse) if self.mouse is not None else None)
 
     def camera(self) -> Camera:
         return ElementaryViewport(**self.surface()).camera(self.frame.bounds) if self.frame else super().camera()
@@ -95,7 +100,7 @@ class ElementaryCanvas(SceneCanvas[ElementaryFrame]):
     def begin(self, setup: Setup) -> None:
         assert isinstance(setup.settings, ElementarySettings)
         old, self._settings = self._settings, setup.settings
-        self.chart = _FLIPPED if self._settings.flip else _PLAIN
+        self.plot = _FLIPPED if self._settings.flip else _PLAIN
         self.title.setText(f"Rule {self._settings.rule}")
         if (old.width, old.rows) != (self._settings.width, self._settings.rows):
             self.fit()
@@ -108,7 +113,7 @@ class ElementaryCanvas(SceneCanvas[ElementaryFrame]):
             and self.frame
             and self.frame.generation < last <= frame.generation
         ):
-            self.rest_wanted.emit()
+            self.control.rest()
         for case, tile in enumerate(self.tiles):
             shown = frame.settings.rule >> case & 1, bool(frame.probe and frame.probe.parents == tile.parents)
             if shown != (tile.value, tile.explains):
@@ -116,17 +121,15 @@ class ElementaryCanvas(SceneCanvas[ElementaryFrame]):
                 tile.update()
         super().display(frame)
 
-    def _restart(self, **changes: Any) -> None:
-        self.restarted.emit(changes, None)
-
     def _toggle_bit(self, case: int) -> None:
-        self.begun.emit(
-            lambda setup: replace(setup, settings=setup.settings.changed({"rule": setup.settings.rule ^ 1 << case}))
-        )
+        def toggled(setup: Setup) -> Setup:
+            return replace(setup, settings=setup.settings.changed({"rule": dict(setup.settings)["rule"] ^ 1 << case}))
+
+        self.control.begin(toggled)
 
     def _show_gallery(self) -> None:
         gallery = RuleGallery(self, self._settings)
-        gallery.chosen.connect(lambda rule: self._restart(rule=rule))
+        gallery.chosen.connect(lambda rule: self.control.restart({"rule": rule}))
         gallery.open()
 
     def _take_pencil(self) -> None:
@@ -152,8 +155,8 @@ class ElementaryCanvas(SceneCanvas[ElementaryFrame]):
         if self.flipper.isChecked():
             settings, column = self._settings, self._column(position)
             is_again = settings.flip and column == flipped_column(settings)
-            self._restart(flip=not is_again, flip_at=0 if is_again else column - settings.width // 2)
-            self.play_wanted.emit()
+            self.control.restart({"flip": not is_again, "flip_at": 0 if is_again else column - settings.width // 2})
+            self.control.set_playing(True)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.frame and self.pencil.isChecked() and event.button() == Qt.MouseButton.LeftButton:
@@ -164,28 +167,24 @@ class ElementaryCanvas(SceneCanvas[ElementaryFrame]):
             super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._mouse = event.position()
         if self._stroke:
             (row, value, last), column = self._stroke, self._column(event.position())
             row[min(last, column) : max(last, column) + 1] = value
             self._stroke = row, value, column
         super().mouseMoveEvent(event)
-        self.viewport_changed.emit()
+        self.refresh()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._stroke:
             row, middle, self._stroke = self._stroke[0], self._settings.width // 2, None
             reach = int(abs(np.flatnonzero(row) - middle).max(initial=0))
-            self._restart(start="drawn", row=(row[middle - reach : middle + reach + 1] + ord("0")).tobytes().decode())
+            digits = (row[middle - reach : middle + reach + 1] + ord("0")).tobytes().decode()
+            self.control.restart({"start": "drawn", "row": digits})
         super().mouseReleaseEvent(event)
 
     def leaveEvent(self, event: QEvent) -> None:
-        self._mouse = None
-        self.viewport_changed.emit()
-
-    def _square(self, frame: ElementaryFrame, row: int, column: int, width: int = 1) -> QRectF:
-        left, top, scale = frame.camera.left, frame.camera.top, frame.camera.scale / self.density
-        return QRectF((column - left) * scale, (row - top) * scale, width * scale, scale)
+        super().leaveEvent(event)
+        self.refresh()
 
     def _draw_pointer(self, painter: QPainter, tip: QPointF, towards: QPointF, ink: int) -> None:
         painter.setPen(Qt.PenStyle.NoPen)
@@ -195,26 +194,25 @@ class ElementaryCanvas(SceneCanvas[ElementaryFrame]):
 
     def draw(self, painter: QPainter, frame: ElementaryFrame) -> None:
         settings, palette = frame.settings, theme.palette
-        self.draw_image(painter, frame.image)
         if not settings.endless and frame.generation < settings.rows - 1:
-            row = self._square(frame, frame.generation, 0, settings.width)
+            row = self.on_screen(0, frame.generation, settings.width, 1)
             painter.fillRect(row.adjusted(0, -0.5, 0, 0.5), colour(palette.accent, 0.45))
             self._draw_pointer(
                 painter, QPointF(max(row.left() - 2, 10), row.center().y()), QPointF(1, 0), palette.accent
             )
         if settings.flip and frame.top == 0:
-            cell = self._square(frame, 0, flipped_column(settings))
+            cell = self.on_screen(flipped_column(settings), 0, 1, 1)
             self._draw_pointer(painter, QPointF(cell.center().x(), max(cell.top() - 1, 10)), QPointF(0, 1), palette.red)
         if self._stroke:
             for start, stop in (
                 np.flatnonzero(np.diff(self._stroke[0], prepend=0, append=0)).reshape(-1, 2)[:4000].tolist()
             ):
-                run = self._square(frame, 0, start, stop - start)
+                run = self.on_screen(start, 0, stop - start, 1)
                 painter.fillRect(
                     QRectF(run.left(), max(run.top(), 0), run.width(), max(run.height(), 8)), colour(palette.accent)
                 )
-        elif frame.probe and self._mouse is not None:
-            self._draw_probe(painter, frame, frame.probe, self._mouse)
+        elif frame.probe and self.mouse is not None:
+            self._draw_probe(painter, frame, frame.probe, self.mouse)
 
     def _draw_probe(self, painter: QPainter, frame: ElementaryFrame, probe: Probe, mouse: QPointF) -> None:
         palette, generation = theme.palette, frame.top + probe.row
@@ -223,9 +221,9 @@ class ElementaryCanvas(SceneCanvas[ElementaryFrame]):
         for step in (-1, 0, 1) if probe.parents else ():
             column = probe.column + step
             column = column % frame.settings.width if frame.settings.edges == "wrap" else column
-            painter.drawRect(self._square(frame, probe.row - 1, column))
+            painter.drawRect(self.on_screen(column, probe.row - 1, 1, 1))
         painter.setPen(pen(palette.accent, 2))
-        painter.drawRect(self._square(frame, probe.row, probe.column))
+        painter.drawRect(self.on_screen(probe.column, probe.row, 1, 1))
         digits = "".join(map(str, probe.parents))
         reason = (
             f"Parents {digits} give {probe.value}: bit {int(digits, 2)} of rule {frame.settings.rule}"

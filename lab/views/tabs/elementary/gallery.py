@@ -3,29 +3,28 @@
 from typing import cast
 
 import numpy as np
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSize, Signal
 from PySide6.QtGui import QBrush
-from PySide6.QtWidgets import QCheckBox, QDialog, QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QVBoxLayout, QWidget
 
 from lab.engines.elementary.engine import first_row, ink_of_ones
 from lab.engines.elementary.rows import equivalents, grown, unpacked
 from lab.engines.elementary.settings import ElementarySettings
 from lab.engines.viewport import OPAQUE
-from lab.views.theme import colour, theme
 from lab.views.widgets.controls import Button, fill, label
+from lab.views.widgets.dialogs import Popup
+from lab.views.widgets.theme import colour, theme
 from lab.views.widgets.thumbnails import Thumbnails
 
 _WIDTH, _ROWS, _CELL = 47, 24, 2
 _RELATIONS = "mirrored", "with 0 and 1 swapped", "with both"
 
 
-class RuleGallery(QDialog):
+class RuleGallery(Popup):
     chosen = Signal(int)
 
     def __init__(self, parent: QWidget, settings: ElementarySettings) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("All 256 rules")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "All 256 rules", 920, 640)
         self.list = Thumbnails(QSize(_WIDTH, _ROWS) * _CELL, 1, 14)
         is_random, palette = settings.start == "random", theme.palette
         first = first_row(ElementarySettings(width=_WIDTH, start="random" if is_random else "one"), 1)
@@ -46,7 +45,6 @@ class RuleGallery(QDialog):
         row = fill(QHBoxLayout(), self.message, self.distinct, self.use, gap=12)
         row.setStretch(0, 1)
         fill(QVBoxLayout(self), self.list, row, margins=(12, 12, 12, 12), gap=8)
-        self.resize(min(920, parent.window().width() - 40), min(640, parent.window().height() - 40))
         self.list.currentRowChanged.connect(self._mark_equivalents)
         self.list.itemActivated.connect(self.accept)
         self.accepted.connect(lambda: self.chosen.emit(cast(int, self.list.key)))

@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from lab.core.counts import short_count
 from lab.core.errors import LabError
-from lab.engines.contract import Adjust, Input
+from lab.engines.inputs import Input
+from lab.engines.interventions import Adjust, Intervention
 from lab.engines.life.actions import LONGEST_STROKE, WIDEST_PEN, Clear, Draw, Fill, Move, Stamp, Transform, loose_cells
 from lab.engines.life.engine import Life, LifeFrame, as_input
 from lab.engines.life.settings import OWN_RULE
@@ -22,14 +23,15 @@ from lab.formats.life.reading import parse_pattern
 from lab.formats.life.rle import format_rle
 from lab.formats.life.rules import Grid, Rule, looks_like_rule, read_rule
 from lab.runs.setup import Setup
+from lab.views.stage.controller import Controller
+from lab.views.stage.view_parts import Attribute, ViewPart
 from lab.views.tabs.life.bar import EditBar
 from lab.views.tabs.life.library import LibraryDialog
-from lab.views.tabs.life.panel import LifePanel, life_of
+from lab.views.tabs.life.panel import LifePanel
 from lab.views.tabs.life.view import CLOSE_ZOOM, LifeView
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import ARROWS, as_picture, pen
 from lab.views.widgets.controls import ToolSet
-from lab.views.widgets.view_parts import Attribute, ViewPart
+from lab.views.widgets.drawing import ARROWS, as_picture, pen
+from lab.views.widgets.theme import colour, theme
 
 _TOOLS = {
     "pan": ("cursor-default-outline", "Pan", "Drag to move the view (P). The right button does so with any tool."),
@@ -65,8 +67,8 @@ class _Stamp:
 
 
 class LifeCanvas(LifeView):
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, control: Controller[Life]) -> None:
+        super().__init__(control)
         self.selection: Box | None = None
         self.stamp: _Stamp | None = None
         self._tool, self._ink = "pan", 1
@@ -75,7 +77,7 @@ class LifeCanvas(LifeView):
         self._carrying = False
         self._tools = ToolSet(self, _TOOLS, self._change_tool)
         self.tool_buttons = self._tools.buttons
-        self.bar = EditBar(self, lambda name: self.attempt(lambda: self._act(name)))
+        self.bar = EditBar(self, lambda name: self.control.attempt(lambda: self._act(name)))
         self.controls = LifePanel(self)
         self.controls.library.clicked.connect(self._show_library)
         self.controls.new.clicked.connect(self._start_empty)
@@ -105,18 +107,18 @@ class LifeCanvas(LifeView):
 
     def _start(self, source: Input | None, **changes: Any) -> None:
         changes = {"rule": OWN_RULE, "stride": 0, **changes}
-        self.begun.emit(lambda setup: replace(setup, source=source, settings=setup.settings.changed(changes)))
+        self.control.begin(lambda setup: replace(setup, source=source, settings=setup.settings.changed(changes)))
 
     def _start_empty(self) -> None:
         if self.frame:
-            self.pause_wanted.emit()
+            self.control.set_playing(False)
             self._start(as_input("drawing", Pattern(Tiling.empty(), replace(self.frame.rule, grid=Grid()))))
             self.tool_buttons["draw"].setChecked(True)
 
     def _show_library(self) -> None:
         dialog = LibraryDialog(self)
         dialog.opened.connect(lambda name: self._start(None, pattern=name))
-        dialog.stamped.connect(lambda text: self.attempt(lambda: self.paste(text, only_stamp=True)))
+        dialog.stamped.connect(lambda text: self.control.attempt(lambda: self.paste(text, only_stamp=True)))
         dialog.finished.connect(lambda: self.setFocus())
         dialog.open()
 
@@ -134,24 +136,24 @@ class LifeCanvas(LifeView):
             self.bar.offer(f"{short_count(box.width)} x {short_count(box.height)}", for_stamp=False)
         else:
             self.bar.hide()
-        self.viewport_changed.emit()
+        self.refresh()
 
     def copy(self) -> None:
         box = self.selection
 
         def take(text: str) -> None:
             QApplication.clipboard().setText(text)
-            self.noted.emit(f"Copied the {'selection' if box else 'pattern'} as RLE.")
+            self.control.note(f"Copied the {'selection' if box else 'pattern'} as RLE.")
 
         def as_rle(life: Life) -> str:
             return format_rle(life.world.tiling(box), life.world.rule, box, comments="" if box else life.comments)
 
-        self.asked.emit(lambda run: as_rle(life_of(run)), take)
+        self.control.ask(as_rle, take)
 
     def paste(self, text: str, *, only_stamp: bool = False) -> None:
         """A rule takes effect. A pattern becomes the stamp, unless it brings another rule to an empty plane."""
         if looks_like_rule(text):
-            self.intervened.emit(Adjust(changes={"rule": str(read_rule(text))}))
+            self._edit(Adjust(changes={"rule": str(read_rule(text))}))
             return
         try:
             pattern = parse_pattern(text)
@@ -166,7 +168,7 @@ class LifeCanvas(LifeView):
         if not (cells := loose_cells(pattern)).population():
             raise LabError("The pattern on the clipboard has no live cells.")
         if is_foreign:
-            self.noted.emit(
+            self.control.note(
                 f"This pattern is made for {rule}, and here the rule is {present}. It can also run by itself."
             )
         self.stamp = _Stamp(cells, rule, pattern.comments)
@@ -184,19 +186,19 @@ class LifeCanvas(LifeView):
             turned = stamp.cells.turned(stamp.box, cast(Turn, name))
             self.stamp = replace(stamp, cells=loose_cells(Pattern(turned, None)))
         elif box and name in get_args(Turn):
-            self.intervened.emit(Transform(**box._asdict(), turn=cast(Turn, name)))
+            self._edit(Transform(**box._asdict(), turn=cast(Turn, name)))
             box = box.turned(cast(Turn, name))
         elif box and name == "fill":
-            self.intervened.emit(Fill(**box._asdict()))
+            self._edit(Fill(**box._asdict()))
         if box and name in ("copy", "cut"):
             self.copy()
         if box and name in ("cut", "clear"):
-            self.intervened.emit(Clear(**box._asdict()))
+            self._edit(Clear(**box._asdict()))
         self._select(box)
 
     def _move_selection(self, run: int, rise: int) -> None:
         if (box := self.selection) and (run or rise):
-            self.intervened.emit(Move(**box._asdict(), run=run, rise=rise))
+            self._edit(Move(**box._asdict(), run=run, rise=rise))
             self._select(box._replace(left=box.left + run, top=box.top + rise))
 
     def _pen(self) -> int:
@@ -214,18 +216,18 @@ class LifeCanvas(LifeView):
         x, y = self.cell(event.position())
         if self.stamp:
             x, y = self._stamp_corner(self.stamp, event.position())
-            self.intervened.emit(Stamp(pattern=self.stamp.text, x=x, y=y))
+            self._edit(Stamp(pattern=self.stamp.text, x=x, y=y))
         elif self._tool == "select":
             self._anchor, self._carrying = (x, y), bool(self.selection and self.selection.holds(Box(x, y, 1, 1)))
             self._select(self.selection if self._carrying else None)
         elif self.zoom * WIDEST_PEN < 1:
-            self.noted.emit("Zoom in to draw or erase. From this far out, select cells and clear them.")
+            self.control.note("Zoom in to draw or erase. From this far out, select cells and clear them.")
         else:
             # As with a pencil in Golly, a stroke that starts on a live cell rubs out.
             probe = self.frame.probe
             is_on_cell = probe is not None and (probe.x, probe.y, probe.state) == (x, y, 1)
             self._anchor, self._ink = (x, y), int(self._tool == "draw" and not is_on_cell)
-            self.intervened.emit(Draw(x=x, y=y, state=self._ink, pen=self._pen()))
+            self._edit(Draw(x=x, y=y, state=self._ink, pen=self._pen()))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
@@ -235,10 +237,10 @@ class LifeCanvas(LifeView):
             if self._tool == "select":
                 self._select(Box(min(x, from_x), min(y, from_y), abs(run) + 1, abs(rise) + 1))
             elif 0 < max(abs(run), abs(rise)) <= LONGEST_STROKE:
-                self.intervened.emit(Draw(x=from_x, y=from_y, run=run, rise=rise, state=self._ink, pen=self._pen()))
+                self._edit(Draw(x=from_x, y=from_y, run=run, rise=rise, state=self._ink, pen=self._pen()))
                 self._anchor = x, y
         if self.stamp or self._tool != "pan":
-            self.update()
+            self.redraw()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._anchor and self._carrying:
@@ -254,11 +256,15 @@ class LifeCanvas(LifeView):
 
     def _change_stride(self, change: int) -> None:
         if self.frame and 0 <= (stride := self.frame.stride + change) <= 64:
-            self.intervened.emit(Adjust(changes={"stride": stride}))
+            self._edit(Adjust(changes={"stride": stride}))
 
-    def _escape(self) -> None:
+    def _edit(self, intervention: Intervention) -> None:
+        self.controls.forget()
+        self.control.intervene(intervention)
+
+    def escape(self) -> None:
         if not self.playing:
-            self.pause_wanted.emit()  # which ends a journey to a far generation
+            self.control.set_playing(False)  # which ends a journey to a far generation
         self._act("done")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -268,21 +274,21 @@ class LifeCanvas(LifeView):
         commands: dict[int, Any] = {code: lambda name=name: self._act(name) for code, name in actions.items()}
         commands |= {ord(name[0].upper()): button.click for name, button in self.tool_buttons.items()}
         commands |= {key.Key_L: self._show_library, key.Key_I: self.controls.identify.click}
-        commands |= {key.Key_G: self.controls.ask_generation, key.Key_Escape: self._escape}
+        commands |= {key.Key_G: self.controls.ask_generation}
         commands |= {key.Key_Comma: lambda: self._change_stride(-1), key.Key_Period: lambda: self._change_stride(1)}
         if has_shift and self.selection:
             commands |= {code: lambda way=way: self._move_selection(*way) for code, way in ARROWS.items()}
         if event.modifiers() & _CTRL:
             commands = {key.Key_A: self._select_all, key.Key_X: lambda: self._act("cut")}
         if event.key() in commands:
-            self.attempt(commands[event.key()])
-            event.setAccepted(event.key() != key.Key_Escape)
+            self.control.attempt(commands[event.key()])
         else:
             super().keyPressEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self.bar.place()
+        if event:
+            self.bar.place()
 
     def _outline(self, painter: QPainter, rectangle: QRectF, ink: int) -> None:
         painter.setPen(pen(ink, 1.5))
@@ -293,7 +299,7 @@ class LifeCanvas(LifeView):
         super().draw(painter, frame)
         palette, mouse = theme.palette, self.mouse
         if box := self.selection:
-            self._outline(painter, source := self.on_screen(box), palette.violet)
+            self._outline(painter, source := self.on_screen(*box), palette.violet)
             if self._carrying and self._anchor and mouse is not None:
                 (x, y), scale = self.cell(mouse), frame.camera.scale / self.density
                 target = source.translated(QPointF(x - self._anchor[0], y - self._anchor[1]) * scale)
@@ -306,9 +312,11 @@ class LifeCanvas(LifeView):
             return
         if stamp := self.stamp:
             x, y = self._stamp_corner(stamp, mouse)
-            self._outline(painter, self.on_screen(stamp.box._replace(left=x, top=y)), palette.pink)
+            self._outline(painter, self.on_screen(*stamp.box._replace(left=x, top=y)), palette.pink)
             for run in stamp.ghost:
-                painter.fillRect(self.on_screen(run._replace(left=run.left + x, top=run.top + y)), colour(palette.pink))
+                painter.fillRect(
+                    self.on_screen(*run._replace(left=run.left + x, top=run.top + y)), colour(palette.pink)
+                )
         elif self._tool == "erase" or (self._tool == "draw" and self.zoom >= CLOSE_ZOOM):
             (x, y), side = self.cell(mouse), self._pen()
-            self._outline(painter, self.on_screen(Box(x - side // 2, y - side // 2, side, side)), palette.text)
+            self._outline(painter, self.on_screen(*Box(x - side // 2, y - side // 2, side, side)), palette.text)

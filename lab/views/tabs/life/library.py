@@ -1,16 +1,17 @@
 """The library of classic patterns, as a dialog."""
 
 import numpy as np
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from lab.core.arrays import Image
 from lab.engines.life.library import Classic, classics
 from lab.engines.life.painting import Aim, LifeViewport, Painter
 from lab.engines.life.world import World
 from lab.formats.life.rules import read_rule
-from lab.views.theme import theme
 from lab.views.widgets.controls import Button, Choice, describe, fill, label
+from lab.views.widgets.dialogs import Popup
+from lab.views.widgets.theme import theme
 from lab.views.widgets.thumbnails import Thumbnails
 
 _PICTURE, _LARGEST_CELL = QSize(112, 72), 10
@@ -25,14 +26,12 @@ def _thumbnail(classic: Classic, density: float) -> Image:
     return Painter().paint(world, 0, viewport, camera)
 
 
-class LibraryDialog(QDialog):
+class LibraryDialog(Popup):
     opened = Signal(str)
     stamped = Signal(str)
 
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Pattern library")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Pattern library", 930, 640)
         self.list = Thumbnails(_PICTURE, 2, 14)
         for name, classic in classics().items():
             item = self.list.add(
@@ -49,7 +48,6 @@ class LibraryDialog(QDialog):
         bottom.setStretch(0, 1)
         top = fill(QHBoxLayout(), self.kind, self.search, gap=8)
         fill(QVBoxLayout(self), top, self.list, bottom, margins=(12, 12, 12, 12), gap=8)
-        self.resize(min(930, parent.window().width() - 40), min(640, parent.window().height() - 40))
         self.list.currentRowChanged.connect(self._describe)
         self.list.itemActivated.connect(self._open)
         self.search.returnPressed.connect(self.run.click)

@@ -2,7 +2,6 @@
 
 from collections.abc import Generator
 from time import perf_counter
-from typing import cast
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent
@@ -15,44 +14,38 @@ from lab.engines.life.engine import Life, LifeFrame
 from lab.engines.life.identify import Verdict, identify
 from lab.formats.life.cells import Box, Tiling
 from lab.formats.life.rules import Rule
-from lab.runs.run import Run
-from lab.views.outputs import save_own_file
-from lab.views.widgets.canvas import Canvas
+from lab.views.stage.canvas import Canvas
+from lab.views.stage.own_files import offer_own_files
 from lab.views.widgets.controls import Button, describe, fill, label, menu_button
 
 _SLICE_SECONDS = 0.008
 
 
-def life_of(run: Run) -> Life:
-    return cast(Life, run.engine)
-
-
 class LifePanel(QWidget):
     """The canvas connects `library`, `new` and `identify`."""
 
-    def __init__(self, canvas: Canvas[LifeFrame]) -> None:
+    def __init__(self, canvas: Canvas[Life, LifeFrame]) -> None:
         super().__init__()
         self._canvas = canvas
         self._watching: Generator[float, None, Verdict] | None = None
         self._subject, self._from = "", 0
         self._timer = QTimer(self)
-        self._timer.timeout.connect(lambda: canvas.attempt(self._watch))
+        self._timer.timeout.connect(canvas.action(self._watch))
         self.library = Button("bookshelf", "Classic patterns to run or stamp (L)", text="Library")
         self.new = Button("file-outline", "Start from an empty plane, to draw on", text="New")
         self.open = Button(
-            "folder-open-outline", "Open a pattern file (Ctrl+O)", canvas.open_requested.emit, text="Open"
+            "folder-open-outline", "Open a pattern file (Ctrl+O)", canvas.control.choose_file, text="Open"
         )
         self.save = menu_button(
             "content-save-outline", "Save", "Save this generation as a file that Golly reads", self._list_formats
         )
         self.generation = QLineEdit(placeholderText="Go to generation")
         describe(self.generation, "A generation, earlier or later, such as 23,314 or 2^20 or 1e9 (G). Esc stops.")
-        self.go = Button("arrow-right", "Go to that generation", lambda: canvas.attempt(self._go))
+        self.go = Button("arrow-right", "Go to that generation", canvas.action(self._go))
         self.generation.returnPressed.connect(self.go.click)
         self.identify = Button("magnify", "Find what the selection is, or else the whole pattern (I)", text="Identify")
         self.verdict = label(wrap=True)
         self.verdict.hide()
-        canvas.intervened.connect(lambda _: self.forget())
         files = fill(QHBoxLayout(), self.library, self.new, self.open, self.save, gap=0)
         for button in (self.library, self.new, self.open, self.save):
             button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -65,15 +58,12 @@ class LifePanel(QWidget):
         self.generation.selectAll()
 
     def _list_formats(self, menu: QMenu) -> None:
-        for text, suffix in (("As RLE…", ".rle"), ("As macrocell, for huge patterns…", ".mc")):
-            menu.addAction(text).triggered.connect(
-                lambda _=False, suffix=suffix: save_own_file(self._canvas, f"pattern{suffix}")
-            )
+        offer_own_files(menu, self._canvas, "life")["identity.txt"].setVisible(False)
 
     def _go(self) -> None:
         if (generation := read_count(self.generation.text())) > MAX_STEPS:
             raise LabError(f"The last generation is {MAX_STEPS:.0e}.")
-        self._canvas.step_wanted.emit(generation)
+        self._canvas.control.go_to(generation)
 
     def start_identifying(self, box: Box | None) -> None:
         """Or stop, if that is under way."""
@@ -87,9 +77,7 @@ class LifePanel(QWidget):
         if self._watching:
             self.forget()
         else:
-            self._canvas.asked.emit(
-                lambda run: (life_of(run).world.tiling(box), life_of(run).world.rule, run.steps), begin
-            )
+            self._canvas.control.ask(lambda life: (life.world.tiling(box), life.world.rule, life.steps), begin)
 
     def _stop(self) -> None:
         self._watching = None

@@ -1,26 +1,27 @@
 """Looking at Life: the camera, and what is written over the picture."""
 
 import math
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter
 
+from lab.charts.curves import Plot, Series
 from lab.core.counts import short_count
-from lab.engines.life.engine import LifeFrame, Probe
+from lab.engines.life.engine import Life, LifeFrame, Probe
 from lab.engines.life.field import grid_box
 from lab.engines.life.library import classics
 from lab.engines.life.painting import LEAST_ZOOM, MOST_ZOOM, Aim, LifeViewport, whole_grid
 from lab.engines.life.settings import LifeSettings
 from lab.engines.viewport import Camera
-from lab.formats.life.cells import REACH, Box
+from lab.formats.life.cells import REACH
 from lab.runs.setup import Setup
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import SceneCanvas, pen
+from lab.views.stage.controller import Controller
+from lab.views.stage.scene import Place, SceneCanvas
+from lab.views.stage.view_parts import ViewPart
 from lab.views.widgets.controls import toggle
-from lab.views.widgets.plot import Chart, Line
-from lab.views.widgets.view_parts import Attribute, ViewPart
+from lab.views.widgets.drawing import pen
+from lab.views.widgets.theme import colour, theme
 
 # Points a cell from which single cells can be pointed at.
 CLOSE_ZOOM = 3.0
@@ -34,23 +35,23 @@ def _fate(probe: Probe) -> str:
     return f"{count}: it {(('stays empty', 'is born'), ('dies', 'survives'))[probe.state][probe.next == 1]}"
 
 
-class LifeView(SceneCanvas[LifeFrame]):
+class LifeView(SceneCanvas[Life, LifeFrame]):
     """`zoom` is in points a cell. While `centre` is None, the engine follows the pattern."""
 
     rate = 15
-    chart = Chart(
-        "cells", (Line("population", "Population", "accent", counts=True),), {"step": "generation"}, height=115
+    zoom_limits = LEAST_ZOOM, MOST_ZOOM
+    plot = Plot(
+        "cells", (Series("population", "Population", "accent", counts=True),), {"step": "generation"}, height=115
     )
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.mouse: QPointF | None = None
+    def __init__(self, control: Controller[Life]) -> None:
+        super().__init__(control)
         self._stands_back = False
         self.ages = toggle(
             "palette-outline",
             "Age",
             "Colour cells by how long they have stayed unchanged",
-            self.viewport_changed.emit,
+            self.refresh,
             on=True,
         )
         self.follow = toggle(
@@ -62,18 +63,13 @@ class LifeView(SceneCanvas[LifeFrame]):
         return not self.playing and self.zoom >= CLOSE_ZOOM
 
     def view_parts(self) -> dict[str, ViewPart]:
-        return {
-            "ages": self.ages,
-            "follow": self.follow,
-            "zoom": Attribute("zoom", Annotated[float, Field(ge=LEAST_ZOOM, le=MOST_ZOOM)]),
-            "centre": super().view_parts()["centre"],
-        }
+        return {"ages": self.ages, "follow": self.follow, **super().view_parts()}
 
     def show_view(self, view: dict[str, Any]) -> None:
         self._stands_back = False
         super().show_view(view)
 
-    def viewport(self) -> LifeViewport:
+    def request(self) -> LifeViewport:
         probe = self.cell(self.mouse) if self.mouse is not None and self.explains() else None
         return LifeViewport(**self.surface(), ages=self.ages.isChecked(), probe=probe)
 
@@ -85,16 +81,6 @@ class LifeView(SceneCanvas[LifeFrame]):
     def cell(self, position: QPointF) -> tuple[int, int]:
         x, y = (min(max(math.floor(at), -REACH), REACH - 1) for at in self.to_world(position))
         return x, y
-
-    def on_screen(self, box: Box) -> QRectF:
-        """Cut off a little outside the picture, as Qt cannot draw lines of any length."""
-        (left, top, scale), limit = (
-            (self.frame.camera if self.frame else self.camera()),
-            max(self.width(), self.height()) + 20,
-        )
-        edges = (box.left - left, box.top - top, box.right - left, box.bottom - top)
-        x, y, right, bottom = (min(max(edge * scale / self.density, -20), limit) for edge in edges)
-        return QRectF(x, y, right - x, bottom - y)
 
     def begin(self, setup: Setup) -> None:
         assert isinstance(setup.settings, LifeSettings)
@@ -109,58 +95,61 @@ class LifeView(SceneCanvas[LifeFrame]):
             self.zoom = frame.aim.zoom
         if self._stands_back:
             self._stands_back = False
-            self._look(Aim.at(frame.box, self.viewport(), _ROOM_FOR_GLIDERS))
+            self._look(Aim.at(frame.box, self.request(), _ROOM_FOR_GLIDERS))
 
     def _change_following(self) -> None:
         if self.follow.isChecked():
             self.centre = None
         elif self.frame and self.centre is None:
             self.centre = self.frame.aim.x, self.frame.aim.y
-        self.viewport_changed.emit()
+        self.refresh()
 
     def _look(self, aim: Aim) -> None:
         self.centre, self.zoom = (aim.x, aim.y), aim.possible().zoom
         self.follow.setChecked(False)
-        self.viewport_changed.emit()
+        self.refresh()
 
     def fit(self) -> None:
         if self.frame:
             grid = whole_grid(self.frame.rule)
-            self._look(Aim.at(grid, self.viewport(), 1.02) if grid else Aim.at(self.frame.box, self.viewport()))
+            self._look(Aim.at(grid, self.request(), 1.02) if grid else Aim.at(self.frame.box, self.request()))
 
-    def zoom_by(self, factor: float, about: QPointF) -> None:
-        if self.frame:
-            # Far out there is nothing to see between one scale and the next, so the steps lengthen.
-            zoom = min(max(self.zoom * factor ** max(1, -math.log2(self.zoom) / 6), LEAST_ZOOM), MOST_ZOOM)
-            self._look(Aim(*self.to_world(about + (self.middle() - about) * (self.zoom / zoom)), zoom))
+    def whole_scale(self) -> float:
+        return self.density
 
-    def pan_by(self, shift: QPointF) -> None:
-        if self.frame:
-            self._look(Aim(*self.to_world(self.middle() - shift), self.zoom))
+    def zoom_pace(self) -> float:
+        """Far out there is nothing to see between one scale and the next, so the steps lengthen."""
+        return max(1, -math.log2(self.zoom) / 6)
+
+    def look_at(self, centre: Place, zoom: float) -> None:
+        self._look(Aim(*centre, zoom))
+
+    def aspect(self) -> float:
+        return self.frame.box.width / self.frame.box.height if self.frame and self.frame.box.height else 1.0
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        before, self.mouse = self.mouse, event.position()
+        before = self.mouse
         super().mouseMoveEvent(event)
-        if self.explains() and (before is None or self.cell(before) != self.cell(self.mouse)):
-            self.viewport_changed.emit()
+        if self.explains() and (before is None or self.cell(before) != self.cell(event.position())):
+            self.refresh()
 
     def leaveEvent(self, event: QEvent) -> None:
-        self.mouse = None
-        self.viewport_changed.emit()
+        super().leaveEvent(event)
+        self.refresh()
 
     def draw(self, painter: QPainter, frame: LifeFrame) -> None:
-        self.draw_image(painter, frame.image)
         palette = theme.palette
         painter.setBrush(Qt.BrushStyle.NoBrush)
         if frame.rule.grid.bounded:
             painter.setPen(pen(palette.line))
-            painter.drawRect(self.on_screen(grid_box(frame.rule.grid)))
+            painter.drawRect(self.on_screen(*grid_box(frame.rule.grid)))
         if (probe := frame.probe) and self.mouse is not None:
             painter.setPen(pen(palette.text, 1, 0.7))
-            painter.drawRect(self.on_screen(Box(probe.x - 1, probe.y - 1, 3, 3)))
+            painter.drawRect(self.on_screen(probe.x - 1, probe.y - 1, 3, 3))
             title = f"{('Empty', 'Live', 'Dying')[min(probe.state, 2)]} cell at ({probe.x:,}, {probe.y:,})"
             self.draw_card(painter, [(title, palette.text), (_fate(probe), palette.faint)], QPointF(10, 10))
-        self._draw_status(painter, frame)
+        with self.unmoved(painter):
+            self._draw_status(painter, frame)
 
     def _draw_status(self, painter: QPainter, frame: LifeFrame) -> None:
         zoom, rule = frame.aim.zoom, str(frame.rule)

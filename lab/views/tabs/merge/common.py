@@ -1,8 +1,9 @@
 """What the views of cellular automata share."""
 
+from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal, SignalInstance
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QInputDialog, QWidget
 
 from lab.engines.merge import gallery
@@ -10,11 +11,11 @@ from lab.engines.merge.palettes import PALETTES, USUAL_PALETTE
 from lab.engines.merge.rules import Rule, starter_names
 from lab.formats.files import write_text
 from lab.runs.setup import Setup
-from lab.views.dialogs import choose_new_file
-from lab.views.preferences import changing_preferences, preferences
-from lab.views.widgets.canvas import Canvas
+from lab.views.stage.canvas import AnyCanvas
+from lab.views.stage.view_parts import ViewPart
 from lab.views.widgets.controls import Choice, toggle
-from lab.views.widgets.view_parts import ViewPart
+from lab.views.widgets.dialogs import choose_new_file
+from lab.views.widgets.preferences import changing_preferences, preferences
 
 RULE_FILES = "Rules (*.txt *.rule *.bin);;All files (*)"
 # Near the book's Run Singular window, at two pixels a cell, but in the shape of a screen.
@@ -46,11 +47,11 @@ class PaletteChoice(Choice):
 class Display:
     """The two controls that change how cells look."""
 
-    def __init__(self, changed: SignalInstance) -> None:
+    def __init__(self, changed: Callable[[], object]) -> None:
         self.palette = PaletteChoice()
-        self.palette.currentIndexChanged.connect(changed)
+        self.palette.currentIndexChanged.connect(lambda: changed())
         tip = "No flashing: while playing, show a universe that flashes as a running average"
-        self.calm = toggle("flash-off-outline", "", tip, changed.emit, on=True)
+        self.calm = toggle("flash-off-outline", "", tip, changed, on=True)
 
     def view_parts(self) -> dict[str, ViewPart]:
         return {"palette": self.palette, "calm": self.calm}
@@ -63,15 +64,15 @@ def closer_look(rule: Rule) -> Setup:
     return Setup.checked("universe", settings={"rule": rule.text, **_CLOSER})
 
 
-def save_rule(canvas: Canvas[Any], rule: Rule) -> None:
+def save_rule(canvas: AnyCanvas, rule: Rule) -> None:
     if path := choose_new_file(canvas, "Save physics", "universe.txt", RULE_FILES):
         write_text(path, rule.text + "\n")
-        canvas.noted.emit(f"Saved {path.name}.")
+        canvas.control.note(f"Saved {path.name}.")
 
 
-def copy_rule(canvas: Canvas[Any], rule: Rule) -> None:
+def copy_rule(canvas: AnyCanvas, rule: Rule) -> None:
     QApplication.clipboard().setText(rule.text)
-    canvas.noted.emit("The rule is on the clipboard.")
+    canvas.control.note("The rule is on the clipboard.")
 
 
 def name_and_keep(parent: QWidget, rule: Rule) -> str | None:
@@ -84,6 +85,6 @@ def name_and_keep(parent: QWidget, rule: Rule) -> str | None:
     return name if confirmed else None
 
 
-def keep_rule(canvas: Canvas[Any], rule: Rule) -> None:
+def keep_rule(canvas: AnyCanvas, rule: Rule) -> None:
     if name := name_and_keep(canvas, rule):
-        canvas.noted.emit(f"{name} is in your gallery.")
+        canvas.control.note(f"{name} is in your gallery.")

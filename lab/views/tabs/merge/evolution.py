@@ -2,51 +2,53 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QWidget
 
+from lab.charts.curves import Plot, Series
 from lab.engines.merge import gallery
-from lab.engines.merge.evolution import EvolutionFrame, Find, find_name
+from lab.engines.merge.evolution import Evolution, EvolutionFrame, Find, find_name
 from lab.engines.merge.objective import WORTH_KEEPING
 from lab.engines.merge.painting import CellViewport
 from lab.engines.merge.rules import Rule
+from lab.views.stage.canvas import Canvas
+from lab.views.stage.controller import Controller
+from lab.views.stage.view_parts import Attribute, Index, ViewPart
 from lab.views.tabs.merge.common import PaletteChoice, closer_look, copy_rule, keep_rule
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import Canvas, as_picture, pen
 from lab.views.widgets.controls import Button
-from lab.views.widgets.plot import Chart, Line
-from lab.views.widgets.view_parts import Attribute, Index, ViewPart
+from lab.views.widgets.drawing import as_picture, pen
+from lab.views.widgets.theme import colour, theme
 
 _COLUMNS, _ROWS, _GAP = 4, 3, 10
 
 
-class EvolutionCanvas(Canvas[EvolutionFrame]):
+class EvolutionCanvas(Canvas[Evolution, EvolutionFrame]):
     rate = 30
-    chart = Chart(
+    plot = Plot(
         "score",
         (
-            Line("best", "Best, confirmed on fresh grids", "accent"),
-            Line("mean", "Population's mean", "orange", minor=True),
+            Series("best", "Best, confirmed on fresh grids", "accent"),
+            Series("mean", "Population's mean", "orange", minor=True),
         ),
         axes={"evaluations": "rules scored", "step": "steps", "seconds": "seconds"},
         keeps_runs=True,
         height=190,
     )
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, control: Controller[Evolution]) -> None:
+        super().__init__(control)
         self.selected: int | None = None
         self._offered: set[Rule] = set()
         self.palette_choice = PaletteChoice()
-        self.palette_choice.currentIndexChanged.connect(self.viewport_changed)
+        self.palette_choice.currentIndexChanged.connect(self.refresh)
         self.to_pool = Button("tray-arrow-down", "Breed from it by hand", self._send, text="To the pool")
 
     def tools(self) -> list[QWidget | None]:
         look = Button("magnify", "Run it large (or double-click it)", self._look_closer, text="Look closer")
-        keep = Button("star-outline", "Name it in your gallery", lambda: self.attempt(self._keep), text="Keep")
+        keep = Button("star-outline", "Name it in your gallery", self.action(self._keep), text="Keep")
         return [look, self.to_pool, keep, None, self.palette_choice]
 
     def view_parts(self) -> dict[str, ViewPart]:
         return {"palette": self.palette_choice, "find": Attribute("selected", Index | None)}
 
-    def viewport(self) -> CellViewport:
+    def request(self) -> CellViewport:
         return CellViewport(**self.surface(), colours=self.palette_choice.currentData())
 
     def display(self, frame: EvolutionFrame) -> None:
@@ -58,12 +60,12 @@ class EvolutionCanvas(Canvas[EvolutionFrame]):
         self._offered.update(exhibit.rule for exhibit in new)
         # What a run had found before it was opened may since have been deleted from the gallery on purpose.
         if new and self.frame and self.isVisible():
-            self.attempt(lambda: self._feed_gallery(new))
+            self.control.attempt(lambda: self._feed_gallery(new))
         super().display(frame)
 
     def _feed_gallery(self, new: list[gallery.Exhibit]) -> None:
         if gallery.keep_new(new):
-            self.noted.emit(f"{new[-1].name} is in your gallery.")
+            self.control.note(f"{new[-1].name} is in your gallery.")
 
     def _chosen(self) -> Rule | None:
         if self.frame is None:
@@ -73,11 +75,11 @@ class EvolutionCanvas(Canvas[EvolutionFrame]):
 
     def _look_closer(self) -> None:
         if rule := self._chosen():
-            self.spun_off.emit(closer_look(rule))
+            self.control.spin_off(closer_look(rule))
 
     def _send(self) -> None:
         if rule := self._chosen():
-            self.sent.emit("multiverse", rule.text)
+            self.control.send("multiverse", rule.text)
 
     def _keep(self) -> None:
         if rule := self._chosen():
@@ -108,14 +110,13 @@ class EvolutionCanvas(Canvas[EvolutionFrame]):
         self.selected = next(
             (index for index, box in enumerate(self.boxes()[1]) if box.contains(event.position())), None
         )
-        self.update()
+        self.redraw()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self._look_closer()
 
     def draw(self, painter: QPainter, frame: EvolutionFrame) -> None:
         palette, (large, small) = theme.palette, self.boxes()
-        painter.fillRect(self.rect(), colour(palette.window))
         score = f"scores {frame.champion.score:.2f}" if frame.started else "is not known yet"
         self._draw_find(painter, large, frame.champion, f"The best so far {score}")
         for index, box in enumerate(small):

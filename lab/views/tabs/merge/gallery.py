@@ -4,46 +4,40 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QIcon, QPixmap
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
+import numpy as np
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtWidgets import QHBoxLayout, QListWidget, QVBoxLayout, QWidget
 
 from lab.core.errors import LabError
 from lab.engines.merge import gallery
 from lab.engines.merge.gallery import Exhibit
 from lab.engines.merge.painting import portrait
 from lab.engines.merge.rules import Rule, starters
+from lab.engines.viewport import OPAQUE
 from lab.formats.recycling import restore
-from lab.views.dialogs import choose_file, choose_new_file
 from lab.views.tabs.breeding.portraits import Portraits
 from lab.views.tabs.merge.common import name_and_keep
-from lab.views.theme import colour, theme
 from lab.views.widgets.controls import Button, fill, label
+from lab.views.widgets.dialogs import Popup, choose_file, choose_new_file
+from lab.views.widgets.theme import theme
+from lab.views.widgets.thumbnails import Thumbnails, illustrate
 
 _FILES, _SIDE = "Galleries and rules (*.txt *.csv *.rule);;All files (*)", 96
 _HINT = "Select universes to add to the pool. A double click looks closer."
 
 
-class GalleryDialog(QDialog):
+class GalleryDialog(Popup):
     chosen = Signal(Rule)
     looked_at = Signal(Rule)
 
     def __init__(self, parent: QWidget, colours: str) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Gallery")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, "Gallery", 930, 600)
         self._portraits = Portraits(self, lambda rule: portrait(rule, colours))
         self._own: list[Exhibit] = []
         self._shown: list[Exhibit] = []
         self._deleted: list[list[Path]] = []
-        self.list = QListWidget()
-        self.list.setViewMode(QListWidget.ViewMode.IconMode)
-        self.list.setResizeMode(QListWidget.ResizeMode.Adjust)
-        self.list.setMovement(QListWidget.Movement.Static)
+        self.list = Thumbnails(QSize(_SIDE, _SIDE), 2, 28)
         self.list.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
-        self.list.setIconSize(QSize(_SIDE, _SIDE))
-        self.list.setGridSize(QSize(_SIDE + 28, _SIDE + 2 * self.fontMetrics().height() + 14))
-        self.list.setWordWrap(True)
         self.list.itemSelectionChanged.connect(self._selection_changed)
         self.list.itemActivated.connect(self._look_closer)
         self.message = label(_HINT, "faint", wrap=True)
@@ -63,7 +57,6 @@ class GalleryDialog(QDialog):
         edits = self.add, self.look, self.rename, self.delete, self.undo
         row = fill(QHBoxLayout(), *edits, None, self.bring_in, self.send_out)
         fill(QVBoxLayout(self), self.list, self.message, row, margins=(12, 12, 12, 12), gap=8)
-        self.resize(min(930, parent.window().width() - 40), min(600, parent.window().height() - 40))
         self._fill()
 
     def _fill(self) -> None:
@@ -72,20 +65,11 @@ class GalleryDialog(QDialog):
         self.undo.setEnabled(bool(self._deleted))
         self._own = gallery.exhibits()
         self._shown = [*self._own, *(Exhibit(each.name, each.rule) for each in starters().values())]
-        blank = QPixmap(_SIDE, _SIDE)
-        blank.fill(colour(theme.palette.line))
+        blank = np.full((_SIDE, _SIDE), OPAQUE | theme.palette.line, np.uint32)
         for row, exhibit in enumerate(self._shown):
-            item = QListWidgetItem(
-                QIcon(blank), f"★ {exhibit.name}" if row < len(self._own) else exhibit.name, self.list
-            )
-            self._portraits.request(exhibit.rule, partial(self._illustrate, item))
+            item = self.list.add(row, f"★ {exhibit.name}" if row < len(self._own) else exhibit.name, blank)
+            self._portraits.request(exhibit.rule, partial(illustrate, item))
         self._selection_changed()
-
-    @staticmethod
-    def _illustrate(item: QListWidgetItem, picture: QPixmap) -> None:
-        icon = QIcon(picture)
-        icon.addPixmap(picture, QIcon.Mode.Selected)  # or selection would tint it
-        item.setIcon(icon)
 
     def _rows(self) -> list[int]:
         return sorted(index.row() for index in self.list.selectedIndexes())

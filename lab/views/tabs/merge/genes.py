@@ -5,12 +5,12 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from lab.engines.merge.family import KEY_NAMES, KEYS
 from lab.engines.merge.palettes import USUAL_PALETTE, key_colour
 from lab.engines.merge.rules import Rule
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import ARROWS, pen
+from lab.engines.merge.sub_rules import KEY_NAMES, KEYS
 from lab.views.widgets.controls import describe
+from lab.views.widgets.drawing import ARROWS, pen
+from lab.views.widgets.theme import colour, theme
 
 _HANDLE, _BAND, _NUDGE = 9, 10, 1 / 127.5
 
@@ -85,7 +85,7 @@ class GeneEditor(QWidget):
         if self.rule is None:
             return
         box, palette, line = self._box(), theme.palette, self.fontMetrics().height()
-        sub_rules, centred = self.rule.family.sub_rules(self.rule.genes), Qt.AlignmentFlag.AlignCenter
+        sub_rules, centred = self.rule.sub_rules, Qt.AlignmentFlag.AlignCenter
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.fillRect(box, colour(palette.field))

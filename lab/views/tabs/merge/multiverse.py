@@ -1,30 +1,33 @@
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent, QPainter
+from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QMenu, QWidget
 
+from lab.charts.curves import Plot, Series
 from lab.core.errors import LabError
-from lab.engines.contract import Adjust, Intervention
+from lab.engines.breeding.actions import Pick
+from lab.engines.breeding.breeder import Breeder, PanesFrame
+from lab.engines.interventions import Adjust, Intervention
 from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, SetRule, Surprise
-from lab.engines.merge.multiverse import MultiverseFrame
 from lab.engines.merge.painting import CellViewport, portrait
 from lab.engines.merge.pool import Lineage
 from lab.engines.merge.rules import Rule, read_rule, read_rule_file, starter_names
-from lab.engines.picking import Pick
+from lab.engines.merge.settings import MultiverseSettings
 from lab.runs.setup import Setup
-from lab.views.dialogs import choose_file
-from lab.views.preferences import remember_file
+from lab.views.stage.controller import Controller
+from lab.views.stage.view_parts import ViewPart
 from lab.views.tabs.breeding import panes as decor
 from lab.views.tabs.breeding.canvas import BreedingCanvas, Entries
 from lab.views.tabs.breeding.tree import Kind
 from lab.views.tabs.merge.common import RULE_FILES, Display, closer_look, copy_rule, keep_rule, save_rule
 from lab.views.tabs.merge.gallery import GalleryDialog
-from lab.views.theme import theme
 from lab.views.widgets.controls import Button, fill
-from lab.views.widgets.plot import Chart, Line
-from lab.views.widgets.view_parts import ViewPart
+from lab.views.widgets.dialogs import choose_file
+from lab.views.widgets.preferences import remember_file
+from lab.views.widgets.theme import theme
 
 # A name given twice keeps its first place.
 _BUTTONS = {"pin-outline": "", "star-outline": "Keep it in your gallery"} | decor.BUTTONS
@@ -39,13 +42,13 @@ class Mode:
     mother: int | None = None
 
 
-class MultiverseCanvas(BreedingCanvas[MultiverseFrame]):
+class MultiverseCanvas(BreedingCanvas):
     noun, breeding, surprising, buttons = "universe", Breed, Surprise, _BUTTONS
     rate = 15
-    chart = Chart("change", (Line("change", "Mean share of cells changing", "accent"),), height=0)
+    plot = Plot("change", (Series("change", "Mean share of cells changing", "accent"),), height=0)
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, control: Controller[Breeder[Any, Any, Any]]) -> None:
+        super().__init__(control)
         self.mode: Mode | None = None
         self.gallery = Button(
             "view-grid-outline", "Your own universes, and the starters", self._show_gallery, text="Gallery"
@@ -53,10 +56,10 @@ class MultiverseCanvas(BreedingCanvas[MultiverseFrame]):
         self.hands_off = Button(
             "robot-outline",
             "Let the computer evolve MergeLife rules by itself",
-            lambda: self.sent.emit("rules", ""),
+            lambda: self.control.send("rules"),
             text="Hands off",
         )
-        self.looks = Display(self.viewport_changed)
+        self.looks = Display(self.refresh)
 
     def tools(self) -> list[QWidget | None]:
         return [self.breed, self.surprise, self.back, self.hint, self.looks.palette, self.looks.calm]
@@ -69,7 +72,7 @@ class MultiverseCanvas(BreedingCanvas[MultiverseFrame]):
     def view_parts(self) -> dict[str, ViewPart]:
         return self.looks.view_parts()
 
-    def viewport(self) -> CellViewport:
+    def request(self) -> CellViewport:
         return CellViewport(**self.surface(), **self.looks.options())
 
     def _show_gallery(self) -> None:
@@ -93,7 +96,7 @@ class MultiverseCanvas(BreedingCanvas[MultiverseFrame]):
     def is_picking(self) -> bool:
         return self.mode is None
 
-    def advice(self, frame: MultiverseFrame) -> str:
+    def advice(self, frame: PanesFrame[MultiverseSettings]) -> str:
         if self.mode is None:
             return super().advice(frame)
         if not self.mode.crossing:
@@ -113,7 +116,8 @@ class MultiverseCanvas(BreedingCanvas[MultiverseFrame]):
 
     def _rule(self, pane: int) -> Rule:
         assert self.frame
-        return self.frame.panes.rule(pane)
+        rule: Rule = self.frame.panes.rule(pane)
+        return rule
 
     def choose(self, pane: int) -> None:
         mode = self.mode
@@ -122,18 +126,20 @@ class MultiverseCanvas(BreedingCanvas[MultiverseFrame]):
         elif pane in (mode.source, mode.mother):
             return
         elif not mode.crossing:
-            self.intervened.emit(SetRule(pane=pane, rule=self._rule(mode.source).text))
+            self.control.intervene(SetRule(pane=pane, rule=self._rule(mode.source).text))
         elif mode.mother is None:
             self._set_mode(Mode(mode.source, True, pane))
         else:
-            self.intervened.emit(Cross(pane=pane, father=mode.source, mother=mode.mother))
+            self.control.intervene(Cross(pane=pane, father=mode.source, mother=mode.mother))
 
     def look_closer(self, specimen: Rule) -> None:
-        self.spun_off.emit(closer_look(specimen))
+        self.control.spin_off(closer_look(specimen))
 
     def _give(self, rule: Rule, pane: int | None) -> None:
-        self.noted.emit("The rule is in the pool, and picked." if pane is None else f"The rule is in pane {pane + 1}.")
-        self.intervened.emit(SetRule(pane=pane, rule=rule.text))
+        self.control.note(
+            "The rule is in the pool, and picked." if pane is None else f"The rule is in pane {pane + 1}."
+        )
+        self.control.intervene(SetRule(pane=pane, rule=rule.text))
 
     def open(self, path: Path) -> None:
         self._give(read_rule_file(path), None)
@@ -155,7 +161,7 @@ class MultiverseCanvas(BreedingCanvas[MultiverseFrame]):
         """The operations of the book's viewer, under its names."""
         assert self.frame
         # Taken now, in case auto kill replaces the universe while the menu is open.
-        rule, act, auto_kill = self._rule(pane), self.intervened.emit, self.frame.auto_kill
+        rule, act, auto_kill = self._rule(pane), self.control.intervene, self.frame.settings.auto_kill
         groups: Entries = [
             [
                 ("Run singular: look closer", "Run it large, with a gene editor", lambda: self.look_closer(rule)),
@@ -182,8 +188,12 @@ class MultiverseCanvas(BreedingCanvas[MultiverseFrame]):
                 ("Load physics…", "From a file in the book's format", lambda: self._load(pane)),
             ],
             [
-                ("Stop\tEnter" if self.playing else "Start\tEnter", "All panes", self.play_toggled.emit),
-                ("Single step\tSpace", "All panes", self.stepped.emit),
+                (
+                    "Stop\tEnter" if self.playing else "Start\tEnter",
+                    "All panes",
+                    partial(self.control.set_playing, not self.playing),
+                ),
+                ("Single step\tSpace", "All panes", self.control.step),
                 ("Reset: kill every pane", "New random physics everywhere", lambda: act(Kill())),
                 (
                     "Auto kill",
@@ -201,28 +211,26 @@ class MultiverseCanvas(BreedingCanvas[MultiverseFrame]):
         self._set_mode(None)
         if self.frame:
             for pane in self.frame.panes.picked.nonzero()[0].tolist():
-                self.intervened.emit(Pick(pane=pane))
+                self.control.intervene(Pick(pane=pane))
 
     def press_button(self, name: str, pane: int) -> None:
         if name == "star-outline":
-            self.attempt(lambda: keep_rule(self, self._rule(pane)))
+            self.control.attempt(lambda: keep_rule(self, self._rule(pane)))
         else:
             super().press_button(name, pane)
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape:
-            self._set_mode(None)
-        super().keyPressEvent(event)
+    def escape(self) -> None:
+        self._set_mode(None)
 
-    def figures(self, frame: MultiverseFrame, pane: int) -> str:
+    def figures(self, frame: PanesFrame[MultiverseSettings], pane: int) -> str:
         change = frame.panes.change[pane]
         return f"{'<1%' if 0 < change < 0.01 else f'{change:.0%}'} · {frame.panes.age[pane]}"
 
-    def describe(self, frame: MultiverseFrame, pane: int) -> str:
+    def describe(self, frame: PanesFrame[MultiverseSettings], pane: int) -> str:
         title = f"Universe {pane + 1}, {self._rule(pane).family.title}: {self.lineage(frame, pane)}"
         return f"{title}\n{frame.panes.age[pane]:,} steps old; {frame.panes.change[pane]:.1%} of its cells are changing"
 
-    def draw(self, painter: QPainter, frame: MultiverseFrame) -> None:
+    def draw(self, painter: QPainter, frame: PanesFrame[MultiverseSettings]) -> None:
         super().draw(painter, frame)
         palette = theme.palette
         if self.mode and self.mode.source < len(frame.tiles):

@@ -5,46 +5,51 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QWidget
 
+from lab.charts.curves import Plot, Series
 from lab.core.errors import LabError
-from lab.engines.plant.garden import Bed, GardenFrame
+from lab.engines.plant.garden import Bed, Garden, GardenFrame
 from lab.engines.plant.library import Dna, to_dna
 from lab.engines.plant.painting import BoxViewport
 from lab.engines.plant.portraits import portrait
 from lab.runs.setup import Setup
+from lab.views.stage.canvas import Canvas
+from lab.views.stage.controller import Controller
+from lab.views.stage.view_parts import Attribute, ViewPart
 from lab.views.tabs.plant.common import copy_dna, flat_toggle, hand_over, save_dna
-from lab.views.theme import theme
-from lab.views.widgets.canvas import Canvas, as_picture, pen
 from lab.views.widgets.controls import Button
-from lab.views.widgets.figures import CENTRED, write
-from lab.views.widgets.plot import Chart, Line
-from lab.views.widgets.view_parts import Attribute, ViewPart
+from lab.views.widgets.drawing import CENTRED, as_picture, pen, write
+from lab.views.widgets.theme import theme
 
 _GROWING_SECONDS, _STANDING_SECONDS, _CAPTION = 3.0, 2.0, 18
 _TICK_MILLISECONDS = 33
 
 
-class GardenCanvas(Canvas[GardenFrame]):
+class GardenCanvas(Canvas[Garden, GardenFrame]):
     rate = 8
-    chart = Chart(
+    plot = Plot(
         "score",
-        (Line("best", "The champion", "accent"), Line("mean", "Population's mean", "orange", minor=True)),
+        (Series("best", "The champion", "accent"), Series("mean", "Population's mean", "orange", minor=True)),
         axes={"step": "generation", "evaluations": "plants grown", "seconds": "seconds"},
         keeps_runs=True,
         height=130,
     )
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, control: Controller[Garden]) -> None:
+        super().__init__(control)
         self.selected: Dna = ()
-        self._clock, self._goal = 0.0, ""
+        self._clock = 0.0
         self._ticker = QTimer(self, interval=_TICK_MILLISECONDS)
         self._ticker.timeout.connect(lambda: self.animate(_TICK_MILLISECONDS / 1000))
         self.flat = flat_toggle(self)
         tip = "Grow the marked plant, or the champion, with its genes to edit (or double-click it)"
-        self.look = Button("magnify", tip, lambda: self.attempt(lambda: self._send("plant")), text="Look closer")
+        self.look = Button(
+            "magnify", tip, lambda: self.control.attempt(lambda: self._send("plant")), text="Look closer"
+        )
         tip = "Add it to the breeding bed, picked"
-        self.to_nursery = Button("dna", tip, lambda: self.attempt(lambda: self._send("nursery")), text="Breed it")
-        self.save = Button("content-save-outline", "Save its DNA", lambda: self.attempt(self._save), text="Save DNA")
+        self.to_nursery = Button(
+            "dna", tip, lambda: self.control.attempt(lambda: self._send("nursery")), text="Breed it"
+        )
+        self.save = Button("content-save-outline", "Save its DNA", self.action(self._save), text="Save DNA")
 
     def tools(self) -> list[QWidget | None]:
         return [None, self.look, self.to_nursery, self.save, self.flat]
@@ -55,14 +60,12 @@ class GardenCanvas(Canvas[GardenFrame]):
             "plant": Attribute("selected", Annotated[tuple[FiniteFloat, ...], Field(min_length=16, max_length=16)]),
         }
 
-    def viewport(self) -> BoxViewport:
+    def request(self) -> BoxViewport:
         return BoxViewport(**self.surface(), flat=self.flat.isChecked())
 
     def begin(self, setup: Setup) -> None:
         self.selected, self._clock = (), 0.0
-        if (goal := setup.settings.model_dump()["goal"]) != self._goal:
-            self._goal = goal
-            self.subject_changed.emit()
+        self.subject = setup.settings.model_dump()["goal"]
 
     def set_playing(self, playing: bool) -> None:
         super().set_playing(playing)
@@ -70,12 +73,12 @@ class GardenCanvas(Canvas[GardenFrame]):
             self._ticker.start()
         else:
             self._ticker.stop()
-        self.update()
+        self.redraw()
 
     def animate(self, seconds: float) -> None:
         self._clock = (self._clock + seconds) % (_GROWING_SECONDS + _STANDING_SECONDS)
         if self.frame:
-            self.update(self.box(self.frame.champion).toRect().adjusted(-1, -1, 1, _CAPTION + 2))
+            self.viewport().update(self.box(self.frame.champion).toRect().adjusted(-1, -1, 1, _CAPTION + 2))
 
     def _chosen(self) -> Dna:
         if not (dna := self.selected or (self.frame and self.frame.champion.dna)):
@@ -94,7 +97,7 @@ class GardenCanvas(Canvas[GardenFrame]):
         copy_dna(self, self._chosen())
 
     def paste(self, text: str) -> None:
-        self.sent.emit("plant", text)
+        self.control.send("plant", text)
 
     def box(self, bed: Bed) -> QRectF:
         return QRectF(*(each / self.density for each in (bed.left, bed.top, bed.width, 2 * bed.width)))
@@ -102,14 +105,13 @@ class GardenCanvas(Canvas[GardenFrame]):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         beds = self.frame.members + self.frame.past if self.frame else []
         self.selected = next((bed.dna for bed in beds if self.box(bed).contains(event.position())), ())
-        self.update()
+        self.redraw()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.attempt(lambda: self._send("plant"))
+        self.control.attempt(lambda: self._send("plant"))
 
     def draw(self, painter: QPainter, frame: GardenFrame) -> None:
         palette, small = theme.palette, self.font()
-        self.draw_image(painter, frame.image)
         self._draw_champion(painter, frame)
         shown = "all" if len(frame.members) == frame.population else len(frame.members)
         titles = f"The population: {shown} of {frame.population:,}, from best to worst", "Past champions, by generation"

@@ -1,27 +1,32 @@
+from typing import Any
+
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
+from lab.charts.curves import Plot, Series
 from lab.core.errors import LabError
+from lab.engines.breeding.breeder import Breeder, PanesFrame
 from lab.engines.plant.library import Dna, dna_text, name_of, to_dna
-from lab.engines.plant.nursery import Breed, NurseryFrame, SetDna, Surprise
+from lab.engines.plant.nursery import Breed, SetDna, Surprise
 from lab.engines.plant.painting import BoxViewport
 from lab.engines.plant.portraits import portrait
+from lab.engines.plant.settings import NurserySettings
 from lab.formats.dna import read_dna
-from lab.views.dialogs import choose_file
+from lab.views.stage.controller import Controller
+from lab.views.stage.view_parts import ViewPart
 from lab.views.tabs.breeding.canvas import BreedingCanvas
 from lab.views.tabs.breeding.tree import Kind
 from lab.views.tabs.plant.common import DNA_FILES, copy_dna, flat_toggle, hand_over, received, save_dna
-from lab.views.theme import theme
-from lab.views.widgets.plot import Chart, Line
-from lab.views.widgets.view_parts import ViewPart
+from lab.views.widgets.dialogs import choose_file
+from lab.views.widgets.theme import theme
 
 
-class NurseryCanvas(BreedingCanvas[NurseryFrame]):
+class NurseryCanvas(BreedingCanvas):
     noun, breeding, surprising = "plant", Breed, Surprise
     rate = 40
-    chart = Chart("cells", (Line("cells", "Mean number of cells", "green"),), height=0)
+    plot = Plot("cells", (Series("cells", "Mean number of cells", "green"),), height=0)
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, control: Controller[Breeder[Any, Any, Any]]) -> None:
+        super().__init__(control)
         self.flat = flat_toggle(self)
         self._handed = ""
 
@@ -31,7 +36,7 @@ class NurseryCanvas(BreedingCanvas[NurseryFrame]):
     def view_parts(self) -> dict[str, ViewPart]:
         return {"flat": self.flat}
 
-    def viewport(self) -> BoxViewport:
+    def request(self) -> BoxViewport:
         return BoxViewport(**self.surface(), flat=self.flat.isChecked())
 
     def kind(self) -> Kind:
@@ -49,15 +54,15 @@ class NurseryCanvas(BreedingCanvas[NurseryFrame]):
         assert self.frame
         hand_over(self, "plant", specimen, self.frame.settings)
 
-    def figures(self, frame: NurseryFrame, pane: int) -> str:
-        return f"{frame.cells[pane]:,}"
+    def figures(self, frame: PanesFrame[NurserySettings], pane: int) -> str:
+        return f"{frame.measures[pane]:,.0f}"
 
-    def describe(self, frame: NurseryFrame, pane: int) -> str:
-        size = f"{frame.cells[pane]:,} cells after {frame.panes.age[pane]} cycles"
+    def describe(self, frame: PanesFrame[NurserySettings], pane: int) -> str:
+        size = f"{frame.measures[pane]:,.0f} cells after {frame.panes.age[pane]} cycles"
         return f"Plant {pane + 1}: {self.lineage(frame, pane)}\n{size}"
 
     def _give(self, dna: Dna, pane: int | None) -> None:
-        self.intervened.emit(SetDna(dna=dna_text(dna), pane=pane))
+        self.control.intervene(SetDna(dna=dna_text(dna), pane=pane))
 
     def _load(self, pane: int) -> None:
         if path := choose_file(self, "Load DNA", DNA_FILES):
@@ -76,9 +81,9 @@ class NurseryCanvas(BreedingCanvas[NurseryFrame]):
         elif handed.box == self.frame.settings.box:
             self._give(to_dna(handed.dna), None)
         else:
-            self.restarted.emit({**handed.box, "plants": ""}, SetDna(dna=handed.dna))
+            self.control.restart({**handed.box, "plants": ""}, SetDna(dna=handed.dna))
 
-    def display(self, frame: NurseryFrame) -> None:
+    def display(self, frame: PanesFrame[NurserySettings]) -> None:
         super().display(frame)
         if text := self._handed:
             self._handed = ""

@@ -2,51 +2,50 @@ import math
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QKeyEvent, QLinearGradient, QPainter
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QLinearGradient, QPainter
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QMenu, QVBoxLayout, QWidget
 
+from lab.charts.curves import Plot, Series
 from lab.core.colours import blend
-from lab.engines.contract import Adjust
+from lab.engines.interventions import Adjust
 from lab.engines.plant.library import Dna, dna_text, to_dna
 from lab.engines.plant.painting import MAP_ZERO, MAPS
-from lab.engines.plant.single import Mutate, PlantFrame, PlantViewport, Probe
+from lab.engines.plant.single import Mutate, PlantBox, PlantFrame, PlantViewport, Probe
 from lab.engines.plant.world import COLUMNS, HORIZON
-from lab.engines.viewport import Bounds
 from lab.formats.dna import read_dna
-from lab.views.dialogs import choose_file
-from lab.views.preferences import remember_file
+from lab.views.stage.controller import Controller
+from lab.views.stage.scene import SceneCanvas
+from lab.views.stage.view_parts import Attribute, Index, ViewPart
 from lab.views.tabs.plant.common import DNA_FILES, copy_dna, flat_toggle, hand_over, received, save_dna
 from lab.views.tabs.plant.genes import DnaEditor
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import SceneCanvas, pen
 from lab.views.widgets.controls import Button, Choice, fill, label, menu_button, toggle
-from lab.views.widgets.figures import CENTRED, LEFT, RIGHT, write
-from lab.views.widgets.plot import Chart, Line
-from lab.views.widgets.view_parts import Attribute, Index, ViewPart
+from lab.views.widgets.dialogs import choose_file
+from lab.views.widgets.drawing import CENTRED, LEFT, RIGHT, outline, write
+from lab.views.widgets.preferences import remember_file
+from lab.views.widgets.theme import colour, theme
 
 
-class PlantCanvas(SceneCanvas[PlantFrame]):
+class PlantCanvas(SceneCanvas[PlantBox, PlantFrame]):
     rate = 10
-    chart = Chart(
+    plot = Plot(
         "cells",
-        (Line("cells", "Living cells", "green", counts=True), Line("roots", "Roots", "orange", counts=True)),
+        (Series("cells", "Living cells", "green", counts=True), Series("roots", "Roots", "orange", counts=True)),
         axes={"step": "cycle"},
         height=120,
     )
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._probed: tuple[int, int] | None = None
-        changed = self.viewport_changed.emit
+    def __init__(self, control: Controller[PlantBox]) -> None:
+        super().__init__(control)
+        changed = self.refresh
         self.overlay = Choice({"": "No overlay"} | {name: each[0] for name, each in MAPS.items()}, "Lay over the plant")
-        self.overlay.currentIndexChanged.connect(self.viewport_changed)
+        self.overlay.currentIndexChanged.connect(self.refresh)
         self.maps = toggle("view-column-outline", "Maps", "Show all four beside the plant", changed, on=True)
         self.flat = flat_toggle(self)
         self.editor = DnaEditor()
         self.editor.edited.connect(self._set_dna)
         tip = "Change a few genes at random. Ctrl+Z takes it back."
-        self.mutate = Button("dice-5-outline", tip, lambda: self.intervened.emit(Mutate()), text="Mutate")
+        self.mutate = Button("dice-5-outline", tip, lambda: self.control.intervene(Mutate()), text="Mutate")
         self.to_nursery = Button("dna", "Add this plant to the breeding bed, picked", self._send, text="Breed it")
         self.more = menu_button("dots-horizontal", "", "Load, save, copy or paste the DNA", self._fill_menu)
 
@@ -65,27 +64,27 @@ class PlantCanvas(SceneCanvas[PlantFrame]):
             ("Copy DNA\tCtrl+C", self.copy),
             ("Paste DNA\tCtrl+V", lambda: self.paste(QApplication.clipboard().text())),
         ):
-            menu.addAction(text).triggered.connect(lambda _=False, action=action: self.attempt(action))
+            menu.addAction(text, self.action(action))
 
     def view_parts(self) -> dict[str, ViewPart]:
         return {
             "overlay": self.overlay,
             "maps": self.maps,
             "flat": self.flat,
-            "cell": Attribute("_probed", tuple[Index, Index] | None),
+            "cell": Attribute("watched", tuple[Index, Index] | None),
             **super().view_parts(),
         }
 
-    def viewport(self) -> PlantViewport:
+    def request(self) -> PlantViewport:
         shown = {"flat": self.flat.isChecked(), "overlay": self.overlay.currentData(), "maps": self.maps.isChecked()}
-        return PlantViewport(**self.surface(), **shown, probe=self._probed)
+        return PlantViewport(**self.surface(), **shown, probe=self.watched)
 
     def display(self, frame: PlantFrame) -> None:
         self.editor.display(frame.dna, senses_height=frame.settings.physics == "living")
         super().display(frame)
 
     def _set_dna(self, dna: Dna) -> None:
-        self.intervened.emit(Adjust(changes={"dna": dna_text(dna)}))
+        self.control.intervene(Adjust(changes={"dna": dna_text(dna)}))
 
     def _send(self) -> None:
         if self.frame:
@@ -96,7 +95,7 @@ class PlantCanvas(SceneCanvas[PlantFrame]):
             self.open(path)
 
     def open(self, path: Path) -> None:
-        self.restarted.emit({"dna": dna_text(read_dna(path))}, None)
+        self.control.restart({"dna": dna_text(read_dna(path))})
         remember_file(path)
 
     def copy(self) -> None:
@@ -105,13 +104,9 @@ class PlantCanvas(SceneCanvas[PlantFrame]):
 
     def paste(self, text: str) -> None:
         if settings := received(text):
-            self.begun.emit(lambda setup: replace(setup, settings=settings))
+            self.control.begin(lambda setup: replace(setup, settings=settings))
         else:
-            self.restarted.emit({"dna": dna_text(to_dna(text))}, None)
-
-    def _watch(self, cell: tuple[int, int] | None) -> None:
-        self._probed = cell
-        self.viewport_changed.emit()
+            self.control.restart({"dna": dna_text(to_dna(text))})
 
     def clicked(self, position: QPointF) -> None:
         (x, y), cell = self.to_world(position), None
@@ -119,23 +114,12 @@ class PlantCanvas(SceneCanvas[PlantFrame]):
             if QRectF(*place).contains(x, y):
                 size = place.width / COLUMNS
                 cell = math.floor((y - place.top) / size), math.floor((x - place.left) / size)
-        self._watch(cell)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape:
-            self._watch(None)
-        super().keyPressEvent(event)
-
-    def _on_screen(self, frame: PlantFrame, place: Bounds) -> QRectF:
-        camera, scale = frame.camera, frame.camera.scale / self.density
-        corner = (place.left - camera.left) * scale, (place.top - camera.top) * scale
-        return QRectF(*corner, place.width * scale, place.height * scale)
+        self.watch(cell)
 
     def draw(self, painter: QPainter, frame: PlantFrame) -> None:
-        self.draw_image(painter, frame.image)
         line, boxes = (
             self.fontMetrics().height(),
-            {name: self._on_screen(frame, at) for name, at in frame.places.items()},
+            {name: self.on_screen(*at) for name, at in frame.places.items()},
         )
         for name, box in boxes.items():
             if name:
@@ -145,10 +129,7 @@ class PlantCanvas(SceneCanvas[PlantFrame]):
             if frame.probe:
                 size = box.width() / COLUMNS
                 cell = QRectF(box.left() + frame.probe.column * size, box.top() + frame.probe.row * size, size, size)
-                painter.setBrush(Qt.BrushStyle.NoBrush)
-                for ink, width in ((0x000000, 4), (0xFFFFFF, 2)):
-                    painter.setPen(pen(ink, width))
-                    painter.drawRect(cell.adjusted(-2, -2, 2, 2))
+                outline(painter, cell)
         beside = boxes.get("sun")
         corner = (
             QPointF(beside.left(), beside.bottom() + line + 14) if beside else boxes[""].topRight() + QPointF(12, 0)

@@ -10,11 +10,12 @@ from PySide6.QtWidgets import QApplication, QHBoxLayout, QLineEdit, QVBoxLayout,
 
 from lab.engines.programs.common import ACTS, Example, ProgramViewport
 from lab.formats.formulas import Node
+from lab.views.graphs.chart_view import Placed
+from lab.views.stage.canvas import Canvas
+from lab.views.stage.controller import Controller, E
+from lab.views.stage.view_parts import Attribute, Index, ViewPart
 from lab.views.tabs.programs.trees import draw_notations, draw_side_by_side
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import Canvas
 from lab.views.widgets.controls import Button, Choice, describe, fill, label, reveal
-from lab.views.widgets.view_parts import Attribute, Index, ViewPart
 
 
 class Frame(Protocol):
@@ -40,12 +41,12 @@ def typing_panel(title: str, box: QLineEdit, button: Button) -> QWidget:
     return panel
 
 
-class ProgramCanvas(Canvas[F]):
+class ProgramCanvas(Canvas[E, F]):
     is_line_drawing = True
     main_page: ClassVar[str]
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, control: Controller[E]) -> None:
+        super().__init__(control)
         self._turn, self.stage = 0, 1
         self.page = Choice({"main": self.main_page, "tree": "The tree", **ACTS}, "What is shown")
         self.page.activated.connect(self._page_chosen)
@@ -59,6 +60,12 @@ class ProgramCanvas(Canvas[F]):
     def draw_main(self, painter: QPainter, frame: F) -> None:
         raise NotImplementedError
 
+    def main_charts(self, frame: F) -> list[Placed]:
+        return []
+
+    def place_charts(self, frame: F) -> list[Placed]:
+        return [] if frame.example or frame.asked.act == "tree" else self.main_charts(frame)
+
     def main_tools(self) -> list[QWidget]:
         """Those that the other pages have no use for."""
         return []
@@ -69,7 +76,7 @@ class ProgramCanvas(Canvas[F]):
 
     @property
     def inside(self) -> QRectF:
-        return QRectF(self.rect()).adjusted(10, 6, -10, -6)
+        return self.area.adjusted(10, 6, -10, -6)
 
     def surface(self) -> dict[str, Any]:
         return {**super().surface(), "act": self.page.currentData(), "turn": self._turn, "stage": self.stage}
@@ -84,7 +91,7 @@ class ProgramCanvas(Canvas[F]):
 
     def copy_text(self, text: str, what: str, advice: str = "") -> None:
         QApplication.clipboard().setText(text)
-        self.noted.emit(f"{what} is on the clipboard. {advice}".strip())
+        self.control.note(f"{what} is on the clipboard. {advice}".strip())
 
     def _show_tools(self) -> None:
         for tool in self.main_tools():
@@ -95,17 +102,16 @@ class ProgramCanvas(Canvas[F]):
         self.stage = 1
         self._show_tools()
         if self.page.currentData() in ACTS:
-            self.pause_wanted.emit()
-        self.viewport_changed.emit()
+            self.control.set_playing(False)
+        self.refresh()
 
     def _go_on(self) -> None:
         if self.frame and self.frame.example:
             self.stage = self.stage % len(self.frame.example.trees) + 1
             self._turn += self.stage == 1
-            self.viewport_changed.emit()
+            self.refresh()
 
     def draw(self, painter: QPainter, frame: F) -> None:
-        painter.fillRect(self.rect(), colour(theme.palette.window))
         if frame.example:
             draw_side_by_side(painter, self.inside, frame.example.trees, frame.asked.stage)
         elif frame.asked.act == "tree":

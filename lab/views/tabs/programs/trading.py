@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
@@ -7,31 +8,37 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QMenu, QWidget
 
+from lab.charts.chart import Axis, Boxes, Chart, Line, Mark
+from lab.charts.curves import Plot, Series
 from lab.core.arrays import Floats2
-from lab.engines.contract import Input
-from lab.engines.programs.trading.engine import TradingFrame, TradingSettings, TradingViewport, after_costs, price_files
+from lab.engines.inputs import Input
+from lab.engines.programs.trading.engine import (
+    Trading,
+    TradingFrame,
+    TradingSettings,
+    TradingViewport,
+    after_costs,
+    price_files,
+)
 from lab.engines.programs.trading.market import Period
 from lab.formats.formulas import Node
 from lab.formats.notations import s_expression
-from lab.formats.prices import spelt
 from lab.runs.setup import Setup
-from lab.views.dialogs import choose_file
-from lab.views.tabs.preview.inputs import Prices
-from lab.views.tabs.preview.opener import Opener
-from lab.views.tabs.programs.axes import draw_powers
+from lab.views.graphs.chart_view import Placed, in_a_row
+from lab.views.stage.controller import Controller
+from lab.views.stage.view_parts import Attribute, Index, ViewPart
 from lab.views.tabs.programs.canvas import ProgramCanvas
 from lab.views.tabs.programs.trees import draw_tree
-from lab.views.tabs.train.predictions import TABLE_FILES
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import ARROWS, pen
+from lab.views.tabs.tables.inputs import Prices
+from lab.views.tabs.tables.opener import Opener
+from lab.views.tabs.tables.predictions import TABLE_FILES
 from lab.views.widgets.controls import menu_button
-from lab.views.widgets.figures import LEFT, RIGHT, Axes, polyline, write
-from lab.views.widgets.plot import Chart, Line
-from lab.views.widgets.view_parts import Attribute, Index, ViewPart
+from lab.views.widgets.dialogs import choose_file
+from lab.views.widgets.drawing import ARROWS, LEFT, RIGHT, write
+from lab.views.widgets.theme import theme
 
-_POINTS_DRAWN, _LINEAR_RANGE = 500, 30
+_POINTS_DRAWN, _LINEAR_RANGE = 800, 30
 _COSTS = "Profits are after {:.2%} of the starting money a trade; in brackets, the book's, with no costs."
-_AXIS = "1 + profit after costs"
 _DISCLAIMER = "This is an experiment, not investment advice."
 
 
@@ -40,18 +47,40 @@ def _profit(history: Floats2 | None, cost: float) -> str:
     return "…" if history is None else f"{after_costs(history, cost)[-1]:+,.1%} ({history[-1, 0]:+,.1%})"
 
 
-class TradingCanvas(ProgramCanvas[TradingFrame]):
+def _equity(frame: TradingFrame, period: Period, histories: Sequence[Floats2 | None], title: str) -> Chart:
+    days = period.days
+    shown = np.linspace(0, len(days) - 1, min(len(days), _POINTS_DRAWN)).round().astype(int)
+    marks: list[Mark] = [Line(days[shown], (period.held - frame.cost)[shown], "orange", "Buy and hold", width=1)]
+    for run, history in sorted(enumerate(histories), key=lambda each: each[0] == frame.shown):
+        if history is not None:
+            style = ("accent", f"Run {run + 1}", 1.0) if run == frame.shown else ("wall", "", 0.5)
+            marks.append(Line(days[shown], 1 + after_costs(history, frame.cost)[shown], *style, width=1))
+    low, high = min(mark.y.min() for mark in marks), max(mark.y.max() for mark in marks)
+    if (history := histories[frame.shown]) is not None:
+        trades = days[np.append(np.flatnonzero(np.diff(history[:, 1])), len(days) - 1)]
+        bought, sold = trades[:-1:2], trades[1::2]
+        marks.insert(
+            0, Boxes(bought, 0 * bought + low, "accent", opacity=0.12, right=sold, top=0 * sold + high, is_guide=True)
+        )
+    across = Axis("" if frame.is_dated else "day", (days[0], days[-1]), dates=frame.is_dated)
+    return Chart(across, Axis("1 + profit after costs", log=low > 0 and high > _LINEAR_RANGE * low), marks, title)
+
+
+class TradingCanvas(ProgramCanvas[Trading, TradingFrame]):
     rate = 15
     main_page = "The trades"
-    chart = Chart(
+    plot = Plot(
         "fitness",
-        (Line("best", "Best of this run, in training", "accent"), Line("median", "its median", "orange", minor=True)),
+        (
+            Series("best", "Best of this run, in training", "accent"),
+            Series("median", "its median", "orange", minor=True),
+        ),
         axes={"step": "generation", "seconds": "seconds"},
         height=120,
     )
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, control: Controller[Trading]) -> None:
+        super().__init__(control)
         self._run = 0
         self._source: Input | None = None
         self._evaluation_days = TradingSettings().evaluation_days
@@ -61,7 +90,7 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
     def tools(self) -> list[QWidget | None]:
         return [self.prices, self.page, self.next, None]
 
-    def viewport(self) -> TradingViewport:
+    def request(self) -> TradingViewport:
         return TradingViewport(**self.surface(), run=self._run)
 
     def view_parts(self) -> dict[str, ViewPart]:
@@ -70,14 +99,14 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
     def begin(self, setup: Setup) -> None:
         self._run, self._source = 0, setup.source
         self._evaluation_days = cast(TradingSettings, setup.settings).evaluation_days
-        self.viewport_changed.emit()
+        self.refresh()
 
     def _fill_menu(self, menu: QMenu) -> None:
         menu.addAction("Open prices…", lambda: self._choose("prices"))
         kinds = "prices", "counts of advancing stocks", "counts of declining stocks"
         menu.addAction("Open prices, advances and declines…", lambda: self._choose(*kinds))
         menu.addAction("Choose the columns…", self._preview).setEnabled(bool(self._source and self._source.path))
-        menu.addAction("Back to the synthetic market", lambda: self.input_chosen.emit(None)).setEnabled(
+        menu.addAction("Back to the synthetic market", lambda: self.control.use_input(None)).setEnabled(
             bool(self._source)
         )
 
@@ -114,18 +143,30 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
         ]
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.frame and self.is_on_main:
+        if self.chart_at(event.position()):
+            super().mousePressEvent(event)
+        elif self.frame and self.is_on_main:
             self._run = next(
                 (n for n, row in enumerate(self.rows(self.frame)[2:], 1) if row.contains(event.position())), 0
             )
-            self.viewport_changed.emit()
+            self.refresh()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.frame and event.key() in ARROWS:
             self._run = max(1, self.frame.shown + 1 + sum(ARROWS[event.key()]))
-            self.viewport_changed.emit()
+            self.refresh()
         else:
-            event.ignore()
+            super().keyPressEvent(event)
+
+    def main_charts(self, frame: TradingFrame) -> list[Placed]:
+        top = self.inside.top() + self.fontMetrics().height() + 3
+        training = _equity(frame, frame.training, [each.training for each in frame.records], "Training")
+        evaluation = _equity(frame, frame.evaluation, [each.evaluation for each in frame.records], "Evaluation")
+        charts = (
+            replace(training, hint="shaded while in the market"),
+            replace(evaluation, hint="days that no search sees"),
+        )
+        return in_a_row(charts, QRectF(4, top, self.width() - 4, self.rows(frame)[0].top() - top))
 
     def draw_main(self, painter: QPainter, frame: TradingFrame) -> None:
         box, line, palette = self.inside, self.fontMetrics().height() + 3, theme.palette
@@ -136,66 +177,9 @@ class TradingCanvas(ProgramCanvas[TradingFrame]):
             f"{_COSTS.format(frame.cost)} {_DISCLAIMER}",
             palette.faint,
         )
-        top, height, split = box.top() + 2 * line, 0.58 * box.height() - 3.4 * line, box.left() + 0.58 * box.width()
-        for title, left, right, period, histories in (
-            (
-                "Training: shaded while in the market",
-                box.left(),
-                split - 10,
-                frame.training,
-                [each.training for each in frame.records],
-            ),
-            (
-                "Evaluation: days that no search sees",
-                split,
-                box.right(),
-                frame.evaluation,
-                [each.evaluation for each in frame.records],
-            ),
-        ):
-            plot = QRectF(left + 3.3 * line, top, right - left - 3.3 * line, height)
-            write(painter, QRectF(plot.left(), top - line, plot.width(), line), title, palette.faint)
-            self._draw_equity(painter, plot, frame, period, histories)
         self._draw_runs(painter, frame)
         corner = self.rows(frame)[0].topRight() + QPointF(14, 0)
         draw_tree(painter, QRectF(corner, box.bottomRight() - QPointF(0, line)), frame.records[frame.shown].rule)
-
-    def _draw_equity(
-        self, painter: QPainter, box: QRectF, frame: TradingFrame, period: Period, histories: Sequence[Floats2 | None]
-    ) -> None:
-        palette, count = theme.palette, len(period.days)
-        curves = [(period.held - frame.cost, pen(palette.orange))]
-        for run, history in sorted(enumerate(histories), key=lambda each: each[0] == frame.shown):
-            if history is not None:
-                curves.append(
-                    (
-                        1 + after_costs(history, frame.cost),
-                        pen(palette.accent) if run == frame.shown else pen(palette.wall, 1, 0.5),
-                    )
-                )
-        values = np.array([curve for curve, _ in curves])
-        is_vast = values.min() > 0 and values.max() > _LINEAR_RANGE * values.min()
-        heights = np.log10(values.clip(1e-9)) if is_vast else values
-        margin = 0.04 * np.ptp(heights) + 0.005
-        axes = Axes(box, (0, count - 1), (heights.min() - margin, heights.max() + margin))
-        painter.fillRect(box, colour(palette.field))
-        if (shown := histories[frame.shown]) is not None:
-            trades = np.append(np.flatnonzero(np.diff(shown[:, 1])), count - 1) * box.width() / (count - 1)
-            for bought, sold in zip(trades[:-1:2].tolist(), trades[1::2].tolist(), strict=False):
-                painter.fillRect(
-                    QRectF(box.left() + bought, box.top(), sold - bought, box.height()), colour(palette.accent, 0.12)
-                )
-        days = np.linspace(0, count - 1, min(count, _POINTS_DRAWN)).round().astype(int)
-        for curve, (_, ink) in zip(heights, curves, strict=True):
-            painter.setPen(ink)
-            painter.drawPolyline(polyline(axes.places(days.astype(float), curve[days])))
-        if is_vast:
-            draw_powers(painter, axes, _AXIS)
-        else:
-            axes.draw(painter, "", _AXIS)
-        below = QRectF(box.left(), box.bottom() + 1, box.width(), self.fontMetrics().height())
-        for day, side in ((period.days[0], LEFT), (period.days[-1], RIGHT)):
-            write(painter, below, spelt(day) if frame.is_dated else f"day {day:,.0f}", palette.faint, side)
 
     def _draw_runs(self, painter: QPainter, frame: TradingFrame) -> None:
         palette, rows = theme.palette, self.rows(frame)

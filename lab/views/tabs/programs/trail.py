@@ -3,43 +3,43 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from lab.engines.programs.trail.engine import SetFood, TrailFrame, TrailViewport, TryProgram
+from lab.charts.curves import Plot, Series
+from lab.engines.programs.trail.engine import SetFood, Trail, TrailFrame, TrailViewport, TryProgram
 from lab.engines.programs.trail.walking import SIDE
 from lab.formats.formulas import Node
 from lab.formats.notations import s_expression
 from lab.runs.setup import Setup
+from lab.views.stage.controller import Controller
+from lab.views.stage.view_parts import Attribute, Index, ViewPart
 from lab.views.tabs.programs.canvas import ProgramCanvas, text_box, typing_panel
 from lab.views.tabs.programs.trees import draw_tree, parents
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import pen
 from lab.views.widgets.controls import Button, Slider, toggle
-from lab.views.widgets.figures import write
-from lab.views.widgets.plot import Chart, Line
-from lab.views.widgets.view_parts import Attribute, Index, ViewPart
+from lab.views.widgets.drawing import pen, write
+from lab.views.widgets.theme import colour, theme
 
 _MOVE_MILLISECONDS, _RESTING_MOVES = 40, 50
 
 
-class TrailCanvas(ProgramCanvas[TrailFrame]):
+class TrailCanvas(ProgramCanvas[Trail, TrailFrame]):
     rate = 30
     main_page = "The walk"
-    chart = Chart(
+    plot = Plot(
         "pellets",
         (
-            Line("eaten", "The champion", "accent", counts=True),
-            Line("best", "Best of this attempt", "blue", counts=True),
-            Line("mean", "its mean", "orange", minor=True),
+            Series("eaten", "The champion", "accent", counts=True),
+            Series("best", "Best of this attempt", "blue", counts=True),
+            Series("mean", "its mean", "orange", minor=True),
         ),
         axes={"step": "generation", "seconds": "seconds"},
         height=120,
     )
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, control: Controller[Trail]) -> None:
+        super().__init__(control)
         self._clock, self._unseen, self._is_laying = 0, 0, True
         self._ticker = QTimer(self, interval=_MOVE_MILLISECONDS)
         self._ticker.timeout.connect(self._tick)
-        self.walking = toggle("walk", "", "Let the champion walk, or hold it still", self.update, on=True)
+        self.walking = toggle("walk", "", "Let the champion walk, or hold it still", self.redraw, on=True)
         self.slider = Slider(0, "The step of the walk")
         self.slider.setMinimumWidth(50)
         self.slider.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -57,7 +57,7 @@ class TrailCanvas(ProgramCanvas[TrailFrame]):
     def panel(self) -> QWidget:
         return typing_panel("Your own ant", self.typed, self.copier)
 
-    def viewport(self) -> TrailViewport:
+    def request(self) -> TrailViewport:
         return TrailViewport(**self.surface(), unseen=self._unseen * self.unseen.isChecked(), move=self._clock)
 
     def view_parts(self) -> dict[str, ViewPart]:
@@ -72,7 +72,7 @@ class TrailCanvas(ProgramCanvas[TrailFrame]):
 
     def begin(self, setup: Setup) -> None:
         self._clock = 0
-        self.viewport_changed.emit()
+        self.refresh()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._ticker.start()
@@ -84,25 +84,25 @@ class TrailCanvas(ProgramCanvas[TrailFrame]):
         if self.frame and self.walking.isChecked() and self.is_on_main:
             self._clock = (self._clock + 1) % (len(self.frame.steps) + _RESTING_MOVES)
             self.slider.setValue(self._clock)
-            self.viewport_changed.emit()
+            self.refresh()
 
     def _scrub(self) -> None:
         self._clock = self.slider.sliderPosition()
         self.walking.setChecked(False)
-        self.viewport_changed.emit()
+        self.refresh()
 
     def _change_trail(self) -> None:
         self._clock, self._unseen = 0, self._unseen + self.unseen.isChecked()
-        self.viewport_changed.emit()
+        self.refresh()
 
     def _try(self) -> None:
         self.paste(self.typed.text())
 
     def paste(self, text: str) -> None:
         self._clock = 0
-        self.viewport_changed.emit()
-        self.pause_wanted.emit()
-        self.intervened.emit(TryProgram(text=text))
+        self.refresh()
+        self.control.set_playing(False)
+        self.control.intervene(TryProgram(text=text))
 
     def copy(self) -> None:
         if self.frame:
@@ -134,9 +134,9 @@ class TrailCanvas(ProgramCanvas[TrailFrame]):
         has_food = bool(self.frame.food[row * SIDE + column])
         self._is_laying = not has_food if is_first else self._is_laying
         if self.unseen.isChecked():
-            self.noted.emit("Turn off Unseen trail to edit the one that the ants evolve on.")
+            self.control.note("Turn off Unseen trail to edit the one that the ants evolve on.")
         elif has_food != self._is_laying:
-            self.intervened.emit(SetFood(row=row, column=column, food=self._is_laying))
+            self.control.intervene(SetFood(row=row, column=column, food=self._is_laying))
 
     def draw_main(self, painter: QPainter, frame: TrailFrame) -> None:
         """A picture for a file shows the whole walk."""

@@ -10,9 +10,8 @@ from lab.core.arrays import Floats2
 from lab.core.colours import blend
 from lab.formats import notations
 from lab.formats.formulas import Node
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import pen
-from lab.views.widgets.figures import CENTRED, write
+from lab.views.widgets.drawing import CENTRED, pen, write
+from lab.views.widgets.theme import colour, theme
 
 _SHORT = {"if_food_ahead": "food?", "*": "\u00d7", "-": "\u2212", "/": "\u00f7"}
 _GAP, _LARGEST, _DIGITS = 6, 1.35, 4

@@ -1,31 +1,34 @@
 """Training a network: its pages, its table, and its predictions."""
 
+import math
 from pathlib import Path
 from typing import Annotated, cast
 
-import numpy as np
 from pydantic import Field
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPixmap
+from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from lab.engines.contract import Adjust
+from lab.charts.curves import Plot, Series
+from lab.engines.interventions import Adjust
 from lab.engines.train.engine import Training
+from lab.engines.train.frames import TrainFrame, TrainViewport
 from lab.engines.train.grading import Roc
-from lab.engines.train.picture import TrainFrame, TrainViewport
 from lab.engines.train.settings import MAX_FOLDS, TrainSettings
 from lab.runs.setup import Setup
+from lab.views.graphs.chart_item import ChartItem
+from lab.views.graphs.chart_view import Placed
+from lab.views.stage.canvas import Canvas
+from lab.views.stage.controller import Controller
+from lab.views.stage.view_parts import Attribute, Index, ViewPart
+from lab.views.tabs.inks import INKS, class_ink
+from lab.views.tabs.tables.columns import TrainColumns
+from lab.views.tabs.tables.importer import Importer
+from lab.views.tabs.tables.predictions import use_saved_model
 from lab.views.tabs.train import fit, grades, reports
-from lab.views.tabs.train.columns import TrainColumns
-from lab.views.tabs.train.importer import Importer
-from lab.views.tabs.train.inks import INKS
-from lab.views.tabs.train.predictions import use_saved_model
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import Canvas, pen
 from lab.views.widgets.controls import Choice, label, reveal, toggle
-from lab.views.widgets.figures import Axes
-from lab.views.widgets.plot import Chart, Line
-from lab.views.widgets.view_parts import Attribute, Index, ViewPart
+from lab.views.widgets.drawing import write
+from lab.views.widgets.theme import theme
 
 _PICK_REACH = 12
 _PAGES = {
@@ -41,29 +44,28 @@ _CURVES_SHARE, _STRIP_SHARE, _LARGE_SHARE = 0.45, 0.25, 0.75
 _TRAINING_PAGES = ("fit", "folds")
 Axis = Annotated[int, Field(ge=-1, lt=2**31)]
 _REPORTS = {
-    "folds": reports.draw_folds,
-    "classes": grades.draw_classes,
-    "inputs": grades.draw_inputs,
-    "sizes": reports.draw_sizes,
-    "passengers": reports.draw_passengers,
+    "folds": reports.folds_page,
+    "classes": grades.classes_page,
+    "inputs": grades.inputs_page,
+    "sizes": reports.sizes_page,
+    "passengers": reports.passengers_page,
 }
-_FOLD_INKS = ("blue", "orange", "green", "pink", "violet", "olive", "red", "faint")
 
 
-def _lines() -> list[Line]:
+def _lines() -> list[Series]:
     lines = []
     for name, ink in INKS.items():
-        lines.append(Line(f"{name}.best", "Training" if name == "grow" else f"{name.upper()} best", ink))
-        lines += [Line(f"{name}.{kind}", kind, ink, minor=True) for kind in ("mean", "validation")]
+        lines.append(Series(f"{name}.best", "Training" if name == "grow" else f"{name.upper()} best", ink))
+        lines += [Series(f"{name}.{kind}", kind, ink, minor=True) for kind in ("mean", "validation")]
     return lines + [
-        Line(f"fold{n + 1}.validation", f"fold {n + 1}", _FOLD_INKS[n % 8], minor=True) for n in range(MAX_FOLDS)
+        Series(f"fold{n + 1}.validation", f"fold {n + 1}", class_ink(n), minor=True) for n in range(MAX_FOLDS)
     ]
 
 
-class TrainCanvas(Canvas[TrainFrame]):
+class TrainCanvas(Canvas[Training, TrainFrame]):
     rate = 10
     is_line_drawing = True
-    chart = Chart(
+    plot = Plot(
         "score",
         tuple(_lines()),
         axes={"step": "iterations", "evaluations": "evaluations", "seconds": "seconds"},
@@ -73,11 +75,9 @@ class TrainCanvas(Canvas[TrainFrame]):
         height=190,
     )
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, control: Controller[Training]) -> None:
+        super().__init__(control)
         self.row: int | None = None
-        self._backdrop: tuple[object, QPixmap] | None = None
-        self._setup: Setup | None = None
         self._axes, self._wanted_page = (-1, -1), ""
         self.page = Choice({}, "What is shown")
         self.page.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
@@ -88,14 +88,13 @@ class TrainCanvas(Canvas[TrainFrame]):
             choice.setMaximumWidth(190)
             choice.activated.connect(self._axes_chosen)
         self._is_dragging = False
-        self._share = 0.0
-        self.curves = toggle("chart-line", "Curves", "Give the live curves most of the room", self._share_room)
+        self.curves = toggle("chart-line", "Curves", "Give the live curves most of the room", self.refresh)
         self._against = label("against", "faint")
         self._name = label(role="faint")
         self._name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         # A new table gets five folds if it has the rows for them.
         self.importer = Importer(
-            self, Training, TrainColumns, lambda table: TrainSettings(folds=5 * (50 <= len(table) <= 20_000))
+            self, "train", TrainColumns, lambda table: TrainSettings(folds=5 * (50 <= len(table) <= 20_000))
         )
 
     def tools(self) -> list[QWidget | None]:
@@ -112,12 +111,11 @@ class TrainCanvas(Canvas[TrainFrame]):
     def _share_room(self) -> None:
         is_watched = self.frame is None or self.frame.page in _TRAINING_PAGES
         share = _LARGE_SHARE if self.curves.isChecked() else _CURVES_SHARE if is_watched else _STRIP_SHARE
-        if share != self._share:
-            is_asked_for = _LARGE_SHARE in (share, self._share)
-            self._share = share
-            self.plot_room_wanted.emit(share, is_asked_for)
+        before = self.plot_share[0] if self.plot_share else 0.0
+        if share != before:
+            self.plot_share = share, _LARGE_SHARE in (share, before)
 
-    def viewport(self) -> TrainViewport:
+    def request(self) -> TrainViewport:
         return TrainViewport(**self.surface(), page=self._wanted_page, across=self._axes[0], up=self._axes[1])
 
     def rate_for(self, setup: Setup) -> float:
@@ -125,17 +123,15 @@ class TrainCanvas(Canvas[TrainFrame]):
         return 4 if settings.optimizer == "grow" else 30 if settings.folds or settings.search_units else self.rate
 
     def begin(self, setup: Setup) -> None:
-        old, self._setup, self.row, settings = self._setup, setup, None, cast(TrainSettings, setup.settings)
+        self.row = None
         self.importer.has_own = bool(setup.source)
         self._name.setText(f" {setup.source.name}" if setup.source else "")
-        same = {"data", "column", "inputs", "ignore", "features"}
-        if old is None or (old.source, old.settings.model_dump(include=same)) != (
-            setup.source,
-            settings.model_dump(include=same),
-        ):
-            self._axes, self._wanted_page = (-1, -1), ""
-            self.subject_changed.emit()
-        self.viewport_changed.emit()
+        subject = setup.source, setup.settings.model_dump(include={"data", "column", "inputs", "ignore", "features"})
+        if subject != self.subject:
+            self.subject = subject
+            self._axes = -1, -1
+            self._wanted_page = ""
+        self.refresh()
 
     def display(self, frame: TrainFrame) -> None:
         self.idle_settings = () if frame.sample.classes else ("class_weights", "threshold", "encoding", "probabilities")
@@ -162,13 +158,13 @@ class TrainCanvas(Canvas[TrainFrame]):
 
     def _page_chosen(self) -> None:
         self._wanted_page = self.page.currentData()
-        self.viewport_changed.emit()
+        self.refresh()
 
     def _axes_chosen(self) -> None:
         across, up = self.across.currentIndex(), self.up.currentIndex()
         # Choosing the other axis's input swaps the two.
         self._axes = (self.frame.up, self.frame.across) if across == up and self.frame else (across, up)
-        self.viewport_changed.emit()
+        self.refresh()
 
     def open(self, path: Path) -> None:
         if path.suffix.lower() == ".model":
@@ -179,79 +175,65 @@ class TrainCanvas(Canvas[TrainFrame]):
     def paste(self, text: str) -> None:
         self.importer.paste(text)
 
-    def panels(self, frame: TrainFrame) -> list[fit.Panel]:
-        return fit.panels(frame, QRectF(self.rect()), self.fontMetrics().height() + 2)
+    def _headline(self, frame: TrainFrame) -> str:
+        if frame.page == "folds" and not frame.report:
+            return "Training the folds…"
+        return fit.headline(frame) if frame.page == "fit" else frame.report.headline if frame.report else ""
 
-    def roc(self) -> tuple[Axes, Roc] | None:
-        """Its place and the curve, if one is on show."""
-        if self.frame and self.frame.page == "classes" and (report := self.frame.report) and report.grades.roc:
-            axes = grades.classes_layout(QRectF(self.rect()), self.fontMetrics().height(), report).roc
-            return (axes, report.grades.roc) if axes else None
-        return None
+    def place_charts(self, frame: TrainFrame) -> list[Placed]:
+        area = self.area.adjusted(6, self.fontMetrics().height() + 8 if self._headline(frame) else 2, 0, -2)
+        if self.row is not None and self.row >= len(frame.sample.answers):
+            self.row = None
+        return _REPORTS[frame.page](frame, area) if frame.page in _REPORTS else fit.fit_page(frame, area, self.row)
+
+    def roc(self) -> Roc | None:
+        """The curve, if one is on show."""
+        return (
+            self.frame.report.grades.roc if self.frame and self.frame.page == "classes" and self.frame.report else None
+        )
+
+    def _set_threshold(self, position: QPointF) -> None:
+        if roc := self.roc():
+            threshold = grades.threshold_at(roc, *self.charts[1].values_at(position))
+            self.control.intervene(Adjust(changes={"threshold": threshold}))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if (roc := self.roc()) and self.frame and self.frame.report:
+            (dot,) = self.charts[1].to_scene(*grades.handle(roc, self.frame.report.threshold))
+            self._is_dragging = math.dist(dot, event.position().toTuple()) < _PICK_REACH
+        if not self._is_dragging:
+            super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._is_dragging and (shown := self.roc()):
-            self.intervened.emit(Adjust(changes={"threshold": grades.threshold_at(*shown, event.position())}))
+        if self._is_dragging:
+            self._set_threshold(event.position())
+        else:
+            super().mouseMoveEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._is_dragging = False
+        super().mouseReleaseEvent(event)
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if shown := self.roc():
-            reach = shown[0].box.adjusted(-_PICK_REACH, -_PICK_REACH, _PICK_REACH, _PICK_REACH)
-            self._is_dragging = reach.contains(event.position())
-            self.mouseMoveEvent(event)
+    def chart_clicked(self, item: ChartItem, position: QPointF, button: Qt.MouseButton) -> None:
+        if self.roc() and item is self.charts[1]:
+            self._set_threshold(position)
         elif self.frame and self.frame.page == "fit":
-            places = np.concatenate([panel.places(self.frame) for panel in self.panels(self.frame)])
-            distances = np.hypot(*(places - (event.position().x(), event.position().y())).T)
-            self.row = (
-                int(distances.argmin()) % len(self.frame.sample.answers) if distances.min() < _PICK_REACH else None
-            )
-            self.update()
+            self.row = cast(int | None, item.pointed_at(position).key)
+            self.refresh()
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape:
-            self.row = None
-            self.update()
-        event.ignore()
+    def escape(self) -> None:
+        self.row = None
+        self.refresh()
 
     def draw(self, painter: QPainter, frame: TrainFrame) -> None:
-        painter.fillRect(self.rect(), colour(theme.palette.window))
-        if report := _REPORTS.get(frame.page):
-            report(painter, QRectF(self.rect()), frame)
-            return
-        panels = self.panels(frame)
-        for panel, verdict in zip(panels, frame.verdicts.values(), strict=True):
-            fit.draw_ground(painter, panel, verdict)
-        if self.fixed_density:
-            for panel in panels:
-                fit.draw_fixtures(painter, frame, panel)
-        else:
-            painter.drawPixmap(0, 0, self._fixtures(frame, panels))
-        for panel, (name, verdict) in zip(panels, frame.verdicts.items(), strict=True):
-            fit.draw_verdict(painter, frame, panel, name, verdict)
-            if self.row is not None and self.row < len(frame.sample.answers):
-                at, box = QPointF(*panel.places(frame)[self.row]), panel.axes.box
-                painter.setPen(pen(theme.palette.red, 3))
-                painter.setBrush(Qt.BrushStyle.NoBrush)
-                painter.drawEllipse(at, 9, 9)
-                top = (
-                    box.top() + 4
-                    if at.y() > box.center().y()
-                    else box.bottom() - 3 * self.fontMetrics().lineSpacing() - 22
-                )
-                self.draw_card(painter, fit.describe_row(frame, verdict, self.row), QPointF(box.left() + 4, top))
-
-    def _fixtures(self, frame: TrainFrame, panels: list[fit.Panel]) -> QPixmap:
-        key = self.size(), self.density, theme.palette, frame.sample, frame.across, frame.up, len(panels)
-        if self._backdrop is None or self._backdrop[0] != key:
-            pixmap = QPixmap(self.size() * self.density)
-            pixmap.setDevicePixelRatio(self.density)
-            pixmap.fill(Qt.GlobalColor.transparent)
-            with QPainter(pixmap) as painter:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painter.setFont(self.font())
-                for panel in panels:
-                    fit.draw_fixtures(painter, frame, panel)
-            self._backdrop = key, pixmap
-        return self._backdrop[1]
+        line = self.fontMetrics().height()
+        write(
+            painter, QRectF(10, 3, self.width() - 16, line + 4), self._headline(frame), theme.palette.accent, bold=True
+        )
+        if frame.page == "fit" and self.row is not None:
+            x, y = fit.places(frame)
+            for item, verdict in zip(self.charts, frame.verdicts.values(), strict=False):
+                box = item.vb.sceneBoundingRect()
+                is_low = item.to_scene(x[[self.row]], y[[self.row]])[0, 1] > box.center().y()
+                corner = QPointF(box.left() + 4, box.top() + 4 if is_low else box.bottom() - 3 * line - 26)
+                self.draw_card(painter, fit.describe_row(frame, verdict, self.row), corner)

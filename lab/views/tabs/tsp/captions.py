@@ -8,9 +8,9 @@ from PySide6.QtGui import QFont, QFontMetricsF, QPainter
 
 from lab.core.arrays import Floats2
 from lab.core.numbers import short_number
-from lab.engines.tsp.picture import Pane, RouteFrame
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import pen
+from lab.engines.tsp.frames import Pane, RouteFrame
+from lab.views.widgets.drawing import pen
+from lab.views.widgets.theme import colour, theme
 
 _MOST_NAMES, _MOST_NUMBERS, _NAME_LENGTH = 300, 30, 24
 

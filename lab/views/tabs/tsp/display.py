@@ -8,26 +8,29 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QFont, QPainter, QPixmap
 
 from lab.core.arrays import Floats2
+from lab.engines.tsp.engine import Routes
+from lab.engines.tsp.frames import RouteFrame
 from lab.engines.tsp.painting import Mark, legs_of, strokes
-from lab.engines.tsp.picture import RouteFrame
 from lab.engines.viewport import Camera, Viewport
+from lab.views.stage.controller import Controller
+from lab.views.stage.scene import SceneCanvas
 from lab.views.tabs.tsp import captions
 from lab.views.tabs.tsp.walkers import Walkers
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import SceneCanvas, pen
 from lab.views.widgets.controls import Layers
+from lab.views.widgets.drawing import pen
+from lab.views.widgets.theme import colour, theme
 
 _POINTS_PER_SECOND = 130
 _ODDS_SHOWN = 6
 
 
-class MapDisplay(SceneCanvas[RouteFrame]):
+class MapDisplay(SceneCanvas[Routes, RouteFrame]):
     """All panes of a race share one camera, so positions are taken within whichever pane they fall in."""
 
     is_line_drawing = True
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, control: Controller[Routes]) -> None:
+        super().__init__(control)
         self.ant: int | None = None
         self.walkers: Walkers | None = None
         self.hint = ""
@@ -36,28 +39,22 @@ class MapDisplay(SceneCanvas[RouteFrame]):
         self._timer = QTimer(self, interval=16, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._walk)
         self.layers = Layers()
-        self.show_ants, self.show_names = (self.layers.add(text, self.update) for text in ("Ants", "Names"))
+        self.show_ants, self.show_names = (self.layers.add(text, self.redraw) for text in ("Ants", "Names"))
 
-    def pane(self) -> QRectF:
-        """The first one."""
+    def pane(self, position: QPointF | None = None) -> QRectF:
         width, height = self.frame.pane_size if self.frame else (1, 1)
-        return QRectF(0, 0, width / self.density, height / self.density)
+        corner = QPointF() if position is None else position - self.within_pane(position)[1]
+        return QRectF(corner.x(), corner.y(), width / self.density, height / self.density)
 
     def within_pane(self, position: QPointF) -> tuple[int, QPointF]:
         corners = [QPointF(*pane.corner) / self.density for pane in self.frame.panes] if self.frame else [QPointF()]
         index = max((n for n, at in enumerate(corners) if position.x() >= at.x() and position.y() >= at.y()), default=0)
         return index, position - corners[index]
 
-    def middle(self) -> QPointF:
-        return self.pane().center()
-
     def camera(self) -> Camera:
         if self.frame is None:
             return super().camera()
         return Viewport(*self.frame.pane_size, zoom=self.zoom, centre=self.centre).camera(self.frame.bounds)
-
-    def zoom_by(self, factor: float, about: QPointF) -> None:
-        super().zoom_by(factor, self.within_pane(about)[1])
 
     def set_playing(self, playing: bool) -> None:
         super().set_playing(playing)
@@ -84,7 +81,7 @@ class MapDisplay(SceneCanvas[RouteFrame]):
     def animate(self, seconds: float) -> None:
         if self.walkers and self.frame and self.show_ants.isChecked():
             self.walkers.walk(self.frame.places, seconds * _POINTS_PER_SECOND * self.density)
-            self.update()
+            self.redraw()
 
     def draw(self, painter: QPainter, frame: RouteFrame) -> None:
         places = frame.places / self.density
@@ -92,15 +89,14 @@ class MapDisplay(SceneCanvas[RouteFrame]):
             painter.fillRect(self.rect(), colour(theme.palette.field))
             for layer in frame.layers:
                 self.draw_strokes(painter, layer)
-        else:
-            self.draw_image(painter, frame.image)
         if self.show_names.isChecked() and len(frame.panes) == 1:
             self._draw_names(painter, frame, places)
         if self.walkers and self.show_ants.isChecked() and not self.as_lines:
             self.walkers.draw(painter, places, max(0.55, frame.city_size / self.density / 10))
         for pane in frame.panes:
             area = self.pane().translated(QPointF(*pane.corner) / self.density)
-            captions.draw_heading(painter, captions.standing(frame, pane), area)
+            with self.unmoved(painter):
+                captions.draw_heading(painter, captions.standing(frame, pane), area)
             if len(frame.panes) > 1:
                 painter.setPen(pen(theme.palette.line))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -144,7 +140,7 @@ class MapDisplay(SceneCanvas[RouteFrame]):
         if self.walkers and self.ant is not None:
             tour = Mark(legs_of(self.walkers.tours[self.ant], closed=not frame.is_open), "pink", 1.2)
             girth = frame.projection.girth * frame.camera.scale
-            self.draw_strokes(painter, strokes(self.viewport(), frame.places, girth, tour))
+            self.draw_strokes(painter, strokes(self.request(), frame.places, girth, tour))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.setPen(pen(palette.pink, 2))
             painter.drawEllipse(QPointF(*self.walkers.places(places)[self.ant]), 13, 13)

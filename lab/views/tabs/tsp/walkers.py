@@ -9,8 +9,8 @@ from PySide6.QtGui import QPainter, QPixmap
 
 from lab.core.arrays import Floats, Floats2, Indices2
 from lab.core.colours import Palette
-from lab.views.theme import colour, theme
-from lab.views.widgets.canvas import pen
+from lab.views.widgets.drawing import pen
+from lab.views.widgets.theme import colour, theme
 
 _ANT, _SPRITE_DETAIL = 20, 3
 

@@ -1,0 +1,43 @@
+"""The data that an engine works on."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from lab.core.state import Arrays, digest
+from lab.formats.options import AS_FOUND, ReadOptions
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """Neither `path`, where it was read from, nor the code `supplied` is saved.
+
+    `comments` are its authors' own, and go into the files that are made from it. `notes` say what reading skipped or
+    guessed, and `options` what the user settled.
+    """
+
+    name: str
+    arrays: Arrays = field(repr=False)
+    built_in: bool = False
+    path: Path | None = None
+    supplied: dict[str, Any] = field(default_factory=dict, repr=False)
+    comments: str = field(default="", repr=False)
+    notes: tuple[str, ...] = field(default=(), repr=False)
+    options: ReadOptions = field(default=AS_FOUND, repr=False)
+
+    @property
+    def files(self) -> list[Path]:
+        """`path` may join several whole paths by +, and end in the name of a function."""
+        return [Path(each) for each in re.split(r"\+(?=/|\w:\\|\\\\)", str(self.path))] if self.path else []
+
+    @cached_property
+    def content(self) -> str:
+        return digest(self.arrays)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Input) and (self.name, self.content) == (other.name, other.content))
+
+    def __hash__(self) -> int:
+        return hash(self.name)

@@ -1,0 +1,43 @@
+from lab.engines.catalogue import Descriptor, Files, Output, Restarts, StudyDefaults
+
+MULTIVERSE = Descriptor(
+    name="multiverse",
+    engine="lab.engines.merge.multiverse:Multiverse",
+    view="lab.views.tabs.merge.multiverse:MultiverseCanvas",
+    tab="Multiverse",
+    order=60,
+    usual_steps=200,
+    study=StudyDefaults(("size", [50, 100, 200]), ("steps", 100), measure="change"),
+    files=Files("Rules", (".txt", ".rule", ".bin")),
+    takes_text=True,
+    takes_stray_text=True,
+    restarts=Restarts(resets={"family": ("rules",), "start": ("rules",)}),
+)
+UNIVERSE = Descriptor(
+    name="universe",
+    engine="lab.engines.merge.universe:Universe",
+    view="lab.views.tabs.merge.universe:UniverseCanvas",
+    tab="Universe",
+    order=200,
+    always_shown=False,
+    study=StudyDefaults(("size", [50, 100, 200]), ("steps", 300), measure="change"),
+    files=Files("Start grids", (".npy",)),
+    takes_text=True,
+    outputs={"grid-out": Output("write the last grid to a .npy file", {"grid.npy": "Grid as a NumPy array"})},
+    restarts=Restarts(replaced_by_input=("size", "rows")),
+)
+RULES = Descriptor(
+    name="rules",
+    engine="lab.engines.merge.evolution:Evolution",
+    view="lab.views.tabs.merge.evolution:EvolutionCanvas",
+    tab="Hands off",
+    order=210,
+    always_shown=False,
+    usual_steps=500,
+    study=StudyDefaults(("mutation", ["nudge", "swap"]), ("evaluations", 200), baseline={"blind": True}),
+    outputs={
+        "finds-out": Output(
+            "write the rules that scored above 3.5 as a gallery file", {"finds.txt": "Finds as a gallery file"}
+        )
+    },
+)

@@ -1,0 +1,37 @@
+from lab.engines.catalogue import TABLES, Descriptor, Files, Output, Restarts, StudyDefaults
+
+_POINTS = (".gpx", ".kml", ".kmz", ".geojson", ".json")
+_OF_MAP = ("home", "optimum")
+
+TSP = Descriptor(
+    name="tsp",
+    engine="lab.engines.tsp.engine:Routes",
+    view="lab.views.tabs.tsp.canvas:RouteCanvas",
+    tab="TSP",
+    order=30,
+    usual_steps=20_000,
+    study=StudyDefaults(
+        ("solver", ["eax", "lk", "mmas", "ants"]),
+        ("seconds", 0.25),
+        ("map", "cities", "aspect", "route", "home"),
+        {"solver": "random"},
+        score_name="length",
+    ),
+    files=Files("Maps and tours", (".tsp", ".atsp", ".tour", *_POINTS, *TABLES), if_in_view=(".txt",)),
+    outputs={
+        "tour-out": Output(
+            "write the route as a TSPLIB .tour file", {"route.tour": "Route as a TSPLIB tour"}, (".tour",)
+        ),
+        "csv-out": Output(
+            "write the route's stops and legs as CSV", {"route.csv": "Route's stops and legs as CSV"}, (".csv",)
+        ),
+        "geojson-out": Output(
+            "write the route as GeoJSON, if the map has latitudes and longitudes",
+            {"route.geojson": "Route as GeoJSON"},
+            (".geojson", ".json"),
+        ),
+    },
+    restarts=Restarts(
+        ("map", "cities", "aspect"), _OF_MAP, resets={"map": _OF_MAP, "cities": _OF_MAP, "route": ("optimum",)}
+    ),
+)

@@ -1,0 +1,59 @@
+"""What a change restarts. These functions are pure: they read no engine and change nothing."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from lab.engines import descriptor
+from lab.engines.inputs import Input
+from lab.engines.presets import Preset
+from lab.engines.protocols import Handiwork
+from lab.runs.setup import Setup
+
+
+class Restart(NamedTuple):
+    """The next run's set-up, and the kinds of intervention that are made again in it."""
+
+    setup: Setup
+    redone: tuple[str, ...] = ()
+
+
+class EditSetting(NamedTuple):
+    name: str
+    value: object
+
+
+class UseInput(NamedTuple):
+    """With `afresh`, every setting goes back to its default."""
+
+    source: Input | None
+    afresh: bool = False
+
+
+Change = EditSetting | UseInput | Preset | Callable[[Setup], Setup]
+
+
+def restart(setup: Setup, made: Handiwork, change: Change) -> Restart:
+    """The run that follows one with this `setup`, in which the user has `made` something."""
+    rules = descriptor(setup.engine).restarts
+    setup = replace(setup, source=made.source or setup.source)
+    settings = setup.settings
+    match change:
+        case EditSetting(name, value):
+            resets = settings.defaults(rules.resets.get(name, ()))
+            settings = settings.changed({**made.favourites, **resets, name: value, **settings.giving_way(name, value)})
+            source = None if name in rules.replaced_by_input else setup.source
+            redone = () if name in rules.cleared_by else rules.redone
+            return Restart(replace(setup, settings=settings, source=source), redone)
+        case UseInput(source, afresh):
+            resets = settings.defaults(settings.declared() if afresh else rules.tied_to_input)
+            return Restart(replace(setup, settings=settings.changed(resets), source=source))
+        case Preset():
+            source = None if change.own_input or rules.presets_replace_input else setup.source
+            return Restart(replace(setup, settings=settings.checked(change.settings), source=source))
+    return Restart(change(setup))
+
+
+def likeness(setup: Setup, made: Handiwork) -> Setup:
+    """The set-up that starts on what the user has made, as it stands."""
+    return replace(setup, settings=setup.settings.changed(made.settings), source=made.source or setup.source)

@@ -1,0 +1,89 @@
+"""The program's windows, from the first to the last."""
+
+import gc
+import signal
+import sys
+from pathlib import Path
+
+from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from lab.runs.setup import Setup
+from lab.views.shell.memory import keep_memory_tidy
+from lab.views.shell.menus import add_menus
+from lab.views.shell.window import LabWindow
+from lab.views.stage.compiling import Kernels
+from lab.views.stage.workspace import Workspace
+from lab.views.widgets.preferences import preferences
+from lab.views.widgets.theme import theme
+
+
+class Desk(QObject):
+    def __init__(self) -> None:
+        super().__init__()
+        keep_memory_tidy()
+        # Python would collect a closed window's objects on any thread, and Qt can deadlock when a worker destroys them.
+        self._collector = GarbageCollector(interval=0.5)
+        self.kernels = Kernels(self)
+        self.windows: list[LabWindow] = []
+
+    def open(self, workspace: Workspace, setup: Setup | None = None, *, side: bool = False) -> LabWindow:
+        window = LabWindow(self.kernels, workspace, setup.engine if setup and side else None)
+        add_menus(window)
+        window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        window.window_wanted.connect(self.open)
+        window.spun_off.connect(lambda setup: self._spin_off(window, setup))
+        window.closed.connect(lambda: self.windows.remove(window))
+        self.windows.append(window)
+        if setup:
+            window.show_tab(setup.engine, setup)
+        else:
+            window.show_page(window.current_engine)
+        window.show()
+        return window
+
+    def _spin_off(self, opener: LabWindow, setup: Setup) -> None:
+        """The opener's tab rests for as long as the side window is open."""
+        side, tab = self.open(Workspace.new("side"), setup, side=True), opener.current
+        opener.closed.connect(side.close)
+        side.passed_on.connect(opener.open)
+        side.passed_on.connect(opener.activateWindow)
+        side.handed_over.connect(opener.take_over)
+        side.closed.connect(tab.control.wake)
+        tab.control.rest()
+
+    def close(self) -> None:
+        while dialog := QApplication.activeModalWidget() or QApplication.activePopupWidget():
+            dialog.close()
+        for window in self.windows.copy():
+            window.asks_before_closing = False
+            window.close()
+        if self.windows:  # one was asking whether to close, and cannot until it has had its answer
+            QTimer.singleShot(0, self, self.close)
+        self.kernels.close()
+        self._collector.timer.stop()
+        gc.enable()
+
+
+def run_windows(app: QApplication, file: Path | None, setup: Setup | None, rate: float | None, fresh: bool) -> int:
+    # A worker running Python would otherwise hold up each click for 5 ms at every hand-over.
+    sys.setswitchinterval(0.0005)
+    theme.start(preferences().layout.dark)
+    desk = Desk()
+    window = desk.open(Workspace.new("scratch") if fresh else Workspace.resumed(), setup)
+    if rate:
+        window.current.transport.set_rate(rate)
+    if file:
+        window.open(file)
+    QTimer.singleShot(1000, desk, desk.kernels.request_all)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: QTimer.singleShot(0, desk.close))
+    # Python handles signals only while it is running, so an idle window has to call it now and then.
+    heartbeat = QTimer(desk, interval=50)
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()
+    try:
+        return app.exec()
+    finally:
+        desk.close()

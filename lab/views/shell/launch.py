@@ -1,0 +1,70 @@
+"""Starting Qt, with advice instead of a crash when it cannot start. Importing this loads no Qt."""
+
+import os
+import sys
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lab.core.errors import LabError
+from lab.core.resources import home, resource_text
+from lab.runs.setup import Setup
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+_NO_DISPLAY = "Start it from a desktop, connect with `ssh -X`, or use `nature-lab run ENGINE`, which needs no window."
+
+
+def _missing_library(detail: str) -> str:
+    if sys.platform != "linux":
+        return f"Qt cannot start ({detail}). Try `pip install --force-reinstall PySide6-Essentials`."
+    packages = " ".join(resource_text("debian-packages.txt").split())
+    return (
+        f"Qt needs a system library that is missing ({detail}). On Debian or Ubuntu run this; elsewhere install the "
+        f"packages of like names:\n  sudo apt-get install {packages}"
+    )
+
+
+def application() -> "QApplication":
+    """The process's QApplication, made if need be."""
+    try:
+        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+        from PySide6.QtGui import QIcon
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        raise LabError(_missing_library(str(error))) from None
+    if isinstance(existing := QApplication.instance(), QApplication):
+        return existing
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        raise LabError(f"There is no display to open the window on. {_NO_DISPLAY}")
+    complaints: list[str] = []
+
+    def explain(kind: QtMsgType, _: object, message: str) -> None:
+        complaints.append(message)
+        if kind == QtMsgType.QtFatalMsg:
+            if any("could not connect to display" in complaint for complaint in complaints):
+                advice = f"The display {os.environ.get('DISPLAY', '')} does not answer. {_NO_DISPLAY}"
+            else:
+                advice = _missing_library(complaints[0].strip())
+            print(f"nature-lab: {advice}", file=sys.stderr, flush=True)
+            os._exit(2)  # Qt aborts as soon as this handler returns
+
+    usual = qInstallMessageHandler(explain)
+    created = QApplication(["nature-lab"])
+    qInstallMessageHandler(usual)
+    created.setApplicationName("Nature Lab")
+    created.setWindowIcon(QIcon(str(files("lab_resources") / "icon.svg")))
+    return created
+
+
+def launch(
+    *, file: Path | None = None, setup: Setup | None = None, rate: float | None = None, fresh: bool = False
+) -> int:
+    """Open the window and return the exit code once it closes."""
+    if os.path.exists(home()) and not os.access(home(), os.R_OK | os.X_OK):  # noqa: PTH110
+        raise LabError(f"Your work is kept in {home()}, which cannot be read. Allow that, or set NATURE_LAB_HOME.")
+    app = application()
+    from lab.views.shell.desk import run_windows
+
+    return run_windows(app, file, setup, rate, fresh)

@@ -1,0 +1,1 @@
+"""Opening a user's table, choosing its columns, and predicting for it."""

@@ -1,0 +1,63 @@
+"""Asking questions, and asking for files."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QWidget
+
+from lab.core.errors import LabError
+from lab.views.widgets.preferences import preferences
+
+
+class Popup(QDialog):
+    """A dialog that is deleted when it closes, and is never larger than its window."""
+
+    def __init__(self, parent: QWidget, title: str, width: int, height: int) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(QSize(width, height).boundedTo(parent.window().size() - QSize(40, 40)))
+
+
+def accepted(dialog: QDialog) -> bool:
+    """Show a dialog. Read it at once: it is deleted as soon as events are next handled."""
+    dialog.exec()
+    dialog.deleteLater()
+    return dialog.result() == QDialog.DialogCode.Accepted
+
+
+def choose_one(parent: QWidget, question: str, answers: list[str], *, risky: bool = False) -> str:
+    """Nothing if the user cancels, as Enter does where the answers are `risky`."""
+    box = QMessageBox(
+        parent, text=question, textFormat=Qt.TextFormat.PlainText, standardButtons=QMessageBox.StandardButton.Cancel
+    )
+    box.setWindowTitle("Nature Lab")
+    buttons = {box.addButton(answer, QMessageBox.ButtonRole.AcceptRole): answer for answer in answers}
+    if risky:
+        box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+    accepted(box)
+    return next((answer for button, answer in buttons.items() if button is box.clickedButton()), "")
+
+
+def _last_folder() -> str:
+    return next((str(Path(name).parent) for name in preferences().recent), "")
+
+
+def choose_file(parent: QWidget, title: str, kinds: str) -> Path | None:
+    name, _ = QFileDialog.getOpenFileName(parent, title, _last_folder(), kinds)
+    return Path(name) if name else None
+
+
+def choose_new_file(parent: QWidget, title: str, suggestion: str, kinds: str) -> Path | None:
+    """The name always ends as `suggestion` does, which is how the file is known when it is opened."""
+    dialog, suffix = QFileDialog(parent, title, _last_folder(), kinds), Path(suggestion).suffix
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suffix)
+    dialog.selectFile(suggestion)
+    if not accepted(dialog):
+        return None
+    path = Path(dialog.selectedFiles()[0])
+    # The dialog adds no suffix to a name with a dot in it, so it has not asked about overwriting this one.
+    if path.suffix.lower() != suffix and (path := path.with_name(path.name + suffix)).exists():
+        raise LabError(f"{path.name} is there already. To replace it, choose it by its whole name.")
+    return path

@@ -1,0 +1,11 @@
+from cases.case import OF_SEARCH, Case
+from lab.engines.interventions import Adjust
+
+OPTIMIZE = Case(
+    "optimize",
+    {"optimizer": "race", "dimensions": 40, "islands": 2, "migration": 2, "population": 400},
+    [Adjust(changes={"species": "kmedoids", "species_count": 3}), Adjust(changes={"steady": True})],
+    small={"optimizer": "pso", "dimensions": 8, "population": 30},
+    effects=OF_SEARCH,
+    long_step=({"optimizer": "aco", "dimensions": 300, "population": 2000}, 4),
+)
