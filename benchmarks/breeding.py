@@ -136,7 +136,7 @@ def simulated_users(options):
             for screening in (True, False):
                 needed = list(workers.map(picks_needed, [(taste, screening, seed) for seed in seeds(options)]))
                 means.append(np.mean([GENERATIONS * PICKS if picks is None else picks for picks in needed]))
-                cells.append(f"{means[-1]:.1f}" + f" ({needed.count(None)} gave up)" * (None in needed))
+                cells.append(f"{means[-1]:.1f}" + (f" ({needed.count(None)} gave up)" if None in needed else ""))
             yield taste, *cells, f"{means[0] / means[1]:.2f}"
 
 

@@ -134,7 +134,9 @@ class Gestures:
     """It goes by the widgets that it finds, and reads and writes files only in `folder`."""
 
     def __init__(self, rng, folder):
-        self._rng, self._folder, self._numbers = rng, folder, count()
+        self._rng = rng
+        self._folder = folder
+        self._numbers = count()
         self._visited = set()
 
     @staticmethod

@@ -58,7 +58,8 @@ class RandomUser(QObject):
     def __init__(self, seed, folder):
         super().__init__()
         self._pace = random.Random(seed)
-        self._desk, self._gestures = Desk(), Gestures(random.Random(seed), folder)
+        self._desk = Desk()
+        self._gestures = Gestures(random.Random(seed), folder)
         self._events = iter(())
         # The level of the event loop in which each event still being handled was sent.
         self._in_flight = []
@@ -75,7 +76,8 @@ class RandomUser(QObject):
 
     def _tick(self):
         faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
-        self._stall, self._ticked_at = max(self._stall, monotonic() - self._ticked_at), monotonic()
+        self._stall = max(self._stall, monotonic() - self._ticked_at)
+        self._ticked_at = monotonic()
         # Mostly quicker than any person, with now and then time for a run to move on.
         QTimer.singleShot(self._pace.choices((1, 10, 150), (40, 10, 1))[0], self, self._tick)
         # QTest lets timers fire in the middle of an event, where no person could act.

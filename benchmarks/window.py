@@ -24,7 +24,9 @@ PAGES = [*(name for name, each in descriptors().items() if each.always_shown), C
 
 class Window:
     def __init__(self, words, environment):
-        self.environment, self.events, self.began = environment, defaultdict(list), monotonic()
+        self.environment = environment
+        self.events = defaultdict(list)
+        self.began = monotonic()
         command = [sys.executable, "-m", "benchmarks.watched", *map(str, words)]
         self.process = subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
         threading.Thread(target=self._listen, daemon=True).start()

@@ -181,7 +181,8 @@ class Results:
     """Made by `study`."""
 
     def __init__(self, planned: Study, path: Path, scratch: TemporaryDirectory[str]) -> None:
-        self._study, self._path = planned, path
+        self._study = planned
+        self._path = path
         weakref.finalize(self, scratch.cleanup)
 
     def rows(self) -> list[dict[str, Any]]:
@@ -216,7 +217,8 @@ class Experiment:
 
     def __init__(self, session: Session, threads: int | None, outputs: Outputs | None = None) -> None:
         self._outputs = outputs or Outputs()
-        self._session, self._threads = session, check_threads(threads)
+        self._session = session
+        self._threads = check_threads(threads)
         self._told = set[str]()
 
     def _warn_of(self, notes: list[str]) -> None:

@@ -40,7 +40,6 @@ from pathlib import Path
 def cost(points):
     with Path({log!r}).open("a") as log:
         log.write(f"{{os.getpid()}}\\n")
-    time.sleep(0.3)
     while len(Path({log!r}).read_text().split()) == 4 and not Path({log!r} + ".go").exists():
         time.sleep(0.02)
     return (points ** 2).sum(axis=1)

@@ -85,7 +85,8 @@ def engine_parser(command: str, words: list[str]) -> Parser:
     for name, setting in engine.settings_type.declared().items():
         option = group.add_argument(flag(name), default=SUPPRESS, metavar="VALUE", help=_help(setting))
         if setting.kind is bool:
-            option.nargs, option.const = "?", "true"
+            option.nargs = "?"
+            option.const = "true"
     return parser
 
 

@@ -23,7 +23,8 @@ class Camera:
         from lab.views.widgets.theme import theme
 
         theme.start(dark=True)
-        self._shooting, self._size = studio, size
+        self._shooting = studio
+        self._size = size
         self._studio = studio.Studio(engine, QSize(*size))
         self.suffixes = (".png", ".svg") if self._studio.draws_lines else (".png",)
 

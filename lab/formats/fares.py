@@ -58,7 +58,8 @@ class Matrices:
     """The ways in which a sheet could be a matrix."""
 
     def __init__(self, sheet: Sheet, options: ReadOptions) -> None:
-        self._sheet, self._options = sheet, options
+        self._sheet = sheet
+        self._options = options
         width = max(len(sheet.columns), *(len(row.cells) for row in sheet.ragged), 0)
         self._all = [row for row in sheet.rows() if not is_rule(row)] if len(sheet) <= 2 * width + 100 else []
         rows = [row for row in self._all if not is_comment(row, starts_with_text=True)]

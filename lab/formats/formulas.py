@@ -66,7 +66,8 @@ def _without_name(text: str) -> str:
 
 class _Parser:
     def __init__(self, text: str, names: Collection[str]) -> None:
-        self._names, known = names, {name.lower(): name for name in names}
+        self._names = names
+        known = {name.lower(): name for name in names}
         text = text.translate(str.maketrans(_SIGNS)).replace("**", "^")
         self.tokens = _TOKEN.findall(_without_name(text))[::-1]
         self.tokens = [each if each in names else known.get(each.lower(), each.lower()) for each in self.tokens]

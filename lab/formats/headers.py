@@ -73,7 +73,8 @@ class _Head:
 
     def __init__(self, rows: list[Row], width: int, is_spaced: bool) -> None:
         self.kind = cache(value_kind)
-        self.width, self.is_spaced = width, is_spaced
+        self.width = width
+        self.is_spaced = is_spaced
         rows = [row for row in rows if not is_rule(row)] or rows
         marked = [row for row in rows if is_comment(row, starts_with_text=False)]
         # Colours and numbers of orders start with # too.

@@ -122,7 +122,7 @@ def read_tiles(folder: Path) -> tuple[Bytes4, str]:
     with ThreadPoolExecutor(min(CORES, 4)) as pool:
         read = {path: tile for path, tile in zip(pictures, pool.map(_tile, pictures), strict=True) if tile is not None}
     strays = sorted(set(files) - read.keys())
-    advice = " Export HEIC photos as JPEG." * any(file.suffix.lower() in _PHONE for file in strays)
+    advice = " Export HEIC photos as JPEG." if any(file.suffix.lower() in _PHONE for file in strays) else ""
     if len(read) < 2:
         raise LabError(f"A mosaic needs at least 2 tiles, and {folder.name} has {len(read)} that can be read.{advice}")
     left_out = f"Left out what is no readable picture: {len(strays):,} of {len(files):,} files, such as "

@@ -88,7 +88,9 @@ def filming(path: Path, width: int, height: int, rate: int) -> Iterator[Callable
     with _film_file(path, "gif" if is_gif else "mp4") as film:
         options = {} if is_gif else {"crf": "18", "preset": "veryfast", "colorspace": "smpte170m"}
         stream = film.add_stream("gif" if is_gif else "libx264", rate=rate, options=options)
-        stream.width, stream.height, stream.pix_fmt = width, height, "pal8" if is_gif else "yuv420p"
+        stream.width = width
+        stream.height = height
+        stream.pix_fmt = "pal8" if is_gif else "yuv420p"
         count = 0
 
         def add(image: Image) -> None:
@@ -100,7 +102,8 @@ def filming(path: Path, width: int, height: int, rate: int) -> Iterator[Callable
                 frame = av.VideoFrame.from_ndarray((np.asarray(indexed), colours), format="pal8")  # type: ignore[arg-type]
             else:
                 frame = av.VideoFrame.from_ndarray(image.view(np.uint8).reshape(height, width, 4), format="bgra")
-            frame.pts, count = count, count + 1
+            frame.pts = count
+            count = count + 1
             film.mux(stream.encode(frame))
 
         yield add

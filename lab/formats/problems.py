@@ -176,5 +176,5 @@ class Problem:
 
 def check_count(count: int, *, tabled: bool) -> None:
     if count > (limit := MAX_TABLED if tabled else MAX_CITIES):
-        kind = " with a matrix, a list of roads or fixed edges" * tabled
+        kind = " with a matrix, a list of roads or fixed edges" if tabled else ""
         raise LabError(f"it has {count:,} cities; the limit{kind} is {limit:,}.")

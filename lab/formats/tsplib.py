@@ -24,7 +24,7 @@ _METRICS = {"EXPLICIT": Metric.MATRIX} | {metric.name: metric for metric in Metr
 _SOLID = (Metric.EUC_3D, Metric.MAN_3D, Metric.MAX_3D, Metric.XRAY1, Metric.XRAY2)
 # One triangle by columns is the other by rows.
 _TRIANGLES = {
-    f"{side}{'_DIAG' * diagonal}_{order}": ((side == "UPPER") == (order == "ROW"), diagonal)
+    f"{side}{'_DIAG' if diagonal else ''}_{order}": ((side == "UPPER") == (order == "ROW"), diagonal)
     for side in ("UPPER", "LOWER")
     for diagonal in (False, True)
     for order in ("ROW", "COL")

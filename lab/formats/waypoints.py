@@ -76,7 +76,9 @@ class _Markup:
         self._path: list[str] = []
         self._text: list[str] = []
         self._points: dict[str, list[_Place]] = defaultdict(list)
-        self._counts, self._properties, self._key = Counter[str](), dict[str, str](), ""
+        self._counts = Counter[str]()
+        self._properties = dict[str, str]()
+        self._key = ""
         self._parser = parser = expat.ParserCreate()
         parser.buffer_text = True
         parser.StartElementHandler = self._start

@@ -26,7 +26,9 @@ class Limits:
         for name, kind in (("steps", Integral), ("seconds", Real), ("evaluations", Integral)):
             value = getattr(self, name)
             if value is not None and not (issubclass(type(value), kind) and 0 <= value < math.inf):
-                raise LabError(f"{name} must be a {'whole ' * (kind is Integral)}number of 0 or more, not {value!r}.")
+                raise LabError(
+                    f"{name} must be a {'whole ' if kind is Integral else ''}number of 0 or more, not {value!r}."
+                )
         if self.steps is not None and self.steps > MAX_STEPS:
             raise LabError(f"A run can have up to {MAX_STEPS:.0e} steps.")
         if self.stop_at is not None and not (isinstance(self.stop_at, Real) and math.isfinite(self.stop_at)):

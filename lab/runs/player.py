@@ -154,7 +154,8 @@ class Player:
         self.wake.set()
 
     def take(self) -> Update | None:
-        update, self._frames.newest = self._frames.newest, None
+        update = self._frames.newest
+        self._frames.newest = None
         self.wake.set()
         return update
 
@@ -262,7 +263,8 @@ class Player:
 
     def _pause_if_over(self, session: Session) -> None:
         engine = session.run.engine
-        before, self._ending = self._ending, (engine, ending_of(engine))
+        before = self._ending
+        self._ending = (engine, ending_of(engine))
         if self.mode is not Mode.PLAYING or engine.steps != session.end:
             return
         if self._ending[1] and self._ending != before:

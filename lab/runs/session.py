@@ -85,7 +85,8 @@ class Session:
     def take_remarks(self) -> list[str]:
         """What the user has yet to be told."""
         self._shelve_departures()
-        remarks, self._remarks = self._remarks, []
+        remarks = self._remarks
+        self._remarks = []
         return remarks
 
     def slices(self, until: int | None = None) -> Iterator[None]:
@@ -155,7 +156,8 @@ class Session:
                 self._remarks.append(remark)
 
     def seek(self, step: int) -> None:
-        self.goal, self._gesture = min(max(step, 0), self.end), (None, 0.0)
+        self.goal = min(max(step, 0), self.end)
+        self._gesture = (None, 0.0)
 
     def apply(self, intervention: Intervention) -> None:
         gesture, (previous, when) = intervention.gesture, self._gesture
@@ -278,7 +280,8 @@ class Session:
         return _Mark(action, timeline, len(timeline.journal), timeline.end, self.goal)
 
     def _remember(self, mark: _Mark) -> None:
-        self._undo, self._redo = [*self._undo, mark][-MAX_UNDO:], []
+        self._undo = [*self._undo, mark][-MAX_UNDO:]
+        self._redo = []
         # Old runs that only undo can reach get a share of the budget, oldest out first.
         while len(self._undo) > 1:
             held = {each.timeline for each in self._undo[:-1]} - {self.run.timeline, mark.timeline, *self.forks}

@@ -46,7 +46,8 @@ class Islands(Optimizer[Archipelago]):
         leader = min(states, key=lambda island: island.best_score)
         tally.evaluations = sum(island.evaluations for island in states)
         if leader.best_score < tally.best_score:
-            tally.best, tally.best_score = leader.best.copy(), leader.best_score
+            tally.best = leader.best.copy()
+            tally.best_score = leader.best_score
         states = round_the_ring(states, self._migrate, leader.iterations, settings.migration)
         return {"islands": dict(zip(state.islands, states, strict=True))}
 

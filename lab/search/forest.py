@@ -131,8 +131,12 @@ class Forest:
     """One step of it. `evaluations` counts the trees that it has had scored."""
 
     def __init__(self, language: Language, settings: TreeSettings, score: Scorer, *, maximising: bool = False) -> None:
-        self._language, self._settings, self._scorer, self.evaluations = language, settings, score, 0
-        self._is_four, self._doomed = settings.selection == "four", np.zeros(1, bool)
+        self._language = language
+        self._settings = settings
+        self._scorer = score
+        self.evaluations = 0
+        self._is_four = settings.selection == "four"
+        self._doomed = np.zeros(1, bool)
         kind = {"copy": trees.COPY, "subtree": trees.SUBTREE, "node": trees.NODE}[settings.mutant]
         self.changes = trees.Changes(
             only(kind), settings.afterwards, settings.mutation_depth, settings.exchange or self._is_four
@@ -157,7 +161,8 @@ class Forest:
             fresh = self._random_trees(len(population.scores) - 1, key)
             members, scores = yield from redrawn(population.trees, population.scores, fresh, self._score)
             return Population(members, scores, population.threshold, population.generation + 1)
-        self._threshold, breed = population.threshold, self._in_tournaments if self._is_four else self._by_generations
+        self._threshold = population.threshold
+        breed = self._in_tournaments if self._is_four else self._by_generations
         scored = population.trees, population.scores
         members, scores = yield from on_islands(scored, self._settings.islands, breed, population.generation + 1, key)
         return Population(members, scores, self._threshold, population.generation + 1)

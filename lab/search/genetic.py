@@ -58,7 +58,8 @@ class Genetic(Optimizer[Genomes]):
 
     def iterate(self, state: Genomes, settings: SearchSettings, tally: Tally, key: int) -> Changes:
         if settings is not self._settings:
-            self._settings, (self._breeding, self._operators) = settings, _recipe(settings, self.space)
+            self._settings = settings
+            (self._breeding, self._operators) = _recipe(settings, self.space)
         species = state.species if settings.species != "none" else None
         members, scores = yield from generation(
             state.members, state.scores, self._breeding, self._vary, tally.score, key, species

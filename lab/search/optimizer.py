@@ -63,8 +63,11 @@ class Tally:
     """Scores vectors, after bringing them within their space, and notes the best."""
 
     def __init__(self, space: Space, score: Scorer, state: Population) -> None:
-        self._space, self.unchecked = space, score
-        self.best, self.best_score, self.evaluations = state.best, state.best_score, state.evaluations
+        self._space = space
+        self.unchecked = score
+        self.best = state.best
+        self.best_score = state.best_score
+        self.evaluations = state.evaluations
 
     def score(self, vectors: Floats2) -> Generator[None, None, Floats]:
         confine(vectors, self._space.edge, self._space.levels)
@@ -72,7 +75,8 @@ class Tally:
         winner = _rank_failures_last(scores)
         self.evaluations += len(scores)
         if scores[winner] < self.best_score:
-            self.best, self.best_score = vectors[winner].copy(), float(scores[winner])
+            self.best = vectors[winner].copy()
+            self.best_score = float(scores[winner])
         return scores
 
 
@@ -83,7 +87,9 @@ class Optimizer(ABC, Generic[P]):
     """
 
     def __init__(self, space: Space, size: int, key: int) -> None:
-        self.space, self.size, self.key = space, size, key
+        self.space = space
+        self.size = size
+        self.key = key
 
     @staticmethod
     def usual_population(space: Space) -> int:
@@ -108,8 +114,11 @@ class Optimizer(ABC, Generic[P]):
         key = subkey(self.key, state.iterations)
         changes = yield from (self.iterate if has_begun else self.begin)(state, settings, tally, key)
         new = type(state)(**{**vars(state), **changes})
-        new.best, new.best_score, new.evaluations = tally.best, tally.best_score, tally.evaluations
-        new.iterations, new.mean = state.iterations + has_begun, self.mean(new)
+        new.best = tally.best
+        new.best_score = tally.best_score
+        new.evaluations = tally.evaluations
+        new.iterations = state.iterations + has_begun
+        new.mean = self.mean(new)
         new.is_still = has_begun and new.mean == state.mean
         if new.best_score < state.best_score:
             new.improved_at = new.iterations

@@ -60,7 +60,8 @@ class DaskPool:
         except ImportError:
             raise LabError('A scheduler needs the cluster extra. In a clone, run: pip install ".[cluster]"') from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
-        self._address, self._inputs = address, dict[int, Any]()
+        self._address = address
+        self._inputs = dict[int, Any]()
         connect: Any = Client
         try:
             self._client = _within(
@@ -68,7 +69,9 @@ class DaskPool:
             )
         except Exception:  # something that is not a scheduler can answer anything
             raise LabError(f"No Dask scheduler answers at {address}. Check the address, and that it runs.") from None
-        self.room, self._counted_at, self._staffed_at = 0, 0.0, time.monotonic()
+        self.room = 0
+        self._counted_at = 0.0
+        self._staffed_at = time.monotonic()
         self._checked: set[str] = set()
 
     def _ask(self, call: Callable[[], Any]) -> Any:

@@ -62,9 +62,12 @@ class Findings:
     """It reads from the store for as long as it is used."""
 
     def __init__(self, study: Study, store: Store, question: Question) -> None:
-        self.study, self.store, self.problem = study, store, question.problem
+        self.study = study
+        self.store = store
+        self.problem = question.problem
         plan, is_search = study.plan, study.is_search
-        self.axis, self.measure = question.axis or study.usual_axis, question.measure or study.usual_measure
+        self.axis = question.axis or study.usual_axis
+        self.measure = question.measure or study.usual_measure
         self.cases = [case for case in study.cases if self.problem in (None, case.problem)]
         self._by_names = {(case.problem, case.method): case for case in self.cases}
         self._given_target = plan.goal if question.target is None else question.target

@@ -23,7 +23,7 @@ def questions_of(study: Study, like: Question) -> dict[str, Question]:
     problems = study.problems
     return {
         "All problems" if problem is None else problem: Question(problem, like.measure, like.axis, like.target)
-        for problem in [None] * (len(problems) > 1) + problems
+        for problem in ([None] if len(problems) > 1 else []) + problems
     }
 
 

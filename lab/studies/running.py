@@ -126,7 +126,9 @@ def _check_measure(study: Study) -> None:
 
 class _Dispatcher:
     def __init__(self, study: Study, jobs: Iterator[Job], pool: Pool, store: Store) -> None:
-        self._jobs, self._pool, self._store = jobs, pool, store
+        self._jobs = jobs
+        self._pool = pool
+        self._store = store
         self._terms = Terms(study.plan.limits, study.plan.goal, study.tracked)
         self._costs: dict[Case, float] = {}
         # A batch whose process died is tried again run by run, to find which one is at fault.

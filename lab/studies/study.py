@@ -84,7 +84,9 @@ class Study:
         function: Callable[..., Any] | None = None,
         read: Reader = read_source,
     ) -> None:
-        self.plan, self.kind, self.subject = plan, engine_class(plan.engine), descriptor(plan.engine).study
+        self.plan = plan
+        self.kind = engine_class(plan.engine)
+        self.subject = descriptor(plan.engine).study
         self.is_search = issubclass(self.kind, Searching)
         self.declared = self.kind.settings_type.declared()
         plan.limits.check_for(self.kind)
@@ -177,8 +179,8 @@ class Study:
         posed = [each for each in self._factors if each in self.subject.problem]
         # With nothing else to compare, the problems themselves are.
         is_sweep = len(posed) == len(self._factors) and not name and not plan.baseline
-        problem = [source_name] * several + [self.describe(each, getattr(settings, each)) for each in posed]
-        method = [name] * bool(name) + [
+        problem = ([source_name] if several else []) + [self.describe(each, getattr(settings, each)) for each in posed]
+        method = ([name] if name else []) + [
             self.describe(each, getattr(settings, each))
             for each in changes
             if each not in posed and (each in self.varied or not name)
@@ -218,7 +220,7 @@ class Study:
         setting = self.declared[name]
         if name in ("optimizer", "solver", "method", "function", "map", "data", "scene"):
             return str(setting.choices[str(value)])
-        return f"{setting.label}{':' * bool(setting.choices)} {self.text(name, value)}"
+        return f"{setting.label}{':' if setting.choices else ''} {self.text(name, value)}"
 
     def text(self, name: str, value: Value) -> str:
         """Unlike in the form, no two values read alike."""

@@ -34,7 +34,7 @@ def _row(findings: Findings, count: int, place: Place) -> dict[str, str]:
     row = {
         "#": str(count),
         "Method" if is_search else "Settings": sample.label,
-        "Runs": f"{len(sample.costs):,}" + f" ({sample.failed:,} failed)" * bool(sample.failed),
+        "Runs": f"{len(sample.costs):,}" + (f" ({sample.failed:,} failed)" if sample.failed else ""),
         f"Median {findings.title}": number(findings.value(place.median), _NOT_REACHED if is_timed else "none"),
         "95% interval": _interval(findings, place),
     }
@@ -62,7 +62,7 @@ def _interval(findings: Findings, place: Place) -> str:
 
 def _spans(places: list[int]) -> str:
     stretches = np.split(np.array(places), np.flatnonzero(np.diff(places) > 1) + 1) if places else []
-    return ", ".join(f"#{each[0]}" + f" to #{each[-1]}" * (len(each) > 1) for each in stretches)
+    return ", ".join(f"#{each[0]}" + (f" to #{each[-1]}" if len(each) > 1 else "") for each in stretches)
 
 
 def _named(findings: Findings, index: int) -> str:

@@ -1,8 +1,16 @@
+import numpy as np
 import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QApplication
+from user import CTRL, PLAIN, User, place_of
 
+from lab.charts.chart import Axis, Chart, Line
 from lab.engines import descriptors
+from lab.engines.presets import presets
 from lab.runs.run import Run
 from lab.runs.setup import Setup
+from lab.views.graphs.chart_view import ChartView, FullChart
 from lab.views.stage.canvas import make_canvas
 
 
@@ -13,3 +21,115 @@ def test_every_axis_on_offer_is_a_column_of_the_curves(desk, name):
     # A racer's columns are named like "ga.evaluations".
     assert canvas.plot.axes.keys() <= {column.rpartition(".")[2] for column in run.curves.names}
     canvas.deleteLater()
+
+
+def scroll(view, at, notches):
+    turn = QPoint(), QPoint(0, 120 * notches), Qt.MouseButton.NoButton, PLAIN, Qt.ScrollPhase.NoScrollPhase, False
+    QApplication.sendEvent(view.viewport(), QWheelEvent(at, view.mapToGlobal(at), *turn))
+
+
+@pytest.fixture
+def view(qtbot, desk):
+    """Three methods, of which two lie on top of each other near zero."""
+    steps = np.arange(11.0)
+    lines = [Line(steps, 1000 * base**-steps, label=f"base {base}") for base in (1.1, 4, 8)]
+    qtbot.addWidget(view := FullChart())
+    view.resize(700, 400)
+    view.show()
+    view.display(Chart(Axis("days"), Axis("cost (€)"), lines))
+    return view
+
+
+def test_a_log_axis_parts_curves_that_lay_together(qtbot, view):
+    def gap():
+        return abs(np.subtract(*(place_of(chart, line, -1).y() for line in chart.chart.marks[1:])))
+
+    (chart,) = view.charts
+    assert gap() < 1
+    qtbot.mouseMove(view.viewport(), QPoint(300, 200))
+    qtbot.mouseClick(view.log_buttons[1], Qt.MouseButton.LeftButton)
+    assert gap() > 50 and view.log_buttons[1].isChecked() and chart.as_shown().up.log
+    qtbot.keyClick(view, "l")
+    assert gap() < 1
+
+
+def test_the_value_under_the_mouse_is_shown(qtbot, view):
+    (chart,) = view.charts
+    qtbot.mouseMove(view.viewport(), place_of(chart, chart.chart.marks[1], 1).toPoint() + QPoint(3, 2))
+    assert view.readout.isVisible() and view.readout.text() == "base 4\ndays: 1\ncost (€): 250"
+
+
+def test_the_wheel_zooms_a_drag_pans_and_new_data_leave_the_view_alone(qtbot, view):
+    (chart,), at = view.charts, QPointF(300, 200)
+    whole, under_mouse = chart.vb.viewRect(), chart.values_at(at)
+    scroll(view, at, 3)
+    assert chart.vb.viewRect().width() < whole.width() / 2
+    assert chart.values_at(at) == pytest.approx(under_mouse)
+    User(qtbot, view).drag(view, (300, 200), (320, 200), (400, 230))
+    view.display(chart.chart)
+    assert chart.values_at(QPointF(400, 230)) == pytest.approx(under_mouse)
+    qtbot.keyClick(view, "f")
+    assert chart.vb.viewRect() == whole
+
+
+@pytest.mark.parametrize("log", [False, True])
+@pytest.mark.parametrize("notches", [-30, 30])
+def test_the_wheel_can_be_turned_for_ever(view, log, notches):
+    if log:
+        view.switch_log(1)
+    for _ in range(120):
+        scroll(view, QPointF(300, 200), notches)
+    view.point_at(QPointF(310, 210))
+    assert np.isfinite(view.charts[0].vb.viewRange()).all() and not view.grab().isNull()
+
+
+@pytest.mark.parametrize("name", descriptors())
+def test_every_chart_of_every_preset_bears_the_mouse_and_its_buttons(user, name):
+    tab = user.paused_on(name)
+    for preset in presets(name):
+        user.choose(tab.sidebar.preset, preset)
+        user.settle()
+        for view in (each for each in tab.findChildren(ChartView) if each.isVisible()):
+            for chart in (each for each in view.charts if not each.chart.notice):
+                middle = chart.vb.sceneBoundingRect().center()
+                view.point_at(middle)
+                assert view.readout.text()
+                for side in (0, 1):
+                    view.switch_log(side)
+                scroll(view, middle, 2)
+                assert chart.is_zoomed and not view.grab().isNull()
+                view.show_all()
+
+
+def test_a_fork_is_stacked_or_side_by_side_whichever_shows_more(user):
+    tab = user.paused_on("foraging")
+    user.press("k", CTRL)
+    user.until(lambda: tab.stage.forked)
+
+    def is_stacked():
+        return tab.stage.twin.mapToGlobal(QPoint()).x() == tab.canvas.mapToGlobal(QPoint()).x()
+
+    user.window.resize(1000, 1100)
+    user.until(is_stacked)
+    user.window.resize(2000, 600)
+    user.until(lambda: not is_stacked())
+
+
+def test_a_flock_fills_its_room_until_all_of_it_is_asked_for(user):
+    def is_cropped():
+        user.settle()
+        frame = canvas.frame
+        world = canvas.on_screen(0, 0, frame.bounds.width, frame.bounds.height)
+        return world.adjusted(-1, -1, 1, 1).contains(canvas.area)
+
+    canvas = user.paused_on("flock").canvas
+    user.window.resize(1000, 1000)
+    assert is_cropped()
+    canvas.setFocus()
+    user.press("f")
+    assert not is_cropped()
+
+
+def test_an_automatic_setting_shows_its_value(user):
+    box = user.paused_on("foraging").sidebar.form.editors["ants"].box
+    assert box.text() == "3,000 (automatic)"

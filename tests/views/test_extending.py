@@ -70,7 +70,7 @@ def test_the_example_runs_everywhere(walk, qtbot, desk, tmp_path):
     picture = user.tab.canvas.grab().toImage()
     (middle,), (edge,) = (user.tab.canvas.charts[0].to_scene([x], [0]).astype(int).tolist() for x in (0, 49))
     assert picture.pixel(*middle) != picture.pixel(*edge)
-    desk.close()  # while the experiment is still known
+    assert user.window.close()
 
 
 def test_another_package_adds_it_and_a_broken_one_holds_nothing_up(tmp_path, monkeypatch, new_catalogue):

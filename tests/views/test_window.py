@@ -49,7 +49,7 @@ def test_every_preset_draws_and_nothing_is_cut_off(user, name):
             <= note.height()
         )
     hint = user.window.minimumSizeHint()
-    assert hint.width() <= 1024 and hint.height() <= 540
+    assert hint.width() <= 910 and hint.height() <= 440  # 1366 x 768 at 150%, less the title and the taskbar
 
 
 def test_enter_plays_and_pauses(user):

@@ -69,7 +69,8 @@ class Kernel(Generic[P, R]):
                 for file in (record, *self._files(folder)):
                     file.unlink()
         # Numba reads its cache folder when a function is decorated, and has no argument for it.
-        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        usual = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = str(folder)
         try:
             compiled = numba.njit(cache=os.access(folder, os.W_OK), **_OPTIONS)(self._function)
         finally:

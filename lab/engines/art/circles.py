@@ -160,7 +160,8 @@ def _draw(image: Image, circles: Floats2, easel: Easel, camera: Camera) -> None:
 class Circles(Medium[CircleState]):
     def __init__(self, picture: Bytes3, longest: int, settings: MosaicSettings) -> None:
         size = scaled((picture.shape[1], picture.shape[0]), SIDE)
-        self.shape, self.full_size = (size[0] / SIDE, size[1] / SIDE), min(max(longest, 2048), MAX_EXPORT)
+        self.shape = (size[0] / SIDE, size[1] / SIDE)
+        self.full_size = min(max(longest, 2048), MAX_EXPORT)
         target = PIL.Image.fromarray(picture).resize(size, PIL.Image.Resampling.BOX)
         indexed, pixels = (
             target.quantize(settings.colours, PIL.Image.Quantize.MAXCOVERAGE, kmeans=300),

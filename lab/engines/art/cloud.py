@@ -167,7 +167,8 @@ class TagCloud(Engine[CloudSettings, Viewport], Attaching, ReadingInput, Searchi
     def adjusted(self) -> None:
         state = self.state
         state.scores = finish(self._score(state.members, subkey(self.seed, -2)))
-        state.mark, state.stall = float(state.scores.min()), 0
+        state.mark = float(state.scores.min())
+        state.stall = 0
 
     def work(self) -> Slices:
         state, key, how = self.state, subkey(self.seed, self.steps), breeding(self.settings.crossover)
@@ -178,7 +179,9 @@ class TagCloud(Engine[CloudSettings, Viewport], Attaching, ReadingInput, Searchi
         else:
             members, scores = yield from generation(state.members, state.scores, how, self._vary, score, key)
         yield None
-        state.members, state.scores, best = members, scores, float(scores.min())
+        state.members = members
+        state.scores = scores
+        best = float(scores.min())
         state.evaluations += len(scores) - how.elitism
         state.mark, state.stall = (best, 0) if best < 0.999 * state.mark else (state.mark, state.stall + 1)
 

@@ -113,7 +113,9 @@ def outline(font: bytes, word: Word) -> tuple[str, str]:
     """An SVG path, and the transform that lays it on the word's mask."""
     shaper, buffer, pen, advance = _shaper(font), _shaped(font, word.text), _Pen(), 0
     for glyph, place in zip(buffer.glyph_infos, buffer.glyph_positions, strict=True):
-        pen.x, pen.y, advance = advance + place.x_offset, place.y_offset, advance + place.x_advance
+        pen.x = advance + place.x_offset
+        pen.y = place.y_offset
+        advance = advance + place.x_advance
         shaper.draw_glyph_with_pen(glyph.codepoint, pen)
     return "".join(
         pen.steps

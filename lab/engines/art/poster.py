@@ -23,7 +23,8 @@ class Poster:
     """A layout has a row for each word: x, y, and whether it is turned."""
 
     def __init__(self, words: list[Word]) -> None:
-        self.words, self._scale = words, 0.0
+        self.words = words
+        self._scale = 0.0
         self._inks: dict[tuple[int, int], PIL.Image.Image] = {}
 
     def boxes(self, layout: Ints2) -> Ints2:
@@ -38,7 +39,8 @@ class Poster:
 
     def _ink(self, index: int, turned: int, scale: float) -> PIL.Image.Image:
         if scale != self._scale:
-            self._scale, self._inks = scale, {}
+            self._scale = scale
+            self._inks = {}
         if (index, turned) not in self._inks:
             ink = self.words[index].ink
             ink = ink.resize([max(1, round(side * scale / FINE)) for side in ink.size], PIL.Image.Resampling.BILINEAR)
@@ -67,9 +69,8 @@ class Poster:
         ]
         for index, (word, (x, y, turned)) in enumerate(zip(self.words, layout.tolist(), strict=True)):
             path, transform = outline(font, word)
-            place = (
-                f"translate({x - left} {y - top + turned * word.mask.shape[1]}){' rotate(-90)' * turned} {transform}"
-            )
+            turn = " rotate(-90)" if turned else ""
+            place = f"translate({x - left} {y - top + turned * word.mask.shape[1]}){turn} {transform}"
             fill, title = f"#{_colour(index, LIGHT):06x}", f"<title>{escape(word.text)}</title>"
             lines.append(f'<path fill="{fill}" transform="{place}" d="{path}">{title}</path>')
         return "\n".join([*lines, "</svg>\n"])

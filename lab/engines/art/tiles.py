@@ -102,12 +102,16 @@ def _draw(image: Image, genes: Indices, columns: int, strip: Image, camera: Came
 
 class Tiles(Medium[TileState]):
     def __init__(self, picture: Bytes3, tiles: Bytes4, settings: MosaicSettings) -> None:
-        self._tiles, self._grid, side = tiles, settings.grid, settings.detail
+        self._tiles = tiles
+        self._grid = settings.grid
+        side = settings.detail
         self._columns, rows = scaled((picture.shape[1], picture.shape[0]), settings.grid)
-        self.shape, self.full_size = (self._columns / settings.grid, rows / settings.grid), settings.grid * TILE
+        self.shape = (self._columns / settings.grid, rows / settings.grid)
+        self.full_size = settings.grid * TILE
         target = PIL.Image.fromarray(picture).resize((self._columns * side, rows * side), PIL.Image.Resampling.BOX)
         cells = np.asarray(target).reshape(rows, side, self._columns, -1).swapaxes(1, 2).reshape(-1, 3 * side * side)
-        self._costs, self._values = cost_table(cells, _resized(tiles, side).reshape(len(tiles), -1)), cells.size
+        self._costs = cost_table(cells, _resized(tiles, side).reshape(len(tiles), -1))
+        self._values = cells.size
         self._ideal = self._costs.argmin(axis=1).astype(np.int32)
         self.optimum = float(finish(self.score(self._ideal[None]))[0])
         self._strips: dict[int, Image] = {}

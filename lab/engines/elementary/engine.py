@@ -122,7 +122,8 @@ class Elementary(Leaping, Engine[ElementarySettings, ElementaryViewport]):
         for ring in self._rings():
             advance(ring, at, count, settings.rule, settings.width, settings.edges == "wrap")
         latest = state.history[(at + count) % settings.rows]
-        state.row, state.population = unpacked(latest, settings.width), _ones(latest)
+        state.row = unpacked(latest, settings.width)
+        state.population = _ones(latest)
         return count
 
     def metrics(self) -> dict[str, float]:

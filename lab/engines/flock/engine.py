@@ -108,7 +108,8 @@ class _Survey:
     def __init__(self, count: int, world: tuple[float, float]) -> None:
         self._world = world
         self._builder = TreeBuilder(count, *world)
-        self.tree, self._leaves = self._builder.tree, range(self._builder.leaves)
+        self.tree = self._builder.tree
+        self._leaves = range(self._builder.leaves)
         self.flown = np.empty((count, 3))
         self.headings = aligned_zeros(padded(count))
         self._closest = aligned_zeros(padded(count) * steering.ORDER_NEIGHBOURS).view(np.int64)
@@ -214,7 +215,8 @@ class Flock(Engine[FlockSettings, FlockViewport]):
                 distances = np.empty(len(state.walls))
                 surroundings.wall_distances(state.walls, x, y, width, height, distances)
                 if (distances <= radius).any():
-                    state.walls, self._wall_map = state.walls[distances > radius], None
+                    state.walls = state.walls[distances > radius]
+                    self._wall_map = None
 
     def _offsets(self, points: Floats2, origin: Floats) -> Floats2:
         """The short way to each point."""

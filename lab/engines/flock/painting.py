@@ -152,7 +152,8 @@ class Trails:
 
     def extend(self, birds: Floats2, lens: Lens, steps: int, speed: float) -> None:
         self._pan_to(lens)
-        passed, self.steps = steps - self.steps, steps
+        passed = steps - self.steps
+        self.steps = steps
         if passed:
             # Birds turn, so only a few steps can be traced back in a straight line.
             flown = min(passed, 4) * speed * lens.scale

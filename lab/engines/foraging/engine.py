@@ -138,7 +138,7 @@ class Foraging(Engine[ForagingSettings, ForagingViewport], Automatic):
         if isinstance(state, Colony):
             layers = list(painting.ants(viewport, camera, state)) if viewport.ants else []
         else:
-            layers = [painting.pheromone(viewport.palette, camera, state)] * viewport.trails
+            layers = [painting.pheromone(viewport.palette, camera, state)] if viewport.trails else []
             layers += list(painting.paths(viewport, camera, state)) * viewport.ants
             if watched is not None and watched < state.ground.size:
                 weights = state.weights(self.settings)[square := divmod(watched, COLUMNS)]

@@ -74,7 +74,9 @@ class Colony:
 
     def repaint(self, ground: Bytes2) -> None:
         """Ants under a new wall start again from the nest."""
-        self.eaten[ground != self.ground], self.amounts[ground == WALL], self.ground = 0, 0, ground
+        self.eaten[ground != self.ground] = 0
+        self.amounts[ground == WALL] = 0
+        self.ground = ground
         buried = ground[self.places[:, 1].astype(int), self.places[:, 0].astype(int)] == WALL
         self.places[buried], self.carrying[buried], self.walked[buried] = _nest(ground), False, 0
 
@@ -121,7 +123,8 @@ class Search:
         goal.search(self.ground, habits, subkey(seed, step), laid, paths, lengths)
         self.pheromone = np.maximum(self.pheromone * (1 - settings.evaporation), _LEAST_PHEROMONE) + laid
         paths[np.arange(self.ground.size) >= (lengths + (lengths > 0))[:, None]] = -1
-        self.paths, self.trip = paths[:_PATHS_KEPT].copy(), float(lengths.mean())
+        self.paths = paths[:_PATHS_KEPT].copy()
+        self.trip = float(lengths.mean())
         self.food += int(np.count_nonzero(lengths))
         if self.best[0] < 0 or lengths.min() < self.best_length:
             self.best = paths[lengths.argmin()].copy()
@@ -132,7 +135,9 @@ class Search:
 
     def repaint(self, ground: Bytes2) -> None:
         if (ground != self.ground).any():
-            self.ground, self.paths[:], self.best[:] = ground, -1, -1
+            self.ground = ground
+            self.paths[:] = -1
+            self.best[:] = -1
             self.pheromone[(ground == WALL)[:, :, None] | (goal.weigh(ground, np.ones(4), 0, 0) == 0)] = (
                 self.pheromone.min()
             )

@@ -61,7 +61,8 @@ class Picking:
         for rounds in range(1, len(PRINTED) + 1):
             choose(-_RANKS, Selection(rounds=rounds), subkey(key, -rounds), picks := np.empty(_TRIALS, np.int64))
             self.round_sums[rounds - 1] += picks.sum()
-        self.totals, self.trials = self.totals + self.latest, self.trials + _TRIALS
+        self.totals = self.totals + self.latest
+        self.trials = self.trials + _TRIALS
 
     def frame(self, settings: LessonSettings, seed: int) -> PickingFrame:
         draws = int(self.totals[0].sum())

@@ -65,7 +65,8 @@ class Sine:
 
     def step(self, settings: LessonSettings, seed: int, step: int) -> None:
         if self.phase == FLIPS:
-            self.members, self.generation = self.frame(settings, seed).children.copy(), self.generation + 1
+            self.members = self.frame(settings, seed).children.copy()
+            self.generation = self.generation + 1
         self.phase = (self.phase + 1) % PHASES
 
     def metrics(self) -> dict[str, float]:

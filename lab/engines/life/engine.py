@@ -117,7 +117,10 @@ class Life(Leaping, Engine[LifeSettings, LifeViewport], ReadingInput, Exporting,
 
     def __init__(self, settings: LifeSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
-        self._drawn, self._edits, self._claimed, self._painter = _NO_TREE, 0, 0.0, Painter()
+        self._drawn = _NO_TREE
+        self._edits = 0
+        self._claimed = 0.0
+        self._painter = Painter()
         classic = None if source or settings.pattern == SOUP else classics()[settings.pattern]
         self._own_rule = read_rule(str(source.arrays["rule"]) if source else classic.rule if classic else "Life")
         self.comments = source.comments if source else classic.comments if classic else ""
@@ -190,8 +193,11 @@ class Life(Leaping, Engine[LifeSettings, LifeViewport], ReadingInput, Exporting,
 
     def restore(self, snapshot: Snapshot) -> None:
         assert isinstance(snapshot.settings, LifeSettings)
-        self.settings, self.steps, self._edits = snapshot.settings, snapshot.steps, int(snapshot.arrays["edits"])
-        self._drawn, self._claimed = _tree_in(snapshot.arrays, "drawn."), float(snapshot.arrays["population"])
+        self.settings = snapshot.settings
+        self.steps = snapshot.steps
+        self._edits = int(snapshot.arrays["edits"])
+        self._drawn = _tree_in(snapshot.arrays, "drawn.")
+        self._claimed = float(snapshot.arrays["population"])
         self._adopt(_tree_in(snapshot.arrays, "cells."))
 
     def precheck(self, snapshot: Snapshot) -> None:

@@ -275,7 +275,8 @@ class Field:
     """The cells given must lie on the rule's grid."""
 
     def __init__(self, cells: Tiling, rule: Rule) -> None:
-        self.rule, self._bench = rule, new_bench(rule)
+        self.rule = rule
+        self._bench = new_bench(rule)
         self._stride = 0
         # Work done so far, roughly in nanoseconds.
         self.spent = 0

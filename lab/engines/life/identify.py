@@ -48,12 +48,15 @@ class Verdict:
         if near not in (0, far):
             return f"({far},{near})c/{self.period} oblique"
         cells, generations = Fraction(far, self.period).as_integer_ratio()
-        pace = f"{cells if cells > 1 else ''}c" + f"/{generations}" * (generations > 1)
+        pace = f"{cells if cells > 1 else ''}c" + (f"/{generations}" if generations > 1 else "")
         return f"{pace} {'diagonal' if near else 'orthogonal'}"
 
     def describe(self, start: int = 0) -> str:
         """For a pattern that was at generation `start`."""
-        cells, when = f"{self.population:,} cell{'s' * (self.population != 1)}", f"generation {start + self.since:,}"
+        cells, when = (
+            f"{self.population:,} cell{'' if self.population == 1 else 's'}",
+            f"generation {start + self.since:,}",
+        )
         opening = f"From {when} it" if self.since else "It"
         return {
             "empty": f"It dies out at {when}." if self.since else "There are no cells.",

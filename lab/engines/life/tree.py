@@ -41,7 +41,9 @@ def _longer(array: NDArray[Any], rows: int, used: int) -> NDArray[Any]:
 class Tree:
     def __init__(self, cells: Quadtree, rule: Rule, budget: float = np.inf) -> None:
         """`budget` is in bytes."""
-        self.rule, self.budget, self._bench = rule, budget, new_bench(rule)
+        self.rule = rule
+        self.budget = budget
+        self._bench = new_bench(rule)
         self._store = Store(
             nodes=np.zeros((1, nodes.NODE_WIDTH), np.int32),
             leaves=np.zeros((1, rule.planes, SIDE), np.uint32),
@@ -129,7 +131,8 @@ class Tree:
         for array in (store.node_table, store.leaf_table, store.sizes):
             array.fill(0)
         nodes.compact(store, renamed)
-        self._root, self._stack[...] = int(renamed[self._root]), renamed[self._stack]
+        self._root = int(renamed[self._root])
+        self._stack[...] = renamed[self._stack]
 
     def _quarters(self, node: int) -> list[int]:
         quarters: list[int] = self._store.nodes[node, :4].tolist()

@@ -42,10 +42,15 @@ class World:
 
     def configure(self, algorithm: str, budget: float) -> None:
         """`budget` is in bytes."""
-        self.algorithm, self.budget, self._outgrown_at = algorithm, budget, math.inf
+        self.algorithm = algorithm
+        self.budget = budget
+        self._outgrown_at = math.inf
 
     def _start_afresh(self) -> None:
-        self._purse, self._stake, self._due, self._reach = _FIRST_PURSE, _FIRST_STAKE, 0.0, LONGEST_STRIDE
+        self._purse = _FIRST_PURSE
+        self._stake = _FIRST_STAKE
+        self._due = 0.0
+        self._reach = LONGEST_STRIDE
         self._box: Box | None = None
         assert isinstance(self.holder, Tree)
         if self.holder.leaf_count > max(_FEW_TILES, self.holder.tile_count() / 2):  # a soup: nothing repeats yet
@@ -121,12 +126,16 @@ class World:
         if purse < max(self._stake / 4, 4 * _MOVING_COST * len(field.view().places)):
             self._stake = max(self._stake, 8 * _MOVING_COST * len(field.view().places))
             return False
-        self._purse, self._due, self._stake, self._reach = purse, 4 * purse, 2 * self._stake, _LEAST_WORTH_HASHING
+        self._purse = purse
+        self._due = 4 * purse
+        self._stake = 2 * self._stake
+        self._reach = _LEAST_WORTH_HASHING
         return True
 
     def _leap(self, tree: Tree, most: int, *, must: bool) -> Generator[None, None, int]:
         """Returns 0 if it gives up. Leaps double, so that giving up one loses no more than was gained before it."""
-        tree.budget, must = self.budget, must or not self._tiles_can_hold(tree)
+        tree.budget = self.budget
+        must = must or not self._tiles_can_hold(tree)
         exponent = min(most, max(self._reach, most >> 10)).bit_length() - 1
         earned = 0 if must else self._tile_cost(_AWAKE_PER_TILE * tree.tile_count(), 2**exponent)
         if (last := math.inf if must else tree.spent + self._purse + earned - _LEAP_COST) < tree.spent:
@@ -140,5 +149,6 @@ class World:
             if must:
                 raise
             return 0
-        self._purse, self._reach = self._purse if must else last - tree.spent, max(self._reach, 2 << exponent)
+        self._purse = self._purse if must else last - tree.spent
+        self._reach = max(self._reach, 2 << exponent)
         return 2**exponent if self.population() else most

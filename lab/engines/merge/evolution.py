@@ -165,19 +165,26 @@ class Evolution(Engine[EvolutionSettings, CellViewport], Searching, Exporting):
             children[claims], retests.reshape(-1, _CONFIRMATIONS).min(axis=1).tolist(), strict=True
         ):
             if score > state.champion_score:
-                state.champion, state.champion_score, state.improved_at = genes.copy(), score, self.steps + 1
+                state.champion = genes.copy()
+                state.champion_score = score
+                state.improved_at = self.steps + 1
             if score > WORTH_KEEPING and self._is_new(genes):
-                state.finds, state.finds_scores = np.vstack([state.finds, genes]), np.append(state.finds_scores, score)
+                state.finds = np.vstack([state.finds, genes])
+                state.finds_scores = np.append(state.finds_scores, score)
         state.evaluations += len(children)
         if starting:
-            state.genes, state.scores, state.high_mean, state.stalled = children, scores, float(scores.mean()), 0
+            state.genes = children
+            state.scores = scores
+            state.high_mean = float(scores.mean())
+            state.stalled = 0
             return
         for genes, score in zip(children, scores, strict=True):
             loser = self._tournaments(state.scores, 1, rng)[0, 0]
             state.genes[loser], state.scores[loser] = genes, score
         state.stalled += 1
         if state.scores.mean() > state.high_mean + _GAIN:
-            state.high_mean, state.stalled = float(state.scores.mean()), 0
+            state.high_mean = float(state.scores.mean())
+            state.stalled = 0
 
     def metrics(self) -> dict[str, float]:
         best, mean = (self.state.champion_score, float(self.state.scores.mean())) if self.steps else (np.nan, np.nan)

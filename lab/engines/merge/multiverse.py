@@ -38,7 +38,8 @@ class Multiverse(Breeder[MultiverseSettings, CellViewport, Rule], Handmade):
 
     def __init__(self, settings: MultiverseSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
-        self._family, self._everyone = FAMILIES[settings.family], list(range(settings.panes))
+        self._family = FAMILIES[settings.family]
+        self._everyone = list(range(settings.panes))
         self.things: Pool = Pool(settings.panes, settings.size, self._family)
         self.state: PoolState = self.things.state
         self._screen = Screen()

@@ -156,15 +156,19 @@ class Calmer:
         means = np.empty((len(tiles), 3))
         _mean_colours(image, tiles, means)
         if self._earlier is None or self._earlier.shape != image.shape or not np.array_equal(tiles, self._tiles):
-            self._earlier, self._tiles, self._means = image, tiles, means
-            self._trend, self._swing = np.zeros_like(means), np.zeros(len(tiles))
+            self._earlier = image
+            self._tiles = tiles
+            self._means = means
+            self._trend = np.zeros_like(means)
+            self._swing = np.zeros(len(tiles))
             return
         move = means - self._means
         if move.any():
             # Only a move against the recent trend counts, so a pane that drifts one way stays sharp.
             reversal = np.where(move * self._trend < 0, np.abs(move), 0).max(axis=1)
             self._swing = np.maximum(_SWING_KEPT * self._swing, reversal)
-            self._trend, self._means = np.where(np.abs(move) > 1, move, self._trend), means
+            self._trend = np.where(np.abs(move) > 1, move, self._trend)
+            self._means = means
         if enabled:
             shares = 256 * _TOLERATED_SWING / np.maximum(self._swing, _TOLERATED_SWING)
             _blend_with_earlier(image, self._earlier, tiles, shares.astype(np.int64))

@@ -90,7 +90,8 @@ class Universe(Engine[UniverseSettings, UniverseViewport], ReadingInput, Exporti
 
     def __init__(self, settings: UniverseSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
-        self._rule, shape = read_rule(settings.rule), (settings.rows or settings.size, settings.size, 3)
+        self._rule = read_rule(settings.rule)
+        shape = (settings.rows or settings.size, settings.size, 3)
         family = self._rule.family
         start = _start_cells(source.arrays["grid"], family) if source else family.random_cells(shape, generator(seed))
         self.state: UniverseState = UniverseState(start, 0.0, 0)
@@ -112,13 +113,15 @@ class Universe(Engine[UniverseSettings, UniverseViewport], ReadingInput, Exporti
         )
 
     def drop_caches(self) -> None:
-        self._rule, self._fired = read_rule(self.settings.rule), None
+        self._rule = read_rule(self.settings.rule)
+        self._fired = None
         if self.state.grid is not self._view:
             self._adopt(self.state.grid)
 
     def adjusted(self) -> None:
         """Under a rule of another family the cells keep their colours."""
-        old, self._rule = self._rule.family, read_rule(self.settings.rule)
+        old = self._rule.family
+        self._rule = read_rule(self.settings.rule)
         if self._rule.family is not old:
             self._adopt(self._rule.family.from_bytes(old.to_bytes(self.state.grid)))
 
@@ -159,7 +162,8 @@ class Universe(Engine[UniverseSettings, UniverseViewport], ReadingInput, Exporti
         rows, columns, _ = self.state.grid.shape
         cell = cell if self._rule.sub_rules else None
         if cell != self._probed:
-            self._probed, self._fired = cell if cell and 0 <= cell[0] < rows and 0 <= cell[1] < columns else None, None
+            self._probed = cell if cell and 0 <= cell[0] < rows and 0 <= cell[1] < columns else None
+            self._fired = None
         if self._probed is None:
             return None
         colour = self._rule.family.to_bytes(self.state.grid[self._probed]).tolist()

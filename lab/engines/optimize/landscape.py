@@ -46,7 +46,7 @@ def _real(vectors: Floats2, low: Floats, high: Floats, levels: Ints) -> Floats2:
 def standard_landscape(name: str, settings: OptimizeSettings, seed: int) -> Landscape:
     kind, function, count = list(standard.FUNCTIONS).index(name), standard.FUNCTIONS[name], settings.dimensions
     # Schwefel's optimum is far out already, and beyond its bounds lie deeper ones.
-    is_shifted = name != "schwefel" and settings.shift in ("always", "races" * (settings.optimizer == "race"))
+    is_shifted = name != "schwefel" and settings.shift in ("always", "races" if settings.optimizer == "race" else "")
     rng = generator(seed, 99)
     shift = rng.uniform(*_SHIFT, count) * rng.choice([-1, 1], count) * function.bound * is_shifted
     cost = count * (20.0 if name in ("griewank", "schwefel") else 2.0)
@@ -79,7 +79,7 @@ def _bounds(text: str, count: int, *, named: bool) -> tuple[Floats, Floats, Ints
     if not 0 < len(rows) <= MAX_DIMENSIONS or (named and len(rows) not in (1, count)):
         raise LabError(f"Give one pair of bounds, or one for each of the {count:,} variables, not {len(rows):,}.")
     lows, highs, levels = np.array(rows * count if len(rows) == 1 else rows).T
-    return lows.copy(), highs.copy(), levels.astype(np.int64)[: len(levels) * bool(levels.any())]
+    return lows.copy(), highs.copy(), levels.astype(np.int64)[: len(levels) if levels.any() else 0]
 
 
 def _own_landscape(

@@ -70,8 +70,11 @@ class Program:
     """The clock decides only where a point is scored, and never the score."""
 
     def __init__(self, function: Function, *, vectorised: bool) -> None:
-        self._function, self._vectorised = function, vectorised
-        self._seconds_each, self._pool, self._lock = math.inf, None, threading.Lock()
+        self._function = function
+        self._vectorised = vectorised
+        self._seconds_each = math.inf
+        self._pool = None
+        self._lock = threading.Lock()
         self._has_tried_here = False
         self._can_travel = True
 
@@ -85,7 +88,8 @@ class Program:
             count = len(points) if self._vectorised else max(1, int(_SLICE_SECONDS / self._seconds_each))
             began, batch = perf_counter(), points[done : done + count]
             scores[done : done + count] = _call(self._function, batch, self._vectorised)
-            self._seconds_each, self._has_tried_here = max(perf_counter() - began, 1e-9) / len(batch), True
+            self._seconds_each = max(perf_counter() - began, 1e-9) / len(batch)
+            self._has_tried_here = True
             done += len(batch)
             yield
         return scores

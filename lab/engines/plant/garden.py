@@ -139,7 +139,8 @@ class Garden(Engine[GardenSettings, BoxViewport], Searching, Exporting, Automati
             champions.steps = np.append(champions.steps, self.steps + 1)
         has_gained = -search.best_score >= 1.01 * mark
         state.mark, state.stall = (-search.best_score, 0) if has_gained else (mark, state.stall + 1)
-        state.search, state.earlier = search, earlier
+        state.search = search
+        state.earlier = earlier
 
     def automatic(self) -> dict[str, int]:
         return {"population": _USUAL_POPULATION, "patience": _USUAL_PATIENCE}

@@ -100,7 +100,8 @@ class PlantBox(Engine[PlantSettings, PlantViewport], Leaping, Stopping, Planning
         self.adjusted()
 
     def _take(self, specimen: Specimen) -> None:
-        self._box[:], self._measures = specimen.box, specimen.measures
+        self._box[:] = specimen.box
+        self._measures = specimen.measures
         self.state.root_total, self.state.leaf_total = specimen.totals
 
     def adjusted(self) -> None:

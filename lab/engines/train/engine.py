@@ -121,7 +121,8 @@ class Training(
             for name in settings.optimizers
             if WHOLE in splits
         ]
-        self._trainers, self._easels = [*self._finals, *self._folds], dict[str, Easel]()
+        self._trainers = [*self._finals, *self._folds]
+        self._easels = dict[str, Easel]()
         self.state: TrainState = TrainState(
             {name: trainer.blank(name) for trainer in self._trainers for name in trainer.attempts}, folds
         )

@@ -162,7 +162,9 @@ class Easel:
     """Draws one trainer's networks, keeping what does not change from frame to frame."""
 
     def __init__(self, trainer: Trainer) -> None:
-        self.trainer, split, task = trainer, trainer.split, trainer.preparation.task
+        self.trainer = trainer
+        split = trainer.split
+        task = trainer.preparation.task
         rows = _some(np.append(split.fit, split.stop), _ROWS_DRAWN)
         features, names = trainer.preparation.features_of(rows), trainer.preparation.features.names
         self.sample = Sample(
@@ -181,7 +183,8 @@ class Easel:
         rows = split.stop if len(split.stop) else split.fit
         self._places = _some(np.arange(len(rows)), _ROWS_GRADED)
         self._graded = rows[self._places]
-        self._graded_rows, self._baseline = trainer.rows(self._graded), trainer.baseline(self._graded)
+        self._graded_rows = trainer.rows(self._graded)
+        self._baseline = trainer.baseline(self._graded)
         self._plane: tuple[object, Floats2] | None = None
         self._verdict: tuple[object, Verdict] | None = None
 

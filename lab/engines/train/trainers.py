@@ -59,7 +59,11 @@ class Trainer:
     """It has one attempt or, in a search for the number of units, thirty."""
 
     def __init__(self, name: str, method: str, task: Task, split: Split, settings: TrainSettings, seed: int) -> None:
-        self.name, self.method, self.split, self._settings, self._seed = name, method, split, settings, seed
+        self.name = name
+        self.method = method
+        self.split = split
+        self._settings = settings
+        self._seed = seed
         self.preparation = Preparation(task, split.known, settings, split.unlocked)
         self.inputs = self.preparation.inputs
         self.outputs = self.preparation.outcome.outputs
@@ -139,7 +143,9 @@ class Trainer:
         if search.best_score < attempt.search.best_score:
             new.validation = yield from self._validate(search)
             if new.validation < attempt.kept_score:
-                new.kept, new.kept_score, new.stall = search.best.copy(), new.validation, 0
+                new.kept = search.best.copy()
+                new.kept_score = new.validation
+                new.stall = 0
         is_spent = Patience(settings.patience or PATIENCE).is_spent(new.stall) or search.iterations >= MOST_ITERATIONS
         is_stopped = bool(why_stop(chosen_stop_rules(settings, [search]), search.progress))
         new.done = is_stopped or (is_spent and len(self.split.stop) > 0)
@@ -182,7 +188,9 @@ class Trainer:
             tolerance = _TOLERANCE + _NOISE / math.sqrt(len(stop)) if is_guarded else 1.0
             is_kept = settings.units > 0 or validation <= tolerance * sizes[:, 2].min()
         if is_kept:
-            new.kept, new.kept_score, new.stall = growth.best.copy(), validation, 0
+            new.kept = growth.best.copy()
+            new.kept_score = validation
+            new.stall = 0
         # In the book's protocol the validation rows also grade, so they must not teach.
         if new.done and is_guarded and stop is not self.split.locked:
             rows, step = self.rows(stop), min(max(growth.iterations - new.stall, 0), grower.last_step)

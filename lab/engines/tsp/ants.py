@@ -180,7 +180,8 @@ class Colony:
     def __init__(self, land: Map, opening: Indices) -> None:
         """Every tour starts with the `opening`."""
         count = land.size
-        self._land, self._opening = land, opening
+        self._land = land
+        self._opening = opening
         self._appeal = np.empty((count, count))
         self._surveyed_beta: float | None = None
         near = np.empty((count, NEAR), np.int32)

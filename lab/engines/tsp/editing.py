@@ -14,15 +14,20 @@ class Edit:
     """`points` and `origins` are those of the map afterwards."""
 
     def __init__(self, terrain: Terrain, origins: Ints, action: AddCity | MoveCity | DeleteCity) -> None:
-        self._terrain, self._action, problem = terrain, action, terrain.problem
+        self._terrain = terrain
+        self._action = action
+        problem = terrain.problem
         self._city = city = len(problem) if isinstance(action, AddCity) else action.city - 1
         self._check()
-        self.points, self.origins = problem.points.copy(), origins.copy()
+        self.points = problem.points.copy()
+        self.origins = origins.copy()
         if isinstance(action, DeleteCity):
-            self.points, self.origins = np.delete(self.points, city, axis=0), np.delete(origins, city)
+            self.points = np.delete(self.points, city, axis=0)
+            self.origins = np.delete(origins, city)
             return
         if isinstance(action, AddCity):
-            self.points, self.origins = np.vstack([self.points, self.points.mean(axis=0)]), np.append(origins, -1)
+            self.points = np.vstack([self.points, self.points.mean(axis=0)])
+            self.origins = np.append(origins, -1)
         self.points[city, :2] = action.x, action.y
 
     def _check(self) -> None:

@@ -99,10 +99,8 @@ class Routes(Engine[RouteSettings, RouteViewport], Tabular, Searching, Exporting
     @property
     def terrain(self) -> Terrain:
         if self._terrain is None:
-            self._terrain, self._surveyed = (
-                self._survey(self.state.points, self.state.origins),
-                self.state.origins.copy(),
-            )
+            self._terrain = self._survey(self.state.points, self.state.origins)
+            self._surveyed = self.state.origins.copy()
         return self._terrain
 
     def drop_caches(self) -> None:
@@ -189,7 +187,8 @@ class Routes(Engine[RouteSettings, RouteViewport], Tabular, Searching, Exporting
             seeded, pheromone = old.seeded or old.age > 0, edit.resized(old.pheromone)
             solvers[name] = SolverState(tour, terrain.length(tour), seeded, old.evaluations, pheromone)
         self.state = RouteState(edit.points, edit.origins, edit.renumbered(self.state.own), solvers)
-        self._terrain, self._surveyed = terrain, edit.origins.copy()
+        self._terrain = terrain
+        self._surveyed = edit.origins.copy()
 
     def handiwork(self) -> Handiwork:
         if self.terrain.problem is self._first_map:

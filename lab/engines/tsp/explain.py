@@ -270,10 +270,14 @@ def _walked(solver: AntSystem) -> Iterator[Stage]:
         chosen = int(rng.choice(len(odds), p=odds))
         if len(path) in told:
             likely = [city for city in (-odds).argsort()[:_ODDS_SHOWN].tolist() if odds[city] >= 0.005]
-            likely += [chosen] * (chosen not in likely)
+            if chosen not in likely:
+                likely.append(chosen)
             lines = []
             for city in likely:
-                away, drawn = short_number(terrain.legs(np.array([here, city]))[0]), "  (drawn)" * (city == chosen)
+                away, drawn = (
+                    short_number(terrain.legs(np.array([here, city]))[0]),
+                    "  (drawn)" if city == chosen else "",
+                )
                 text = f"{odds[city]:.0%} {problem.name(city)}: {away} away, pheromone {pheromone[here, city]:.2g}"
                 lines.append((text + drawn, "green" if drawn else "text"))
             options = Mark(np.array([[here, city] for city in likely]), "green", 0.6 + 4 * odds[likely])

@@ -82,7 +82,7 @@ class Portrait:
 
     @cached_property
     def best(self) -> list[Mark]:
-        return [Mark(legs_of(self.solver.state.best), "blue")] * self.has_tour
+        return [Mark(legs_of(self.solver.state.best), "blue")] if self.has_tour else []
 
     @cached_property
     def stages(self) -> list[Stage]:

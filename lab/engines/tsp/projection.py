@@ -23,7 +23,9 @@ class Projection:
     """North is up. A globe is cut where it has fewest cities, and narrowed to suit their latitude."""
 
     def __init__(self, problem: Problem) -> None:
-        self.is_globe, self.meridian, self.narrowing = problem.is_globe, 0.0, 1.0
+        self.is_globe = problem.is_globe
+        self.meridian = 0.0
+        self.narrowing = 1.0
         if problem.is_globe:
             east, north = np.sort(problem.points[:, 0] % 360), problem.points[:, 1]
             gaps = np.diff(east, append=east[0] + 360)

@@ -23,10 +23,12 @@ class Terrain:
     """A tour is a closed order of `land`'s cities. A route is what the user sees: real cities, from the first on."""
 
     def __init__(self, problem: Problem, *, is_open: bool = False, home: int = -1) -> None:
-        self.problem, self.is_open, self.home = problem, is_open, home
+        self.problem = problem
+        self.is_open = is_open
+        self.home = home
         count = len(problem)
         self._true = Map(measuring_points(problem.metric, problem.points), problem.costs, int(problem.metric), count)
-        self.anchors = np.array([count] * is_open + [home] * (home >= 0), np.int32)
+        self.anchors = np.array(([count] if is_open else []) + ([home] if home >= 0 else []), np.int32)
         self.has_gaps = len(problem.roads) > 0 or bool(np.isinf(problem.costs).any())
         self.is_constrained = self.has_gaps or len(problem.fixed) > 0
         self.land = self._search_map()

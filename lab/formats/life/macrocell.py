@@ -39,8 +39,10 @@ class _Reader:
     def __init__(self) -> None:
         self.rule: Rule | None = None
         # For each line, its level and either its square or its row of `leaves` or `nodes`.
-        self.levels, self.values = [0], [0]
-        self.leaves, self.nodes = [0], [[0] * 5]
+        self.levels = [0]
+        self.values = [0]
+        self.leaves = [0]
+        self.nodes = [[0] * 5]
 
     def take(self, line: str) -> None:
         if line[:2].upper() == "#R":

@@ -30,9 +30,11 @@ class _Body:
 
     def __init__(self, lines: list[str], first_line: int, states: int) -> None:
         lines = ["" if line.lstrip().startswith("#") else "".join(line.split()) for line in lines]
-        self._line_ends, self._first_line = np.cumsum([len(line) for line in lines]), first_line
+        self._line_ends = np.cumsum([len(line) for line in lines])
+        self._first_line = first_line
         self._text, mark, _ = "".join(lines).partition("!")
-        self.is_closed, self._states = bool(mark), states
+        self.is_closed = bool(mark)
+        self._states = states
         if states in (2, MAX_STATES) and "O" in self._text and not re.search("[^0-9BO$]", self._text):
             self._text = self._text.lower()
         self.x = self.y = self.offset = 0
@@ -75,7 +77,9 @@ class _Body:
         across, y = np.cumsum(counts * ~is_row_end) + self.x, np.cumsum(counts * is_row_end) + self.y
         x = across - np.maximum.accumulate(across * is_row_end)
         self._refuse(at[np.maximum(x, y) > REACH], f"the pattern is over {REACH:,} cells across.")
-        self.x, self.y, kept = int(x[-1]), int(y[-1]), np.flatnonzero(states > 0)
+        self.x = int(x[-1])
+        self.y = int(y[-1])
+        kept = np.flatnonzero(states > 0)
         self.offset += int(at[counts.argmax()])  # the line to blame if there are too many cells
         return Runs(x[kept] - counts[kept], y[kept], counts[kept], states[kept])
 

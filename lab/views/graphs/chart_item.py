@@ -18,6 +18,8 @@ from lab.views.graphs.items import ITEMS, feed
 from lab.views.widgets.theme import colour, theme
 
 _REACH = 14
+# How far the user can zoom out and in.
+_FARTHEST, _CLOSEST = 1e6, 1e12
 
 
 class Pointed(NamedTuple):
@@ -129,15 +131,29 @@ class ChartItem(pg.GraphicsWidget):  # type: ignore[misc]
         sides = (axis._replace(log=self.logs.get(side, axis.log)) for side, axis in enumerate((chart.across, chart.up)))
         chosen = replace(chart, **dict(zip(("across", "up"), sides, strict=True)))  # type: ignore[arg-type]
         for side, axis in enumerate(self.scale_axes):
-            before, axis.chart_scale = axis.chart_scale, Scale.of(chosen, side)
+            before = axis.chart_scale
+            axis.chart_scale = Scale.of(chosen, side)
             if before.axis != axis.chart_scale.axis:
                 axis.picture = None
                 axis.update()
         if not self.is_zoomed:
             self.vb.invertY(chart.up.reversed)
-            self.vb.setRange(xRange=self.scales[0].span, yRange=self.scales[1].span, padding=0)
+            self._fit()
         self._feed_marks()
         self._write()
+
+    def _fit(self) -> None:
+        """The limits keep the wheel from reaching numbers too large or too close to draw."""
+        spans = [scale.span for scale in self.scales]
+        limits = [[low - _FARTHEST * (high - low), high + _FARTHEST * (high - low)] for low, high in spans]
+        for limit, scale in zip(limits, self.scales, strict=True):
+            if scale.axis.log:
+                limit[:] = max(limit[0], -300), min(limit[1], 300)
+        (left, right), (bottom, top) = limits
+        narrowest, flattest = ((high - low) / _CLOSEST for low, high in spans)
+        self.vb.setLimits(xMin=left, xMax=right, yMin=bottom, yMax=top, minXRange=narrowest, minYRange=flattest)
+        self.vb.setRange(xRange=spans[0], yRange=spans[1], padding=0)
+        self.vb.updateMatrix()
 
     def show_all(self) -> None:
         self.is_zoomed = False

@@ -70,6 +70,10 @@ class ChartView(GraphicsView):
         """pyqtgraph's pens count in the device's pixels."""
         return self.density
 
+    def close(self) -> bool:
+        """pyqtgraph's own takes the viewport away, and the next event then crashes."""
+        return QGraphicsView.close(self)
+
     def _restyle(self) -> None:
         self.setBackgroundBrush(colour(theme.palette.window))
         for item in self.charts:

@@ -84,7 +84,9 @@ class ExperimentsMenu(QMenu):
 
     def __init__(self, parent: QWidget, choose: Callable[[Topic], object]) -> None:
         super().__init__("Experi&ments", parent, toolTipsVisible=True)
-        self._choose, self._chapters, self._found = choose, list[QAction](), list[QAction]()
+        self._choose = choose
+        self._chapters = list[QAction]()
+        self._found = list[QAction]()
         self.box = _Box(placeholderText="Search")
         self.box.setMinimumWidth(300)
         describe(self.box, "Search every preset and study")

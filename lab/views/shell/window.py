@@ -126,7 +126,7 @@ class LabWindow(TabbedWindow):
 
     def _welcome_back(self) -> None:
         if not self._welcomed and not any(tab.control.touched for tab in self.built.values()):
-            more = " More is under File > Earlier sessions." * bool(earlier_sessions())
+            more = " More is under File > Earlier sessions." if earlier_sessions() else ""
             self.front.banner.note(f"Your work is back as you left it.{more}", ("Start fresh", self.start_fresh))
         self._welcomed = True
 
@@ -184,7 +184,9 @@ class LabWindow(TabbedWindow):
 
     def _remember_layout(self) -> None:
         shown = {
-            engine: tab.layout_now() for engine, tab in self.built.items() if tab.canvas.frame and not tab.stage.forked
+            engine: tab.layout_now()
+            for engine, tab in self.built.items()
+            if tab.canvas.frame is not None and not tab.stage.forked
         }
         layout = Layout(
             dark=theme.palette.dark if theme.was_chosen else self._layout.dark,

@@ -214,7 +214,7 @@ class Canvas(ChartView, Generic[E, F]):
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
-            QToolTip.showText(event.globalPos(), self.tip_at(event.pos()) if self.frame else "", self)
+            QToolTip.showText(event.globalPos(), "" if self.frame is None else self.tip_at(event.pos()), self)
             return True
         return super().viewportEvent(event)
 

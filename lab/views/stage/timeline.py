@@ -29,7 +29,8 @@ class TimelineSlider(Slider):
 
     def display(self, step: int, end: int, marks: list[int], landmarks: list[int]) -> None:
         self._landmarks = landmarks
-        self._marks, self._stride = marks, end // _MOST_NOTCHES + 1
+        self._marks = marks
+        self._stride = end // _MOST_NOTCHES + 1
         if not self.isSliderDown():
             with QSignalBlocker(self):
                 self.setMaximum(end // self._stride)

@@ -143,7 +143,10 @@ class ForagingCanvas(SceneCanvas[Foraging, ForagingFrame]):
             found = f"a trail to {goal}, of age {smell:,.0f}" if smell < NO_TRAIL else "no trail"
             found = "a wall" if smell == BLOCKED else goal if smell < 0 else found
             lines.append(
-                (f"{name}: {found}{'  (turns here)' * (feeler == chosen)}", ink if feeler == chosen else palette.faint)
+                (
+                    f"{name}: {found}{'  (turns here)' if feeler == chosen else ''}",
+                    ink if feeler == chosen else palette.faint,
+                )
             )
         self.draw_card(painter, lines, QPointF(10 if here.x() > self.width() / 2 else self.width(), self.height()))
 

@@ -44,7 +44,7 @@ def _plot(settings: OptimizeSettings, *, logarithmic: bool) -> Plot:
 
 
 def _place(frame: LandscapeFrame, point: Floats) -> str:
-    return ", ".join(f"{x:.5g}" for x in point[:3]) + ", …" * (frame.dimensions > 3)
+    return ", ".join(f"{x:.5g}" for x in point[:3]) + (", …" if frame.dimensions > 3 else "")
 
 
 def _map(frame: LandscapeFrame, pane: Pane, member: int | None) -> Chart:
@@ -73,7 +73,9 @@ def _map(frame: LandscapeFrame, pane: Pane, member: int | None) -> Chart:
         best += f" at {_place(frame, pane.best_point)}"
     across = Axis("x1, or x" if is_alone else "", frame.region[0])
     up = Axis(
-        "x2, or y" if is_alone and frame.dimensions > 1 else "", frame.region[1], names=[""] * (frame.dimensions == 1)
+        "x2, or y" if is_alone and frame.dimensions > 1 else "",
+        frame.region[1],
+        names=[""] if frame.dimensions == 1 else [],
     )
     return Chart(
         across,

@@ -28,7 +28,8 @@ class BackgroundJobs(QObject):
         super().__init__(parent)
         self._pool = ThreadPoolExecutor(1, thread_name_prefix="job")
         self._last: Future[None] | None = None
-        self._cancelled, self._reported_at = False, 0.0
+        self._cancelled = False
+        self._reported_at = 0.0
         self._called.connect(self._call)
 
     @property

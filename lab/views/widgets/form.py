@@ -21,7 +21,9 @@ class NumberEditor(QWidget):
     def __init__(self, setting: Setting, tip: str) -> None:
         super().__init__()
         assert setting.low is not None and setting.high is not None
-        self._kind, self._low, self._span = setting.kind, setting.low, setting.high - setting.low
+        self._kind = setting.kind
+        self._low = setting.low
+        self._span = setting.high - setting.low
         typical = (setting.default - self._low) / self._span or 0.01
         self._bend = max(1.0, math.log(typical) / math.log(0.25))
         self.slider = Slider(_NOTCHES, tip)
@@ -125,7 +127,8 @@ class SettingsForm(QWidget):
         return number
 
     def display(self, settings: Settings, inapplicable: Collection[str] | None = None) -> None:
-        is_new, self._settings = settings != self._settings, settings
+        is_new = settings != self._settings
+        self._settings = settings
         if inapplicable is not None:
             self._inapplicable = inapplicable
         for name, editor in self.editors.items():

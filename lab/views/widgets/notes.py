@@ -18,7 +18,8 @@ class NotesButton(Button):
 
     def display(self, notes: list[str]) -> list[str]:
         """Returns those that are new."""
-        before, self.notes = set(self.notes), list(map(without_flags, notes))
+        before = set(self.notes)
+        self.notes = list(map(without_flags, notes))
         self.setText(f"Notes ({len(notes)})")
         self.setVisible(bool(notes))
         return [note for note in self.notes if note not in before]

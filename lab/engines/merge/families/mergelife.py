@@ -140,7 +140,8 @@ class _Grids(Grids):
     def __init__(self, panes: int, rows: int, columns: int) -> None:
         self.padded = np.zeros((panes, 3, rows, columns + 1), np.uint8)
         self.cells = self.padded[..., :columns]
-        self._likely_modes, self._changed = np.zeros(panes, np.int64), np.empty(panes, np.int64)
+        self._likely_modes = np.zeros(panes, np.int64)
+        self._changed = np.empty(panes, np.int64)
 
     def step(self, genes: Floats2) -> Floats:
         panes, _, rows, columns = self.cells.shape

@@ -112,7 +112,8 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular, Searching, Pre
 
     def __init__(self, settings: FormulaSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
-        self._is_drawn, self._is_book = source is None and settings.data == "drawn", settings.method == "book"
+        self._is_drawn = source is None and settings.data == "drawn"
+        self._is_book = settings.method == "book"
         points = (
             np.column_stack([x := np.linspace(-8, 8, 9), x * np.abs(x) / 9]) if self._is_drawn else np.empty((0, 2))
         )
@@ -130,11 +131,10 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular, Searching, Pre
         # With no point left, one at the origin stands in, so that there is something to score.
         table = table_of(["x", "y"], *(points if len(points) else np.zeros((1, 2))).T) if self._is_drawn else self.table
         self.data = Data.of(table, self._roles, self.settings.held_out * (not self._is_drawn), self.seed)
-        self._surveyed, self._reader = points.copy(), Reader(self.data, protected=self._is_book)
-        self._terms, self._sample = (
-            TermSearch(self.data, self._language, self.settings.population),
-            self.data.sample(protected=True),
-        )
+        self._surveyed = points.copy()
+        self._reader = Reader(self.data, protected=self._is_book)
+        self._terms = TermSearch(self.data, self._language, self.settings.population)
+        self._sample = self.data.sample(protected=True)
 
     def drop_caches(self) -> None:
         if not np.array_equal(self._surveyed, self.state.points):
@@ -176,7 +176,8 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular, Searching, Pre
             population = yield from (
                 forest.advance(old.populations["book"], key) if old.populations else forest.begin(key)
             )
-            new.populations, new.evaluations = {"book": population}, old.evaluations + forest.evaluations
+            new.populations = {"book": population}
+            new.evaluations = old.evaluations + forest.evaluations
             self._offer(new, population.trees, population.scores * self._divisor)
         else:
             if old.populations:  # so that the course does not depend on how evaluations are counted
@@ -242,7 +243,8 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular, Searching, Pre
                 worst, scores = population.scores.argmax(), finish(self._book_scores(tree))
                 population.trees[worst], population.scores[worst] = tree[0], scores[0]
                 self._offer(state, tree, scores * self._divisor)
-        state.typed, state.stall = typed, 0
+        state.typed = typed
+        state.stall = 0
 
     def progress(self) -> Progress:
         return Progress(float(self.state.errors.min()) / self._divisor, self.state.evaluations, self.state.stall)

@@ -75,8 +75,10 @@ class Reader:
     """Turns trees into formulas, and remembers them."""
 
     def __init__(self, data: Data, *, protected: bool) -> None:
-        self._data, self._protected = data, protected
-        self.names, self.arities = [*interpreter.SYMBOLS, *data.names], interpreter.arities(len(data.names))
+        self._data = data
+        self._protected = protected
+        self.names = [*interpreter.SYMBOLS, *data.names]
+        self.arities = interpreter.arities(len(data.names))
         self._rows = {
             "all": np.append(data.training, data.held_out),
             "training": data.training,

@@ -122,7 +122,7 @@ def _term(product: Product, factor: float) -> Node:
     if growths := [(base.children[0], power) for base, power in product if base.symbol == "exp" and base.children]:
         exponent = _added(*(_times(_sum(inner, ()), {(): power}) for inner, power in growths))
         others = tuple(each for each in product if each[0].symbol != "exp" or not each[0].children)
-        product = others + ((Node("exp", (_node(exponent),)), 1.0),) * bool(exponent)
+        product = others + (((Node("exp", (_node(exponent),)), 1.0),) if exponent else ())
     above, below = ([raised(base, side * power) for base, power in product if side * power > 0] for side in (1, -1))
     if above and factor == -1:
         above[0] = Node("neg", (above[0],))

@@ -43,7 +43,9 @@ class Island(Population):
 
 class TermSearch:
     def __init__(self, data: Data, language: trees.Language, population: int) -> None:
-        self._language, self._size, self._sign = language, max(2, population // ISLANDS), data.sign
+        self._language = language
+        self._size = max(2, population // ISLANDS)
+        self._sign = data.sign
         usable = [outer for outer, symbol in _NEEDS.items() if data.sign and symbol in language.functions]
         self.outers = [
             ([fitting.PLAIN, *usable] * ISLANDS)[island] if island < ISLANDS - 1 else fitting.PLAIN
@@ -93,7 +95,8 @@ class TermSearch:
                 stall=island.stall + 1,
             )
         if new.scores.min() < new.high_water - _PROGRESS:
-            new.high_water, new.stall = float(new.scores.min()), 0
+            new.high_water = float(new.scores.min())
+            new.stall = 0
         sizes = trees.sizes(new.trees, self._language.arities)
         errors = new.scores - _PARSIMONY * sizes
         better = np.flatnonzero(errors < np.minimum.accumulate(seen)[sizes] - 0.01)
@@ -107,7 +110,8 @@ class TermSearch:
         """In place of the worst, on an island that looks for y itself."""
         worst = island.scores.argmax()
         island.scores[worst] = (yield from self._scores(fitting.PLAIN, tree, 1.0, 0))[0]
-        island.trees[worst], island.stall = tree[0], 0
+        island.trees[worst] = tree[0]
+        island.stall = 0
 
     def harvest(self, outer: int, ripe: Floats3, front: Floats3, errors: Floats) -> None:
         fitting.harvest(

@@ -155,7 +155,8 @@ class Trading(Engine[TradingSettings, TradingViewport], Tabular, Searching):
             rows = rows[side * rows[:, 0] >= side * read_days([text])[0]] if text.strip() else rows
         check_days(len(rows), settings.evaluation_days)
         terminals, self.training, self.evaluation = market.periods(rows, settings.evaluation_days)
-        self._names, arities = [*interpreter.SYMBOLS, *terminals], interpreter.arities(len(terminals))
+        self._names = [*interpreter.SYMBOLS, *terminals]
+        arities = interpreter.arities(len(terminals))
         variables, pool = np.arange(interpreter.FIRST_VARIABLE, len(arities)), generator(seed, 0).uniform(-1, 1, 1000)
         self._language = trees.Language(arities, np.array(_FUNCTIONS), variables, pool, _NODES, _DEPTH)
         population = finish(self._begin(subkey(seed, 0)))
@@ -207,7 +208,8 @@ class Trading(Engine[TradingSettings, TradingViewport], Tabular, Searching):
         state.population = population
         state.evaluations += len(population.scores) - round(_SHARES[0] * len(population.scores)) * (not is_new)
         if population.generation >= self.settings.generations:
-            state.champions, population.generation = np.concatenate([state.champions, self._leader()]), -1
+            state.champions = np.concatenate([state.champions, self._leader()])
+            population.generation = -1
 
     def _leader(self) -> Floats3:
         """Of equally fit rules, the smallest."""
@@ -258,7 +260,7 @@ class Trading(Engine[TradingSettings, TradingViewport], Tabular, Searching):
 
     def _title(self) -> str:
         name = self.source.name if self.source else "A synthetic market, made of random numbers"
-        return name + " (no advance and decline counts, so no MCCL)" * ("MCCL" not in self._names)
+        return name + (" (no advance and decline counts, so no MCCL)" if "MCCL" not in self._names else "")
 
     def result(self) -> dict[str, Any]:
         (records, best), runs = self._records(), []

@@ -133,14 +133,16 @@ class Trail(Engine[TrailSettings, TrailViewport], Searching):
     def _crown(self) -> None:
         state, best = self.state, self.state.population.scores.argmin()
         if -state.population.scores[best] > state.eaten:
-            state.champion, state.eaten = state.population.trees[best].copy(), int(-state.population.scores[best])
+            state.champion = state.population.trees[best].copy()
+            state.eaten = int(-state.population.scores[best])
 
     def work(self) -> Generator[None, None, None]:
         state, forest, key = self.state, self._forest(self.state.food), subkey(self.seed, self.steps + 1)
         is_over = 0 < self.settings.restart <= state.population.generation
         population = yield from (forest.begin(key) if is_over else forest.advance(state.population, key))
         yield
-        state.population, state.restarts = population, state.restarts + is_over
+        state.population = population
+        state.restarts = state.restarts + is_over
         state.evaluations += forest.evaluations
         self._crown()
 

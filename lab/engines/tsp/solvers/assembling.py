@@ -67,11 +67,14 @@ class Assembly(Solver):
     def _move_on(self) -> None:
         state = self.state
         if state.stage % 2 == 0 and state.length < state.lengths.min() - self.land.grain:
-            state.tours, state.lengths = state.tours.copy(), state.lengths.copy()
+            state.tours = state.tours.copy()
+            state.lengths = state.lengths.copy()
             state.tours[::2], state.lengths[::2] = self.terrain.twinned(state.best[None]), state.length
             state.stage += 1
         else:
-            state.tours, state.lengths, state.count = state.tours[:0], state.lengths[:0], 0
+            state.tours = state.tours[:0]
+            state.lengths = state.lengths[:0]
+            state.count = 0
             state.stage += 2 - state.stage % 2
         state.stall = 0
 
@@ -123,7 +126,9 @@ class Automatic(Assembly, LinKernighan):
             yield from self.improve(NO_LIMIT, kicks)
             return
         if self.is_kicking:
-            state.tours, state.lengths, state.count = state.tours[:0], state.lengths[:0], 0
+            state.tours = state.tours[:0]
+            state.lengths = state.lengths[:0]
+            state.count = 0
         yield from self.evolve(max(1, _BRED_GENES // (self.members * max(size, 300))))
 
     def has_converged(self) -> bool:

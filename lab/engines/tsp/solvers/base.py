@@ -61,7 +61,11 @@ class Solver:
     needs_closed_tour: ClassVar[bool] = False
 
     def __init__(self, name: str, terrain: Terrain, settings: RouteSettings, state: SolverState, key: int) -> None:
-        self.title, self.terrain, self.settings, self.state, self.key = SOLVERS[name], terrain, settings, state, key
+        self.title = SOLVERS[name]
+        self.terrain = terrain
+        self.settings = settings
+        self.state = state
+        self.key = key
 
     @property
     def land(self) -> Map:
@@ -122,12 +126,14 @@ class Solver:
     def keep(self, tours: Indices2, lengths: Floats) -> None:
         """These are the tours in hand. The shortest may be a new best."""
         state, winner = self.state, lengths.argmin()
-        state.tours, state.lengths = tours, lengths
+        state.tours = tours
+        state.lengths = lengths
         to_beat = state.length * (1 - 1e-13) if state.age or state.seeded else math.inf
         if lengths[winner] < to_beat:
             tour = self.terrain.untwinned(tours[winner][None])[0]
             if (length := self.terrain.length(tour)) < to_beat:
-                state.best, state.length = tour.copy(), length
+                state.best = tour.copy()
+                state.length = length
 
     def keep_patiently(self, tours: Indices2, lengths: Floats) -> None:
         before = self.state.length

@@ -29,7 +29,8 @@ class Genetic(Solver):
     def work(self) -> Iterator[None]:
         if not self.state.age:
             tours = yield from self.first_tours()
-            self.state.tours, self.state.lengths = tours, (yield from self.score(tours))
+            self.state.lengths = yield from self.score(tours)
+            self.state.tours = tours
         yield from self.generation()
 
     def first_tours(self) -> Generator[None, None, Indices2]:

@@ -114,7 +114,8 @@ class OrOpt(LocalSearch):
             return
         # A move can open another far away, and the best one of all may lie beyond the lists of neighbours.
         if state.stage == _CHANGED or (yield from self._reverse_best()):
-            state.waiting, state.stage = state.tours[0].copy(), _RECHECKED
+            state.waiting = state.tours[0].copy()
+            state.stage = _RECHECKED
         else:
             state.stage = _SETTLED
 

@@ -150,7 +150,11 @@ class Exports(QObject):
     def copy_command(self) -> None:
         def describe(session: Session) -> tuple[str, str]:
             run = session.run
-            caveat = " It has your settings but not your clicks; Copy as Python has both." * sharing.was_steered(run)
+            caveat = (
+                " It has your settings but not your clicks; Copy as Python has both."
+                if sharing.was_steered(run)
+                else ""
+            )
             return sharing.as_command(run), f"The command is on the clipboard.{_advice(run)}{caveat}"
 
         self._player.ask(describe, self._copy)

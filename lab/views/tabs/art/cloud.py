@@ -103,7 +103,7 @@ class CloudCanvas(Canvas[TagCloud, CloudFrame]):
         return under[-1].replace("<", " ") if under else ""
 
     def draw(self, painter: QPainter, frame: CloudFrame) -> None:
-        lines = [(frame.note, theme.palette.orange)] * bool(frame.note)
+        lines = [(frame.note, theme.palette.orange)] if frame.note else []
         if frame.overlap:
             lines.append((f"{frame.overlap:,} pixels overlap. Saving moves those words apart.", theme.palette.text))
         if lines and not self.fixed_density:

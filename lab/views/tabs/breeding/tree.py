@@ -67,12 +67,14 @@ def gene_sources(child: Relative, parents: list[Relative]) -> list[str]:
 class Node(QGraphicsItem):
     def __init__(self, relative: Relative, parents: list[Relative], kind: Kind) -> None:
         super().__init__()
-        self.relative, self._picture, self.height = relative, QPixmap(), _SIDE * kind.shape
+        self.relative = relative
+        self._picture = QPixmap()
+        self.height = _SIDE * kind.shape
         self.sources = gene_sources(relative, parents) if parents else []
         self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIsSelectable)
         counts = [f"{self.sources.count(ink)} {words}" for ink, words in _SOURCES.items() if ink in self.sources]
         origin = "Genes: " + ", ".join(counts) if parents else kind.name(relative.specimen) or "No parents here"
-        self.setToolTip(origin + "." + "\nIt is running now." * relative.is_running)
+        self.setToolTip(origin + "." + ("\nIt is running now." if relative.is_running else ""))
 
     def illustrate(self, picture: QPixmap) -> None:
         self._picture = picture
@@ -101,7 +103,9 @@ class TreeDialog(Popup):
 
     def __init__(self, parent: QWidget, ancestors: Pedigree, panes: Candidates, kind: Kind) -> None:
         super().__init__(parent, "Family tree", 2000, 1200)
-        self._ancestors, self._panes, self._portraits = ancestors, panes, Portraits(self, kind.portrait)
+        self._ancestors = ancestors
+        self._panes = panes
+        self._portraits = Portraits(self, kind.portrait)
         self._kind = kind
         self.nodes: dict[int, Node] = {}
         self._scene = QGraphicsScene(self)

@@ -55,7 +55,8 @@ class RunTable(QTableView):
 
     def __init__(self, tip: str) -> None:
         super().__init__()
-        self.texts, self._runs = _Texts(self), list[tuple[Case, int]]()
+        self.texts = _Texts(self)
+        self._runs = list[tuple[Case, int]]()
         self.setModel(self.texts)
         self.setToolTip(tip)
         self.setTabKeyNavigation(False)
@@ -82,12 +83,16 @@ class RunTable(QTableView):
         self._runs = runs
         if (header, rows) != (self.texts.header, self.texts.rows):
             self.texts.beginResetModel()
-            self.texts.header, self.texts.rows = header, rows
+            self.texts.header = header
+            self.texts.rows = rows
             self.texts.endResetModel()
             # Qt's own fitting asks Python for each role of each cell, which would hold up the window.
             for column, title in enumerate(header):
                 longest = nlargest(8, {row[column] for row in rows[:: len(rows) // 200 + 1]}, key=len)
-                texts = title + "   " * self.horizontalHeader().isSortIndicatorShown(), *(text[:48] for text in longest)
+                texts = (
+                    title + ("   " if self.horizontalHeader().isSortIndicatorShown() else ""),
+                    *(text[:48] for text in longest),
+                )
                 self.setColumnWidth(column, max(map(self.fontMetrics().horizontalAdvance, texts)) + 18)
                 self.setColumnHidden(column, title in ("Problem", "Evaluations") and not any(longest))
 
@@ -101,9 +106,11 @@ class Board(QWidget):
         self.pages = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self.pages.setProperty("role", "switch")
         self.pages.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.problem, self.measure = Choice({}, "Which problem's runs to show"), Choice({}, "What to rank by")
+        self.problem = Choice({}, "Which problem's runs to show")
+        self.measure = Choice({}, "What to rank by")
         self.axis = Choice({}, "What the curves, and the time to the target, are measured in")
-        self.across, self.up = Choice({}, "The setting along the bottom"), Choice({}, "The setting up the side")
+        self.across = Choice({}, "The setting along the bottom")
+        self.up = Choice({}, "The setting up the side")
         self._choices = self.problem, self.measure, self.axis, self.across, self.up
         tools = fill(QHBoxLayout(), self.pages, *self._choices, None, margins=(10, 5, 10, 5), gap=6)
         for choice in self._choices:
@@ -122,7 +129,8 @@ class Board(QWidget):
             self.stack.addWidget(part)
         for each in (self.runs, self.ranking):
             each.chosen.connect(self.run_chosen)
-        self.words, self.note = label(role="caption", wrap=True), label(role="faint", wrap=True)
+        self.words = label(role="caption", wrap=True)
+        self.note = label(role="faint", wrap=True)
         for text in (self.words, self.note):
             text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)

@@ -49,7 +49,8 @@ class Factor(QWidget):
 
     def __init__(self, setting: Setting) -> None:
         super().__init__()
-        self._setting, self._shown = setting, ""
+        self._setting = setting
+        self._shown = ""
         self.heading = Removable(setting.label, setting.help, self.removed.emit)
         column = fill(QVBoxLayout(self), self.heading, gap=0)
         options: dict[Value, str] = (

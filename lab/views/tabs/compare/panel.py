@@ -49,7 +49,9 @@ class Panel(SidePanel):
 
     def __init__(self, plan: Plan) -> None:
         super().__init__()
-        self._plan, self._shipped, self._built_for = plan, shipped_studies(), ("", list[str]())
+        self._plan = plan
+        self._shipped = shipped_studies()
+        self._built_for = ("", list[str]())
         self.preset = _stretching(Choice({name: each.title for name, each in self._shipped.items()}, "A ready study"))
         self.preset.setPlaceholderText("Your own study")
         self.preset.activated.connect(lambda: self.study_chosen.emit(self.preset.currentData()))
@@ -58,7 +60,9 @@ class Panel(SidePanel):
         self.engine = _stretching(Choice(titles, "The experiment to study"))
         self.engine.activated.connect(self._engine_picked)
         self.factors: dict[str, Factor] = {}
-        self._items, self._factors, self._fixed = QVBoxLayout(), QVBoxLayout(), QVBoxLayout()
+        self._items = QVBoxLayout()
+        self._factors = QVBoxLayout()
+        self._fixed = QVBoxLayout()
         self._items.setSpacing(0)
         self.add = menu_button("plus", "Setting", "Vary another setting", self._offer_settings)
         self.add_input = Button("plus", "Run it on a file of your own", self._choose_input, text="Input file")
@@ -86,7 +90,8 @@ class Panel(SidePanel):
         self.target = QLineEdit(placeholderText="automatic", alignment=Qt.AlignmentFlag.AlignRight)
         describe(self.target, "The score that counts as success. If empty, the one that half of the runs reach")
         self.target.editingFinished.connect(self._target_edited)
-        self.stop, self.baseline = QCheckBox("Stop there"), QCheckBox("Include random search")
+        self.stop = QCheckBox("Stop there")
+        self.baseline = QCheckBox("Include random search")
         describe(self.stop, "End each run at the target, and rank by how soon it got there")
         describe(self.baseline, "Blind sampling with the same budget. A method that cannot beat it has learnt nothing")
         self.stop.clicked.connect(self._target_edited)

@@ -15,7 +15,10 @@ class Replay(QObject):
         super().__init__(tab)
         for earlier in set(tab.findChildren(Replay)) - {self}:
             earlier.deleteLater()
-        self._tab, self._setup, self._steps, self._digest = tab, setup, steps, digest
+        self._tab = tab
+        self._setup = setup
+        self._steps = steps
+        self._digest = digest
         self._has_asked = False
         tab.control.set_playing(False)
         tab.control.start_on(setup, self._set_out)

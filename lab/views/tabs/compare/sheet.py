@@ -53,7 +53,8 @@ def make_sheet(study: Study, path: Path, wish: Wish) -> Sheet:
         if not findings.samples:
             sheet.chart = notice("Waiting for the first run…" if wish.running else "Press Run to start.")
         else:
-            sheet.note, sheet.ranking = method_note(findings), ranking_table(findings)
+            sheet.note = method_note(findings)
+            sheet.ranking = ranking_table(findings)
             sheet.measures = list(findings.measures)
             sheet.typical = [findings.median_run(findings.samples[place.index]) for place in findings.ranking]
             if chart := charts_of(findings, wish.settings, wish.rows).get(wish.page):

@@ -46,7 +46,8 @@ class CompareTab(QWidget):
     def __init__(self, folder: Path) -> None:
         """The plan and the runs are kept in `folder`, and come back from it."""
         super().__init__()
-        self.folder, self.store = folder, folder / "compare.runs"
+        self.folder = folder
+        self.store = folder / "compare.runs"
         self.study: Study | None = None
         self.sheet: Sheet | None = None
         self.file: Path | None = None
@@ -60,15 +61,18 @@ class CompareTab(QWidget):
         self._stop: threading.Event | None = None
         self._asked = self._has_begun = self._is_stale = self._is_closed = False
         self._refresh_due = 0.0
-        self._runner, self.jobs = BackgroundJobs(self), BackgroundJobs(self)
-        self.board, self.sidebar = Board(), Panel(self.plan)
+        self._runner = BackgroundJobs(self)
+        self.jobs = BackgroundJobs(self)
+        self.board = Board()
+        self.sidebar = Panel(self.plan)
         self.banner = Banner().float_over(self.board.stack)
         self._lay_out()
         self._connect()
 
     def _lay_out(self) -> None:
         self.play = Button("play", "", self.toggle_play, role="primary", text="Run")
-        self.bar, self.status = QProgressBar(textVisible=False), label(role="faint")
+        self.bar = QProgressBar(textVisible=False)
+        self.status = label(role="faint")
         self.bar.setFixedWidth(180)
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         export = menu_button("export-variant", "Export", "The rows, a plot or a report", self._list_exports)
@@ -129,11 +133,14 @@ class CompareTab(QWidget):
             self.stop()
             self.banner.clear_error()
             if by_user and self.study and study.plan != self.plan:
-                self._history, self._undone = [*self._history[-_MAX_UNDO:], self.plan], []
+                self._history = [*self._history[-_MAX_UNDO:], self.plan]
+                self._undone = []
             if self._history == [study.plan] and self.study is None:
                 self._history = []
             has_news = study.notes and (self.study is None or study.notes != self.study.notes)
-            self.study, self.plan, self.sheet = study, study.plan, None
+            self.study = study
+            self.plan = study.plan
+            self.sheet = None
             self.file = None if afresh else self.file
             if afresh or self._edited in (None, self.plan):
                 self._show_plan()
@@ -326,7 +333,7 @@ class CompareTab(QWidget):
         self.play.setEnabled(self.running or done < total or may_be_stale)
         if self.sheet and not self.running:
             self._show_progress(progress := Headway(total, done, done))
-            self.status.setText(f"{progress}" + f"; {failed:,} failed" * bool(failed))
+            self.status.setText(f"{progress}" + (f"; {failed:,} failed" if failed else ""))
 
     def _show_progress(self, progress: Headway) -> None:
         self._is_stale |= self.running and progress.done != self.bar.value()
@@ -335,11 +342,13 @@ class CompareTab(QWidget):
         self.status.setText(str(progress))
 
     def _look_again(self) -> None:
-        self._is_stale, self._refresh_due = True, 0.0
+        self._is_stale = True
+        self._refresh_due = 0.0
 
     def _refresh(self) -> None:
         if self.study and self._is_stale and not self._asked and self.isVisible() and monotonic() > self._refresh_due:
-            self._is_stale, self._asked = False, True
+            self._is_stale = False
+            self._asked = True
             study, wish, began = self.study, self.board.wish(running=self.running), monotonic()
 
             def reckon() -> None:

@@ -52,7 +52,9 @@ class _Tile(Button):
 
     def __init__(self, case: int) -> None:
         super().__init__("", f"Click to change what {case:03b} gives. This is bit {case} of the rule, worth {2**case}.")
-        self.parents, self.value, self.explains = (case >> 2, case >> 1 & 1, case & 1), 0, False
+        self.parents = (case >> 2, case >> 1 & 1, case & 1)
+        self.value = 0
+        self.explains = False
         self.setFixedSize(34, 32)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -99,7 +101,8 @@ class ElementaryCanvas(SceneCanvas[Elementary, ElementaryFrame]):
 
     def begin(self, setup: Setup) -> None:
         assert isinstance(setup.settings, ElementarySettings)
-        old, self._settings = self._settings, setup.settings
+        old = self._settings
+        self._settings = setup.settings
         self.plot = _FLIPPED if self._settings.flip else _PLAIN
         self.title.setText(f"Rule {self._settings.rule}")
         if (old.width, old.rows) != (self._settings.width, self._settings.rows):
@@ -176,7 +179,9 @@ class ElementaryCanvas(SceneCanvas[Elementary, ElementaryFrame]):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._stroke:
-            row, middle, self._stroke = self._stroke[0], self._settings.width // 2, None
+            row = self._stroke[0]
+            middle = self._settings.width // 2
+            self._stroke = None
             reach = int(abs(np.flatnonzero(row) - middle).max(initial=0))
             digits = (row[middle - reach : middle + reach + 1] + ord("0")).tobytes().decode()
             self.control.restart({"start": "drawn", "row": digits})
@@ -233,6 +238,6 @@ class ElementaryCanvas(SceneCanvas[Elementary, ElementaryFrame]):
             else "A starting cell"
         )
         lines = [(f"Generation {generation:,}, column {probe.column:,}", palette.text), (reason, palette.faint)]
-        box = self.draw_card(painter, lines + [("", 0)] * 3 * bool(digits), mouse + QPointF(18, 18))
+        box = self.draw_card(painter, lines + [("", 0)] * (3 if digits else 0), mouse + QPointF(18, 18))
         if digits:
             draw_case(painter, QPointF(box.center().x(), box.bottom() - 52), 18, probe.parents, probe.value)

@@ -25,10 +25,12 @@ def caption(frame: SineFrame) -> str:
     if phase < FLIPS:
         row = 2 * (phase - FIRST_CROSSING)
         first, last = frame.cuts[row] + 1
-        stretch = f"bit {first}" if first == last else f"bits {first} to {last}{', round the end' * int(last < first)}"
+        stretch = (
+            f"bit {first}" if first == last else f"bits {first} to {last}{', round the end' if last < first else ''}"
+        )
         return f"{_NAMES[frame.picks[row]]} and {_NAMES[frame.picks[row + 1]]} exchange {stretch}."
     flips = int((frame.children != frame.crossed).sum())
-    return f"Mutation flips {flips or 'no'} bit{'s' * (flips != 1)}. These children are the next generation."
+    return f"Mutation flips {flips or 'no'} bit{'' if flips == 1 else 's'}. These children are the next generation."
 
 
 def _draw_member(

@@ -71,7 +71,8 @@ class LifeCanvas(LifeView):
         super().__init__(control)
         self.selection: Box | None = None
         self.stamp: _Stamp | None = None
-        self._tool, self._ink = "pan", 1
+        self._tool = "pan"
+        self._ink = 1
         # While the left button is down: where the drag began or the pen last was, and whether it carries the selection.
         self._anchor: tuple[int, int] | None = None
         self._carrying = False
@@ -178,9 +179,11 @@ class LifeCanvas(LifeView):
         """One of the bar's actions."""
         box, stamp = self.selection, self.stamp
         if name == "done":
-            self.stamp, box = None, None
+            self.stamp = None
+            box = None
         elif stamp and name == "alone":
-            cells, self.stamp = stamp.cells.shifted(-(stamp.box.width // 2), -(stamp.box.height // 2)), None
+            cells = stamp.cells.shifted(-(stamp.box.width // 2), -(stamp.box.height // 2))
+            self.stamp = None
             self._start(as_input("pasted", Pattern(cells, stamp.rule, stamp.comments)))
         elif stamp and name in get_args(Turn):
             turned = stamp.cells.turned(stamp.box, cast(Turn, name))
@@ -218,7 +221,8 @@ class LifeCanvas(LifeView):
             x, y = self._stamp_corner(self.stamp, event.position())
             self._edit(Stamp(pattern=self.stamp.text, x=x, y=y))
         elif self._tool == "select":
-            self._anchor, self._carrying = (x, y), bool(self.selection and self.selection.holds(Box(x, y, 1, 1)))
+            self._anchor = (x, y)
+            self._carrying = bool(self.selection and self.selection.holds(Box(x, y, 1, 1)))
             self._select(self.selection if self._carrying else None)
         elif self.zoom * WIDEST_PEN < 1:
             self.control.note("Zoom in to draw or erase. From this far out, select cells and clear them.")
@@ -226,7 +230,8 @@ class LifeCanvas(LifeView):
             # As with a pencil in Golly, a stroke that starts on a live cell rubs out.
             probe = self.frame.probe
             is_on_cell = probe is not None and (probe.x, probe.y, probe.state) == (x, y, 1)
-            self._anchor, self._ink = (x, y), int(self._tool == "draw" and not is_on_cell)
+            self._anchor = (x, y)
+            self._ink = int(self._tool == "draw" and not is_on_cell)
             self._edit(Draw(x=x, y=y, state=self._ink, pen=self._pen()))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -246,7 +251,8 @@ class LifeCanvas(LifeView):
         if self._anchor and self._carrying:
             x, y = self.cell(event.position())
             self._move_selection(x - self._anchor[0], y - self._anchor[1])
-        self._anchor, self._carrying = None, False
+        self._anchor = None
+        self._carrying = False
         super().mouseReleaseEvent(event)
 
     def _select_all(self) -> None:

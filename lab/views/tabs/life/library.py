@@ -39,9 +39,11 @@ class LibraryDialog(Popup):
             )
             item.setToolTip(classic.found)
         kinds = {"": "All patterns", **{each.kind: each.kind for each in classics().values()}}
-        self.kind, self.search = Choice(kinds, "Show one kind of pattern"), QLineEdit(placeholderText="Search")
+        self.kind = Choice(kinds, "Show one kind of pattern")
+        self.search = QLineEdit(placeholderText="Search")
         describe(self.search, "Search names, discoverers and notes")
-        self.credit, self.note = label(role="caption"), label(role="faint", wrap=True)
+        self.credit = label(role="caption")
+        self.note = label(role="faint", wrap=True)
         self.stamp = Button("stamper", "Add copies to the present pattern", self._stamp, text="Stamp")
         self.run = Button("play", "Start a new run from this pattern", self._open, text="Open", role="primary")
         bottom = fill(QHBoxLayout(), fill(QVBoxLayout(), self.credit, self.note, gap=2), self.stamp, self.run, gap=8)
@@ -62,7 +64,8 @@ class LibraryDialog(Popup):
             text = f"{each.title} {each.kind} {each.found} {each.note}".lower()
             fits = self.kind.currentData() in ("", each.kind) and all(word in text for word in words)
             self.list.setRowHidden(row, not fits)
-            shown += [(not all(word in each.title.lower() for word in words), row)] * fits
+            if fits:
+                shown.append((not all(word in each.title.lower() for word in words), row))
         for button in (self.stamp, self.run):
             button.setEnabled(bool(shown))
         if shown:

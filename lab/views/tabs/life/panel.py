@@ -28,7 +28,8 @@ class LifePanel(QWidget):
         super().__init__()
         self._canvas = canvas
         self._watching: Generator[float, None, Verdict] | None = None
-        self._subject, self._from = "", 0
+        self._subject = ""
+        self._from = 0
         self._timer = QTimer(self)
         self._timer.timeout.connect(canvas.action(self._watch))
         self.library = Button("bookshelf", "Classic patterns to run or stamp (L)", text="Library")
@@ -69,7 +70,8 @@ class LifePanel(QWidget):
         """Or stop, if that is under way."""
 
         def begin(found: tuple[Tiling, Rule, int]) -> None:
-            self._watching, self._from = identify(*found[:2]), found[2]
+            self._watching = identify(*found[:2])
+            self._from = found[2]
             self._subject = "The selection, by itself" if box else "The whole pattern"
             self.identify.setText("Stop")
             self._timer.start()

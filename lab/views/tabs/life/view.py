@@ -31,7 +31,7 @@ _ROOM_FOR_GLIDERS = 3.0
 def _fate(probe: Probe) -> str:
     if probe.state > 1:
         return "It is dying, whatever is around it"
-    count = f"{probe.neighbours or 'No'} live neighbour{'s' * (probe.neighbours != 1)}"
+    count = f"{probe.neighbours or 'No'} live neighbour{'' if probe.neighbours == 1 else 's'}"
     return f"{count}: it {(('stays empty', 'is born'), ('dies', 'survives'))[probe.state][probe.next == 1]}"
 
 
@@ -105,7 +105,8 @@ class LifeView(SceneCanvas[Life, LifeFrame]):
         self.refresh()
 
     def _look(self, aim: Aim) -> None:
-        self.centre, self.zoom = (aim.x, aim.y), aim.possible().zoom
+        self.centre = (aim.x, aim.y)
+        self.zoom = aim.possible().zoom
         self.follow.setChecked(False)
         self.refresh()
 
@@ -155,10 +156,10 @@ class LifeView(SceneCanvas[Life, LifeFrame]):
         zoom, rule = frame.aim.zoom, str(frame.rule)
         parts = [
             f"Generation {short_count(frame.generation, 16)}",
-            f"{short_count(frame.population, 32)} cell{'s' * (frame.population != 1)}",
+            f"{short_count(frame.population, 32)} cell{'' if frame.population == 1 else 's'}",
             rule if len(rule) < 40 else f"{rule[:38]}…",
             f"1 pixel = {short_count(round(1 / zoom))} cells" if zoom < 0.67 else "",
-            "HashLife" * (frame.is_hashed and frame.stride > 3),
+            "HashLife" if frame.is_hashed and frame.stride > 3 else "",
         ]
         metrics = self.fontMetrics()
         text = metrics.elidedText("   ·   ".join(filter(None, parts)), Qt.TextElideMode.ElideRight, self.width() - 36)

@@ -126,7 +126,8 @@ class GalleryDialog(Popup):
             added = gallery.keep_new(offered)
             self._fill()
             self.message.setText(
-                f"Added {added} of the {len(offered)} in {path.name}." + " You had the rest." * (added < len(offered))
+                f"Added {added} of the {len(offered)} in {path.name}."
+                + (" You had the rest." if added < len(offered) else "")
             )
 
     def _export(self) -> None:

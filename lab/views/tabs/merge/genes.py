@@ -23,7 +23,8 @@ class GeneEditor(QWidget):
         self.rule: Rule | None = None
         self._colours = USUAL_PALETTE
         self._brightness: float | None = None
-        self._selected, self._dragging = 0, False
+        self._selected = 0
+        self._dragging = False
         self.setFixedHeight(215)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         describe(self, "Drag a handle. Or choose one with 1 to 8, and move it with the arrows.")
@@ -60,7 +61,9 @@ class GeneEditor(QWidget):
                 ((self.handle(index) - event.position()).manhattanLength(), index) for index in range(KEYS)
             )
             if gap <= 2 * _HANDLE:
-                self._selected, self._dragging, self._grip = index, True, self.handle(index) - event.position()
+                self._selected = index
+                self._dragging = True
+                self._grip = self.handle(index) - event.position()
                 self.update()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:

@@ -64,7 +64,8 @@ class GardenCanvas(Canvas[Garden, GardenFrame]):
         return BoxViewport(**self.surface(), flat=self.flat.isChecked())
 
     def begin(self, setup: Setup) -> None:
-        self.selected, self._clock = (), 0.0
+        self.selected = ()
+        self._clock = 0.0
         self.subject = setup.settings.model_dump()["goal"]
 
     def set_playing(self, playing: bool) -> None:
@@ -126,7 +127,7 @@ class GardenCanvas(Canvas[Garden, GardenFrame]):
         painter.setFont(small)
         for bed in frame.members + frame.past:
             box = self.box(bed)
-            text = f"{bed.step}: " * (bed.step > 0 and box.width() > 54) + f"{bed.score:.3f}"
+            text = (f"{bed.step}: " if bed.step > 0 and box.width() > 54 else "") + f"{bed.score:.3f}"
             write(painter, QRectF(box.left() - 3, box.bottom(), box.width() + 6, 15), text, palette.faint, CENTRED)
             if bed.dna == self.selected:
                 painter.setPen(pen(palette.accent, 3))

@@ -47,7 +47,8 @@ class ProgramCanvas(Canvas[E, F]):
 
     def __init__(self, control: Controller[E]) -> None:
         super().__init__(control)
-        self._turn, self.stage = 0, 1
+        self._turn = 0
+        self.stage = 1
         self.page = Choice({"main": self.main_page, "tree": "The tree", **ACTS}, "What is shown")
         self.page.activated.connect(self._page_chosen)
         self.next = Button("arrow-right", "The next stage, and then another example", self._go_on, text="Next")

@@ -59,7 +59,8 @@ class FormulaCanvas(ProgramCanvas[Formulas, FormulaFrame]):
 
     def __init__(self, control: Controller[Formulas]) -> None:
         super().__init__(control)
-        self._size, self._table_name = 0, ""
+        self._size = 0
+        self._table_name = ""
         self.importer = Importer(self, "formula", FormulaColumns, lambda table: FormulaSettings())
         self.typed = text_box("Type one, and press Enter to score it", self._try)
         tip = "Let the search go on from the typed formula"
@@ -79,7 +80,8 @@ class FormulaCanvas(ProgramCanvas[Formulas, FormulaFrame]):
         return {"size": Attribute("_size", Annotated[int, Field(ge=TYPED, lt=2**31)]), **super().view_parts()}
 
     def begin(self, setup: Setup) -> None:
-        self._size, self.importer.has_own = 0, bool(setup.source)
+        self._size = 0
+        self.importer.has_own = bool(setup.source)
         self._table_name = setup.source.name if setup.source else ""
         self.refresh()
 
@@ -109,7 +111,7 @@ class FormulaCanvas(ProgramCanvas[Formulas, FormulaFrame]):
             text = _EXPORTS[kind](self.frame, written := self.frame.chosen.written)
             used = {node.symbol for node in written.walk() if text.startswith("=")}
             cells = ", ".join(f"{name} from {cell}" for name, cell in self.frame.cells.items() if name in used)
-            self.copy_text(text, "The formula", f"It reads {cells}: paste it in row 2, and fill down." * bool(cells))
+            self.copy_text(text, "The formula", f"It reads {cells}: paste it in row 2, and fill down." if cells else "")
 
     def trees(self, frame: FormulaFrame) -> dict[str, Node]:
         return {"Simplified": frame.chosen.tidy, "As it evolved": frame.chosen.evolved}
@@ -165,7 +167,9 @@ class FormulaCanvas(ProgramCanvas[Formulas, FormulaFrame]):
         whose = "Yours" if chosen is frame.typed else "Recommended" if is_recommended else "Picked"
         if math.inf in (chosen.error, chosen.held_out_error):
             return f"{whose}: it has no value on some rows."
-        held_out = f", and {chosen.held_out_error**0.5:.3g} on held-out rows" * (not math.isnan(chosen.held_out_error))
+        held_out = (
+            f", and {chosen.held_out_error**0.5:.3g} on held-out rows" if not math.isnan(chosen.held_out_error) else ""
+        )
         weighted = "" if frame.fit.errors is None else ", weighted by the errors"
         grade = f"{whose}: {chosen.size} nodes. R² is {1 - chosen.error / frame.variance:.6g}{weighted}."
         return f"{grade} The typical error is {chosen.error**0.5:.3g}{held_out}."

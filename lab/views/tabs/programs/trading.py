@@ -97,7 +97,8 @@ class TradingCanvas(ProgramCanvas[Trading, TradingFrame]):
         return {"run": Attribute("_run", Index), **super().view_parts()}
 
     def begin(self, setup: Setup) -> None:
-        self._run, self._source = 0, setup.source
+        self._run = 0
+        self._source = setup.source
         self._evaluation_days = cast(TradingSettings, setup.settings).evaluation_days
         self.refresh()
 
@@ -191,7 +192,7 @@ class TradingCanvas(ProgramCanvas[Trading, TradingFrame]):
             (["Buy and hold", held[0], "1", held[1]], palette.orange),
         ]
         for run, record in enumerate(frame.records):
-            name = f"Run {run + 1}" + ", best in training" * (run == frame.best and len(frame.records) > 1)
+            name = f"Run {run + 1}" + (", best in training" if run == frame.best and len(frame.records) > 1 else "")
             cells = [
                 name,
                 _profit(record.training, frame.cost),

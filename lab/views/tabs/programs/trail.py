@@ -36,7 +36,9 @@ class TrailCanvas(ProgramCanvas[Trail, TrailFrame]):
 
     def __init__(self, control: Controller[Trail]) -> None:
         super().__init__(control)
-        self._clock, self._unseen, self._is_laying = 0, 0, True
+        self._clock = 0
+        self._unseen = 0
+        self._is_laying = True
         self._ticker = QTimer(self, interval=_MOVE_MILLISECONDS)
         self._ticker.timeout.connect(self._tick)
         self.walking = toggle("walk", "", "Let the champion walk, or hold it still", self.redraw, on=True)
@@ -92,7 +94,8 @@ class TrailCanvas(ProgramCanvas[Trail, TrailFrame]):
         self.refresh()
 
     def _change_trail(self) -> None:
-        self._clock, self._unseen = 0, self._unseen + self.unseen.isChecked()
+        self._clock = 0
+        self._unseen = self._unseen + self.unseen.isChecked()
         self.refresh()
 
     def _try(self) -> None:
@@ -143,7 +146,7 @@ class TrailCanvas(ProgramCanvas[Trail, TrailFrame]):
         last, palette, line = len(frame.steps) - 1, theme.palette, self.fontMetrics().height() + 3
         step = last if self.fixed_density else frame.move
         self._draw_board(painter, frame, step)
-        side, above, lit = self.inside, parents(frame.program), [int(frame.steps[step, 0])] * (step > 0)
+        side, above, lit = self.inside, parents(frame.program), [int(frame.steps[step, 0])] if step > 0 else []
         side.setLeft(self.board.right() + 14)
         while lit and lit[-1]:
             lit.append(above[lit[-1]])

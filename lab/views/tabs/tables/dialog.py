@@ -70,8 +70,10 @@ class PreviewDialog(QDialog):
     def __init__(self, parent: QWidget, name: str, purpose: Purpose, reading: Reading, review: Review) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"Preview of {name}")
-        self.reading, self.review = reading, review
-        self._purpose, self._options = purpose, reading.options
+        self.reading = reading
+        self.review = review
+        self._purpose = purpose
+        self._options = reading.options
         self._roles: list[str] | None = None
         self._asked = self._answered = 0
         self._jobs = BackgroundJobs(self)
@@ -175,7 +177,9 @@ class PreviewDialog(QDialog):
 
     def _take(self, asked: int, reading: Reading, review: Review) -> None:
         if asked == self._asked:
-            self._answered, self.reading, self.review = asked, reading, review
+            self._answered = asked
+            self.reading = reading
+            self.review = review
             self._display()
 
     def _failed(self, message: str) -> None:

@@ -27,12 +27,16 @@ class _Model(QAbstractTableModel):
     def __init__(self, titles: Mapping[str, str]) -> None:
         super().__init__()
         self.titles = titles
-        self.reading, self.roles = Reading(None), list[str]()
-        self.names, self.given = list[str](), dict[str, str]()
+        self.reading = Reading(None)
+        self.roles = list[str]()
+        self.names = list[str]()
+        self.given = dict[str, str]()
 
     def use(self, reading: Reading) -> None:
         self.beginResetModel()
-        self.reading, self.names, self.given = reading, reading.names, reading.options.column_types()
+        self.reading = reading
+        self.names = reading.names
+        self.given = reading.options.column_types()
         self.endResetModel()
 
     @property

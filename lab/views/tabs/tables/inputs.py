@@ -24,7 +24,8 @@ class _ByEngine(Purpose):
     optional: ClassVar[tuple[str, ...]]
 
     def __init__(self, engine: type[Tabular], name: Path) -> None:
-        self._engine, self._name = engine, name
+        self._engine = engine
+        self._name = name
 
     def found(self, body: Body) -> tuple[dict[str, int], tuple[str, ...]]:
         """Each role's column, and the tickers."""

@@ -17,7 +17,8 @@ from lab.views.widgets.dialogs import accepted
 class Opener(QObject):
     def __init__(self, canvas: AnyCanvas) -> None:
         super().__init__(canvas)
-        self._canvas, self._asked = canvas, 0
+        self._canvas = canvas
+        self._asked = 0
         self.jobs = BackgroundJobs(self)
         self.jobs.failed.connect(self._refuse)
 

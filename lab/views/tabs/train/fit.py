@@ -138,7 +138,7 @@ def describe_row(frame: TrainFrame, verdict: Verdict, row: int) -> list[tuple[st
         ]
     answer, outputs = int(verdict.predicted[row]), verdict.outputs[:, row]
     said = f"Its answer: {sample.classes[answer][:40]}", palette.classes[answer % len(palette.classes)]
-    listed = ", ".join(f"{output:.2f}" for output in outputs[:6]) + ", …" * (len(outputs) > 6)
+    listed = ", ".join(f"{output:.2f}" for output in outputs[:6]) + (", …" if len(outputs) > 6 else "")
     return [
         (f"{name} is {sample.classes[int(sample.answers[row])][:40]}", palette.text),
         said,

@@ -78,11 +78,13 @@ class TrainCanvas(Canvas[Training, TrainFrame]):
     def __init__(self, control: Controller[Training]) -> None:
         super().__init__(control)
         self.row: int | None = None
-        self._axes, self._wanted_page = (-1, -1), ""
+        self._axes = (-1, -1)
+        self._wanted_page = ""
         self.page = Choice({}, "What is shown")
         self.page.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
         self.page.activated.connect(self._page_chosen)
-        self.across, self.up = Choice({}, "The input across"), Choice({}, "The input upwards")
+        self.across = Choice({}, "The input across")
+        self.up = Choice({}, "The input upwards")
         for choice in (self.across, self.up):
             choice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             choice.setMaximumWidth(190)

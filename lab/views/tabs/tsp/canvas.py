@@ -85,7 +85,8 @@ class RouteCanvas(MapDisplay):
         self.next = Button(
             "chevron-right", "The next stage (Right)", lambda: self._turn(1), text="Next", role="primary"
         )
-        self._count, self._pager = label(), QFrame(self)
+        self._count = label()
+        self._pager = QFrame(self)
         self._pager.setProperty("role", "note")
         fill(QHBoxLayout(self._pager), self.back, self._count, self.next, margins=(4, 4, 4, 4), gap=8)
         self._pager.hide()
@@ -124,7 +125,9 @@ class RouteCanvas(MapDisplay):
     def begin(self, setup: Setup) -> None:
         settings = cast(RouteSettings, setup.settings)
         self.city = self.ant = self.walkers = self._held = None
-        self._stage, self._pane, self.plot = 0, 0, _plot(settings)
+        self._stage = 0
+        self._pane = 0
+        self.plot = _plot(settings)
         self.explain.setChecked(False)
         self._map_name.setText(f" {setup.source.name}" if setup.source else "")
         reveal(self.close_map, setup.source is not None)
@@ -233,7 +236,9 @@ class RouteCanvas(MapDisplay):
             x, y = self._on_map(frame, position)
             self.control.intervene(AddCity(x=x, y=y))
         elif self.tool.name == "look":
-            self.city, self.ant, self._pane = city, None, self.within_pane(position)[0]
+            self.city = city
+            self.ant = None
+            self._pane = self.within_pane(position)[0]
             if city is None and self.walkers and self.show_ants.isChecked():
                 self.ant = self._nearest(self.walkers.places(frame.places), position)
             self.refresh()

@@ -67,14 +67,17 @@ class MapDisplay(SceneCanvas[Routes, RouteFrame]):
     def display(self, frame: RouteFrame) -> None:
         walkers = self.walkers
         if walkers and walkers.tours.shape == frame.tours.shape:
-            walkers.tours, walkers.lengths = frame.tours, frame.lengths
+            walkers.tours = frame.tours
+            walkers.lengths = frame.lengths
         # Between a move of a city and the next step, the ants have no tours, and keep to their old ones.
         elif not (walkers and self.playing and frame.has_trails and walkers.tours.shape[1] == len(frame.places)):
-            self.walkers, self.ant = Walkers(frame.tours, frame.lengths) if len(frame.tours) else None, None
+            self.walkers = Walkers(frame.tours, frame.lengths) if len(frame.tours) else None
+            self.ant = None
         super().display(frame)
 
     def _walk(self) -> None:
-        passed, self._walked_at = min(perf_counter() - self._walked_at, 0.1), perf_counter()
+        passed = min(perf_counter() - self._walked_at, 0.1)
+        self._walked_at = perf_counter()
         if self.isVisible():
             self.animate(passed)
 

@@ -19,8 +19,10 @@ class Walkers:
     """At each city an ant consults its latest tour."""
 
     def __init__(self, tours: Indices2, lengths: Floats) -> None:
-        self.tours, self.lengths = tours, lengths
-        self.left, self.towards = tours[:, 0].copy(), tours[:, 0].copy()
+        self.tours = tours
+        self.lengths = lengths
+        self.left = tours[:, 0].copy()
+        self.towards = tours[:, 0].copy()
         self.along = np.ones(len(tours))
 
     def walk(self, cities: Floats2, pixels: float) -> None:
