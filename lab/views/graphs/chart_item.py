@@ -50,7 +50,13 @@ def heading(chart: Chart) -> str:
 def _is_same(mark: Mark, other: Mark | None) -> bool:
     if isinstance(mark, Picture) or type(mark) is not type(other):
         return False
-    return all(np.array_equal(value, getattr(other, name)) for name, value in vars(mark).items() if name != "keys")
+    for name, value in vars(mark).items():
+        before = getattr(other, name)
+        if name == "keys" or value is before:
+            continue
+        if not (value == before if isinstance(value, str | float) else np.array_equal(value, before)):
+            return False
+    return True
 
 
 class _ScaleAxis(pg.AxisItem):  # type: ignore[misc]

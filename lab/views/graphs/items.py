@@ -35,7 +35,21 @@ class PixelItem(pg.ImageItem):  # type: ignore[misc]
         self._renderRequired = self._unrenderable = False
 
 
-class _TextsItem(pg.GraphicsObject):  # type: ignore[misc]
+class _FillingView:
+    """An item that claims the whole view. Qt asks many times a frame, and pyqtgraph is slow to measure its own."""
+
+    def boundingRect(self: Any) -> QRectF:
+        return QRectF(self.viewRect() or QRectF())
+
+    def viewRangeChanged(self: Any) -> None:
+        self.prepareGeometryChange()
+
+
+class _DotsItem(_FillingView, pg.ScatterPlotItem):  # type: ignore[misc]
+    pass
+
+
+class _TextsItem(_FillingView, pg.GraphicsObject):  # type: ignore[misc]
     """Many short texts in one item. One that would cover another is left out."""
 
     def __init__(self) -> None:
@@ -43,12 +57,6 @@ class _TextsItem(pg.GraphicsObject):  # type: ignore[misc]
         self.texts: list[tuple[QPointF, str]] = []
         self.ink = QColor()
         self.side = 0
-
-    def boundingRect(self) -> QRectF:
-        return QRectF(self.viewRect() or QRectF())
-
-    def viewRangeChanged(self) -> None:
-        self.prepareGeometryChange()
 
     def paint(self, painter: QPainter, *_: object) -> None:
         to_scene = self.sceneTransform()
@@ -66,7 +74,7 @@ class _TextsItem(pg.GraphicsObject):  # type: ignore[misc]
 
 ITEMS: dict[type[Mark], Callable[[], Any]] = {
     Line: pg.PlotCurveItem,
-    Dots: pg.ScatterPlotItem,
+    Dots: _DotsItem,
     Band: lambda: pg.PlotCurveItem(pen=None, fillLevel="enclosed"),
     Boxes: lambda: pg.BarGraphItem(x0=[], x1=[], y0=[], y1=[], pen=pg.mkPen(None)),
     Texts: _TextsItem,

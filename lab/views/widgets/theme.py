@@ -1,6 +1,9 @@
 """Light and dark, for widgets. Pictures and plots take their colours from the same `Palette`."""
 
+from functools import cache
+from pathlib import Path
 from string import Template
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPalette
@@ -12,6 +15,16 @@ from lab.core.resources import resource_text
 
 def colour(rgb: int, opacity: float = 1.0) -> QColor:
     return QColor(rgb >> 16 & 255, rgb >> 8 & 255, rgb & 255, round(255 * opacity))
+
+
+@cache
+def _icon_font() -> Any:
+    """Loading all of QtAwesome's fonts would take 50 ms longer."""
+    import qtawesome
+
+    folder = Path(qtawesome.__file__).with_name("fonts")
+    font, codes = (next(folder.glob(f"materialdesignicons6-*.{suffix}")).name for suffix in ("ttf", "json"))
+    return qtawesome.IconicFont(("mdi6", font, codes))
 
 
 class Theme(QObject):
@@ -60,10 +73,8 @@ class Theme(QObject):
 
     def icon(self, name: str, *, on_accent: bool = False) -> QIcon:
         """One of the Material Design Icons."""
-        import qtawesome
-
         ink = colour(self.palette.field if on_accent else self.palette.text)
-        made: QIcon = qtawesome.icon(f"mdi6.{name}", color=ink, color_disabled=colour(self.palette.faint, 0.5))
+        made: QIcon = _icon_font().icon(f"mdi6.{name}", color=ink, color_disabled=colour(self.palette.faint, 0.5))
         return made
 
 

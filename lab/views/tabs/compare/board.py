@@ -28,6 +28,7 @@ _ALL = "\0all"
 # With fewer values than this, a line through them says less than the curves do.
 _LEAST_SWEEP = 5
 Index = QModelIndex | QPersistentModelIndex
+_ROOM_FOR_NOTE = 480
 
 
 class _Texts(QAbstractTableModel):
@@ -124,6 +125,7 @@ class Board(QWidget):
         self.runs.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.runs.horizontalHeader().setSortIndicatorShown(True)
         self.ranking = RunTable("Click a row to replay its median run")
+        self.ranking.setMinimumHeight(3 * (self.fontMetrics().height() + 8))
         self.stack = QStackedWidget()
         for part in (self.picture, self.runs):
             self.stack.addWidget(part)
@@ -149,6 +151,7 @@ class Board(QWidget):
         self._turn()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self.note.setVisible(self.height() > _ROOM_FOR_NOTE)
         self.wish_changed.emit()
 
     @property
@@ -224,6 +227,7 @@ class Board(QWidget):
         self.ranking.display(sheet.ranking[0] if sheet.ranking else [], sheet.ranking[1:], sheet.typical)
         self.words.setText(sheet.words)
         self.note.setText(sheet.note)
+        self.words.setToolTip(sheet.note)
         if sheet.measures:
             self._offer_measures(sheet.study, sheet.measures)
         self._arrange()

@@ -30,7 +30,7 @@ from lab.views.widgets.controls import Button, menu_button
 from lab.views.widgets.drawing import ARROWS, write
 from lab.views.widgets.theme import theme
 
-_ERASER = 0.8
+_ERASER, _ROOM_FOR_RESIDUALS = 0.8, 200
 _COMMAS = str.maketrans(".,", ",;")
 
 
@@ -133,7 +133,10 @@ class FormulaCanvas(ProgramCanvas[Formulas, FormulaFrame]):
         fit = QRectF(box.left(), box.top(), 0.58 * box.width(), 0.66 * box.height())
         residuals = QRectF(fit.bottomLeft(), QPointF(fit.right(), box.bottom()))
         charts = *fit_charts(frame, self._table_name), front_chart(frame)
-        return list(zip(charts, (fit, residuals, QRectF(fit.topRight(), box.bottomRight())), strict=True))
+        front = QRectF(fit.topRight(), box.bottomRight())
+        if box.height() < _ROOM_FOR_RESIDUALS:
+            return [(charts[0], fit.united(residuals)), (charts[2], front)]
+        return list(zip(charts, (fit, residuals, front), strict=True))
 
     def chart_clicked(self, item: ChartItem, position: QPointF, button: Qt.MouseButton) -> None:
         if (frame := self.frame) is None:

@@ -87,6 +87,7 @@ class TrainCanvas(Canvas[Training, TrainFrame]):
         self.up = Choice({}, "The input upwards")
         for choice in (self.across, self.up):
             choice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            choice.setMinimumWidth(90)
             choice.setMaximumWidth(190)
             choice.activated.connect(self._axes_chosen)
         self._is_dragging = False
