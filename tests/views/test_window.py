@@ -48,8 +48,13 @@ def test_every_preset_draws_and_nothing_is_cut_off(user, name):
             note.fontMetrics().boundingRect(note.rect(), Qt.TextFlag.TextWordWrap, note.text()).height()
             <= note.height()
         )
-    hint = user.window.minimumSizeHint()
-    assert hint.width() <= 910 and hint.height() <= 440  # 1366 x 768 at 150%, less the title and the taskbar
+    # 1366 x 768 at 150%, less the title and the taskbar.
+    user.window.resize(910, 440)
+    user.until(lambda: tab.height() < 440)
+    assert user.window.size().toTuple() == (910, 440) and tab.rect().contains(tab.childrenRect())
+    assert tab.sidebar.x() >= tab.transport.geometry().right() and tab.transport.y() >= tab.splitter.geometry().bottom()
+    bar = user.window.tabs.tabBar()
+    assert bar.sizeHint().width() <= bar.width()
 
 
 def test_enter_plays_and_pauses(user):

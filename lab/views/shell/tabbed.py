@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QMainWindow, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMainWindow, QTabWidget, QWidget
 
 from lab.core.errors import LabError
 from lab.engines import descriptor, descriptors, engine_class
@@ -21,13 +21,28 @@ from lab.views.stage.pages import COMPARE, all_pages, siblings, title_of
 from lab.views.stage.tab import Tab
 from lab.views.stage.tab_controller import TabController
 from lab.views.stage.workspace import Workspace, saved_engines
-from lab.views.widgets.controls import fill
 from lab.views.widgets.preferences import remember_file
 
 if TYPE_CHECKING:
     from lab.views.tabs.compare.tab import CompareTab
 
 _ROOM_FOR_TABS = 1100
+
+
+class _Page(QWidget):
+    """It has no layout, through which every change of a tab's label would have the whole window painted again."""
+
+    _tab: QWidget | None = None
+
+    def hold(self, tab: QWidget) -> None:
+        self._tab = tab
+        tab.setParent(self)
+        tab.resize(self.size())
+        tab.show()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._tab:
+            self._tab.resize(self.size())
 
 
 class TabbedWindow(QMainWindow):
@@ -46,7 +61,7 @@ class TabbedWindow(QMainWindow):
         self.only = only
         self.built: dict[str, Tab] = {}
         self.compare: CompareTab | None = None
-        self.pages: dict[str, QWidget] = {}
+        self.pages: dict[str, _Page] = {}
         self.tabs = QTabWidget(documentMode=True, usesScrollButtons=True)
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.tabs.tabBar().setExpanding(False)
@@ -87,7 +102,7 @@ class TabbedWindow(QMainWindow):
             self.compare.replay_wanted.connect(self._replay)
             self.compare.file_used.connect(remember_file)
             self.compare.file_used.connect(lambda: self.page_shown.emit(self.current_engine))
-            fill(QVBoxLayout(self.pages[COMPARE]), self.compare)
+            self.pages[COMPARE].hold(self.compare)
         if begin:
             begin(self.compare)
         self._show(COMPARE, self.compare)
@@ -128,7 +143,7 @@ class TabbedWindow(QMainWindow):
             bar.setStyleSheet(" " if role else "")  # which makes Qt measure the tabs again
 
     def _add_page(self, engine: str) -> None:
-        self.pages[engine] = QWidget()
+        self.pages[engine] = _Page()
         self.tabs.setTabVisible(self.tabs.addTab(self.pages[engine], title_of(engine)), engine == siblings(engine)[0])
 
     def bring_forward(self, engine: str) -> None:
@@ -180,5 +195,5 @@ class TabbedWindow(QMainWindow):
         tab.control.file_used.connect(remember_file)
         tab.preset_restored.connect(lambda file: tab.control.attempt(lambda: self.restore_preset(file)))
         self.tab_built.emit(tab)
-        fill(QVBoxLayout(self.pages[setup.engine]), tab)
+        self.pages[setup.engine].hold(tab)
         return tab

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QHideEvent, QKeyEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QHBoxLayout, QLineEdit, QSplitter, QVBoxLayout, QWidget
 
 from lab.engines import descriptor, engine_class
@@ -80,8 +80,8 @@ class Tab(QWidget):
         self.splitter.addWidget(self.plot)
         self.splitter.setCollapsible(0, False)
         self.splitter.setStretchFactor(0, 1)
-        self._size_plot(self.canvas.plot.height)
         self._is_plot_dragged = False
+        self._size_plot(self.canvas.plot.height)
         column = fill(QVBoxLayout(), self._tools, self.splitter, self.transport, gap=0)
         column.setStretch(1, 1)
         fill(QHBoxLayout(self), column, self.sidebar, gap=0).setSizeConstraint(
@@ -90,8 +90,16 @@ class Tab(QWidget):
         self.setFocusProxy(self.canvas)
 
     def _size_plot(self, height: int) -> None:
+        """In a low window it gets less, unless the user has sized it."""
+        self._plot_height = height
         whole = self.splitter.height() if self.isVisible() else 0
+        if whole and not self._is_plot_dragged:
+            height = min(height, whole // 3)
         self.splitter.setSizes([max(self.canvas.minimumHeight(), whole - height - 1), height])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if not (self._is_plot_dragged or self.canvas.plot_share):
+            self._size_plot(self._plot_height)
 
     def _plot_dragged(self) -> None:
         self._is_plot_dragged = True
@@ -142,14 +150,14 @@ class Tab(QWidget):
 
     def layout_now(self) -> TabLayout:
         return TabLayout(
-            plot_height=self.splitter.sizes()[1],
+            plot_height=self.splitter.sizes()[1] if self._is_plot_dragged else self._plot_height,
             unfolded=self.sidebar.form.fold.isChecked(),
             is_plot_dragged=self._is_plot_dragged,
         )
 
     def use_layout(self, layout: TabLayout) -> None:
-        self._size_plot(min(max(layout.plot_height, 0), 2000))
         self._is_plot_dragged = layout.is_plot_dragged
+        self._size_plot(min(max(layout.plot_height, 0), 2000))
         self.sidebar.form.fold.setChecked(layout.unfolded)
 
     def open_saved(self, path: Path, *, is_users: bool = True) -> None:
