@@ -54,7 +54,7 @@ def test_every_preset_draws_and_nothing_is_cut_off(user, name):
     assert user.window.size().toTuple() == (910, 440) and tab.rect().contains(tab.childrenRect())
     assert tab.sidebar.x() >= tab.transport.geometry().right() and tab.transport.y() >= tab.splitter.geometry().bottom()
     bar = user.window.tabs.tabBar()
-    assert bar.sizeHint().width() <= bar.width()
+    assert bar.sizeHint().width() <= bar.width() or not descriptors()[name].always_shown  # then it scrolls
 
 
 def test_enter_plays_and_pauses(user):

@@ -9,7 +9,7 @@ import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QFontMetrics
-from PySide6.QtWidgets import QGraphicsGridLayout, QGraphicsTextItem
+from PySide6.QtWidgets import QGraphicsGridLayout, QGraphicsItem, QGraphicsTextItem
 
 from lab.charts.chart import Axis, Boxes, Chart, Dots, Ink, Line, Mark, Picture, rgb_of
 from lab.charts.scales import Scale
@@ -18,6 +18,7 @@ from lab.views.graphs.items import ITEMS, feed
 from lab.views.widgets.theme import colour, theme
 
 _REACH = 14
+_CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
 # How far the user can zoom out and in.
 _FARTHEST, _CLOSEST = 1e6, 1e12
 
@@ -105,6 +106,7 @@ class ChartItem(pg.GraphicsWidget):  # type: ignore[misc]
         self._grid.setColumnStretchFactor(1, 1)
         for axis, cell in zip(self.scale_axes, ((1, 1), (0, 0)), strict=True):
             axis.linkToView(self.vb)
+            axis.setCacheMode(_CACHED)
             self._grid.addItem(axis, *cell)
         self.chart = Chart(Axis(), Axis())
         # What the user has chosen, over what the chart says.
@@ -151,6 +153,8 @@ class ChartItem(pg.GraphicsWidget):  # type: ignore[misc]
     def _fit(self) -> None:
         """The limits keep the wheel from reaching numbers too large or too close to draw."""
         spans = [scale.span for scale in self.scales]
+        if [list(span) for span in spans] == self.vb.viewRange():
+            return
         limits = [[low - _FARTHEST * (high - low), high + _FARTHEST * (high - low)] for low, high in spans]
         for limit, scale in zip(limits, self.scales, strict=True):
             if scale.axis.log:
@@ -200,7 +204,13 @@ class ChartItem(pg.GraphicsWidget):  # type: ignore[misc]
                 item = ITEMS[type(mark)]()
                 self.vb.addItem(item, ignoreBounds=True)
                 item.setZValue(number)
-            if not (is_as_before and _is_same(mark, old)):
+            is_still = is_as_before and _is_same(mark, old)
+            # Dots that stay as they are, such as a table's rows, are then copied and not drawn.
+            mode = _CACHED if is_still and isinstance(mark, Dots) else QGraphicsItem.CacheMode.NoCache
+            if item.cacheMode() != mode:
+                item.setCacheMode(mode)
+            item.setVisible(len(mark.x) > 0)
+            if not is_still:
                 feed(item, mark, across, up, theme.palette, self.density)
             self._fed[number] = item, mark
 

@@ -147,6 +147,7 @@ class ChartView(GraphicsView):
         scene: Any = self.scene()
         scene.prepareForPaint()
         for item in scene.items():
+            item.setCacheMode(item.CacheMode.NoCache)
             if isinstance(item, pg.ScatterPlotItem):
                 item.setExportMode(True, {"antialias": True})
         scene.render(painter, place, QRectF(self.rect()))
