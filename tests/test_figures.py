@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lab.charts.chart import Axis, Chart, Dots, Line, Page
+from lab.charts.chart import Axis, Bar, Chart, Dots, Line, Page, bar_chart, diagonal
 from lab.charts.figures import figure_bytes
+from lab.charts.scales import Scale
 from lab.core.colours import DARK
 
 X = np.arange(1.0, 6.0)
@@ -47,3 +48,26 @@ def test_the_same_chart_gives_the_same_file(kind):
 def test_any_values_can_be_drawn(values, log):
     chart = Chart(Axis("x"), Axis("y", log=log), [Line(np.arange(len(values)), np.array(values, float))])
     assert b">y<" in figure_bytes([chart], "svg", Page())
+
+
+@pytest.mark.parametrize("page", [Page(), Page(8.5, 6)])
+@pytest.mark.parametrize("count", [1, 2])
+def test_long_words_and_legends_stay_on_the_page(page, count):
+    title = "Heating cost in dollars a month, net of the tax and of the standing charge"
+    lines = [Line(X, n * X, "blue", f"Particle swarm, population {n}") for n in range(1, 9)]
+    bars = bar_chart(title, [Bar("Außentemperatur am Nordsensor (°C)", 1, "blue", "R² 1.000 ± 0.001")] * 3, title)
+    charts = [bars, Chart(Axis(title), Axis(title), lines, title)][-count:]
+    pixels = np.array(Image.open(io.BytesIO(figure_bytes(charts, "png", page))).convert("L"))
+    assert pixels.min() < 100 and min(pixels[[0, -1]].min(), pixels[:, [0, -1]].min()) == 255
+
+
+def test_zero_on_a_log_axis_is_called_zero():
+    scale = Scale.of(Chart(Axis(), Axis(log=True), [Dots([1, 2, 3], np.array([0, 1e-15, 10]))]), 1)
+    ticks = scale.ticks(*scale.span, 6)
+    assert ticks[0] == pytest.approx(scale.places([0])[0]) and scale.tick_texts(ticks)[0] == "0"
+    assert scale.places([1e-15])[0] - ticks[0] > 0.05 * np.ptp(scale.span)
+
+
+def test_the_diagonal_follows_equal_values_when_one_axis_is_logarithmic():
+    line, values = diagonal((0, 10_000)), np.array([3.0, 40, 700, 9000])
+    assert np.interp(values, line.x[1:], np.log10(line.y[1:])) == pytest.approx(np.log10(values), abs=0.01)

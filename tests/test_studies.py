@@ -13,11 +13,15 @@ import pytest
 from helpers import ROOT, SQUARE_MAP
 
 import lab
+from lab.charts.chart import Boxes
 from lab.cli.commands import dispatch
+from lab.core.colours import CLASS_INKS
 from lab.engines import descriptor
 from lab.runs.limits import Limits
 from lab.runs.setup import Setup
 from lab.studies import staleness
+from lab.studies.charts import boxes, curves
+from lab.studies.findings import Findings, Question
 from lab.studies.plan import Plan, read_plan
 from lab.studies.store import open_store
 from lab.studies.study import Study
@@ -40,6 +44,7 @@ from pathlib import Path
 def cost(points):
     with Path({log!r}).open("a") as log:
         log.write(f"{{os.getpid()}}\\n")
+    time.sleep(0.3)  # quicker runs would be handed out, and stored, several at a time
     while len(Path({log!r}).read_text().split()) == 4 and not Path({log!r} + ".go").exists():
         time.sleep(0.02)
     return (points ** 2).sum(axis=1)
@@ -210,3 +215,15 @@ def test_a_study_of_format_1_opens_with_its_runs(tmp_path):
         store.adopt_older(study)
         assert study.count_finished(store.finished) == study.size == 4
         assert [curve[-1, 0] for _, curve in store.curves(study.keys[1])] == [3, 3]
+
+
+def test_a_method_has_one_colour_on_every_page():
+    vary = {"optimizer": ["ga", "pso", "aco"], "population": [10, 30, 100]}
+    results = lab.study(engine="optimize", vary=vary, seeds=2, evaluations=300, workers=1)
+    with open_store(results._path) as store:
+        findings = Findings(results._study, store, Question())
+        lines = {mark.label: mark.ink for mark in curves(findings).legend}
+        for chart in (boxes(findings), boxes(findings, 4)):
+            inks = [mark.ink for mark in chart.marks if isinstance(mark, Boxes)]
+            assert inks == [lines.get(name, CLASS_INKS[-1]) for name in chart.up.names]
+    assert len(set(lines.values())) == len(lines) >= 7

@@ -142,6 +142,15 @@ def segments(*corners: Floats2) -> tuple[Floats, Floats]:
     return xy(np.stack([*corners, np.full(np.shape(corners[0]), np.nan)], axis=1).reshape(-1, 2))
 
 
+def diagonal(span: Span, ink: Ink = "wall") -> Line:
+    """Where y equals x. It has many points, because it bends when only one axis is logarithmic."""
+    low, high = span
+    points = np.linspace(low, high, 50)
+    if high > 0:
+        points = np.union1d(points, np.geomspace(max(low, high / 1e9), high, 150))
+    return Line(points, points, ink, width=1, is_guide=True)
+
+
 class Bar(NamedTuple):
     """A `value` of NaN draws none."""
 

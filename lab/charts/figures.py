@@ -12,16 +12,17 @@ import matplotlib
 import numpy as np
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
-from matplotlib.font_manager import get_font_names
+from matplotlib.font_manager import findfont, fontManager, get_font
 
 from lab.charts.chart import Band, Boxes, Chart, Dots, Ink, Line, Mark, Page, Picture, Texts, rgb_of
 from lab.charts.scales import Scale
 from lab.core.colours import Palette
 from lab.formats.files import replacing
 
-# Matplotlib's own font first, and then common ones for the scripts that it lacks.
-_FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Noto Sans", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS")
-_POINTS_PER_PIXEL, _INCH, _DOTS_PER_INCH = 0.7, 2.54, 300
+_INCH, _DOTS_PER_INCH = 2.54, 300
+# A chart with less room than this, in inches, has smaller type and marks, down to a share of the usual.
+_ROOM, _LEGEND_ROW, _LEAST_SHARE = (3.3, 2.6), 0.13, 0.6
+_POINTS, _POINTS_PER_PIXEL, _LETTER_WIDTH = 9, 0.7, 0.58
 _UNSIGNED = {"svg": dict.fromkeys(("Creator", "Date", "Format", "Type")), "pdf": {"CreationDate": None}, "png": {}}
 # Matplotlib's style is global.
 _styling = threading.Lock()
@@ -32,14 +33,15 @@ def _colour(ink: Ink, palette: Palette, opacity: float = 1.0) -> tuple[float, fl
 
 
 def _draw(axes: Any, mark: Mark, across: Scale, up: Scale, palette: Palette) -> Any:
+    pixel = _POINTS_PER_PIXEL * matplotlib.rcParams["font.size"] / _POINTS
     x, y = across.shown(mark.x), up.shown(mark.y)
     colour = _colour(mark.ink, palette, mark.opacity)
     match mark:
         case Line():
             dashes = "--" if mark.dashed else "-"
-            return axes.plot(x, y, dashes, color=colour, linewidth=_POINTS_PER_PIXEL * mark.width, zorder=2)[0]
+            return axes.plot(x, y, dashes, color=colour, linewidth=pixel * mark.width, zorder=2)[0]
         case Dots():
-            area = (_POINTS_PER_PIXEL * np.asarray(mark.size)) ** 2
+            area = (pixel * np.asarray(mark.size)) ** 2
             outline = {"facecolors": "none", "edgecolors": [colour]} if mark.hollow else {"color": colour}
             return axes.scatter(x, y, area, marker=mark.shape, linewidths=0.8, zorder=2, **outline)
         case Band():
@@ -50,69 +52,119 @@ def _draw(axes: Any, mark: Mark, across: Scale, up: Scale, palette: Palette) -> 
         case Texts():
             style = {"ha": ("center", "left", "right")[mark.side], "va": "center", "color": colour, "size": "small"}
             for text, *at in zip(mark.texts, x, y, strict=True):
-                axes.annotate(text, at, (3 * mark.side, 0), textcoords="offset points", **style).set_in_layout(False)
+                axes.annotate(text, at, (3 * mark.side, 0), textcoords="offset points", **style)
         case Picture():
             channels = mark.image[..., None] >> np.array([16, 8, 0], np.uint32) & 255
             axes.imshow(channels.astype(np.uint8), extent=(*x, *y), aspect="auto")
     return None
 
 
-def _plot(axes: Any, chart: Chart, palette: Palette, inches: tuple[float, float]) -> None:
-    letters = round(12 * inches[0])
-    axes.set_title(fill(chart.title, letters), loc="left", size="medium")
+def _letters(inches: float) -> int:
+    """About how many fit in a line."""
+    return max(8, int(72 * inches / (_LETTER_WIDTH * matplotlib.rcParams["font.size"])))
+
+
+def _label(axes: Any, chart: Chart, *, is_lowest: bool) -> None:
+    """Ticks and titles that suit the room which the axes now have."""
+    box, cell = axes.bbox, axes.figure.bbox
+    for side, (axis, pixels) in enumerate(((axes.xaxis, box.width), (axes.yaxis, box.height))):
+        scale, letters = Scale.of(chart, side), _letters(pixels / axes.figure.dpi)
+        widest = max(map(len, scale.tick_texts(scale.ticks(*scale.span, 6))), default=1)
+        gap = (2.2 if scale.axis.names else 5.5) if side else min(widest, 14) + 4
+        places = scale.ticks(*scale.span, letters / gap)
+        longest = _letters(0.35 * cell.width / axes.figure.dpi) if side else max(6, letters // max(len(places), 1) - 1)
+        texts = [fill(text, longest) if scale.axis.names else text for text in scale.tick_texts(places)]
+        axis.set_ticks([scale.value(place) for place in places], texts)
+        axis.set_label_text(fill(scale.axis.title, letters, break_long_words=False) if side or is_lowest else "")
+    axes.tick_params(labelbottom=is_lowest)
+    axes.minorticks_off()
+
+
+def _plot(axes: Any, chart: Chart, palette: Palette) -> list[tuple[Any, str]]:
+    """Returns the entries for a legend."""
     if chart.notice:
         axes.set_axis_off()
-        axes.text(0.5, 0.5, fill(chart.notice, letters), ha="center", transform=axes.transAxes)
-        return
+        axes.text(0.5, 0.5, chart.notice, ha="center", wrap=True, transform=axes.transAxes)
+        return []
     scales = Scale.of(chart, 0), Scale.of(chart, 1)
     drawn = [(_draw(axes, mark, *scales, palette), mark.label) for mark in chart.marks]
-    for name, scale, length in zip("xy", scales, inches, strict=True):
+    for name, scale in zip("xy", scales, strict=True):
         ends = [scale.value(place) for place in scale.span]
         axes.set(**{f"{name}scale": "log" if scale.axis.log else "linear"})
         axes.set(**{f"{name}lim": ends[::-1] if scale.axis.reversed else ends})
-        axes.set(**{f"{name}label": fill(scale.axis.title, round(12 * length))})
-        per_inch = (6 if scale.axis.names else 2.5) if name == "y" else 0.9 if scale.axis.dates else 1.4
-        places = scale.ticks(*scale.span, per_inch * length)
-        getattr(axes, f"set_{name}ticks")([scale.value(place) for place in places], scale.tick_texts(places))
-    axes.minorticks_off()
-    if entries := [entry for entry in drawn if entry[1]]:
-        is_short = len(entries) <= 5 and max(len(label) for _, label in entries) < letters / 2
-        place = {} if is_short else {"loc": "upper center", "bbox_to_anchor": (0.5, -0.55 / inches[1])}
-        columns = 1 if is_short else max(1, letters // (6 + max(len(label) for _, label in entries)))
-        axes.legend(*zip(*entries, strict=True), ncols=columns, fontsize="small", edgecolor="none", **place)
+    return [entry for entry in drawn if entry[1]]
 
 
-def _figure(charts: Sequence[Chart], page: Page) -> Figure:
-    width, height = page.width / _INCH, page.height / _INCH
-    figure = Figure((width, height), layout="constrained")
+def _stacks(charts: Sequence[Chart]) -> list[list[Chart]]:
     stacks: list[list[Chart]] = []
     for chart in charts:
         stacks.append([*stacks.pop(), chart] if chart.is_underneath and stacks else [chart])
-    rows = math.ceil(len(stacks) / 3)
-    columns = math.ceil(len(stacks) / rows)
-    for cell, stack in zip(figure.add_gridspec(rows, columns), stacks, strict=False):  # type: ignore[call-overload]
-        shares = [1.0] if len(stack) == 1 else [0.75, 0.25]
-        for part, chart, share in zip(
-            cell.subgridspec(len(stack), 1, height_ratios=shares), stack, shares, strict=True
-        ):
-            axes = figure.add_subplot(part)
-            _plot(axes, chart, page.palette, (width / columns, share * height / rows))
-            axes.tick_params(labelbottom=chart is stack[-1])
+    return stacks
+
+
+def _grid(count: int) -> tuple[int, int]:
+    rows = math.ceil(count / 3)
+    return rows, math.ceil(count / rows)
+
+
+def _figure(stacks: list[list[Chart]], page: Page) -> Figure:
+    figure = Figure((page.width / _INCH, page.height / _INCH), layout="constrained")
+    rows, columns = _grid(len(stacks))
+    letters = _letters(page.width / _INCH / columns)
+    plots = []
+    for cell, stack in zip(figure.subfigures(rows, columns, squeeze=False).flat, stacks, strict=False):
+        parts = cell.subplots(len(stack), height_ratios=[3, *[1] * (len(stack) - 1)], squeeze=False).ravel()
+        entries = [
+            entry for axes, chart in zip(parts, stack, strict=True) for entry in _plot(axes, chart, page.palette)
+        ]
+        plots += [(axes, chart, chart is stack[-1]) for axes, chart in zip(parts, stack, strict=True)]
+        if stack[0].title:
+            cell.suptitle(fill(stack[0].title, letters), size="medium")
+        if entries:
+            labels = [fill(label, letters - 4) for _, label in entries]
+            across = max(1, int(1.2 * letters / (7 + max(map(len, labels)))))
+            style = {"fontsize": "small", "frameon": False, "columnspacing": 1, "handlelength": 1.5}
+            cell.legend([drawn for drawn, _ in entries], labels, loc="outside lower center", ncols=across, **style)
+    # The words decide the room for the axes, and that room decides how the words wrap.
+    for _ in range(3):
+        for axes, chart, is_lowest in plots:
+            _label(axes, chart, is_lowest=is_lowest)
+        figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
     return figure
+
+
+def _fonts(charts: Sequence[Chart]) -> list[str]:
+    """Matplotlib's own, and then installed ones for the letters that it lacks."""
+    words = [text for chart in charts for axis in (chart.across, chart.up) for text in (axis.title, *axis.names)]
+    words += [text for chart in charts for text in (chart.title, *(mark.label for mark in chart.marks))]
+    names = ["DejaVu Sans"]
+    lacking = {ord(letter) for letter in "".join(words) if letter.isprintable()}
+    lacking -= get_font(findfont(names[0])).get_charmap().keys()
+    for font in sorted(fontManager.ttflist, key=lambda font: ("Sans" not in font.name, font.name)):
+        if lacking and "Last Resort" not in font.name and Path(font.fname).exists():
+            found = lacking & get_font(font.fname).get_charmap().keys()
+            lacking -= found
+            if found:
+                names.append(font.name)
+    return names
 
 
 def figure_bytes(charts: Sequence[Chart], kind: str, page: Page) -> bytes:
     """`kind` is pdf, svg or png. Text stays text, and a user's $ or _ is never read as mathematics."""
+    stacks = _stacks(charts)
+    rows, columns = _grid(len(stacks))
+    tallest = _ROOM[1] + _LEGEND_ROW * max(len(chart.legend) for chart in charts)
+    share = min(page.width / _INCH / columns / _ROOM[0], page.height / _INCH / rows / tallest)
     ground = _colour("field" if page.palette.dark else 0xFFFFFF, page.palette)
     ink = _colour("text", page.palette)
-    style = {"font.family": [name for name in _FONTS if name in get_font_names()], "font.size": 9}
+    style = {"font.family": _fonts(charts), "font.size": _POINTS * min(max(share, _LEAST_SHARE), 1)}
     style |= {"axes.spines.top": False, "axes.spines.right": False}
     style |= {"svg.fonttype": "none", "pdf.fonttype": 42, "text.parse_math": False, "svg.hashsalt": "lab"}
     style |= dict.fromkeys(("figure.facecolor", "axes.facecolor"), ground)
     style |= dict.fromkeys(("text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"), ink)
     with _styling, matplotlib.rc_context(style):  # type: ignore[arg-type]
         file = io.BytesIO()
-        _figure(charts, page).savefig(file, format=kind, dpi=_DOTS_PER_INCH, metadata=_UNSIGNED[kind])
+        _figure(stacks, page).savefig(file, format=kind, dpi=_DOTS_PER_INCH, metadata=_UNSIGNED[kind])
     return file.getvalue()
 
 

@@ -1,5 +1,6 @@
 """From a chart's values to places along its axes. On a logarithmic axis a place is the value's logarithm."""
 
+import math
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -30,12 +31,13 @@ def _values(marks: list[Mark], side: int) -> Floats:
 
 @dataclass(frozen=True)
 class Scale:
-    """`span` is in places. On a logarithmic axis, whatever is not above 0 is put at `floor`."""
+    """`span` is in places. On a logarithmic axis, whatever is not above 0 is put at `floor`, whose tick says 0."""
 
     axis: Axis
     span: Span
     floor: float
     may_be_log: bool
+    has_zero: bool
 
     @classmethod
     def of(cls, chart: Chart, side: int) -> "Scale":
@@ -46,14 +48,16 @@ class Scale:
         is_plain = not (axis.names or axis.dates or any(isinstance(mark, Picture) for mark in chart.marks))
         may_be_log = bool(is_plain and len(positive) and values.min() >= 0)
         axis = axis._replace(log=bool(axis.log and (may_be_log or not values.any())))
-        floor = float(positive.min() / 3) if len(positive) else 1.0
+        least, most = (positive.min(), positive.max()) if len(positive) else (3.0, 3.0)
+        floor = float(max(least / max(3, most**0.12 / least**0.12), 1e-290))
+        has_zero = axis.log and len(positive) < len(values)
         if axis.span and not (axis.log and axis.span[0] <= 0):
             low, high = np.log10(axis.span) if axis.log else axis.span
-            return cls(axis, (low, high), floor, may_be_log)
+            return cls(axis, (low, high), floor, may_be_log, has_zero)
         places = np.log10(values.clip(floor)) if axis.log else values
         low, high = (places.min(), places.max()) if len(places) else (0.0, 1.0)
         room = _MARGIN * (high - low) if high - low > 1e-9 * abs(high) else _MARGIN * abs(high) or 0.5
-        return cls(axis, (low - room, high + room), floor, may_be_log)
+        return cls(axis, (low - room, high + room), floor, may_be_log, has_zero)
 
     def shown(self, values: ArrayLike) -> Floats:
         """The values, as far as the axis can show them."""
@@ -71,13 +75,18 @@ class Scale:
         if names := self.axis.names:
             shown = [place for place in range(len(names)) if low <= place <= high]
             return [*shown[:: max(1, int(np.ceil((high - low) / max(most, 1))))]]
-        return (log_ticks if self.axis.log else round_ticks)(low, high, max(most, 3))
+        places = (log_ticks if self.axis.log else round_ticks)(low, high, max(most, 3))
+        if self.has_zero and low <= (zero := math.log10(self.floor)) <= high:
+            return [zero, *(place for place in places if place > zero + 0.7 * (high - low) / max(most, 3))]
+        return places
 
     def text(self, value: float, digits: int = 7) -> str:
         if names := self.axis.names:
             return names[min(max(round(value), 0), len(names) - 1)]
         if self.axis.dates and -700_000 < value < 2_900_000:
             return str(date(1970, 1, 1) + timedelta(value))
+        if self.has_zero and value < 1.001 * self.floor:
+            return "0"
         return f"{value + 0.0:,.{digits}g}"
 
     def tick_texts(self, places: list[float]) -> list[str]:

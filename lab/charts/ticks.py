@@ -19,5 +19,5 @@ def log_ticks(low: float, high: float, most: float) -> list[float]:
         return [math.log10(tick) for tick in round_ticks(10**low, 10**high, most)]
     stride = math.ceil((high - low) / most)
     digits = next((each for each in _DIGITS if len(each) * (high - low) < 1.3 * most), (1,))
-    decades = range(math.floor(low), math.ceil(high) + 1, stride)
+    decades = range(stride * math.floor(low / stride), math.ceil(high) + 1, stride)
     return [tick for decade in decades for digit in digits if low <= (tick := decade + math.log10(digit)) <= high]

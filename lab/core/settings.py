@@ -123,6 +123,10 @@ class Settings(BaseModel):
     def defaults(cls, names: Iterable[str]) -> dict[str, Any]:
         return {name: cls.model_fields[name].default for name in names}
 
+    def spelt_out(self) -> Self:
+        """For the form: with whatever one setting implies for the others."""
+        return self
+
     def giving_way(self, name: str, value: object) -> dict[str, object]:
         """The further changes that an edit in the window needs, so that it is not refused."""
         return {}

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -28,19 +29,22 @@ _TOGETHER = "Scores differ from one problem to the next. Choose one to see its {
 Runs = list[tuple[float, Case, int]]
 
 
-def _inks(samples: Sequence[Sample]) -> list[str]:
-    """By the order of the plan, so that they stay put while the ranking changes."""
-    order = sorted(sample.number for sample in samples if not sample.is_baseline)
-    return [
-        CLASS_INKS[-1 if each.is_baseline else order.index(each.number) % (len(CLASS_INKS) - 1)] for each in samples
-    ]
-
-
-def _as_lines(findings: Findings) -> tuple[list[Sample], str]:
-    """The samples to draw as lines, and a title that tells of the rest."""
+def _leaders(findings: Findings) -> list[Sample]:
+    """As many as there are colours, in the order of the plan, so that colours stay put while the ranking changes."""
     samples = findings.best(_LINES if any(sample.is_baseline for sample in findings.samples) else _LINES - 1)
-    left_out = len(findings.samples) - len(samples)
-    return sorted(samples, key=lambda sample: sample.number), f"{left_out:,} more rank lower" if left_out else ""
+    return sorted(samples, key=lambda sample: sample.number)
+
+
+def _inks(findings: Findings, samples: Sequence[Sample]) -> list[str]:
+    """A method has one colour on every page. Those that rank too low to be drawn as lines are grey."""
+    numbers = [sample.number for sample in _leaders(findings) if not sample.is_baseline]
+    inks = dict(zip(numbers, cycle(CLASS_INKS[:-1])))
+    return [inks.get(sample.number, CLASS_INKS[-1]) for sample in samples]
+
+
+def _left_out(findings: Findings, samples: Sequence[Sample]) -> str:
+    whole = len(findings.samples)
+    return f"{len(samples)} of {whole:,} methods; the others rank lower" if len(samples) < whole else ""
 
 
 def quartiles(curves: Sequence[Floats2], axis: int, grid: Floats, *, is_search: bool) -> Floats2:
@@ -69,7 +73,7 @@ def without_the_plunge(bands: list[Floats2]) -> list[Floats2]:
 def curves(findings: Findings) -> Chart:
     if findings.is_overall:
         return notice(_TOGETHER.format("curves"))
-    samples, title = _as_lines(findings)
+    samples = _leaders(findings)
     runs = [list(findings.curves(sample.case).values()) for sample in samples]
     if not any(runs):
         return notice("Every run so far has failed.")
@@ -78,7 +82,7 @@ def curves(findings: Findings) -> Chart:
     is_search = findings.study.is_search
     bands = [quartiles(each or [np.full((1, 4), math.nan)], axis, grid, is_search=is_search) for each in runs]
     bands = without_the_plunge(bands) if is_search else bands
-    inks = _inks(samples)
+    inks = _inks(findings, samples)
     marks: list[Mark] = [
         Band(grid, low, ink, opacity=0.18, top=high) for (low, _, high), ink in zip(bands, inks, strict=True)
     ]
@@ -86,20 +90,22 @@ def curves(findings: Findings) -> Chart:
         marks.append(Line(grid, median, ink, sample.label, dashed=sample.is_baseline))
         marks.append(Dots(grid[-1:], median[-1:], ink, is_guide=True))  # a run of one step has no line
     up = Axis(f"{findings.score_title}: median and quartiles", log=suits_log(np.ravel(bands)))
-    return Chart(Axis(findings.axis), up, marks, title)
+    return Chart(Axis(findings.axis), up, marks, _left_out(findings, samples))
 
 
 def success(findings: Findings) -> Chart:
-    samples, title = _as_lines(findings)
+    samples = _leaders(findings)
     arrivals = [np.sort(sample.arrivals) for sample in samples]
     last = max(each[np.isfinite(each)].max(initial=0) for each in arrivals) * 1.05 or 1.0
     target = "their target" if findings.is_overall else number(findings.target(findings.cases[0].problem))
     marks = []
-    for sample, times, ink in zip(samples, arrivals, _inks(samples), strict=True):
+    for sample, times, ink in zip(samples, arrivals, _inks(findings, samples), strict=True):
         corners = np.unique([0, *times[np.isfinite(times)], last])
         shares = 100 * times.searchsorted(corners, "right") / len(times)
         marks.append(Line(corners.repeat(2)[1:], shares.repeat(2)[:-1], ink, sample.label, dashed=sample.is_baseline))
-    return Chart(Axis(findings.axis), Axis(f"% of runs that reach {target}", (-4, 104)), marks, title)
+    return Chart(
+        Axis(findings.axis), Axis(f"% of runs that reach {target}", (-4, 104)), marks, _left_out(findings, samples)
+    )
 
 
 def _pointers(findings: Findings, runs: Runs) -> dict[str, Any]:
@@ -119,7 +125,7 @@ def boxes(findings: Findings, most: int = _MOST_BOXES) -> Chart:
         return notice(f"No run has a value for {findings.title}.")
     worst = finite.min() if findings.is_more_better else finite.max()
     marks: list[Mark] = []
-    for row, (sample, own, ink) in enumerate(zip(samples, values, _inks(samples), strict=True)):
+    for row, (sample, own, ink) in enumerate(zip(samples, values, _inks(findings, samples), strict=True)):
         costs = quantiles(np.fromiter(sample.costs.values(), float), 0, 0.25, 0.5, 0.75, 1)
         five = np.array([findings.value(cost) for cost in costs])
         least, low, median, high, greatest = np.sort(np.where(np.isfinite(five), five, worst))
@@ -134,12 +140,12 @@ def boxes(findings: Findings, most: int = _MOST_BOXES) -> Chart:
         if lacking := np.count_nonzero(~np.isfinite(own)):
             side = 1 if findings.is_more_better else -1
             marks.append(Texts([worst], [row - 0.36], "red", texts=[f"{_CROSS}{lacking:,}"], side=side))
-    remarks = [f"{len(samples)} of {len(findings.samples):,} shown"] if len(samples) < len(findings.samples) else []
+    remarks = [_left_out(findings, samples)]
     if len(finite) < sum(map(len, values)):
         lack = "never got there" if findings.measure == TO_TARGET else "have no value"
         remarks.append(f"{_CROSS} counts runs that {lack}")
     up = Axis("", (-0.6, len(samples) - 0.4), names=[sample.label for sample in samples], reversed=True)
-    return Chart(Axis(findings.title, log=suits_log(finite)), up, marks, "; ".join(remarks))
+    return Chart(Axis(findings.title, log=suits_log(finite)), up, marks, "; ".join(filter(None, remarks)))
 
 
 def is_number(study: Study, name: str) -> bool:

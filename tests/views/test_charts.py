@@ -133,3 +133,8 @@ def test_a_flock_fills_its_room_until_all_of_it_is_asked_for(user):
 def test_an_automatic_setting_shows_its_value(user):
     box = user.paused_on("foraging").sidebar.form.editors["ants"].box
     assert box.text() == "3,000 (automatic)"
+
+
+def test_a_formula_given_alone_shows_in_the_form(user):
+    editors = user.paused_on("optimize", formula="(x-1)^2+y^2").sidebar.form.editors
+    assert editors["formula"].isVisible() and editors["function"].currentData() == "formula"

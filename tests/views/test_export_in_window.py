@@ -23,8 +23,9 @@ def export(user, entry, path, **boxes):
     user.use_menu("Export", entry)
 
 
-def export_figure(user, path):
+def export_figure(user, path, subject="curves"):
     def fill_in(dialog):
+        dialog.subject.choose(subject)
         dialog.kind.choose(path.suffix)
         user.will_choose_file(path)
 
@@ -111,3 +112,16 @@ def test_the_set_up_is_copied_as_a_command_and_as_python(user):
     user.use_menu("Export", "Copy as Python")
     user.told("script is on the clipboard")
     assert "boids=42)\nrun.step(2)\nrun.adjust(cohesion=0.3)\n" in QApplication.clipboard().text()
+
+
+def test_a_forks_charts_are_exported_from_both_sides_clipped_and_without_hints(user, tmp_path):
+    tab = user.paused_on("formula", population=160)
+    user.press("k", CTRL)
+    user.settle()
+    assert any(item.chart.hint.startswith("Click a formula") for item in tab.canvas.charts)
+    export_figure(user, tmp_path / "figure.svg", "page")
+    export(user, "Picture as SVG", tmp_path / "picture.svg")
+    user.told("Saved picture.svg")
+    for name in ("figure.svg", "picture.svg"):
+        text = (tmp_path / name).read_text("utf-8")
+        assert "Original" in text and "Fork" in text and "clipPath" in text and "arrow" not in text

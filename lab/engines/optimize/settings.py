@@ -1,3 +1,5 @@
+from typing import Self
+
 from lab.core.settings import setting
 from lab.engines.optimize.standard import FUNCTIONS
 from lab.search.settings import OPTIMIZERS, SearchSettings
@@ -51,6 +53,9 @@ class OptimizeSettings(SearchSettings):
         shown_if={"function": ()},
         help="Your Python function takes many points at once, a row each",
     )
+
+    def spelt_out(self) -> Self:
+        return self.changed({"function": "formula"}) if self.formula else self
 
     def giving_way(self, name: str, value: object) -> dict[str, object]:
         return {"formula": _EXAMPLE} if (name, value) == ("function", "formula") else {}

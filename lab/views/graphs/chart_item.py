@@ -17,7 +17,7 @@ from lab.core.arrays import Floats2
 from lab.views.graphs.items import ITEMS, feed
 from lab.views.widgets.theme import colour, theme
 
-_REACH = 14
+_REACH, _NAMES_IN_VIEW = 14, 12
 _CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
 # How far the user can zoom out and in.
 _FARTHEST, _CLOSEST = 1e6, 1e12
@@ -145,6 +145,8 @@ class ChartItem(pg.GraphicsWidget):  # type: ignore[misc]
                 axis.picture = None
                 axis.update()
         if not self.is_zoomed:
+            # Bars and boxes all stay in view while their values are stretched.
+            self.vb.setMouseEnabled(y=bool(chart.across.names) or not 0 < len(chart.up.names) <= _NAMES_IN_VIEW)
             self.vb.invertY(chart.up.reversed)
             self._fit()
         self._feed_marks()
@@ -174,13 +176,14 @@ class ChartItem(pg.GraphicsWidget):  # type: ignore[misc]
         self.logs[side] = not self.scales[side].axis.log
         self.show_all()
 
-    def as_shown(self) -> Chart:
-        """With the user's zoom and axes."""
-        across, up = (
-            scale.axis._replace(span=(scale.value(low), scale.value(high))) if self.is_zoomed else scale.axis
-            for scale, (low, high) in zip(self.scales, self.vb.viewRange(), strict=True)
-        )
-        return replace(self.chart, across=across, up=up)
+    def as_shown(self, chart: Chart | None = None) -> Chart:
+        """Its chart, or another like it, with the user's zoom and axes."""
+        chart = chart or self.chart
+        axes = []
+        for axis, scale, ends in zip((chart.across, chart.up), self.scales, self.vb.viewRange(), strict=True):
+            span = (scale.value(ends[0]), scale.value(ends[1])) if self.is_zoomed else axis.span
+            axes.append(axis._replace(span=span, log=scale.axis.log))
+        return replace(chart, across=axes[0], up=axes[1])
 
     def _moved(self) -> None:
         self.is_zoomed = True
@@ -234,12 +237,13 @@ class ChartItem(pg.GraphicsWidget):  # type: ignore[misc]
         self._words = words
         self._heading.setTextWidth(self.size().width())
         self._heading.setHtml(top)
-        self._grid.setContentsMargins(2, self._heading.boundingRect().height() if top else 6, 14, 0)
+        above = self._heading.boundingRect().height() + 3 if top else 6
+        self._grid.setContentsMargins(2, above, 14, 0)
         self.vb.setBackgroundColor(colour(palette.field) if self._has_heading else None)
         line = metrics.height()
         for axis, title, room in (
-            (bottom, chart.across.title, self.size().width()),
-            (left, chart.up.title, self.size().height() - line),
+            (bottom, chart.across.title, self.size().width() - self._tick_room - line),
+            (left, chart.up.title, self.size().height() - above - line),
         ):
             axis.setVisible(not chart.notice)
             axis.setPen(colour(palette.line))

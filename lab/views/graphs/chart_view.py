@@ -1,6 +1,7 @@
 """A pyqtgraph view that holds any number of charts, with the tools that they all have."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -90,7 +91,7 @@ class ChartView(GraphicsView):
             item.density = self.pen_scale
             item.shares_axis = any(below.is_underneath for below, _ in placed[number + 1 : number + 2])
             item.setGeometry(place)
-            item.display(chart)
+            item.display(replace(chart, hint="") if self.fixed_density else chart)
         self._align()
 
     def _new_item(self) -> ChartItem:

@@ -131,7 +131,12 @@ def add_menus(window: LabWindow) -> None:
     add(menu, "&Side panel", "F9", toggle_side_panel)
     menu.addSeparator()
     for number, engine in enumerate([page for page in window.pages if page == siblings(page)[0]], 1):
-        add(menu, title_of(engine), f"Ctrl+{number % 10}" if number <= 10 else "", partial(window.show_page, engine))
+        add(
+            menu,
+            menu_text(title_of(engine)),
+            f"Ctrl+{number % 10}" if number <= 10 else "",
+            partial(window.show_page, engine),
+        )
 
     menu = window.menuBar().addMenu("&Help")
     add(menu, "&Keys and mouse", "F1", lambda: show_reading(window, "keys"))

@@ -21,6 +21,7 @@ from lab.views.stage.pages import COMPARE, all_pages, siblings, title_of
 from lab.views.stage.tab import Tab
 from lab.views.stage.tab_controller import TabController
 from lab.views.stage.workspace import Workspace, saved_engines
+from lab.views.widgets.controls import menu_text
 from lab.views.widgets.preferences import remember_file
 
 if TYPE_CHECKING:
@@ -144,7 +145,9 @@ class TabbedWindow(QMainWindow):
 
     def _add_page(self, engine: str) -> None:
         self.pages[engine] = _Page()
-        self.tabs.setTabVisible(self.tabs.addTab(self.pages[engine], title_of(engine)), engine == siblings(engine)[0])
+        self.tabs.setTabVisible(
+            self.tabs.addTab(self.pages[engine], menu_text(title_of(engine))), engine == siblings(engine)[0]
+        )
 
     def bring_forward(self, engine: str) -> None:
         """Of the pages that share a tab, only one is in the tab bar at a time."""

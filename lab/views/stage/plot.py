@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QVBoxLayout, QWidget
 
 from lab.charts.chart import Chart
@@ -49,6 +50,11 @@ class LivePlot(QWidget):
         self.setMinimumHeight(100)
         theme.changed.connect(self._draw)
         self._draw()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A long legend must not squeeze out the curves."""
+        line = self.fontMetrics().lineSpacing()
+        self.legend.setMaximumHeight(max(1, (self.height() - 80) // line) * line + 6)
 
     @property
     def points(self) -> int:

@@ -53,7 +53,7 @@ class Sidebar(SidePanel):
 
     def display(self, setup: Setup, inapplicable: tuple[str, ...]) -> None:
         self._setup = setup
-        self.form.display(setup.settings, inapplicable)
+        self.form.display(setup.settings.spelt_out(), inapplicable)
         self._show_matching_preset()
 
     def list_presets(self) -> None:

@@ -93,8 +93,8 @@ class Tab(QWidget):
         """In a low window it gets less, unless the user has sized it."""
         self._plot_height = height
         whole = self.splitter.height() if self.isVisible() else 0
-        if whole and not self._is_plot_dragged:
-            height = min(height, whole // 3)
+        if not self._is_plot_dragged:
+            height = min(height, max(round(0.42 * (self.height() - 150)), self.plot.minimumHeight()))
         self.splitter.setSizes([max(self.canvas.minimumHeight(), whole - height - 1), height])
 
     def resizeEvent(self, event: QResizeEvent) -> None:

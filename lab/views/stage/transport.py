@@ -7,7 +7,7 @@ from time import perf_counter
 
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy
 
 from lab.core.counts import short_count
 from lab.runs.setup import MAX_SEED
@@ -31,9 +31,9 @@ class Transport(QFrame):
         self.restart = Button("restore", "Reset: start again from the same seed (Ctrl+R)")
         self.timeline = TimelineSlider()
         self.counter = label()
-        self.counter.setMinimumWidth(self.fontMetrics().horizontalAdvance("Step 000,000"))
         self.forks = ForkMenu(self)
         self.fork = Button("source-fork", "Fork this run, or visit one of its other futures", text="Fork")
+        self.fork.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.fork.setMenu(self.forks)
         self.fork.setPopupMode(Button.ToolButtonPopupMode.InstantPopup)
         self.speed = Slider(len(RATES) - 1, "Steps a second (+ and -)")
@@ -43,7 +43,6 @@ class Transport(QFrame):
         self._pace.setFixedWidth(self.fontMetrics().horizontalAdvance("000,000/s"))
         self.full_speed = toggle("lightning-bolt", "", "Full speed", self._announce_rate)
         self.seed = NumberBox(0, MAX_SEED, "The same seed gives the same run")
-        self.seed.setFixedWidth(self.fontMetrics().horizontalAdvance("0000000") + 16)
         self.seed.valueChanged.connect(lambda seed: self.seed_changed.emit(int(seed)))
         self.dice = Button("dice-5-outline", "Start again with a new seed", self._roll)
         self._captions = label("Speed", "faint"), label("Seed", "faint")
@@ -65,6 +64,9 @@ class Transport(QFrame):
         for words in (*self._captions, self._pace):
             words.setVisible(self.width() > 860)
         self.speed.setFixedWidth(76 if self.width() > 660 else 50)
+        self.seed.setFixedWidth(self.fontMetrics().horizontalAdvance("0000000" if self.width() > 660 else "0000") + 16)
+        # In a narrow window it takes only what its text needs.
+        self.counter.setMinimumWidth(self.fontMetrics().horizontalAdvance("Step 000,000") if self.width() > 660 else 0)
 
     @property
     def rate(self) -> float:

@@ -1,6 +1,7 @@
 """Optimisers at work on a function."""
 
 import math
+import re
 from typing import Annotated, Any, cast
 
 import numpy as np
@@ -27,7 +28,7 @@ from lab.views.tabs.inks import INKS
 from lab.views.widgets.controls import Button
 from lab.views.widgets.theme import theme
 
-_DEEPEST, _PROFILES = 2.0**13, 120
+_DEEPEST, _PROFILES, _ROOM_FOR_PROFILES = 2.0**13, 120, 420
 _ZOOM_KEYS: dict[int, float] = {Qt.Key.Key_BracketRight: 2, Qt.Key.Key_BracketLeft: 0.5}
 _GROUP_INKS = ("orange", "blue", "pink", "olive", "violet", "red", "green", "text")
 
@@ -45,6 +46,10 @@ def _plot(settings: OptimizeSettings, *, logarithmic: bool) -> Plot:
 
 def _place(frame: LandscapeFrame, point: Floats) -> str:
     return ", ".join(f"{x:.5g}" for x in point[:3]) + (", …" if frame.dimensions > 3 else "")
+
+
+def _variable(frame: LandscapeFrame, axis: int) -> str:
+    return f"x{axis + 1}" if frame.dimensions > 3 or re.search(r"\bx\d", frame.title) else "xyz"[axis]
 
 
 def _map(frame: LandscapeFrame, pane: Pane, member: int | None) -> Chart:
@@ -71,9 +76,9 @@ def _map(frame: LandscapeFrame, pane: Pane, member: int | None) -> Chart:
     is_alone = len(frame.panes) == 1
     if is_alone and np.isfinite(pane.best):
         best += f" at {_place(frame, pane.best_point)}"
-    across = Axis("x1, or x" if is_alone else "", frame.region[0])
+    across = Axis(_variable(frame, 0) if is_alone else "", frame.region[0])
     up = Axis(
-        "x2, or y" if is_alone and frame.dimensions > 1 else "",
+        _variable(frame, 1) if is_alone and frame.dimensions > 1 else "",
         frame.region[1],
         names=[""] if frame.dimensions == 1 else [],
     )
@@ -104,7 +109,7 @@ def _profiles(frame: LandscapeFrame, pane: Pane) -> Chart:
     if frame.optimum_shares is not None:
         marks.append(lines(frame.optimum_shares[None], "accent", "optimum", opacity=0.55, width=5))
     marks.append(lines(pane.best_shares[None], "text", "best"))
-    across = Axis("", (-0.5, count - 0.5), names=[f"x{axis + 1}" for axis in range(count)])
+    across = Axis("", (-0.5, count - 0.5), names=[_variable(frame, axis) for axis in range(count)])
     which = "all axes" if count == frame.dimensions else f"the first {count} axes"
     return Chart(across, Axis("from low to high", (0, 1)), marks, f"{frame.title}: {which}")
 
@@ -186,7 +191,7 @@ class LandscapeCanvas(Canvas[Optimization, LandscapeFrame]):
         members = dict([self.member] if self.member else [])
         maps = [_map(frame, pane, members.get(number)) for number, pane in enumerate(frame.panes)]
         area = self.area.adjusted(6, 2, 0, -2)
-        if len(maps) == 1:
+        if len(maps) == 1 and area.width() > _ROOM_FOR_PROFILES:
             split = min(1.3 * area.height(), 0.6 * area.width())
             profiles = _profiles(frame, frame.panes[0]), area.adjusted(split, 0, 0, 0)
             return [(maps[0], area.adjusted(0, 0, split - area.width(), 0)), profiles]

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtCore import QObject, QSize
 from PySide6.QtWidgets import QApplication
@@ -20,9 +19,9 @@ from lab.runs.run import Run
 from lab.runs.session import Session
 from lab.runs.updates import traces_of
 from lab.views.stage.export.dialog import FigureDialog, FilmDialog, SizeDialog
-from lab.views.stage.export.studio import Shot, Studio, shots
+from lab.views.stage.export.studio import Shot, Studio, shoot, shots
 from lab.views.stage.plot import LivePlot
-from lab.views.stage.stage import Stage
+from lab.views.stage.stage import Stage, captions
 from lab.views.stage.tab_controller import TabController
 from lab.views.widgets.background_jobs import BackgroundJobs
 from lab.views.widgets.dialogs import accepted, choose_new_file
@@ -119,21 +118,26 @@ class Exports(QObject):
             return
         viewport = replace(self._canvas.request(), palette=page.palette, moving=False)
 
-        def charts(frame: Any, traces: Traces) -> list[Chart]:
+        def charts(shot: Shot, traces: Traces) -> list[Chart]:
             if subject == "curves":
                 return self._plot.charts(traces)
-            # The new frame has the figure's colours; the axes are the user's.
-            pairs = zip(self._canvas.charts, self._canvas.place_charts(frame), strict=False)
-            found = [replace(item.as_shown(), marks=chart.marks) for item, (chart, _) in pairs]
-            return found if subject == "page" else [found[int(subject)]]
+            found = []
+            for (frame, _), side in zip(shot, captions([setup for _, setup in shot]) or [""], strict=True):
+                # The new frame has the figure's colours; the axes are the user's.
+                pairs = zip(self._canvas.charts, self._canvas.place_charts(frame), strict=False)
+                for number, (item, (chart, _)) in enumerate(pairs):
+                    if subject in ("page", str(number)):
+                        title = ". ".join(filter(None, (side, chart.title)))
+                        found.append(item.as_shown(replace(chart, title=title)))
+            return found if subject == "page" else [replace(chart, is_underneath=False) for chart in found]
 
-        def write(frame: Any, traces: Traces) -> None:
+        def write(shot: Shot, traces: Traces) -> None:
             from lab.charts.figures import write_figure
 
-            write_figure(path, self._jobs.on_gui_thread(partial(charts, frame, traces)), page)
+            write_figure(path, self._jobs.on_gui_thread(partial(charts, shot, traces)), page)
 
         def capture(session: Session) -> None:
-            self._add(path, partial(write, session.run.engine.frame(viewport), traces_of(session, points)))
+            self._add(path, partial(write, shoot(session.runs, viewport), traces_of(session, points)))
 
         points = max(self._plot.points, _FIGURE_POINTS)
         self._begin(path, capture)

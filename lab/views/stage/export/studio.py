@@ -31,7 +31,7 @@ _GAP = 10
 
 def _write_svg(path: Path, size: QSize, density: float, paint: Callable[[QPainter], object]) -> None:
     buffer = QBuffer()
-    svg = QSvgGenerator()
+    svg = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the default, Tiny, cannot clip
     svg.setOutputDevice(buffer)
     svg.setSize(size)
     svg.setViewBox(QRectF(0, 0, size.width() / density, size.height() / density))

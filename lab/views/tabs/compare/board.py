@@ -1,5 +1,6 @@
 """A study's results on screen: a chart or the list of runs, the verdict and the ranking."""
 
+from dataclasses import replace
 from heapq import nlargest
 from typing import Any
 
@@ -16,6 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from lab.charts.chart import Chart
 from lab.studies.charts import is_number, map_axes
 from lab.studies.findings import Question, measure_name
 from lab.studies.study import TO_TARGET, Case, Study
@@ -118,6 +120,7 @@ class Board(QWidget):
             choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
             choice.setMinimumWidth(60)
             choice.activated.connect(self._ask_again)
+        self._whole_chart: Chart | None = None
         self.picture = FullChart()
         self.picture.setMinimumHeight(130)
         self.picture.picked.connect(lambda run: self.run_chosen.emit(*run) if run else None)
@@ -164,6 +167,7 @@ class Board(QWidget):
         self._ask_again()
 
     def _ask_again(self) -> None:
+        self.picture.point_at(None)
         self.picture.show_all()
         self.wish_changed.emit()
 
@@ -221,7 +225,13 @@ class Board(QWidget):
         order = header.sortIndicatorSection(), header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
         return Wish(question, self.page, settings, rows, order, running)
 
+    def figure(self) -> Chart:
+        (item,) = self.picture.charts
+        shown = item.as_shown()
+        return shown if item.is_zoomed or not self._whole_chart else replace(self._whole_chart, across=shown.across)
+
     def display(self, sheet: Sheet) -> None:
+        self._whole_chart = sheet.whole_chart
         self.picture.display(sheet.chart)
         self.runs.display(RUN_COLUMNS, sheet.runs, sheet.listed)
         self.ranking.display(sheet.ranking[0] if sheet.ranking else [], sheet.ranking[1:], sheet.typical)

@@ -24,7 +24,7 @@ def export_job(kind: str, board: Board, study: Study, store: Path, stem: str) ->
             raise LabError("This page has no plot. Choose another, or export the rows as CSV.")
         if not accepted(dialog := FigureDialog(board, {})):
             return None
-        write = partial(_write_figure, board.picture.charts[0].as_shown(), dialog.page())
+        write = partial(_write_figure, board.figure(), dialog.page())
         path = dialog.choose_file(stem)
     else:
         is_report = kind == ".html"

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lab.charts.chart import Chart, notice
-from lab.studies.charts import charts_of
+from lab.studies.charts import boxes, charts_of
 from lab.studies.findings import Findings, Question
 from lab.studies.store import open_store
 from lab.studies.study import Case, Study
@@ -38,6 +38,8 @@ class Sheet:
     ranking: list[list[str]] = field(default_factory=list)
     measures: list[str] = field(default_factory=list)
     chart: Chart = field(default_factory=lambda: notice(""))
+    # For a figure, if the window has had to leave boxes out.
+    whole_chart: Chart | None = None
     runs: list[list[str]] = field(default_factory=list)
     # The run of each row of `ranking` (its median one), and of `runs`.
     typical: list[tuple[Case, int]] = field(default_factory=list)
@@ -59,6 +61,8 @@ def make_sheet(study: Study, path: Path, wish: Wish) -> Sheet:
             sheet.typical = [findings.median_run(findings.samples[place.index]) for place in findings.ranking]
             if chart := charts_of(findings, wish.settings, wish.rows).get(wish.page):
                 sheet.chart = chart()
+            if wish.page == "Boxes" and wish.rows < len(findings.samples):
+                sheet.whole_chart = boxes(findings)
         if wish.page == RUNS:
             sheet.runs, sheet.listed = _listed(findings, *wish.order)
         return sheet

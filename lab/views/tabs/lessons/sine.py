@@ -90,7 +90,7 @@ def hill(frame: SineFrame, area: QRectF) -> Placed:
             Dots([number], [score], class_ink(member), size=10, tips=[f"{_NAMES[member]}: {number}, {score:.3f}"])
         )
     side, top = 0.35 * area.width() + 24, 0.66 * (area.height() - 42) + 38
-    return Chart(Axis("", (0, 255)), Axis("", (0, 1.08)), marks), area.adjusted(side, top, -side, 0)
+    return Chart(Axis("x", (0, 255)), Axis("fitness", (0, 1.08)), marks), area.adjusted(side, top, -side, 0)
 
 
 def draw_sine(painter: QPainter, area: QRectF, frame: SineFrame) -> None:

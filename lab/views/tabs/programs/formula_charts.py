@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lab.charts.chart import Axis, Chart, Dots, Line, Mark, segments, xy
+from lab.charts.chart import Axis, Chart, Dots, Line, Mark, diagonal, segments, xy
 from lab.core.arrays import Floats
 from lab.engines.programs.formula.frames import Fit, FormulaFrame
 from lab.engines.programs.formula.front import EXACT
@@ -33,11 +33,7 @@ def fit_charts(frame: FormulaFrame, table: str) -> tuple[Chart, Chart]:
     outcome, first_input = frame.headings
     span, up = map(tuple, fit.spans.tolist())
     across = Axis(f"{outcome}, by the formula" if fit.curve is None else first_input, span)
-    guide = (
-        Line(span, span, "wall", width=1, is_guide=True)
-        if fit.curve is None
-        else Line(*xy(fit.curve), "accent", "formula", is_guide=True)
-    )
+    guide = diagonal(span) if fit.curve is None else Line(*xy(fit.curve), "accent", "formula", is_guide=True)
     hint = "Click to add a point, right-click to remove one" if frame.is_drawn else table
     reach = 1.2 * max(np.abs(fit.residuals).max(), 1e-6 * frame.variance**0.5)
     if fit.errors is not None:

@@ -37,7 +37,7 @@ from lab.views.widgets.dialogs import choose_file
 from lab.views.widgets.drawing import ARROWS, LEFT, RIGHT, write
 from lab.views.widgets.theme import theme
 
-_POINTS_DRAWN, _LINEAR_RANGE = 800, 30
+_POINTS_DRAWN, _LINEAR_RANGE, _ROOM_FOR_RULE = 800, 30, 760
 _COSTS = "Profits are after {:.2%} of the starting money a trade; in brackets, the book's, with no costs."
 _DISCLAIMER = "This is an experiment, not investment advice."
 
@@ -60,7 +60,17 @@ def _equity(frame: TradingFrame, period: Period, histories: Sequence[Floats2 | N
         trades = days[np.append(np.flatnonzero(np.diff(history[:, 1])), len(days) - 1)]
         bought, sold = trades[:-1:2], trades[1::2]
         marks.insert(
-            0, Boxes(bought, 0 * bought + low, "accent", opacity=0.12, right=sold, top=0 * sold + high, is_guide=True)
+            0,
+            Boxes(
+                bought,
+                0 * bought + low,
+                "accent",
+                "in the market" if len(bought) else "",
+                opacity=0.12,
+                right=sold,
+                top=0 * sold + high,
+                is_guide=True,
+            ),
         )
     across = Axis("" if frame.is_dated else "day", (days[0], days[-1]), dates=frame.is_dated)
     return Chart(across, Axis("1 + profit after costs", log=low > 0 and high > _LINEAR_RANGE * low), marks, title)
@@ -138,10 +148,8 @@ class TradingCanvas(ProgramCanvas[Trading, TradingFrame]):
         """Of the table of runs: its heading, buy-and-hold, and each run."""
         box, count = self.inside, len(frame.records) + 2
         height = min(self.fontMetrics().height() + 3, 0.42 * box.height() / (count + 1.5))
-        return [
-            QRectF(box.left(), box.top() + 0.58 * box.height() + n * height, 0.56 * box.width(), height)
-            for n in range(count)
-        ]
+        width = 0.56 * box.width() if box.width() > _ROOM_FOR_RULE else box.width()
+        return [QRectF(box.left(), box.top() + 0.58 * box.height() + n * height, width, height) for n in range(count)]
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.chart_at(event.position()):
@@ -164,7 +172,7 @@ class TradingCanvas(ProgramCanvas[Trading, TradingFrame]):
         training = _equity(frame, frame.training, [each.training for each in frame.records], "Training")
         evaluation = _equity(frame, frame.evaluation, [each.evaluation for each in frame.records], "Evaluation")
         charts = (
-            replace(training, hint="shaded while in the market"),
+            training,
             replace(evaluation, hint="days that no search sees"),
         )
         return in_a_row(charts, QRectF(4, top, self.width() - 4, self.rows(frame)[0].top() - top))
@@ -179,8 +187,9 @@ class TradingCanvas(ProgramCanvas[Trading, TradingFrame]):
             palette.faint,
         )
         self._draw_runs(painter, frame)
-        corner = self.rows(frame)[0].topRight() + QPointF(14, 0)
-        draw_tree(painter, QRectF(corner, box.bottomRight() - QPointF(0, line)), frame.records[frame.shown].rule)
+        if box.width() > _ROOM_FOR_RULE:
+            corner = self.rows(frame)[0].topRight() + QPointF(14, 0)
+            draw_tree(painter, QRectF(corner, box.bottomRight() - QPointF(0, line)), frame.records[frame.shown].rule)
 
     def _draw_runs(self, painter: QPainter, frame: TradingFrame) -> None:
         palette, rows = theme.palette, self.rows(frame)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QRectF
 
-from lab.charts.chart import Axis, Boxes, Chart, Dots, Line, Mark, Picture, Texts
+from lab.charts.chart import Axis, Boxes, Chart, Dots, Line, Mark, Picture, Texts, diagonal
 from lab.core.arrays import Floats
 from lab.core.numbers import short_number
 from lab.engines.train.frames import Sample, TrainFrame, Verdict
@@ -14,7 +14,7 @@ from lab.views.graphs.chart_view import Placed, in_a_row
 from lab.views.tabs.inks import INKS, class_ink
 from lab.views.widgets.theme import theme
 
-_MOST_RINGS, _CLASSES_NAMED = 60, 8
+_MOST_RINGS, _CLASSES_NAMED, _ROOM_FOR_TWO = 60, 8, 420
 
 
 def grade_text(sample: Sample, grade: float) -> str:
@@ -29,7 +29,9 @@ def _rows(sample: Sample, x: Floats, y: Floats, size: float, *, labelled: bool =
     for kind, name in enumerate(sample.classes or [""]):
         for hollow in (False, True):
             rows = np.flatnonzero(((sample.answers == kind) | (not sample.classes)) & (sample.held_out == hollow))
-            label = name[:24] if labelled and not hollow else ""
+            label = (name[:24] or "training rows") if labelled and not hollow else ""
+            if labelled and hollow and len(rows) and kind == max(len(sample.classes), 1) - 1:
+                label = "hollow: validation rows"
             style: dict[str, Any] = {"size": size, "shape": "os^"[kind % 3], "hollow": hollow}
             marks.append(Dots(x[rows], y[rows], class_ink(kind), label, keys=rows.tolist(), **style))
     return marks
@@ -80,7 +82,7 @@ def _fit(frame: TrainFrame, name: str, verdict: Verdict, row: int | None) -> Cha
 def _agreement(sample: Sample, verdict: Verdict) -> Chart:
     span = sample.extent(sample.answers)
     rows = _rows(sample, sample.answers, np.nan_to_num(verdict.predicted).clip(*span), 5.5)
-    marks = [Line(span, span, "line", width=1.5, is_guide=True), *rows]
+    marks = [diagonal(span), *rows]
     return Chart(
         Axis(sample.outcome, span), Axis(f"{sample.outcome}, predicted", span), marks, "Predicted against true"
     )
@@ -116,6 +118,8 @@ def fit_page(frame: TrainFrame, area: QRectF, row: int | None) -> list[Placed]:
     """Each trainer's own chart comes first. In a race, a regression has no second one."""
     sample, verdicts = frame.sample, frame.verdicts
     fits = [_fit(frame, name, verdict, row) for name, verdict in verdicts.items()]
+    if len(fits) == 1 and area.width() < _ROOM_FOR_TWO:
+        return [(fits[0], area)]
     if len(fits) == 1:
         (verdict,) = verdicts.values()
         second = _confusion(sample, verdict, is_small=False) if sample.classes else _agreement(sample, verdict)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QRectF
 
-from lab.charts.chart import Axis, Bar, Chart, Dots, Line, bar_chart
+from lab.charts.chart import Axis, Bar, Chart, Dots, Line, bar_chart, diagonal
 from lab.core.arrays import Floats
 from lab.engines.train.frames import TrainFrame
 from lab.engines.train.grading import Grades, Roc
@@ -15,7 +15,7 @@ from lab.views.tabs.inks import class_ink
 _POINTS_DRAWN = 600
 _UNIT = (-0.02, 1.02)
 _THRESHOLDS = (0.001, 0.999)
-_DIAGONAL = Line((0, 1), (0, 1), "line", width=1.5, is_guide=True)
+_DIAGONAL = diagonal((0, 1))
 _BAR_HEIGHT, _ROOM_FOR_THREE = 17, 800
 
 

@@ -143,7 +143,8 @@ class TrainCanvas(Canvas[Training, TrainFrame]):
         for choice, feature in ((self.across, frame.across), (self.up, frame.up)):
             choice.offer(dict(zip(map(str, range(len(frame.sample.names))), frame.sample.names, strict=True)))
             choice.setCurrentIndex(feature)
-        self._against.setText("against" if frame.sample.classes else f"{frame.sample.outcome[:20]} against")
+        outcome = self.fontMetrics().elidedText(frame.sample.outcome, Qt.TextElideMode.ElideRight, self.width() // 7)
+        self._against.setText("against" if frame.sample.classes else f"{outcome} against")
         super().display(frame)
         self._show_choices()
         self._share_room()
