@@ -64,6 +64,13 @@ def _letters(inches: float) -> int:
     return max(8, int(72 * inches / (_LETTER_WIDTH * matplotlib.rcParams["font.size"])))
 
 
+def _wrapped(name: str, letters: int) -> str:
+    """One of any length leaves room for the chart."""
+    return fill(
+        "".join(letter if letter.isprintable() else " " for letter in name), letters, max_lines=3, placeholder="…"
+    )
+
+
 def _label(axes: Any, chart: Chart, *, is_lowest: bool) -> None:
     """Ticks and titles that suit the room which the axes now have."""
     box, cell = axes.bbox, axes.figure.bbox
@@ -73,7 +80,7 @@ def _label(axes: Any, chart: Chart, *, is_lowest: bool) -> None:
         gap = (2.2 if scale.axis.names else 5.5) if side else min(widest, 14) + 4
         places = scale.ticks(*scale.span, letters / gap)
         longest = _letters(0.35 * cell.width / axes.figure.dpi) if side else max(6, letters // max(len(places), 1) - 1)
-        texts = [fill(text, longest) if scale.axis.names else text for text in scale.tick_texts(places)]
+        texts = [_wrapped(text, longest) if scale.axis.names else text for text in scale.tick_texts(places)]
         axis.set_ticks([scale.value(place) for place in places], texts)
         axis.set_label_text(fill(scale.axis.title, letters, break_long_words=False) if side or is_lowest else "")
     axes.tick_params(labelbottom=is_lowest)
@@ -121,7 +128,7 @@ def _figure(stacks: list[list[Chart]], page: Page) -> Figure:
         if stack[0].title:
             cell.suptitle(fill(stack[0].title, letters), size="medium")
         if entries:
-            labels = [fill(label, letters - 4) for _, label in entries]
+            labels = [_wrapped(label, letters - 4) for _, label in entries]
             across = max(1, int(1.2 * letters / (7 + max(map(len, labels)))))
             style = {"fontsize": "small", "frameon": False, "columnspacing": 1, "handlelength": 1.5}
             cell.legend([drawn for drawn, _ in entries], labels, loc="outside lower center", ncols=across, **style)
