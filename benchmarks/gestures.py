@@ -99,7 +99,7 @@ def _paste_over(box, text):
     box.paste()
 
 
-def _wheel(widget, point, notches):
+def turn_wheel(widget, point, notches):
     places = QPointF(point), QPointF(widget.mapToGlobal(point))
     turn = QPoint(), QPoint(0, 120 * notches), Button.NoButton, _PLAIN, Qt.ScrollPhase.NoScrollPhase, False
     QApplication.sendEvent(widget, QWheelEvent(*places, *turn))
@@ -246,7 +246,7 @@ class Gestures:
             "double-click": [_if_shown(widget, _mouse, QTest.mouseDClick, point, Button.LeftButton, _PLAIN)],
             "right-click": [_if_shown(widget, _context_menu, point)],
             "hover over": [_if_shown(widget, _mouse, QTest.mouseMove, point)],
-            "scroll": [_if_shown(widget, _wheel, point, self._rng.choice((-30, -3, -1, 1, 3, 30)))],
+            "scroll": [_if_shown(widget, turn_wheel, point, self._rng.choice((-30, -3, -1, 1, 3, 30)))],
         }
         way = self._rng.choices(list(ways), (6, 5, 1, 1, 2, 2, 3))[0]
         return f"{way} {_name(widget)} at {point.toTuple()}", list(ways[way])

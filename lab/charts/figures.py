@@ -19,6 +19,8 @@ from lab.charts.scales import Scale
 from lab.core.colours import Palette
 from lab.formats.files import replacing
 
+Scales = tuple[Scale, Scale]
+
 _INCH, _DOTS_PER_INCH = 2.54, 300
 # A chart with less room than this, in inches, has smaller type and marks, down to a share of the usual.
 _ROOM, _LEGEND_ROW, _LEAST_SHARE = (3.3, 2.6), 0.13, 0.6
@@ -71,11 +73,11 @@ def _wrapped(name: str, letters: int) -> str:
     )
 
 
-def _label(axes: Any, chart: Chart, *, is_lowest: bool) -> None:
+def _label(axes: Any, scales: Scales, *, is_lowest: bool) -> None:
     """Ticks and titles that suit the room which the axes now have."""
     box, cell = axes.bbox, axes.figure.bbox
     for side, (axis, pixels) in enumerate(((axes.xaxis, box.width), (axes.yaxis, box.height))):
-        scale, letters = Scale.of(chart, side), _letters(pixels / axes.figure.dpi)
+        scale, letters = scales[side], _letters(pixels / axes.figure.dpi)
         widest = max(map(len, scale.tick_texts(scale.ticks(*scale.span, 6))), default=1)
         gap = (2.2 if scale.axis.names else 5.5) if side else min(widest, 14) + 4
         places = scale.ticks(*scale.span, letters / gap)
@@ -87,13 +89,12 @@ def _label(axes: Any, chart: Chart, *, is_lowest: bool) -> None:
     axes.minorticks_off()
 
 
-def _plot(axes: Any, chart: Chart, palette: Palette) -> list[tuple[Any, str]]:
+def _plot(axes: Any, chart: Chart, scales: Scales, palette: Palette) -> list[tuple[Any, str]]:
     """Returns the entries for a legend."""
     if chart.notice:
         axes.set_axis_off()
         axes.text(0.5, 0.5, chart.notice, ha="center", wrap=True, transform=axes.transAxes)
         return []
-    scales = Scale.of(chart, 0), Scale.of(chart, 1)
     drawn = [(_draw(axes, mark, *scales, palette), mark.label) for mark in chart.marks]
     for name, scale in zip("xy", scales, strict=True):
         ends = [scale.value(place) for place in scale.span]
@@ -121,10 +122,11 @@ def _figure(stacks: list[list[Chart]], page: Page) -> Figure:
     plots = []
     for cell, stack in zip(figure.subfigures(rows, columns, squeeze=False).flat, stacks, strict=False):
         parts = cell.subplots(len(stack), height_ratios=[3, *[1] * (len(stack) - 1)], squeeze=False).ravel()
-        entries = [
-            entry for axes, chart in zip(parts, stack, strict=True) for entry in _plot(axes, chart, page.palette)
-        ]
-        plots += [(axes, chart, chart is stack[-1]) for axes, chart in zip(parts, stack, strict=True)]
+        entries = []
+        for axes, chart in zip(parts, stack, strict=True):
+            scales = Scale.of(chart, 0), Scale.of(chart, 1)
+            entries += _plot(axes, chart, scales, page.palette)
+            plots.append((axes, scales, chart is stack[-1]))
         if stack[0].title:
             cell.suptitle(fill(stack[0].title, letters), size="medium")
         if entries:
@@ -134,8 +136,8 @@ def _figure(stacks: list[list[Chart]], page: Page) -> Figure:
             cell.legend([drawn for drawn, _ in entries], labels, loc="outside lower center", ncols=across, **style)
     # The words decide the room for the axes, and that room decides how the words wrap.
     for _ in range(3):
-        for axes, chart, is_lowest in plots:
-            _label(axes, chart, is_lowest=is_lowest)
+        for axes, scales, is_lowest in plots:
+            _label(axes, scales, is_lowest=is_lowest)
         figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
     return figure
 

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QApplication
-from user import CTRL, PLAIN, User, place_of
+from user import CTRL, User, place_of
 
+from benchmarks.gestures import turn_wheel
 from lab.charts.chart import Axis, Chart, Line
 from lab.engines import descriptors
 from lab.engines.presets import presets
@@ -21,11 +20,6 @@ def test_every_axis_on_offer_is_a_column_of_the_curves(desk, name):
     # A racer's columns are named like "ga.evaluations".
     assert canvas.plot.axes.keys() <= {column.rpartition(".")[2] for column in run.curves.names}
     canvas.deleteLater()
-
-
-def scroll(view, at, notches):
-    turn = QPoint(), QPoint(0, 120 * notches), Qt.MouseButton.NoButton, PLAIN, Qt.ScrollPhase.NoScrollPhase, False
-    QApplication.sendEvent(view.viewport(), QWheelEvent(at, view.mapToGlobal(at), *turn))
 
 
 @pytest.fixture
@@ -62,7 +56,7 @@ def test_the_value_under_the_mouse_is_shown(qtbot, view):
 def test_the_wheel_zooms_a_drag_pans_and_new_data_leave_the_view_alone(qtbot, view):
     (chart,), at = view.charts, QPointF(300, 200)
     whole, under_mouse = chart.vb.viewRect(), chart.values_at(at)
-    scroll(view, at, 3)
+    turn_wheel(view.viewport(), at, 3)
     assert chart.vb.viewRect().width() < whole.width() / 2
     assert chart.values_at(at) == pytest.approx(under_mouse)
     User(qtbot, view).drag(view, (300, 200), (320, 200), (400, 230))
@@ -78,7 +72,7 @@ def test_the_wheel_can_be_turned_for_ever(view, log, notches):
     if log:
         view.switch_log(1)
     for _ in range(120):
-        scroll(view, QPointF(300, 200), notches)
+        turn_wheel(view.viewport(), QPointF(300, 200), notches)
     view.point_at(QPointF(310, 210))
     assert np.isfinite(view.charts[0].vb.viewRange()).all() and not view.grab().isNull()
 
@@ -96,7 +90,7 @@ def test_every_chart_of_every_preset_bears_the_mouse_and_its_buttons(user, name)
                 assert view.readout.text()
                 for side in (0, 1):
                     view.switch_log(side)
-                scroll(view, middle, 2)
+                turn_wheel(view.viewport(), middle, 2)
                 assert chart.is_zoomed and not view.grab().isNull()
                 view.show_all()
 

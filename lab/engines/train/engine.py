@@ -10,16 +10,16 @@ import numpy as np
 
 from lab.core.arrays import Floats, Ints
 from lab.core.blas import on_one_blas_thread
-from lab.core.errors import LabError, unknown
+from lab.core.errors import LabError
 from lab.core.streams import subkey
 from lab.core.threads import finish
 from lab.core.together import together
 from lab.engines.contract import Engine
+from lab.engines.data_sets import ReadingData
 from lab.engines.inputs import Input
 from lab.engines.interventions import Adjust, Intervention
 from lab.engines.protocols import Automatic, Exporting, Migrating, Planning, Predicting, Searching, Stored
 from lab.engines.racing import as_racer
-from lab.engines.tabular import Tabular, table_input
 from lab.engines.train import remarks, titanic
 from lab.engines.train.frames import Easel, Fold, Report, TrainFrame, TrainViewport
 from lab.engines.train.grading import Grades
@@ -34,7 +34,7 @@ from lab.engines.train.task import BUILT_IN, Task, built_in_table
 from lab.engines.train.trainers import PATIENCE, USUAL_UNITS, Attempt, Trainer
 from lab.formats.columns import Column
 from lab.formats.datasets import Table, read_table
-from lab.formats.options import AS_FOUND, TABLE_OPTIONS, ReadOptions
+from lab.formats.options import AS_FOUND, ReadOptions
 from lab.formats.predictions import Predictions
 from lab.search.stopping import Progress, StopRule, When
 
@@ -56,7 +56,7 @@ def _shown(score: float) -> float:
 
 
 class Training(
-    Engine[TrainSettings, TrainViewport], Tabular, Searching, Predicting, Exporting, Planning, Migrating, Automatic
+    Engine[TrainSettings, TrainViewport], ReadingData, Searching, Predicting, Exporting, Planning, Migrating, Automatic
 ):
     """An RBF network that learns a table's classes or numbers, by least squares or by any optimiser."""
 
@@ -65,20 +65,9 @@ class Training(
     settings_type = TrainSettings
     viewport_type = TrainViewport
     input_help = "a table (CSV, TSV or Excel), or iris (the default), titanic or wave"
-    read_options = TABLE_OPTIONS
+    data_sets = BUILT_IN
+    make_data_set = staticmethod(built_in_table)
     resizable = ("",)
-
-    @classmethod
-    def read(cls, name: str, options: ReadOptions = AS_FOUND) -> Input:
-        if name.lower() in BUILT_IN:
-            return Input(name.lower(), built_in_table(name.lower()).arrays(), built_in=True)
-        if not (path := Path(name)).suffix and not path.exists():
-            raise unknown("data set or file", name, BUILT_IN)
-        return table_input(path, read_table(path, options), options)
-
-    @classmethod
-    def accepts(cls, source: Input) -> bool:
-        return Table.fits(source.arrays)
 
     @classmethod
     def migrate(cls, stored: Stored, revision: int) -> Stored:

@@ -88,9 +88,9 @@ class LivePlot(QWidget):
 
     def charts(self, traces: Traces) -> list[Chart]:
         """As they are shown, but of other `traces`, such as finer ones."""
-        marks = curves_chart(self._plot, self.axis.currentData(), traces, self._earlier).marks
-        chart = replace(self.view.charts[0].as_shown(), marks=marks)
-        if not self.view.charts[0].is_zoomed:
+        (item,) = self.view.charts
+        chart = item.as_shown(curves_chart(self._plot, self.axis.currentData(), traces, self._earlier))
+        if not item.is_zoomed:
             chart = replace(chart, across=chart.across._replace(span=None))
         return [chart, *(self.second.charts(traces) if self.second else ())]
 

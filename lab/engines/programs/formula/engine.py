@@ -8,12 +8,13 @@ import numpy as np
 from pydantic import Field
 
 from lab.core.arrays import Floats, Floats2, Floats3
-from lab.core.errors import LabError, unknown
+from lab.core.errors import LabError
 from lab.core.state import stored_as, within
 from lab.core.streams import subkey
 from lab.core.threads import finish, sliced
 from lab.core.together import together
 from lab.engines.contract import Engine
+from lab.engines.data_sets import ReadingData
 from lab.engines.inputs import Input
 from lab.engines.interventions import Intervention
 from lab.engines.programs.common import as_tree, example
@@ -25,11 +26,10 @@ from lab.engines.programs.formula.roles import NO_ERRORS, Roles, roles_of
 from lab.engines.programs.formula.settings import FormulaSettings
 from lab.engines.programs.formula.terms import ISLANDS, Island, TermSearch
 from lab.engines.protocols import Migrating, Predicting, Searching, Stored
-from lab.engines.tabular import Tabular, table_input
 from lab.formats.columns import Column
-from lab.formats.datasets import Table, read_like, read_table
+from lab.formats.datasets import Table, read_like
 from lab.formats.notations import python, s_expression
-from lab.formats.options import AS_FOUND, TABLE_OPTIONS, ReadOptions
+from lab.formats.options import AS_FOUND, ReadOptions
 from lab.formats.predictions import Predictions
 from lab.search import trees
 from lab.search.forest import Forest, Population
@@ -79,7 +79,7 @@ class FormulaState:
     stall: int = field(default=0, metadata=stored_as("idle"))
 
 
-class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular, Searching, Predicting, Migrating):
+class Formulas(Engine[FormulaSettings, FormulaViewport], ReadingData, Searching, Predicting, Migrating):
     """A formula that gives one column of a table from the others."""
 
     name = "formula"
@@ -88,20 +88,9 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], Tabular, Searching, Pre
     viewport_type = FormulaViewport
     interventions = (AddPoint, ErasePoints, TryFormula)
     input_help = f"a table (CSV, TSV or Excel), or one of: {', '.join(_BUILT_IN)}"
-    read_options = TABLE_OPTIONS
+    data_sets = _BUILT_IN
+    make_data_set = staticmethod(built_in_table)
     growing = ("points", "typed")
-
-    @classmethod
-    def read(cls, name: str, options: ReadOptions = AS_FOUND) -> Input:
-        if name.lower() in _BUILT_IN:
-            return Input(name.lower(), built_in_table(name.lower()).arrays(), built_in=True)
-        if not (path := Path(name)).suffix and not path.exists():
-            raise unknown("data set or file", name, _BUILT_IN)
-        return table_input(path, read_table(path, options), options)
-
-    @classmethod
-    def accepts(cls, source: Input) -> bool:
-        return Table.fits(source.arrays)
 
     @classmethod
     def migrate(cls, stored: Stored, revision: int) -> Stored:

@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSize
 from PySide6.QtWidgets import QApplication
 
-from lab.charts.chart import Chart
+from lab.charts.chart import FIGURE_KINDS, Chart
 from lab.charts.curves import Traces
 from lab.core.errors import LabError
 from lab.core.threads import using_threads
@@ -28,7 +28,7 @@ from lab.views.widgets.dialogs import accepted, choose_new_file
 from lab.views.widgets.notices import Waiting
 
 _USUAL_FRAMES, _FIGURE_POINTS = 300, 3000
-_KINDS = {".png": "PNG picture", ".svg": "SVG drawing", ".csv": "CSV table", ".gif": "GIF", ".mp4": "MP4 video"}
+_KINDS = FIGURE_KINDS | {".csv": "CSV table", ".gif": "GIF", ".mp4": "MP4 video"}
 
 
 def _advice(run: Run) -> str:
