@@ -78,8 +78,13 @@ def _film_file(path: Path, kind: str) -> Iterator["av.container.OutputContainer"
 
 
 @contextmanager
-def filming(path: Path, width: int, height: int, rate: int) -> Iterator[Callable[[Image], None]]:
-    """Gives a function that adds one frame. Frames go straight to the disk, so memory does not grow with length."""
+def filming(
+    path: Path, width: int, height: int, rate: int, most_kilobits: int = 0
+) -> Iterator[Callable[[Image], None]]:
+    """Gives a function that adds one frame. Frames go straight to the disk, so memory does not grow with length.
+
+    An MP4 can be held to so many kilobits a second.
+    """
     import av
     from PIL.Image import Dither, Quantize
 
@@ -87,6 +92,8 @@ def filming(path: Path, width: int, height: int, rate: int) -> Iterator[Callable
     is_gif = path.suffix.lower() == ".gif"
     with _film_file(path, "gif" if is_gif else "mp4") as film:
         options = {} if is_gif else {"crf": "18", "preset": "veryfast", "colorspace": "smpte170m"}
+        if most_kilobits:
+            options |= {"crf": "25", "maxrate": f"{most_kilobits}k", "bufsize": f"{most_kilobits}k"}
         stream = film.add_stream("gif" if is_gif else "libx264", rate=rate, options=options)
         stream.width = width
         stream.height = height

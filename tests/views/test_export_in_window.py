@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from helpers import engine
 from PIL import Image
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QMessageBox
 from test_export import frames_of
 from user import CTRL
@@ -125,3 +125,21 @@ def test_a_forks_charts_are_exported_from_both_sides_clipped_and_without_hints(u
     for name in ("figure.svg", "picture.svg"):
         text = (tmp_path / name).read_text("utf-8")
         assert "Original" in text and "Fork" in text and "clipPath" in text and "arrow" not in text
+
+
+def test_a_recording_can_have_a_title_and_growing_curves(user, tmp_path):
+    def fill_in(dialog):
+        for box, value in ((dialog.across, 960), (dialog.down, 540), (dialog.last, 10), (dialog.every, 10)):
+            box.setValue(value)
+        user.qtbot.keyClicks(dialog.title, "Order from nothing")
+        user.click(dialog.curves, QPoint(6, dialog.curves.height() // 2))
+        user.will_choose_file(tmp_path / "film.mp4")
+
+    user.paused_on("flock")
+    user.will_answer(SizeDialog, fill_in)
+    user.use_menu("Export", "Record MP4")
+    user.told("Saved film")
+    first, last = (frame.astype(int) for frame in frames_of(tmp_path / "film.mp4"))
+    assert (first[:44].min(axis=2) > 200).sum() > 500
+    curves = [(frame[425:, :, 1] - frame[425:, :, 0] > 70).sum() for frame in (first, last)]
+    assert curves[0] < 100 and curves[1] > 500

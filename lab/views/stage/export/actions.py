@@ -19,7 +19,7 @@ from lab.runs.run import Run
 from lab.runs.session import Session
 from lab.runs.updates import traces_of
 from lab.views.stage.export.dialog import FigureDialog, FilmDialog, SizeDialog
-from lab.views.stage.export.studio import Shot, Studio, shoot, shots
+from lab.views.stage.export.studio import BARE, Shot, Studio, Trimmings, shoot, shots, traces_so_far
 from lab.views.stage.plot import LivePlot
 from lab.views.stage.stage import Stage, captions
 from lab.views.stage.tab_controller import TabController
@@ -95,15 +95,18 @@ class Exports(QObject):
         if not (self._is_free() and accepted(dialog)):
             return
         size, steps, rate = dialog.chosen_size(), dialog.steps(), int(dialog.rate.value())
+        plot = self._canvas.plot if dialog.curves.isChecked() else None
+        trimmings = Trimmings(dialog.title.text().strip(), plot, self._plot.axis.currentData())
         if not (path := self._choose(suffix)):
             return
 
         def write(studio: Studio, runs: list[Run]) -> None:
             with filming(path, size.width(), size.height(), rate) as add:
                 for shot in shots(runs, studio.viewport, steps, self._jobs.carry_on):
-                    add(self._jobs.on_gui_thread(partial(studio.picture, shot, 1 / rate)))
+                    traces = traces_so_far(runs) if plot else None
+                    add(self._jobs.on_gui_thread(partial(studio.picture, shot, 1 / rate, traces)))
 
-        self._start(path, size, write, moving=True)
+        self._start(path, size, write, trimmings, moving=True)
 
     def figure(self) -> None:
         """Of the curves, or of the charts that the canvas shows."""
@@ -192,10 +195,18 @@ class Exports(QObject):
 
         self._start(path, size, write_present, moving=False)
 
-    def _start(self, path: Path, size: QSize, write: Callable[[Studio, list[Run]], None], *, moving: bool) -> None:
+    def _start(
+        self,
+        path: Path,
+        size: QSize,
+        write: Callable[[Studio, list[Run]], None],
+        trimmings: Trimmings = BARE,
+        *,
+        moving: bool,
+    ) -> None:
         like = replace(self._canvas.request(), moving=moving)
         sides = 2 if self._stage.forked else 1
-        studio = self._studio = Studio(self._control.setup.engine, size, sides, like, self._canvas)
+        studio = self._studio = Studio(self._control.setup.engine, size, sides, like, self._canvas, trimmings)
 
         def capture(session: Session) -> None:
             # Only the state is taken here. The job builds the runs, while the tab goes on.

@@ -4,7 +4,16 @@ import html
 from pathlib import Path
 
 from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QHBoxLayout, QToolTip, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QHBoxLayout,
+    QLineEdit,
+    QToolTip,
+    QWidget,
+)
 
 from lab.charts.chart import FIGURE_KINDS, Page
 from lab.core.colours import DARK, LIGHT
@@ -70,6 +79,10 @@ class FilmDialog(SizeDialog):
         self.form.insertRow(3, "Steps a frame", self.every)
         self.form.insertRow(4, "Frames a second", self.rate)
         self.form.insertRow(5, "", self._length)
+        self.title = QLineEdit(placeholderText="None", maxLength=200)
+        self.curves = QCheckBox("Draw them under the picture")
+        self.form.insertRow(6, "Title", self.title)
+        self.form.insertRow(7, "Curves", self.curves)
         for box in (self.first, self.last, self.every, self.rate):
             box.valueChanged.connect(self._show_length)
         self._show_length()
