@@ -14,6 +14,7 @@ from lab.engines.flock import neighbours
 from lab.engines.flock.engine import DrawWall, EraseWalls, FlockViewport, Point
 from lab.engines.flock.painting import heading_colours
 from lab.engines.flock.settings import FlockSettings
+from lab.engines.interventions import Adjust
 
 
 def offsets(birds, world):
@@ -41,6 +42,10 @@ def plain_step(birds, settings, world):
     for i, near in enumerate(everyone):
         near = near[distances[i, near] <= settings.sight] if by_sight else near
         close = near[distances[i, near] <= settings.crowding]
+        if settings.species == "two":
+            is_kin = (near - i) % 2 == 0
+            close = np.union1d(close, near[~is_kin & (distances[i, near] <= settings.shyness)])
+            near = near[is_kin]
         rules = (settings.separation, -apart[i, close]), (settings.alignment, course[near])
         for weight, vectors in (*rules, (settings.cohesion, apart[i, near])):
             x, y = vectors.mean(axis=0) if len(vectors) else (0, 0)
@@ -96,10 +101,12 @@ def test_each_rule_has_its_known_effect(preset, steps, order, spacing, groups):
     heeded=st.sampled_from([1, 3, 5, 9, 64]),
     vision=st.sampled_from(["nearest", "radius"]),
     knot_size=st.sampled_from([None, 30, 0.01]),
+    species=st.sampled_from(["one", "two"]),
     seed=st.integers(0, 1000),
 )
-def test_a_step_equals_the_plain_version(count, heeded, vision, knot_size, seed):
-    flock = engine("flock", seed=seed, boids=count, neighbours=heeded, attention=heeded, vision=vision, cohesion=0.2)
+def test_a_step_equals_the_plain_version(count, heeded, vision, knot_size, species, seed):
+    sight = {"neighbours": heeded, "attention": heeded, "vision": vision}
+    flock = engine("flock", seed=seed, boids=count, species=species, cohesion=0.2, **sight)
     birds, world, rng = flock.state.birds, np.array(flock.world), np.random.default_rng(seed)
     if knot_size:  # most birds in knots, one of them across a corner of the torus
         knots = np.vstack([[0, 0], rng.random((2, 2)) * world])[rng.integers(3, size=count)]
@@ -149,15 +156,55 @@ def test_a_wall_longer_than_the_world_is_refused():
         intervene(engine("flock"), DrawWall(x=0, y=0, run=5000))
 
 
-def test_a_watched_birds_report_is_what_steers_it():
-    flock = step(engine("flock", boids=400, density=30), 5)
-    birds, world = flock.state.birds, np.array(flock.world)
-    bird = flock.bird_near(*birds[17, :2] + 0.01, reach=1)
-    report = flock.frame(FlockViewport(watched=bird)).watched
-    near = nearest(birds, world, 5)[0][17]
-    assert report.neighbours == pytest.approx(offsets(birds, world)[17, near])
-    assert report.urges[1] == pytest.approx([np.cos(birds[near, 2]).mean(), np.sin(birds[near, 2]).mean()])
-    assert report.urges[2] == pytest.approx(report.neighbours.mean(axis=0))
+@pytest.mark.parametrize(
+    "settings", [{}, {"alignment": 0}, {"species": "two"}, {"hawks": 3, "alarm": 500, "roost": 0.2}]
+)
+def test_a_watched_birds_turns_add_up_to_its_next_turn(settings):
+    flock = step(engine("flock", boids=400, density=30, **settings), 5)
+    before = flock.state.birds[:, 2].copy()
+    assert flock.bird_near(*flock.state.birds[17, :2] + 0.01, reach=1) == 17
+    reports = [flock.frame(FlockViewport(9, 9, watched=bird)).watched for bird in range(40)]
+    turns = np.array([report.turns for report in reports])
+    assert turn(step(flock).state.birds[:40, 2] - before[:40] - turns.sum(axis=1)) == pytest.approx(0, abs=1e-6)
+    assert turns.any(axis=0).tolist() == [True, "alignment" not in settings, True, "hawks" in settings]
+    assert {len(report.neighbours) for report in reports} == {5}
+
+
+def test_two_species_sort_themselves():
+    flock = engine("flock", preset="species")
+    assert flock.metrics()["kinship"] == pytest.approx(0.5, abs=0.05)
+    near, _ = nearest(step(flock, 300).state.birds, np.array(flock.world), 5)
+    assert flock.metrics()["kinship"] == pytest.approx(((near.T - np.arange(1200)) % 2 == 0).mean())
+    assert flock.metrics()["kinship"] > 0.9
+
+
+def test_a_hawk_catches_birds_only_if_it_is_the_faster_or_they_do_not_flee():
+    def caught(**settings):
+        return step(engine("flock", boids=300, density=3, hawks=1, **settings), 1500).result()["caught"]
+
+    assert caught(hawk_speed=0.5) == 0 and caught() >= 3 and caught(hawk_speed=0.5, alarm=0) > 0
+
+
+def test_hawks_come_and_go_during_a_run_and_rewinding_brings_them_back():
+    flock = step(engine("flock"), 3)
+    without = flock.snapshot()
+    intervene(flock, Adjust(changes={"hawks": 2}))
+    hunted = step(flock, 20).snapshot()
+    later = step(flock, 20).digest()
+    flock.restore(without)
+    assert flock.arrays().keys() == {"steps", "birds", "walls", "pointer"}
+    flock.restore(hunted)
+    assert step(flock, 20).digest() == later
+
+
+def test_a_murmuration_stays_over_its_roost_and_is_darkest_where_it_is_densest():
+    flock = step(engine("flock", preset="murmuration", boids=6000), 400)
+    places = flock.state.birds[:, :2] / flock.world
+    assert (np.abs(places - 0.5).max(axis=1) < 0.45).mean() > 0.9
+    green = flock.frame(FlockViewport(420, 200)).image >> 8 & 255
+    darkness = (1 - green / green.max(axis=1, keepdims=True)).reshape(20, 10, 42, 10).mean(axis=(1, 3))
+    counts = np.histogram2d(*places.T[::-1], (20, 42), ((0, 1), (0, 1)))[0]
+    assert np.corrcoef(darkness.ravel(), counts.ravel())[0, 1] > 0.85 and darkness.max() > 0.3
 
 
 def test_a_bird_is_a_triangle_behind_its_place_in_the_colour_of_its_heading():

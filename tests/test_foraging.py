@@ -9,12 +9,14 @@ from scipy.sparse.csgraph import dijkstra
 
 from lab.core.errors import LabError
 from lab.engines.driving import intervene
-from lab.engines.foraging import goal
+from lab.engines.foraging import goal, painting
+from lab.engines.foraging.colony import FOOD_TRAIL, HOME_TRAIL, NO_TRAIL
 from lab.engines.foraging.engine import ForagingViewport
 from lab.engines.foraging.ground import FOOD, NEST, WALL, Paint, lay_out
 from lab.engines.foraging.modes import CELLS
 from lab.engines.foraging.shortest import path_of_squares, taut_path
 from lab.engines.interventions import Adjust
+from lab.engines.presets import built_in_presets
 
 
 def colony(**settings):
@@ -97,10 +99,67 @@ def test_the_colony_takes_the_short_bridge_until_it_is_blocked():
         return (laden[np.abs(laden[:, 0] - 10.5) < 2, 1] > 5).mean()
 
     ants = step(colony(scene="bridge"), 2000)
-    assert on_long_branch() < 0.1
+    assert on_long_branch() < 0.1 and ants.metrics()["upper"] > 0.9
     intervene(ants, Paint(what="wall", x=10.5, y=0, rise=3))
     step(ants, 4000)
-    assert on_long_branch() > 0.9
+    assert on_long_branch() > 0.9 and ants.metrics()["lower"] > 0.8
+
+
+def test_the_bridges_measure_counts_a_stretch_of_equal_length_on_each_branch():
+    ants = colony(scene="bridge", ants=10)
+    assert ants.result()["upper"] is None
+    ants.state.places[:6] = np.array([[8.1, 1.5], [10, 1.1], [12.9, 1.9], [10, 9.5], [7.5, 6], [13.5, 6]]) * CELLS
+    assert (ants.metrics()["upper"], ants.metrics()["lower"]) == (0.75, 0.25)
+    assert step(engine("foraging", mode="aco", scene="bridge"), 20).metrics()["upper"] > 0.7
+
+
+def test_rivals_share_the_food_but_not_their_trails_or_nests():
+    ants = colony(scene="rivals", endless=False)
+    intervene(ants, Paint(what="open", x=10, y=5, radius=100))
+    intervene(ants, Paint(what="food", x=10.5, y=5.5, radius=0.3))
+    crumbs = 25 * (ants.state.ground == FOOD).sum()
+    own, rival = step(ants, 30).state.colonies
+    assert not own.amounts[:, 126:].any() and not rival.amounts[:, :126].any()
+    saved = step(ants, 300).snapshot()
+    result = step(ants, 1500).result()
+    assert result["food"] > 50 < result["rival_food"] and ants.is_sound()
+    assert result["food"] + result["rival_food"] + own.carrying.sum() + rival.carrying.sum() == crumbs
+    ants.restore(saved)
+    assert step(ants, 1500).result() == result
+    assert ants.frame(ForagingViewport(99, 99, watched=599)).ant.colony == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_opening_scene_has_a_busy_trail_within_five_seconds(seed):
+    ants = step(engine("foraging", seed=seed, preset=next(iter(built_in_presets("foraging")))), 5 * 60)
+    assert ants.metrics()["food"] > 100
+
+
+def test_a_watched_ant_reports_the_trail_under_its_feelers_and_turns_to_the_chosen_one():
+    ants = step(colony(scene="meadow", wobble=0.0), 500)
+    reports = [ants.frame(ForagingViewport(9, 9, watched=ant)).ant for ant in range(60)]
+    following = [(ant, each) for ant, each in enumerate(reports) if 0 <= each.smells[0] < NO_TRAIL]
+    for ant, report in following:
+        x, y = (ants.state.places[ant] + 4 * ants.state.headings[ant]).astype(int)
+        assert report.strengths[0] == ants.state.amounts[y, x, HOME_TRAIL if report.carrying else FOOD_TRAIL]
+    step(ants)
+    turned = [
+        math.remainder(math.atan2(*ants.state.headings[ant, ::-1]) - each.heading, math.tau) for ant, each in following
+    ]
+    sides = [(0, -1, 1, -1, 1, None)[each.chosen] for _, each in following]
+    assert len(following) > 30 and np.mean(np.sign(np.round(turned, 6)) == sides) > 0.9
+
+
+def test_a_crowded_trail_is_drawn_as_a_few_ants_in_two_lanes_and_a_lone_ant_where_it_is():
+    state = colony(scene="open", ants=2001).state
+    state.walked[:] = 1
+    state.carrying[:1000] = True
+    state.places[:] = np.column_stack([np.tile(np.linspace(50, 150, 1000), 3)[:2001], np.full(2001, 60.0)])
+    state.headings[:] = np.where(state.carrying[:, None], (-1, 0), (1, 0))
+    state.places[2000] = 200, 20
+    shown, places, opacities = painting.in_streams(state, 2.5)
+    assert (shown[-1], *places[-1], opacities[-1]) == (2000, 200, 20, 1)
+    assert 40 < len(shown) < 200 and ((places[:-1, 1] < 60) == state.carrying[shown[:-1]]).all()
 
 
 @pytest.mark.parametrize("mode", ["colony", "aco"])

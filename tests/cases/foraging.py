@@ -12,6 +12,7 @@ FORAGING = Case(
     effects={
         "endless": Effect(steps=60, then=(_FOOD_AT_THE_NEST,)),
         "scouts": Effect(steps=200, then=(_FOOD_AT_THE_NEST,)),
+        "rival_scouts": Effect(steps=200, then=(Brush(what="food", x=16.5, y=5.5),)),
         "fading": Effect(steps=60),
     },
 )

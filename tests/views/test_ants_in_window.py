@@ -6,6 +6,8 @@ from PySide6.QtCore import QPointF
 from user import CTRL
 
 from lab.engines.foraging.ground import FOOD, WALL
+from lab.views.tabs.one_ant import choice_in_words
+from lab.views.tabs.one_bird import contributions
 
 
 def at(canvas, x, y):
@@ -36,7 +38,8 @@ def test_a_clicked_ant_shows_its_feelers_and_both_plots_are_drawn(user):
     user.until(lambda: tab.steps == 40)
     user.click(tab.canvas, QPointF(*at(tab.canvas, *user.state()["places"][0] / 12)))
     user.until(lambda: tab.canvas.frame.ant)
-    assert tab.canvas.frame.ant.walked == pytest.approx(40 / 12, abs=0.6) and not tab.canvas.grab().isNull()
+    assert choice_in_words(tab.canvas.frame.ant).endswith("least trodden ground: it smells no trail.")
+    assert not tab.canvas.grab().isNull()
     assert "Shortest" in tab.plot.legend.text() and "delivered" in tab.plot.second.legend.text()
 
 
@@ -59,3 +62,26 @@ def test_painted_walls_outlast_a_change_of_ants_or_mode_but_not_of_scene(user):
     assert user.state()["ground"][2, 7] == WALL
     user.choose(editors["scene"], "obstacle")
     assert user.state()["ground"][2, 7] != WALL
+
+
+def test_the_plots_follow_the_scene(user):
+    tab = user.paused_on("foraging")
+    for scene, first, second in (
+        ("bridge", "Upper", "Shortest"),
+        ("rivals", "Violet", "trip"),
+        ("open", "Trip", "Food"),
+    ):
+        user.choose(tab.sidebar.form.editors["scene"], scene)
+        user.settle()
+        assert first in tab.plot.legend.text() and second in tab.plot.second.legend.text()
+
+
+def test_a_rule_with_no_weight_is_off_for_a_clicked_bird(user):
+    tab = user.paused_on("flock", boids=400, density=10)
+    canvas = tab.canvas
+    user.type(tab.sidebar.form.editors["alignment"].box, "0")
+    user.click(canvas)
+    user.until(lambda: canvas.frame.watched and not canvas.frame.settings.alignment)
+    rows = contributions(canvas.frame.watched, canvas.frame.settings)
+    assert rows[1] == ("Alignment", 0, "off") and rows[3][1] == pytest.approx(rows[0][1] + rows[2][1]) != 0
+    assert not canvas.grab().isNull()

@@ -44,13 +44,21 @@ def heading_colours(palette: Palette) -> Ints:
     return wheel
 
 
+@cache
+def bird_colours(palette: Palette, species: int) -> Ints:
+    """By hue for the even birds, and then for the odd ones."""
+    if species > 1:
+        return np.repeat([palette.blue, palette.orange], HUES)
+    return np.tile(heading_colours(palette), 2)
+
+
 @inlined
 def _nearest_image(offset: float, period: float) -> float:
     return offset - period * (int(offset >= period / 2) - int(offset < -period / 2))
 
 
 @inlined
-def _project(birds: Floats2, bird: int, lens: Lens, image: Image) -> tuple[float, float, int]:
+def project(birds: Floats2, bird: int, lens: Lens, image: Image) -> tuple[float, float, int]:
     """A bird's place, with whole numbers at pixel centres, and its hue."""
     x = _nearest_image(birds[bird, 0] - lens.x, lens.width) * lens.scale + image.shape[1] / 2 - 0.5
     y = _nearest_image(birds[bird, 1] - lens.y, lens.height) * lens.scale + image.shape[0] / 2 - 0.5
@@ -91,18 +99,27 @@ def _triangle(image: Image, top: int, bottom: int, x: float, y: float, hue: int,
 
 @kernel
 def _draw_birds(
-    start: int, stop: int, bands: int, image: Image, birds: Floats2, lens: Lens, colours: Ints, length: float
+    start: int,
+    stop: int,
+    bands: int,
+    image: Image,
+    birds: Floats2,
+    lens: Lens,
+    colours: Ints,
+    length: float,
+    boldness: float,
 ) -> None:
     top, bottom = image.shape[0] * start // bands, image.shape[0] * stop // bands
     # Birds are drawn larger than life, up to `length`, while there is room for that.
     length = max(BIRD_LENGTH * lens.scale, min(0.45 * _spacing(lens, len(birds)), length))
-    weight = min(max(length, 0.6), 2.2)
+    weight = boldness * min(max(length, 0.6), 2.2)
     for bird in range(len(birds)):
-        x, y, hue = _project(birds, bird, lens, image)
-        if length < _SMALLEST_TRIANGLE:
-            _speck(image, top, bottom, x, y, colours[hue], weight)
+        x, y, hue = project(birds, bird, lens, image)
+        colour = colours[hue + HUES * (bird & 1)]
+        if length < _SMALLEST_TRIANGLE / boldness:
+            _speck(image, top, bottom, x, y, colour, weight)
         elif -length < x < image.shape[1] + length and top - length < y < bottom + length:
-            _triangle(image, top, bottom, x, y, hue, length, colours[hue])
+            _triangle(image, top, bottom, x, y, hue, length, colour)
 
 
 @kernel
@@ -129,12 +146,12 @@ def _draw_trails(
     # In a crowd, strong trails would merge into one sheet and hide the birds.
     weight = min(max(_spacing(lens, len(birds)) / 20, 0.2), _TRAIL_OPACITY) * flown / specks
     for bird in range(len(birds)):
-        x, y, hue = _project(birds, bird, lens, image)
+        x, y, hue = project(birds, bird, lens, image)
         if -flown < x < image.shape[1] + flown and top - 1 - flown < y < bottom + flown:
             for speck in range(specks):
                 back = flown * speck / specks
                 behind_x, behind_y = x - back * _DIRECTIONS[hue, 0], y - back * _DIRECTIONS[hue, 1]
-                _speck(image, top, bottom, behind_x, behind_y, colours[hue], weight)
+                _speck(image, top, bottom, behind_x, behind_y, colours[hue + HUES * (bird & 1)], weight)
 
 
 @dataclass
@@ -150,7 +167,7 @@ class Trails:
         same_size = self.image.shape == (viewport.height, viewport.width) and self.lens.scale == lens.scale
         return same_size and self.palette == viewport.palette and self.steps <= steps
 
-    def extend(self, birds: Floats2, lens: Lens, steps: int, speed: float) -> None:
+    def extend(self, birds: Floats2, lens: Lens, steps: int, speed: float, colours: Ints) -> None:
         self._pan_to(lens)
         passed = steps - self.steps
         self.steps = steps
@@ -158,7 +175,7 @@ class Trails:
             # Birds turn, so only a few steps can be traced back in a straight line.
             flown = min(passed, 4) * speed * lens.scale
             kept = int(256 * _TRAIL_FADE**passed)
-            bands, colours, field = thread_count(), heading_colours(self.palette), OPAQUE | self.palette.field
+            bands, field = thread_count(), OPAQUE | self.palette.field
             cost = (len(birds) * 20 + self.image.size) / bands
             spread(_draw_trails, range(bands), cost, bands, self.image, birds, lens, colours, field, kept, flown)
 
@@ -172,8 +189,17 @@ class Trails:
             self.image[:, slice(across, None) if across < 0 else slice(across)] = OPAQUE | self.palette.field
 
 
-def paint(image: Image, viewport: Viewport, camera: Camera, lens: Lens, birds: Floats2, walls: Floats2) -> None:
-    """Walls and birds over `image`, and a margin where the world does not reach."""
+def paint(
+    image: Image,
+    viewport: Viewport,
+    camera: Camera,
+    lens: Lens,
+    birds: Floats2,
+    walls: Floats2,
+    colours: Ints,
+    boldness: float,
+) -> None:
+    """Walls and birds over `image`, and a margin where the world does not reach. Faint birds stay specks longer."""
     palette = viewport.palette
     for shift in product((-lens.width, 0, lens.width), (-lens.height, 0, lens.height)) if len(walls) else ():
         starts = camera.to_image(walls[:, :2] + shift)
@@ -181,9 +207,7 @@ def paint(image: Image, viewport: Viewport, camera: Camera, lens: Lens, birds: F
 
     length = 11 * viewport.density
     bands = thread_count()
-    spread(
-        _draw_birds, range(bands), len(birds) * 20 / bands, bands, image, birds, lens, heading_colours(palette), length
-    )
+    spread(_draw_birds, range(bands), len(birds) * 20 / bands, bands, image, birds, lens, colours, length, boldness)
 
     rows = int(max(0, viewport.height - lens.height * lens.scale) / 2)
     columns = int(max(0, viewport.width - lens.width * lens.scale) / 2)

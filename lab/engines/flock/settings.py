@@ -18,6 +18,23 @@ class FlockSettings(Settings):
     boids: int = setting(
         100, "Birds", low=1, high=1_000_000, help="How many birds; above 100 the world grows to keep the density"
     )
+    hawks: int = setting(0, "Hawks", low=0, high=8, live=True, help="How many hawks hunt by themselves")
+    species: str = setting(
+        "one",
+        "Species",
+        choices={"one": "one", "two": "two"},
+        help="With two, a bird aligns with and steers towards only its own kind",
+    )
+    shyness: float = setting(
+        30.0,
+        "Shyness",
+        low=0,
+        high=200,
+        unit="units",
+        live=True,
+        shown_if={"species": ("two",)},
+        help="A bird turns away from a neighbour of the other species that is this close",
+    )
     vision: str = setting(
         "nearest",
         "A bird heeds",
@@ -61,6 +78,31 @@ class FlockSettings(Settings):
     speed: float = setting(
         3.0, "Flying speed", low=0, high=20, unit="units", live=True, folded=True, help="How far a bird flies in a step"
     )
+    hawk_speed: float = setting(
+        1.4, "Hawk's speed", low=0.5, high=4, live=True, folded=True, help="As a multiple of the birds' speed"
+    )
+    alarm: float = setting(
+        80.0,
+        "Alarm radius",
+        low=0,
+        high=500,
+        unit="units",
+        live=True,
+        folded=True,
+        help="Birds flee from a hunting hawk that is this close",
+    )
+    roost: float = setting(
+        0.0,
+        "Roost",
+        low=0,
+        high=1,
+        live=True,
+        folded=True,
+        help="How hard a bird at the edge of the sky turns back to its middle",
+    )
+    shade: bool = setting(
+        False, "Shade", live=True, folded=True, help="Draw dark birds on an evening sky, with density as shade"
+    )
     density: float = setting(
         1.0, "Density", low=0.1, high=100, folded=True, help="Birds per area; 1 is the book's 100 in 1024 x 768"
     )
@@ -68,7 +110,7 @@ class FlockSettings(Settings):
     start: str = setting(
         "scattered",
         "Start",
-        choices={"scattered": "scattered", "point": "on one point"},
+        choices={"scattered": "scattered", "point": "on one point", "cloud": "in one cloud"},
         folded=True,
         help="Where the birds begin; their headings are random",
     )

@@ -24,6 +24,9 @@ class Rules(NamedTuple):
     heeded: int
     sight: float
     crowding: float
+    # With two species, odd and even birds are strangers to each other.
+    species: int = 1
+    shyness: float = 0.0
 
 
 @inlined
@@ -49,7 +52,7 @@ def fly(start: int, stop: int, birds: Floats2, speed: float, width: float, heigh
 def _urges(tree: Tree, leaf: int, rules: Rules, nearest: Ints) -> tuple[Vector, Vector, Vector, Lanes]:
     """Where separation, alignment and cohesion point, and how many neighbours are heeded."""
     x, y = load(tree.x, leaf * LANES), load(tree.y, leaf * LANES)
-    away_x = away_y = along_x = along_y = towards_x = towards_y = close_count = near_count = repeat(0.0)
+    away_x = away_y = along_x = along_y = towards_x = towards_y = close_count = near_count = heeded = repeat(0.0)
     for rank in range(rules.heeded):
         found = load(nearest, rank * LANES)
         slot = greatest(found, 0)
@@ -57,6 +60,11 @@ def _urges(tree: Tree, leaf: int, rules: Rules, nearest: Ints) -> tuple[Vector, 
         squared = dx * dx + dy * dy
         near = where((found >= 0) & (squared <= rules.sight * rules.sight), 1.0, 0.0)
         close = where(squared <= rules.crowding * rules.crowding, near, 0.0)
+        heeded = heeded + near
+        if rules.species > 1:
+            is_stranger = (gather(tree.birds, slot) & 1) != (load(tree.birds, leaf * LANES) & 1)
+            close = where(is_stranger & (squared <= rules.shyness * rules.shyness), near, close)
+            near = where(is_stranger, 0.0, near)
         away_x, away_y = away_x - close * dx, away_y - close * dy
         along_x, along_y = along_x + near * gather(tree.east, slot), along_y + near * gather(tree.south, slot)
         towards_x, towards_y = towards_x + near * dx, towards_y + near * dy
@@ -66,7 +74,7 @@ def _urges(tree: Tree, leaf: int, rules: Rules, nearest: Ints) -> tuple[Vector, 
         (away_x * per_close, away_y * per_close),
         (along_x * per_near, along_y * per_near),
         (towards_x * per_near, towards_y * per_near),
-        near_count,
+        heeded,
     )
 
 
@@ -103,6 +111,18 @@ def settle(start: int, stop: int, tree: Tree, headings: Floats, closest: Ints, b
         for rank in range(min(ORDER_NEIGHBOURS, len(birds) - 1)):
             sums += cos(gather(headings, load(closest, (leaf * ORDER_NEIGHBOURS + rank) * LANES)) - heading)
         cosines[leaf] = total(where(load(tree.birds, leaf * LANES) != NOBODY, sums, 0.0))
+
+
+@kernel
+def count_kin(tree: Tree, closest: Ints) -> int:
+    """How many of each bird's five nearest are of its species, in all."""
+    kin = 0
+    for slot in range(len(tree.slots)):
+        leaf, index = divmod(slot, LANES)
+        for rank in range(min(ORDER_NEIGHBOURS, len(tree.slots) - 1)):
+            neighbour = tree.birds[closest[(leaf * ORDER_NEIGHBOURS + rank) * LANES + index]]
+            kin += 1 - ((neighbour ^ tree.birds[slot]) & 1)
+    return kin
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""What birds meet besides each other: a hawk or lure, and walls. These act after the three rules."""
+"""What birds meet besides each other: hawks, a lure, the roost and walls. These act after the three rules."""
 
 import math
 from typing import NamedTuple
@@ -89,6 +89,15 @@ def heed_pointer(start: int, stop: int, tree: Tree, headings: Floats, pointer: F
         nearness = 1 - (dx * dx + dy * dy) / (reach * reach)
         if nearness > 0:
             headings[slot] = _turned(headings[slot], sign * dx, sign * dy, nearness * (_CHASE if sign > 0 else _FLEE))
+
+
+@kernel
+def heed_roost(start: int, stop: int, tree: Tree, headings: Floats, x: float, y: float, pull: float) -> None:
+    """Birds turn towards it, by the share `pull` at the edge of the sky and hardly at all near it."""
+    for slot in range(start, stop):
+        dx, dy = x - tree.x[slot], y - tree.y[slot]
+        farness = (2 * dx / tree.width) ** 2 + (2 * dy / tree.height) ** 2
+        headings[slot] = _turned(headings[slot], dx, dy, min(pull * farness, 1.0))
 
 
 @kernel

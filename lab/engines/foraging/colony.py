@@ -73,9 +73,16 @@ def _feel(world: World, ants: Ants, ant: int, feeler: int) -> float:
 
 
 @kernel
-def feel(world: World, ants: Ants, ant: int, smells: Floats) -> None:
+def feel(world: World, ants: Ants, ant: int, smells: Floats, strengths: Floats) -> None:
+    """`strengths` are the amounts of the trail that it wants, where there is enough to smell."""
+    east, south = ants.headings[ant, 0], ants.headings[ant, 1]
     for feeler in range(len(FEELERS)):
-        smells[feeler] = _feel(world, ants, ant, feeler)
+        smells[feeler], strengths[feeler] = _feel(world, ants, ant, feeler), 0.0
+        x = ants.places[ant, 0] + REACH * (east * _COSINES[feeler] - south * _SINES[feeler])
+        y = ants.places[ant, 1] + REACH * (east * _SINES[feeler] + south * _COSINES[feeler])
+        if 0 <= smells[feeler] < BLOCKED and not _is_blocked(world.ground, x, y):
+            amount = world.amounts[int(y), int(x), HOME_TRAIL if ants.carrying[ant] else FOOD_TRAIL]
+            strengths[feeler] = amount if amount > FAINTEST else 0.0
 
 
 @kernel

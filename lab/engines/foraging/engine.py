@@ -8,13 +8,13 @@ from lab.core.arrays import Floats, Floats2
 from lab.core.state import within
 from lab.engines.contract import Engine, Slices
 from lab.engines.foraging import colony, painting
-from lab.engines.foraging.ground import COLUMNS, FOOD, NEST, ROWS, Paint
-from lab.engines.foraging.modes import CELLS, Colony, Search
+from lab.engines.foraging.ground import BRIDGES, COLUMNS, FOOD, GATES, NEST, ROWS, Paint
+from lab.engines.foraging.modes import CELLS, Colony, Rivals, Search, nest_centre
 from lab.engines.foraging.settings import ForagingSettings
 from lab.engines.inputs import Input
 from lab.engines.interventions import Intervention
 from lab.engines.protocols import Automatic
-from lab.engines.raster import draw_strokes
+from lab.engines.raster import Strokes, draw_strokes
 from lab.engines.viewport import Bounds, Scene, Viewport
 
 _BOUNDS = Bounds(-0.1, -0.1, COLUMNS + 0.2, ROWS + 0.2)
@@ -31,22 +31,32 @@ class ForagingViewport(Viewport):
 
 @dataclass(frozen=True)
 class AntReport:
-    """`smells` are what its feelers find, at `tips`; see `colony`."""
+    """`smells` are what its feelers find, and `strengths` how much of the trail that it wants; see `colony`."""
 
-    number: int
+    colony: int
     place: Floats
-    tips: Floats2
+    heading: float
     smells: Floats
+    strengths: Floats
     carrying: bool
     scouting: bool
-    walked: float
+
+    @property
+    def chosen(self) -> int:
+        """The feeler that it turns to."""
+        return int(self.smells.argmin())
 
 
 @dataclass(frozen=True)
 class ForagingFrame(Scene):
-    """Places are in squares. `odds` are of the four ways out of the `square` being watched."""
+    """Places are in squares. `odds` are of the four ways out of the `square` being watched.
 
-    nest: Floats
+    `shares` are those of a bridge's branches, and `loads` what each colony has brought home.
+    """
+
+    nests: Floats2
+    shares: dict[str, float]
+    loads: list[int]
     shortest: Floats2
     has_food: bool
     ant: AntReport | None
@@ -64,7 +74,11 @@ class Foraging(Engine[ForagingSettings, ForagingViewport], Automatic):
 
     def __init__(self, settings: ForagingSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
-        self.state: Colony | Search = (Colony if settings.mode == "colony" else Search).new(settings, seed)
+        kind = Search if settings.mode == "aco" else Rivals if settings.scene == "rivals" else Colony
+        self.state: Colony | Search = kind.new(settings, seed)
+        self._colonies = self.state.colonies if isinstance(self.state, Colony) else []
+        grounds = [each.ground for each in self._colonies] or [self.state.ground]
+        self._nests = np.array([nest_centre(ground) * ROWS / len(ground) for ground in grounds])
         self._nest = self.state.ground == NEST
         self.drop_caches()
 
@@ -106,7 +120,17 @@ class Foraging(Engine[ForagingSettings, ForagingViewport], Automatic):
             "food": state.food,
             "trip": state.trip if state.trip and len(path) else math.nan,
             "shortest": round(shortest, 9),
+            **self._shares(),
+            **({"rival_food": state.rival.food} if isinstance(state, Rivals) else {}),
         }
+
+    def _shares(self) -> dict[str, float]:
+        """Of the traffic over a bridge. Counting whole branches would favour the longer one."""
+        if self.settings.scene not in BRIDGES:
+            return {}
+        counts = {branch: self.state.traffic(*gate) for branch, gate in GATES.items()}
+        total = sum(counts.values())
+        return {branch: count / total if total else math.nan for branch, count in counts.items()}
 
     def result(self) -> dict[str, Any]:
         found = {"best": self.state.best_length or None} if isinstance(self.state, Search) else {}
@@ -116,39 +140,40 @@ class Foraging(Engine[ForagingSettings, ForagingViewport], Automatic):
         """What a click there would watch."""
         if isinstance(self.state, Search):
             return int(y) * COLUMNS + int(x) if 0 <= x < COLUMNS and 0 <= y < ROWS else None
-        distances = np.hypot(*(self.state.places / CELLS - (x, y)).T)
+        distances = np.hypot(*(np.vstack([each.places for each in self._colonies]) / CELLS - (x, y)).T)
         return int(distances.argmin()) if distances.min() <= reach else None
 
-    def _report(self, state: Colony, ant: int) -> AntReport:
-        colony.feel(state.world, state.ants, ant, smells := np.empty(len(colony.FEELERS)))
-        angles = math.atan2(*state.headings[ant, ::-1]) + np.array(colony.FEELERS)
-        place = state.places[ant] / CELLS
-        tips = place + np.column_stack([np.cos(angles), np.sin(angles)]) * colony.REACH / CELLS
-        walked = max(state.walked[ant], 0) / CELLS
-        return AntReport(ant, place, tips, smells, bool(state.carrying[ant]), bool(state.scouting[ant]), walked)
+    def _report(self, watched: int | None) -> AntReport | None:
+        """A rival's ants are numbered on from the first colony's."""
+        if watched is None or watched >= sum(len(each.places) for each in self._colonies):
+            return None
+        number, ant = divmod(watched, len(self._colonies[0].places))
+        own = self._colonies[number]
+        smells, strengths = np.empty((2, len(colony.FEELERS)))
+        colony.feel(own.world, own.ants, ant, smells, strengths)
+        place, heading = own.places[ant] / CELLS, math.atan2(*own.headings[ant, ::-1])
+        return AntReport(number, place, heading, smells, strengths, bool(own.carrying[ant]), bool(own.scouting[ant]))
 
     def frame(self, viewport: ForagingViewport) -> ForagingFrame:
-        state, watched = self.state, viewport.watched
-        ant = square = odds = None
-        if isinstance(state, Colony) and watched is not None and watched < len(state.places):
-            ant = self._report(state, watched)
+        state, watched, palette = self.state, viewport.watched, viewport.palette
+        ant = self._report(watched)
+        square = odds = None
         # A close view follows the ant being watched.
         camera = (replace(viewport, centre=tuple(ant.place)) if ant and viewport.zoom > 2 else viewport).camera(_BOUNDS)
-        image = painting.ground_image(viewport, camera, state, trails=viewport.trails)
-        if isinstance(state, Colony):
-            layers = list(painting.ants(viewport, camera, state)) if viewport.ants else []
-        else:
-            layers = [painting.pheromone(viewport.palette, camera, state)] if viewport.trails else []
-            layers += list(painting.paths(viewport, camera, state)) * viewport.ants
+        scents = painting.scents(palette, self._colonies, (ant.colony, ant.carrying) if ant else None)
+        image = painting.ground_image(viewport, camera, state.ground, scents if viewport.trails else [])
+        layers: list[Strokes] = []
+        if isinstance(state, Search):
+            layers += [painting.pheromone(palette, camera, state)] if viewport.trails else []
+            layers += painting.paths(viewport, camera, state) if viewport.ants else []
             if watched is not None and watched < state.ground.size:
                 weights = state.weights(self.settings)[square := divmod(watched, COLUMNS)]
                 odds = weights / (weights.sum() or 1.0)
+        elif viewport.ants:
+            for each, ink in zip(self._colonies, painting.ant_colours(palette, len(self._colonies)), strict=True):
+                layers += painting.ants(viewport, camera, each, ink, 0.18 if ant else 1.0)
         for layer in layers:
             draw_strokes(image, *layer)
-        nest = (
-            (np.array(np.divmod(np.flatnonzero(self._nest), state.ground.shape[1])).mean(axis=1)[::-1] + 0.5)
-            * ROWS
-            / len(state.ground)
-        )
+        tallies = self._nests.copy(), self._shares(), [each.food for each in self._colonies]
         has_food = bool((state.ground == FOOD).any())
-        return ForagingFrame(image, _BOUNDS, camera, nest, self.shortest.copy(), has_food, ant, square, odds)
+        return ForagingFrame(image, _BOUNDS, camera, *tallies, self.shortest.copy(), has_food, ant, square, odds)

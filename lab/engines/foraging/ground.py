@@ -13,6 +13,9 @@ ROWS, COLUMNS = 11, 21
 OPEN, WALL, FOOD, NEST = range(4)
 _NEST, _GOAL = (5, 1), (5, 19)
 _MAZE_LOOPS = 7
+BRIDGES = "bridge", "even"
+# A stretch of each branch of a bridge, both of one length: its row, and its first and last column.
+GATES = {"upper": (1, 8, 12), "lower": (9, 8, 12)}
 
 Length = Annotated[float, Field(ge=-1e6, le=1e6)]
 
@@ -66,11 +69,19 @@ def lay_out(scene: str, seed: int, cells: int) -> Bytes2:
         squares[3:10, 10] = WALL
     elif scene == "several":
         squares[2:8, 5] = squares[:6, 10] = squares[4:, 15] = WALL
-    elif scene == "bridge":
+    elif scene in BRIDGES:
+        row = 3 if scene == "bridge" else 5
         squares[:] = WALL
-        squares[2:5, 1:4] = squares[2:5, 17:20] = squares[3, 1:20] = squares[1:10, 7:14] = OPEN
+        squares[row - 1 : row + 2, 1:4] = squares[row - 1 : row + 2, 17:20] = OPEN
+        squares[row, 1:20] = squares[1:10, 7:14] = OPEN
         squares[2:9, 8:13] = WALL
-        nest, goals = (3, 2), [(3, 18)]
+        nest, goals = (row, 2), [(row, 18)]
+    elif scene == "meadow":
+        squares[4:7, 13] = squares[3, 7:9] = squares[7, 6] = WALL
+        nest, goals = (5, 10), [(5, 16), (1, 6), (8, 4)]
+    elif scene == "rivals":
+        squares[4:7, 7] = squares[4:7, 13] = WALL
+        nest, goals = (5, 3), [(5, 10), (2, 10), (8, 10), (1, 6), (9, 14), (9, 6), (1, 14)]
     elif scene == "maze":
         _maze(squares, generator(seed, 0))
     elif scene == "picnic":

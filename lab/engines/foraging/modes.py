@@ -1,6 +1,6 @@
-"""The two kinds of ants: their state, their step, and what becomes of them when the ground is painted."""
+"""The kinds of ants: their state, their step, and what becomes of them when the ground is painted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from lab.core.state import within
 from lab.core.streams import generator, subkey
 from lab.core.threads import spread
 from lab.engines.foraging import colony, goal
-from lab.engines.foraging.ground import NEST, WALL, lay_out
+from lab.engines.foraging.ground import COLUMNS, NEST, OPEN, WALL, lay_out
 from lab.engines.foraging.settings import ForagingSettings
 from lab.engines.foraging.shortest import path_of_squares, taut_path
 
@@ -18,6 +18,8 @@ _LEAVING_STEPS = 400
 # The mean trip forgets a delivery after about this share of the colony has followed it, and no sooner than 20.
 _TRIP_MEMORY = 0.05
 _PATHS_KEPT = 30
+# Past every seed that a user can give.
+_RIVAL_SEED = 2**31
 _LEAST_PHEROMONE = 1e-12
 
 
@@ -39,13 +41,20 @@ class Colony:
 
     @classmethod
     def new(cls, settings: ForagingSettings, seed: int) -> "Colony":
-        ground, count = lay_out(settings.scene, seed, CELLS), settings.count
+        return cls.founded(lay_out(settings.scene, seed, CELLS), settings.count, seed)
+
+    @classmethod
+    def founded(cls, ground: Bytes2, count: int, seed: int) -> "Colony":
         angles = generator(seed, 1).uniform(0, 2 * np.pi, count)
         headings = np.column_stack([np.cos(angles), np.sin(angles)])
-        places = _nest(ground) + (CELLS / 2 - 1) * headings
+        places = nest_centre(ground) + (CELLS / 2 - 1) * headings
         fields = np.zeros(ground.shape, np.int64), np.zeros((*ground.shape, 2)), np.zeros((*ground.shape, 2))
         waits = -(np.arange(count) * _LEAVING_STEPS // count)
         return cls(ground, *fields, places, headings, np.zeros(count, bool), waits, np.zeros(count, np.int64))
+
+    @property
+    def colonies(self) -> list["Colony"]:
+        return [self]
 
     @property
     def world(self) -> colony.World:
@@ -78,13 +87,58 @@ class Colony:
         self.amounts[ground == WALL] = 0
         self.ground = ground
         buried = ground[self.places[:, 1].astype(int), self.places[:, 0].astype(int)] == WALL
-        self.places[buried], self.carrying[buried], self.walked[buried] = _nest(ground), False, 0
+        self.places[buried], self.carrying[buried], self.walked[buried] = nest_centre(ground), False, 0
 
     def shortest(self) -> Floats2:
         return taut_path(self.ground) / CELLS
 
+    def traffic(self, row: int, first: int, last: int) -> int:
+        """How many ants are on a stretch of squares."""
+        x, y = self.places.T / CELLS
+        return int(np.count_nonzero((y >= row) & (y < row + 1) & (x >= first) & (x < last + 1)))
 
-def _nest(ground: Bytes2) -> Floats2:
+
+@dataclass
+class Rivals(Colony):
+    """A colony, and its mirror image across the ground. They share the walls and the food, but not their trails.
+
+    Each has a `ground` of its own, on which the other's nest is open.
+    """
+
+    rival: Colony = field(kw_only=True)
+
+    @classmethod
+    def new(cls, settings: ForagingSettings, seed: int) -> "Rivals":
+        ground, count = lay_out(settings.scene, seed, CELLS), -(-settings.count // 2)
+        rival = Colony.founded(ground[:, ::-1].copy(), count, seed + _RIVAL_SEED)
+        return cls(**vars(Colony.founded(ground, count, seed)), rival=rival)
+
+    @property
+    def colonies(self) -> list[Colony]:
+        return [self, self.rival]
+
+    def is_sound(self) -> bool:
+        nests_fit = np.array_equal(self.rival.ground == NEST, self.ground[:, ::-1] == NEST)
+        return super().is_sound() and self.rival.is_sound() and nests_fit and within(self.rival.ground, 0, NEST)
+
+    def step(self, settings: ForagingSettings, seed: int, step: int) -> None:
+        super().step(settings, seed, step)
+        _share_food(self, self.rival)
+        self.rival.step(settings.model_copy(update={"scouts": settings.rival_scouts}), seed + _RIVAL_SEED, step)
+        _share_food(self.rival, self)
+
+    def repaint(self, ground: Bytes2) -> None:
+        is_theirs = self.rival.ground == NEST
+        super().repaint(np.where(is_theirs, np.uint8(OPEN), ground))
+        self.rival.repaint(np.where(is_theirs, np.uint8(NEST), np.where(ground == NEST, np.uint8(OPEN), ground)))
+
+
+def _share_food(eater: Colony, other: Colony) -> None:
+    other.eaten[:] = eater.eaten
+    np.copyto(other.ground, eater.ground, where=(eater.ground != NEST) & (other.ground != NEST))
+
+
+def nest_centre(ground: Bytes2) -> Floats2:
     centre: Floats2 = np.argwhere(ground == NEST).mean(axis=0)[::-1] + 0.5
     return centre
 
@@ -144,3 +198,7 @@ class Search:
 
     def shortest(self) -> Floats2:
         return path_of_squares(self.ground)
+
+    def traffic(self, row: int, first: int, last: int) -> int:
+        """How many of the paths cross the middle of a stretch of squares."""
+        return int(np.count_nonzero(self.paths == row * COLUMNS + (first + last) // 2))

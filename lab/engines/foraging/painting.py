@@ -1,35 +1,75 @@
 """The ground with its trails, and the ants on it."""
 
+import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from lab.core.arrays import Bytes2, Floats2, Floats3, Image, Ints
-from lab.core.colours import Palette
+from lab.core.arrays import Bytes2, Floats, Floats2, Floats3, Image, Ints
+from lab.core.colours import Palette, blend
 from lab.core.machine.kernels import kernel
 from lab.engines.foraging.colony import FOOD_TRAIL, HOME_TRAIL
 from lab.engines.foraging.goal import ACROSS, DOWN
-from lab.engines.foraging.ground import COLUMNS, OPEN, ROWS
+from lab.engines.foraging.ground import COLUMNS, OPEN, ROWS, WALL
 from lab.engines.foraging.modes import CELLS, Colony, Search
 from lab.engines.raster import Strokes, mix
 from lab.engines.viewport import OPAQUE, Camera, Viewport
 
-# Pixels to a cell from which an ant has a head, a waist and legs.
-_DETAILED = 9
+# An ant is drawn at least so many points long, and has legs from so many pixels on.
+_LEAST_LENGTH, _LEGGED_LENGTH = 11, 10
+# In a crowd, about so many ants that go one way are drawn in a square whose side is an ant's length.
+_ROOM = 0.16
+_GOLDEN = 0.6180339887
+
+
+class Scent(NamedTuple):
+    """One of a colony's two trails, with its colour, and its opacity where it is strongest."""
+
+    amounts: Floats3
+    trail: int
+    colour: int
+    opacity: float
+
+
+def colony_colours(palette: Palette) -> tuple[int, int]:
+    """Of two rivals."""
+    return palette.orange, palette.violet
+
+
+def ant_colours(palette: Palette, colonies: int) -> list[int]:
+    return [palette.text] if colonies == 1 else [blend(palette.text, ink, 0.45) for ink in colony_colours(palette)]
+
+
+def trail_colour(palette: Palette, colonies: int, colony: int, trail: int) -> int:
+    if colonies > 1:
+        return colony_colours(palette)[colony]
+    return palette.blue if trail == HOME_TRAIL else palette.orange
+
+
+def scents(palette: Palette, colonies: list[Colony], watched: tuple[int, bool] | None) -> list[Scent]:
+    """For a watched ant, given by its colony and whether it carries food, only the trail that it follows."""
+    opacities = {HOME_TRAIL: 0.45 if len(colonies) == 1 else 0.25, FOOD_TRAIL: 0.55}
+    shown = [(number, trail, opacities[trail]) for number in range(len(colonies)) for trail in opacities]
+    if watched:
+        shown = [(watched[0], HOME_TRAIL if watched[1] else FOOD_TRAIL, 0.85)]
+    return [
+        Scent(colonies[number].amounts, trail, trail_colour(palette, len(colonies), number, trail), opacity)
+        for number, trail, opacity in shown
+    ]
 
 
 @kernel
-def _tint(amounts: Floats3, half_bright: float, field: int, home: int, food: int, colours: Image) -> None:
+def _tint(scent: Scent, half_bright: float, colours: Image) -> None:
     for row in range(colours.shape[0]):
         for column in range(colours.shape[1]):
-            homeward = onward = 0.0
+            amount = 0.0
             for near in range(max(row - 1, 0), min(row + 2, colours.shape[0])):
                 for beside in range(max(column - 1, 0), min(column + 2, colours.shape[1])):
                     share = 0.5 if near == row and beside == column else 0.0625
-                    homeward += share * amounts[near, beside, HOME_TRAIL]
-                    onward += share * amounts[near, beside, FOOD_TRAIL]
-            under = mix(field, home, int(190 * homeward / (homeward + 1.5 * half_bright)))
-            colours[row, column] = mix(under, food, int(230 * onward / (onward + half_bright)))
+                    amount += share * scent.amounts[near, beside, scent.trail]
+            strength = int(256 * scent.opacity * amount / (amount + half_bright))
+            colours[row, column] = mix(int(colours[row, column]), scent.colour, strength)
 
 
 @kernel
@@ -55,39 +95,60 @@ def _magnify(ground: Bytes2, colours: Image, solids: Ints, left: float, top: flo
                 image[row, column] = smooth if kind == OPEN else solids[kind]
 
 
-def ground_image(viewport: Viewport, camera: Camera, state: Colony | Search, *, trails: bool) -> Image:
-    palette, cells = viewport.palette, len(state.ground) / ROWS
-    image, colours = viewport.blank(palette.window), np.full(state.ground.shape, OPAQUE | palette.field, np.uint32)
-    if trails and isinstance(state, Colony):
+def ground_image(viewport: Viewport, camera: Camera, ground: Bytes2, trails: list[Scent]) -> Image:
+    palette, cells = viewport.palette, len(ground) / ROWS
+    image, colours = viewport.blank(palette.window), np.full(ground.shape, OPAQUE | palette.field, np.uint32)
+    for scent in trails:
         # A busy trail looks the same whatever the colony's size and the evaporation.
-        half_bright = max(float(state.amounts.sum()) / 14_000, 1.5)
-        _tint(state.amounts, half_bright, palette.field, palette.blue, palette.orange, colours)
+        _tint(scent, max(float(scent.amounts.sum()) / 14_000, 1.5), colours)
     solids = np.array([palette.field, palette.line, palette.green, palette.field]) | OPAQUE
-    _magnify(state.ground, colours, solids, camera.left * cells, camera.top * cells, camera.scale / cells, image)
+    _magnify(ground, colours, solids, camera.left * cells, camera.top * cells, camera.scale / cells, image)
     return image
 
 
-def ants(viewport: Viewport, camera: Camera, state: Colony) -> Iterator[Strokes]:
-    cell, palette, places = camera.scale / CELLS, viewport.palette, camera.to_image(state.places / CELLS)
-    x, y = places.T
-    shown = np.flatnonzero(
-        (state.walked > 0) & (x > -cell) & (x < viewport.width + cell) & (y > -cell) & (y < viewport.height + cell)
-    )
-    places, ahead, laden = places.take(shown, axis=0), state.headings.take(shown, axis=0) * cell, state.carrying[shown]
-    # Ants in a crowd are fainter, or they would hide the trail.
-    cells = state.places.take(shown, axis=0).astype(int) @ np.array([1, state.ground.shape[1]])
-    opacity = 0.85 / np.maximum(np.bincount(cells)[cells] * 1.1 / viewport.zoom, 1)
-    if cell < _DETAILED * viewport.density:
-        yield Strokes(places - 0.5 * ahead, places + 0.4 * ahead, palette.text, 0.28 * cell, opacity)
-    else:
+def ant_length(density: float, camera: Camera) -> float:
+    """In pixels. In a small picture, ants are smaller too."""
+    cell = camera.scale / CELLS
+    return max(1.2 * cell, min(_LEAST_LENGTH * density, 3.5 * cell))
+
+
+def in_streams(state: Colony, length: float) -> tuple[Ints, Floats2, Floats]:
+    """The ants to draw at a length in cells, with their places and opacities.
+
+    Hundreds can stand on one spot. There only a few are drawn, always the same ones, and they keep to their right.
+    """
+    out = np.flatnonzero(state.walked > 0)
+    places, side = state.places.take(out, axis=0), 2 * length
+    shape = int(state.ground.shape[0] / side) + 1, int(state.ground.shape[1] / side) + 1, 2
+    columns, rows = (places / side).astype(np.int64).T
+    squares = (rows * shape[1] + columns) * 2 + state.carrying[out]
+    counts = np.bincount(squares, minlength=math.prod(shape)).reshape(shape).astype(float)
+    counts[1:-1] = (counts[:-2] + counts[1:-1] + counts[2:]) / 3
+    counts[:, 1:-1] = (counts[:, :-2] + counts[:, 1:-1] + counts[:, 2:]) / 3
+    crowding = counts.ravel()[squares] / (4 * _ROOM)
+    opacities = np.clip(5 * (1.2 - out * _GOLDEN % 1 * crowding), 0, 1)
+    kept = np.flatnonzero(opacities)
+    out, places = out[kept], places[kept]
+    lanes = np.clip(crowding[kept] - 1, 0, 1) * length * (0.3 + 0.45 * (out * math.sqrt(2) % 1))
+    aside = places + state.headings[out, ::-1] * (-1, 1) * lanes[:, None]
+    columns, rows = np.clip(aside, 0, np.array(state.ground.shape[::-1]) - 1).astype(np.int64).T
+    return out, np.where((state.ground[rows, columns] == WALL)[:, None], places, aside), opacities[kept]
+
+
+def ants(viewport: Viewport, camera: Camera, state: Colony, ink: int, opacity: float) -> Iterator[Strokes]:
+    length = ant_length(viewport.density, camera)
+    shown, places, opacities = in_streams(state, length * CELLS / camera.scale)
+    places, ahead, laden = camera.to_image(places / CELLS), state.headings[shown] * length, state.carrying[shown]
+    opacities *= opacity
+    if length >= _LEGGED_LENGTH:
         aside = ahead[:, ::-1] * (1, -1)
-        for forward in (-0.3, 0.0, 0.3):
-            leg = 0.36 * aside + forward * ahead
-            yield Strokes(places - leg, places + leg, palette.text, 0.05 * cell, opacity)
-        for back, front, width in ((-0.45, -0.3, 0.3), (-0.05, 0.1, 0.17), (0.3, 0.32, 0.22)):
-            yield Strokes(places + back * ahead, places + front * ahead, palette.text, width * cell, opacity)
-    crumbs = (places + 0.58 * ahead).compress(laden, axis=0)
-    yield Strokes(crumbs, crumbs, palette.green, 0.4 * cell, opacity[laden])
+        for forward in (-0.22, 0.0, 0.22):
+            leg = 0.28 * aside + forward * ahead
+            yield Strokes(places - leg, places + leg, ink, 0.04 * length, 0.6 * opacities)
+    for back, front, width in ((-0.36, -0.24, 0.28), (-0.05, 0.1, 0.14), (0.27, 0.29, 0.2)):
+        yield Strokes(places + back * ahead, places + front * ahead, ink, width * length, opacities)
+    crumbs = (places + 0.5 * ahead).compress(laden, axis=0)
+    yield Strokes(crumbs, crumbs, viewport.palette.green, 0.36 * length, opacities[laden])
 
 
 def _centres(squares: Ints) -> Floats2:

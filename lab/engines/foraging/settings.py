@@ -26,8 +26,11 @@ class ForagingSettings(Settings):
             "obstacle": "One obstacle",
             "several": "Several obstacles",
             "bridge": "Double bridge",
+            "even": "Double bridge, equal branches",
             "maze": "Maze",
             "picnic": "Picnic",
+            "meadow": "Meadow",
+            "rivals": "Two nests",
         },
         help="The walls and the food to start with",
     )
@@ -37,13 +40,22 @@ class ForagingSettings(Settings):
         low=0,
         high=200_000,
         zero_means="automatic",
-        help="How many ants. With 0: 3,000 in a colony, 30 in ACO",
+        help="How many ants. With 0: 3,000 in a colony, 30 in ACO. Two nests share them",
     )
     fading: float = _for(
         "colony", 0.01, "Evaporation", "The share of a trail that is lost in each step", low=0, high=0.2
     )
     scouts: float = _for(
         "colony", 0.05, "Scouts", "The share of ants that leave the nest paying no heed to trails", low=0, high=1
+    )
+    rival_scouts: float = setting(
+        0.05,
+        "Violet's scouts",
+        low=0,
+        high=1,
+        live=True,
+        shown_if={"mode": ("colony",), "scene": ("rivals",)},
+        help="The share of scouts in the rival colony",
     )
     wobble: float = _for(
         "colony", 0.25, "Wobble", "How far an ant's heading strays in a step", low=0, high=1.5, unit="radians"

@@ -64,9 +64,11 @@ class LivePlot(QWidget):
         return int(min(USUAL_POINTS * max(1, round(whole / shown)), _MOST_POINTS))
 
     def use_plot(self, plot: Plot) -> None:
-        """The new one has the same axes."""
+        """The new one has the same axes, and a second plot if the old one has."""
         if plot != self._plot:
             self._plot = plot
+            if self.second and plot.second:
+                self.second.use_plot(plot.second)
             self.display(Traces())
 
     def keep_run(self, ended: Columns) -> None:

@@ -1,17 +1,22 @@
 import math
+from dataclasses import replace
 from typing import Literal, cast
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QConicalGradient, QMouseEvent, QPainter, QPen, QPolygonF, QTransform
+from PySide6.QtGui import QConicalGradient, QMouseEvent, QPainter, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
 from lab.charts.curves import Plot, Series
+from lab.core.colours import LIGHT
 from lab.engines.flock.engine import BirdReport, DrawWall, EraseWalls, Flock, FlockFrame, FlockViewport, Point
 from lab.engines.flock.painting import HUES, heading_colours
+from lab.engines.flock.settings import FlockSettings
 from lab.runs.setup import Setup
 from lab.views.stage.controller import Controller
 from lab.views.stage.scene import Place, SceneCanvas, stroke
 from lab.views.stage.view_parts import Attribute, Index, ViewPart
+from lab.views.tabs.close_up import CloseUp, facing
+from lab.views.tabs.one_bird import explain_bird, mark_in_flock
 from lab.views.widgets.controls import ToolSet, toggle
 from lab.views.widgets.drawing import pen
 from lab.views.widgets.theme import colour, theme
@@ -25,7 +30,9 @@ _TOOLS = {
 }
 # Sizes on the screen, so that tools feel the same at every zoom.
 _REACH = {"hawk": 90.0, "lure": 170.0, "wall": 9.0, "erase": 16.0}
-_PICK_REACH, _ARROW = 24.0, 56.0
+_PICK_REACH = 24.0
+_ORDER = Plot("order", (Series("order", "Order", "accent"),), span=(0, 1), height=125)
+_SORTING = replace(_ORDER, title="share", series=(*_ORDER.series, Series("kinship", "Neighbours of own kind", "pink")))
 _HAWK = QPolygonF(
     [
         QPointF(x, y * side)
@@ -38,12 +45,13 @@ _HAWK = QPolygonF(
 class FlockCanvas(SceneCanvas[Flock, FlockFrame]):
     rate = 60
     crops = True
-    plot = Plot("order", (Series("order", "Order", "accent"),), span=(0, 1), height=125)
+    plot = _ORDER
 
     def __init__(self, control: Controller[Flock]) -> None:
         super().__init__(control)
         self._tool = "inspect"
         self._hawk_heading = 0.0
+        self._close_up = CloseUp()
         self._tools = ToolSet(self, _TOOLS, self._change_tool)
         self.tool_buttons = self._tools.buttons
         self.trails = toggle("weather-windy", "Trails", "Show where birds have been", self.refresh, on=True)
@@ -66,6 +74,7 @@ class FlockCanvas(SceneCanvas[Flock, FlockFrame]):
         )
 
     def begin(self, setup: Setup) -> None:
+        self.plot = _SORTING if cast(FlockSettings, setup.settings).species == "two" else _ORDER
         self.watch(None)
         super().begin(setup)
 
@@ -162,9 +171,13 @@ class FlockCanvas(SceneCanvas[Flock, FlockFrame]):
 
     def draw(self, painter: QPainter, frame: FlockFrame) -> None:
         with self.unmoved(painter):
-            self._draw_compass(painter)
+            if frame.watched:
+                painter.fillRect(self.area, colour(theme.palette.field, 0.72))
+            elif frame.settings.species == "one" and not frame.settings.shade:
+                self._draw_compass(painter)
+        self._draw_hawks(painter, frame)
         if frame.watched:
-            self._draw_report(painter, frame.watched, frame.camera.scale / self.density)
+            self._draw_report(painter, frame, frame.watched)
         if self.mouse is not None and self._tool != "inspect":
             self._draw_tool(painter, self.mouse, self._tool, _REACH[self._tool])
         if (pointer := frame.pointer) and (self.in_the_past or not self._is_pointing()):
@@ -192,43 +205,23 @@ class FlockCanvas(SceneCanvas[Flock, FlockFrame]):
         painter.drawEllipse(at, reach, reach)
         painter.setBrush(colour(ink))
         if tool == "hawk":
-            painter.drawPolygon(QTransform().translate(at.x(), at.y()).rotateRadians(self._hawk_heading).map(_HAWK))
+            painter.drawPolygon(facing(at, self._hawk_heading, 1).map(_HAWK))
         elif tool == "lure":
             painter.drawEllipse(at, 6, 6)
 
-    def _draw_report(self, painter: QPainter, bird: BirdReport, scale: float) -> None:
-        palette, at = theme.palette, QPointF(*bird.place / self.density)
-        # A veil over the other birds, whose colours are much like the arrows'.
+    def _draw_hawks(self, painter: QPainter, frame: FlockFrame) -> None:
+        palette, is_shaded = theme.palette, frame.settings.shade
+        size = max(0.45 if is_shaded else 0.9, 0.8 * frame.camera.scale / self.density)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(colour(palette.field, 0.62))
-        painter.drawEllipse(at, _ARROW + 22, _ARROW + 22)
-        painter.setPen(pen(palette.text, 1, 0.7))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        for offset in bird.neighbours * scale:
-            painter.drawLine(at, at + QPointF(*offset))
-            painter.drawEllipse(at + QPointF(*offset), 4, 4)
-        count = len(bird.neighbours)
-        lines = [(f"Bird {bird.number + 1:,} heeds {count} neighbour{'' if count == 1 else 's'}", palette.text)]
-        rules = (("Separation", palette.red), ("Alignment", palette.blue), ("Cohesion", palette.green))
-        for (name, ink), (x, y) in zip(rules, bird.urges, strict=True):
-            if math.hypot(x, y) < 1e-12:
-                lines.append((f"{name}: {'nobody too close' if name == 'Separation' else 'no pull'}", ink))
-                continue
-            degrees = math.degrees(math.remainder(math.atan2(y, x) - bird.heading, math.tau))
-            side = f"{abs(degrees):.0f}° {'right' if degrees > 0 else 'left'}" if round(degrees) else "straight on"
-            lines.append((f"{name}: {side}", ink))
-            self._draw_arrow(painter, at, math.atan2(y, x), ink, name[0])
-        painter.setPen(pen(palette.text, 2))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.drawEllipse(at, 7, 7)
-        self.draw_card(painter, lines)
+        for hawk in frame.hawks:
+            painter.setBrush(colour(LIGHT.red if is_shaded else palette.red, 0.6 if hawk.resting else 1.0))
+            painter.drawPolygon(facing(QPointF(hawk.x, hawk.y) / self.density, hawk.heading, size).map(_HAWK))
+        if frame.hawks and not (is_shaded or frame.watched):
+            caught = sum(hawk.caught for hawk in frame.hawks)
+            self.draw_card(painter, [(f"Birds caught: {caught:,}", palette.text)])
 
-    def _draw_arrow(self, painter: QPainter, at: QPointF, angle: float, ink: int, letter: str) -> None:
-        place = QTransform().translate(at.x(), at.y()).rotateRadians(angle)
-        painter.setPen(pen(ink, 2.5))
-        painter.setBrush(colour(ink))
-        painter.drawLine(place.map(QPointF(8, 0)), place.map(QPointF(_ARROW - 6, 0)))
-        painter.drawPolygon(place.map(QPolygonF([QPointF(_ARROW, 0), QPointF(_ARROW - 8, 4), QPointF(_ARROW - 8, -4)])))
-        box = QRectF(0, 0, 20, 20)
-        box.moveCenter(place.map(QPointF(_ARROW + 11, 0)))
-        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, letter)
+    def _draw_report(self, painter: QPainter, frame: FlockFrame, bird: BirdReport) -> None:
+        at = QPointF(*bird.place / self.density)
+        mark_in_flock(painter, bird, at, frame.camera.scale / self.density)
+        with self._close_up.drawing(self, painter, at):
+            explain_bird(painter, bird, frame.settings)

@@ -1,3 +1,5 @@
+import math
+from dataclasses import replace
 from typing import Literal, cast
 
 import numpy as np
@@ -7,17 +9,21 @@ from PySide6.QtWidgets import QWidget
 
 from lab.charts.curves import Plot, Series
 from lab.core.arrays import Floats, Floats2
-from lab.engines.foraging.colony import BLOCKED, NO_TRAIL
+from lab.engines.foraging.colony import FOOD_TRAIL, HOME_TRAIL
 from lab.engines.foraging.engine import AntReport, Foraging, ForagingFrame, ForagingViewport
 from lab.engines.foraging.goal import ACROSS, DOWN
-from lab.engines.foraging.ground import Paint
+from lab.engines.foraging.ground import BRIDGES, GATES, Paint
+from lab.engines.foraging.modes import CELLS
+from lab.engines.foraging.painting import colony_colours, trail_colour
 from lab.engines.foraging.settings import ForagingSettings
 from lab.runs.setup import Setup
 from lab.views.stage.controller import Controller
 from lab.views.stage.scene import Place, SceneCanvas, stroke
 from lab.views.stage.view_parts import Attribute, Index, ViewPart
+from lab.views.tabs.close_up import CloseUp, use_font
+from lab.views.tabs.one_ant import draw_ant, explain_ant
 from lab.views.widgets.controls import Layers, ToolSet
-from lab.views.widgets.drawing import pen
+from lab.views.widgets.drawing import CENTRED, pen, write
 from lab.views.widgets.theme import colour, theme
 
 _TOOLS = {
@@ -28,21 +34,37 @@ _TOOLS = {
 }
 _RADII = {"wall": 0.22, "food": 0.4, "open": 0.45}
 _PICK_REACH = 16
-_FEELERS = ("ahead", "half left", "half right", "left", "right", "behind")
+_FOOD = Plot("loads", (Series("food", "Food delivered", "green", counts=True),))
+_TRIPS = Plot(
+    "squares",
+    (Series("trip", "Trip", "orange"), Series("shortest", "Shortest", "text", minor=True)),
+    height=130,
+    second=_FOOD,
+)
+_BRANCHES = replace(
+    _TRIPS,
+    title="share",
+    series=(Series("upper", "Upper branch", "accent"), Series("lower", "Lower branch", "pink")),
+    span=(0, 1),
+    second=replace(_TRIPS, second=None),
+)
+_RIVALS = replace(
+    _BRANCHES,
+    title="loads",
+    series=(Series("food", "Orange", "orange", counts=True), Series("rival_food", "Violet", "violet", counts=True)),
+    span=None,
+    second=Plot("squares", (Series("trip", "Orange's trip", "orange"),)),
+)
 
 
 class ForagingCanvas(SceneCanvas[Foraging, ForagingFrame]):
     rate = 60
-    plot = Plot(
-        "squares",
-        (Series("trip", "Trip", "orange"), Series("shortest", "Shortest", "text", minor=True)),
-        height=130,
-        second=Plot("loads", (Series("food", "Food delivered", "green", counts=True),)),
-    )
+    plot = _TRIPS
 
     def __init__(self, control: Controller[Foraging]) -> None:
         super().__init__(control)
         self.tool = ToolSet(self, _TOOLS, self._change_tool)
+        self._close_up = CloseUp()
         self.layers = Layers()
         self.show_ants, self.show_trails = (self.layers.add(text, self.refresh) for text in ("Ants", "Trails"))
         self.show_shortest = self.layers.add("Shortest path", self.redraw)
@@ -67,6 +89,9 @@ class ForagingCanvas(SceneCanvas[Foraging, ForagingFrame]):
         return 3 if cast(ForagingSettings, setup.settings).mode == "aco" else self.rate
 
     def begin(self, setup: Setup) -> None:
+        settings = cast(ForagingSettings, setup.settings)
+        has_rival = (settings.mode, settings.scene) == ("colony", "rivals")
+        self.plot = _RIVALS if has_rival else _BRANCHES if settings.scene in BRIDGES else _TRIPS
         self.watched = None
         super().begin(setup)
 
@@ -99,16 +124,18 @@ class ForagingCanvas(SceneCanvas[Foraging, ForagingFrame]):
 
     def draw(self, painter: QPainter, frame: ForagingFrame) -> None:
         palette, square = theme.palette, frame.camera.scale / self.density
-        if self.show_shortest.isChecked():
+        if self.show_shortest.isChecked() and not frame.ant and len(frame.nests) == 1:
             dashes = pen(palette.text, 1.3, 0.8)
             dashes.setDashPattern([4, 4])
             painter.setPen(dashes)
             painter.drawPolyline(QPolygonF(self._points(frame, frame.shortest)))
-        (nest,) = self._points(frame, frame.nest[None])
         painter.setPen(Qt.PenStyle.NoPen)
-        for ink, radius in ((palette.pink, 0.54), (palette.field, 0.2)):
-            painter.setBrush(colour(ink))
-            painter.drawEllipse(nest, radius * square, radius * square)
+        rims = colony_colours(palette) if len(frame.nests) > 1 else [palette.pink]
+        for nest, rim in zip(self._points(frame, frame.nests), rims, strict=True):
+            for ink, radius in ((rim, 0.54), (palette.field, 0.2)):
+                painter.setBrush(colour(ink))
+                painter.drawEllipse(nest, radius * square, radius * square)
+        self._draw_tallies(painter, frame)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         if self.mouse is not None and self.tool.name != "look":
             painter.setPen(pen(palette.text))
@@ -122,33 +149,40 @@ class ForagingCanvas(SceneCanvas[Foraging, ForagingFrame]):
             words = words if frame.has_food else ("There is no food", "Choose Food, and click on the ground.")
             self.draw_card(painter, [(words[0], palette.red), (words[1], palette.text)], QPointF(10, 10))
 
+    def _draw_tag(self, painter: QPainter, at: QPointF, words: str, ink: int) -> None:
+        painter.save()
+        use_font(painter, 16, bold=True)
+        box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(words) + 16, 25)
+        box.moveCenter(at)
+        painter.setPen(pen(ink, 1.5))
+        painter.setBrush(colour(theme.palette.panel, 0.92))
+        painter.drawRoundedRect(box, 8, 8)
+        write(painter, box, words, ink, CENTRED, bold=True)
+        painter.restore()
+
+    def _draw_tallies(self, painter: QPainter, frame: ForagingFrame) -> None:
+        palette = theme.palette
+        for (branch, share), series in zip(frame.shares.items(), _BRANCHES.series, strict=False):
+            if not math.isnan(share):
+                row, first, last = GATES[branch]
+                inside = row + (1.8 if branch == "upper" else -0.8)
+                (at,) = self._points(frame, np.array([[(first + last + 1) / 2, inside]]))
+                self._draw_tag(painter, at, f"{share:.0%}", getattr(palette, series.ink))
+        if len(frame.nests) > 1:
+            places = self._points(frame, frame.nests - (0, 1.2))
+            for at, loads, ink in zip(places, frame.loads, colony_colours(palette), strict=True):
+                self._draw_tag(painter, at, f"{loads:,} loads", ink)
+
     def _draw_ant(self, painter: QPainter, frame: ForagingFrame, ant: AntReport) -> None:
-        palette, chosen = theme.palette, int(ant.smells.argmin())
-        here, *tips = self._points(frame, np.vstack([ant.place, ant.tips]))
-        goal, ink = ("the nest", palette.blue) if ant.carrying else ("food", palette.orange)
-        painter.setPen(pen(palette.red, 2))
-        radius = frame.camera.scale / self.density * 0.45
-        painter.drawEllipse(here, radius, radius)
-        doing = (
-            "carries food home" if ant.carrying else "scouts, heeding no trail" if ant.scouting else "looks for food"
-        )
-        left = "the food" if ant.carrying else "the nest"
-        lines = [
-            (f"Ant {ant.number + 1:,} {doing}", palette.text),
-            (f"{ant.walked:,.1f} squares walked since {left}", palette.faint),
-        ]
-        for feeler, (name, smell) in enumerate(zip(_FEELERS, ant.smells.tolist(), strict=True)):
-            painter.setPen(pen(palette.red, 3 if feeler == chosen else 1))
-            painter.drawLine(here, tips[feeler])
-            found = f"a trail to {goal}, of age {smell:,.0f}" if smell < NO_TRAIL else "no trail"
-            found = "a wall" if smell == BLOCKED else goal if smell < 0 else found
-            lines.append(
-                (
-                    f"{name}: {found}{'  (turns here)' if feeler == chosen else ''}",
-                    ink if feeler == chosen else palette.faint,
-                )
-            )
-        self.draw_card(painter, lines, QPointF(10 if here.x() > self.width() / 2 else self.width(), self.height()))
+        palette, (here,) = theme.palette, self._points(frame, ant.place[None])
+        length = max(26.0, 1.2 * frame.camera.scale / CELLS / self.density)
+        painter.setPen(pen(palette.text, 2))
+        painter.setBrush(colour(palette.field, 0.55))
+        painter.drawEllipse(here, 0.8 * length, 0.8 * length)
+        draw_ant(painter, here, ant.heading, length, carrying=ant.carrying)
+        ink = trail_colour(palette, len(frame.nests), ant.colony, HOME_TRAIL if ant.carrying else FOOD_TRAIL)
+        with self._close_up.drawing(self, painter, here):
+            explain_ant(painter, ant, ink)
 
     def _draw_odds(self, painter: QPainter, frame: ForagingFrame, square: tuple[int, int], odds: Floats) -> None:
         palette, centre = theme.palette, np.array(square[::-1]) + 0.5
