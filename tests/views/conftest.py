@@ -11,6 +11,7 @@ def desk(qtbot, home):
     desk = Desk()
     yield desk
     desk.close()
+    theme.magnify(1)
 
 
 @pytest.fixture

@@ -203,7 +203,9 @@ class Painter:
             self._aim = self._target = Aim(*viewport.centre, viewport.zoom).possible()
             return self._aim
         if home := whole_grid(world.rule):
-            return Aim.at(home, viewport, 1.02)
+            whole = Aim.at(home, viewport, 1.02)
+            covering = max(viewport.width / home.width, viewport.height / home.height) / viewport.density
+            return whole._replace(zoom=covering).possible() if viewport.fills else whole
         return self._follow(world.box(), viewport)
 
     @staticmethod

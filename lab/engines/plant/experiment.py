@@ -32,7 +32,7 @@ NURSERY = Descriptor(
     engine="lab.engines.plant.nursery:Nursery",
     view="lab.views.tabs.plant.nursery:NurseryCanvas",
     tab="Plant box",
-    part="Breed",
+    part="Nursery",
     order=72,
     usual_steps=100,
     study=StudyDefaults(("shade", ["none", "half", "gap", "low"]), ("steps", 100), measure="cells"),

@@ -30,6 +30,7 @@ from lab.formats.physics import GENES
 from lab.search.stopping import StopRule, When
 
 _MAP_SCALE, _MAP_GAP, _MARGIN = 0.62, 3.0, 1.5
+_SMALL_MAP_SCALE = 0.38
 
 
 class Mutate(Intervention):
@@ -158,9 +159,13 @@ class PlantBox(Engine[PlantSettings, PlantViewport], Leaping, Stopping, Planning
         )
 
     def frame(self, viewport: PlantViewport) -> PlantFrame:
-        places, width, height = {"": Bounds(0, 0, COLUMNS, ROWS)}, _MAP_SCALE * COLUMNS, _MAP_SCALE * ROWS
+        # In a room that is nearly square, as in a fork, the maps lie in two rows.
+        across, scale = (2, _SMALL_MAP_SCALE) if viewport.width < 1.45 * viewport.height else (4, _MAP_SCALE)
+        places, width, height = {"": Bounds(0, 0, COLUMNS, ROWS)}, scale * COLUMNS, scale * ROWS
         for index, name in enumerate(MAPS if viewport.maps else ()):
-            places[name] = Bounds(COLUMNS + 2 * _MAP_GAP + index * (width + _MAP_GAP), 7, width, height)
+            row, column = divmod(index, across)
+            left = COLUMNS + 2 * _MAP_GAP + column * (width + _MAP_GAP)
+            places[name] = Bounds(left, 7 + row * (ROWS / 2 - 1), width, height)
         right = max(place.left + place.width for place in places.values())
         bounds = Bounds(-_MARGIN, -_MARGIN, right + 2 * _MARGIN, ROWS + 2 * _MARGIN)
         camera, image = viewport.camera(bounds), viewport.blank(viewport.palette.window)

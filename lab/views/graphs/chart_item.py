@@ -68,6 +68,8 @@ class _ScaleAxis(pg.AxisItem):  # type: ignore[misc]
         self.longest = 10_000
         super().__init__(side, maxTickLength=0)
         self.enableAutoSIPrefix(False)
+        self.setTickFont(theme.plain_font)
+        self.label.setFont(theme.plain_font)
         self.setStyle(tickTextOffset=3, hideOverlappingLabels=False, autoExpandTextSpace=False)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
@@ -113,11 +115,14 @@ class ChartItem(pg.GraphicsWidget):  # type: ignore[misc]
         self.is_zoomed = False
         self.logs: dict[int, bool] = {}
         self.density = 1.0
+        self.magnification = 1.0
         self.shares_axis = False
         self._has_heading = has_heading
         self._heading = QGraphicsTextItem(self)
         self._heading.document().setDocumentMargin(2)
         self._notice = pg.TextItem(anchor=(0.5, 0.5))
+        self._heading.setFont(theme.plain_font)
+        self._notice.setFont(theme.plain_font)
         self._notice.setParentItem(self.vb)
         self._words: object = None
         self._fed: list[tuple[Any, Mark | None]] = []
@@ -214,7 +219,7 @@ class ChartItem(pg.GraphicsWidget):  # type: ignore[misc]
                 item.setCacheMode(mode)
             item.setVisible(len(mark.x) > 0)
             if not is_still:
-                feed(item, mark, across, up, theme.palette, self.density)
+                feed(item, mark, across, up, theme.palette, self.density, self.magnification)
             self._fed[number] = item, mark
 
     def _write(self) -> None:

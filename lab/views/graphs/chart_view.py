@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
@@ -13,13 +13,9 @@ from PySide6.QtWidgets import QFrame, QGraphicsView, QHBoxLayout
 
 from lab.charts.chart import Chart
 from lab.views.graphs.chart_item import ChartItem
+from lab.views.graphs.magnified import MagnifiedView
 from lab.views.widgets.controls import Button, fill, label
 from lab.views.widgets.theme import colour, theme
-
-if TYPE_CHECKING:  # pyqtgraph has no types, and would take them from every subclass
-    GraphicsView = QGraphicsView
-else:
-    GraphicsView = pg.GraphicsView
 
 # Otherwise a quick drag can count as a click.
 pg.setConfigOption("mouseRateLimit", 0)
@@ -27,7 +23,7 @@ pg.setConfigOption("mouseRateLimit", 0)
 Placed = tuple[Chart, QRectF]
 
 
-class ChartView(GraphicsView):
+class ChartView(MagnifiedView):
     # The key of a point that was clicked.
     picked = Signal(object)
     # The user has zoomed, panned or fitted a chart.
@@ -39,8 +35,6 @@ class ChartView(GraphicsView):
         self._spare: list[ChartItem] = []
         self._has_headings = has_headings
         self._pointed: ChartItem | None = None
-        # Set on a view that draws into a file.
-        self.fixed_density: float | None = None
         self.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)
         self.setRenderHint(QPainter.RenderHint.Antialiasing)
         for widget in (self, self.viewport()):
@@ -61,10 +55,6 @@ class ChartView(GraphicsView):
         self.scene().sigMouseClicked.connect(self._scene_clicked)  # type: ignore[attr-defined]
         theme.changed.connect(self._restyle)
         self._restyle()
-
-    @property
-    def density(self) -> float:
-        return self.fixed_density or self.devicePixelRatioF()
 
     @property
     def pen_scale(self) -> float:
@@ -89,6 +79,7 @@ class ChartView(GraphicsView):
             self.charts[-1].show()
         for number, (item, (chart, place)) in enumerate(zip(self.charts, placed, strict=True)):
             item.density = self.pen_scale
+            item.magnification = self.magnification
             item.shares_axis = any(below.is_underneath for below, _ in placed[number + 1 : number + 2])
             item.setGeometry(place)
             item.display(replace(chart, hint="") if self.fixed_density else chart)
@@ -170,7 +161,7 @@ class ChartView(GraphicsView):
             button.setCheckable(True)
             button.setChecked(scale.axis.log)
         self._bar.adjustSize()
-        corner = item.vb.sceneBoundingRect().topRight().toPoint()
+        corner = self.mapFromScene(item.vb.sceneBoundingRect().topRight())
         self._bar.move(corner - QPoint(self._bar.width(), 0))
         self._bar.show()
 
@@ -189,9 +180,9 @@ class ChartView(GraphicsView):
         self.readout.setText(pointed.words)
         self.readout.adjustSize()
         # Beside the point, on the side that has the room.
-        x, y = pointed.place.toPoint().toTuple()
-        x = x + 12 if x + 12 + self.readout.width() < self.width() else x - 12 - self.readout.width()
-        self.readout.move(max(x, 0), min(y + 12, self.height() - self.readout.height()))
+        x, y = self.mapFromScene(pointed.place).toTuple()
+        x = x + 12 if x + 12 + self.readout.width() < self.size().width() else x - 12 - self.readout.width()
+        self.readout.move(max(x, 0), min(y + 12, self.size().height() - self.readout.height()))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.charts and not event.buttons():

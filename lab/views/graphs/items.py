@@ -82,7 +82,9 @@ ITEMS: dict[type[Mark], Callable[[], Any]] = {
 }
 
 
-def feed(item: Any, mark: Mark, across: Scale, up: Scale, palette: Palette, density: float) -> None:
+def feed(
+    item: Any, mark: Mark, across: Scale, up: Scale, palette: Palette, density: float, magnification: float
+) -> None:
     x, y = across.places(mark.x), up.places(mark.y)
     ink = colour(rgb_of(mark.ink, palette), mark.opacity)
     match mark:
@@ -98,8 +100,8 @@ def feed(item: Any, mark: Mark, across: Scale, up: Scale, palette: Palette, dens
             item.setData(x[kept], y[kept], pen=stroke, connect="finite", antialias=is_smooth)
         case Dots():
             kept = np.isfinite(x + y)
-            outline = pg.mkPen(ink, width=1.4) if mark.hollow else None
-            size = mark.size[kept] if np.ndim(mark.size) else mark.size
+            outline = pg.mkPen(ink, width=1.4 * magnification) if mark.hollow else None
+            size = magnification * (mark.size[kept] if np.ndim(mark.size) else mark.size)
             symbol = _SYMBOLS.get(mark.shape, mark.shape)
             item.setData(x[kept], y[kept], size=size, symbol=symbol, pen=outline, brush=None if mark.hollow else ink)
         case Band():

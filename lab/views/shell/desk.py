@@ -70,6 +70,7 @@ def run_windows(app: QApplication, file: Path | None, setup: Setup | None, rate:
     # A worker running Python would otherwise hold up each click for 5 ms at every hand-over.
     sys.setswitchinterval(0.0005)
     theme.start(preferences().layout.dark)
+    theme.magnify(preferences().text_size)
     desk = Desk()
     window = desk.open(Workspace.new("scratch") if fresh else Workspace.resumed(), setup)
     if rate:

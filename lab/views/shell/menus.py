@@ -130,11 +130,15 @@ def add_menus(window: LabWindow) -> None:
     add(menu, "&Full screen", "F11", lambda: window.setWindowState(window.windowState() ^ full_screen))
     add(menu, "&Side panel", "F9", toggle_side_panel)
     menu.addSeparator()
+    add(menu, "&Larger text", "Ctrl++ Ctrl+=", lambda: window.size_text(1))
+    add(menu, "S&maller text", "Ctrl+-", lambda: window.size_text(-1))
+    add(menu, "&Normal text", "Ctrl+0", lambda: window.size_text(0))
+    menu.addSeparator()
     for number, engine in enumerate([page for page in window.pages if page == siblings(page)[0]], 1):
         add(
             menu,
             menu_text(title_of(engine)),
-            f"Ctrl+{number % 10}" if number <= 10 else "",
+            f"Ctrl+{number}" if number <= 9 else "",
             partial(window.show_page, engine),
         )
 

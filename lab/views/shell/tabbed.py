@@ -23,6 +23,7 @@ from lab.views.stage.tab_controller import TabController
 from lab.views.stage.workspace import Workspace, saved_engines
 from lab.views.widgets.controls import menu_text
 from lab.views.widgets.preferences import remember_file
+from lab.views.widgets.theme import theme
 
 if TYPE_CHECKING:
     from lab.views.tabs.compare.tab import CompareTab
@@ -66,6 +67,7 @@ class TabbedWindow(QMainWindow):
         self.tabs = QTabWidget(documentMode=True, usesScrollButtons=True)
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.tabs.tabBar().setExpanding(False)
+        theme.magnified.connect(self._fit_tabs)
         usual = [name for name, each in descriptors().items() if each.always_shown]
         for page in [only] if only else [*usual, COMPARE, *saved_engines(workspace.folder)]:
             if page in all_pages() and page not in self.pages:
@@ -136,9 +138,12 @@ class TabbedWindow(QMainWindow):
         Replay(self.show_tab(setup.engine), setup, steps, digest)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_tabs()
+
+    def _fit_tabs(self) -> None:
         """In a narrow window the tabs move closer together, and only then scroll."""
         bar = self.tabs.tabBar()
-        role = "tight" if self.width() < _ROOM_FOR_TABS else ""
+        role = "tight" if self.width() < theme.pixels(_ROOM_FOR_TABS) else ""
         if role != (bar.property("role") or ""):
             bar.setProperty("role", role)
             bar.setStyleSheet(" " if role else "")  # which makes Qt measure the tabs again

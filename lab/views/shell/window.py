@@ -64,7 +64,7 @@ class LabWindow(TabbedWindow):
         fill(QHBoxLayout(corner), self.compare_button, switch, margins=(0, 1, 6, 0))
         self.menuBar().setCornerWidget(corner)
         self._corner = corner  # the menu bar does not keep it alive
-        corner.setMinimumWidth(corner.sizeHint().width() + 4)
+        theme.keep_sized(corner, lambda: corner.setMinimumWidth(corner.sizeHint().width() + 4))
         self.setMinimumSize(_LEAST_SIZE)
 
         available = self.screen().availableGeometry().size()
@@ -169,6 +169,17 @@ class LabWindow(TabbedWindow):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self._only_picture_in and event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_F11):
             self._show_only_picture(False)
+        elif event.key() == Qt.Key.Key_Escape:
+            self.setWindowState(self.windowState() & ~Qt.WindowState.WindowFullScreen)
+
+    def size_text(self, notches: int) -> None:
+        """With 0, as it was at first."""
+        if notches:
+            theme.magnify_by(notches)
+        else:
+            theme.magnify(1)
+        with changing_preferences() as chosen:
+            chosen.text_size = theme.magnification
 
     def show_earlier_work(self) -> None:
         EarlierWork(self).open()

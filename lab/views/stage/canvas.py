@@ -70,6 +70,8 @@ class Canvas(ChartView, Generic[E, F]):
         self.control = control
         self.frame: F | None = None
         self.playing = self.in_the_past = self.as_lines = False
+        # Whether it is one side of a fork.
+        self.is_forked = False
         # Where the mouse is, while it is over the canvas.
         self.mouse: QPointF | None = None
         # How the user has moved the picture since its frame was made.
@@ -189,7 +191,7 @@ class Canvas(ChartView, Generic[E, F]):
         return lambda: self.control.attempt(action)
 
     def lay_out(self) -> None:
-        self.setSceneRect(self.area)
+        self.updateMatrix()
         self.view_box.setGeometry(self.area)
         self._drawing.cover(self.area)
         self.settle(is_as_asked=False)
@@ -214,7 +216,8 @@ class Canvas(ChartView, Generic[E, F]):
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
-            QToolTip.showText(event.globalPos(), "" if self.frame is None else self.tip_at(event.pos()), self)
+            tip = "" if self.frame is None else self.tip_at(event.pos() / self.magnification)
+            QToolTip.showText(event.globalPos(), tip, self)
             return True
         return super().viewportEvent(event)
 

@@ -31,7 +31,6 @@ class LivePlot(QWidget):
         self.view.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.view.moved.connect(self.detail_changed)
         self.legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
-        self.legend.setMinimumHeight(self.fontMetrics().height() + 6)
         self.axis = Choice(plot.axes, "What runs along the bottom of the plot")
         self.axis.currentIndexChanged.connect(self._draw)
         self.clear = Button("broom", "Take the earlier runs off the plot", self.forget_runs, text="Clear earlier")
@@ -47,14 +46,18 @@ class LivePlot(QWidget):
             row.addWidget(self.second, 2)
         for widget in (against, self.axis):
             widget.setVisible(len(plot.axes) > 1)
-        self.setMinimumHeight(100)
+        theme.keep_sized(self, self._size)
         theme.changed.connect(self._draw)
         self._draw()
+
+    def _size(self) -> None:
+        self.legend.setMinimumHeight(self.fontMetrics().height() + 6)
+        self.setMinimumHeight(40 + theme.pixels(60))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """A long legend must not squeeze out the curves."""
         line = self.fontMetrics().lineSpacing()
-        self.legend.setMaximumHeight(max(1, (self.height() - 80) // line) * line + 6)
+        self.legend.setMaximumHeight(max(1, (self.height() - theme.pixels(80)) // line) * line + 6)
 
     @property
     def points(self) -> int:

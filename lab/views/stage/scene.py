@@ -47,15 +47,16 @@ class _WorldBox(pg.ViewBox):  # type: ignore[misc]
 
 
 class SceneCanvas(Canvas[E, SceneType]):
-    # Whether a new run fills the canvas, which crops its world.
+    # Whether a new run fills the canvas, which crops its world, and whether it does so at least in a fork.
     crops: ClassVar[bool] = False
+    crops_forks: ClassVar[bool] = False
     zoom_limits: ClassVar[tuple[float, float]] = 1.0, _DEEPEST_ZOOM
 
     def __init__(self, control: Controller[E]) -> None:
         super().__init__(control)
         self.zoom = 1.0
         self.centre: Place | None = None
-        self.fills = self.crops
+        self.fills = True
         # What the user has clicked on, to see it explained.
         self.watched: Any = None
         self._stroke_end: Place | None = None
@@ -86,7 +87,7 @@ class SceneCanvas(Canvas[E, SceneType]):
 
     def begin(self, setup: Setup) -> None:
         self.fit()
-        self.fills = self.crops
+        self.fills = True
         self.refresh()
 
     def view_parts(self) -> dict[str, ViewPart]:
@@ -97,19 +98,29 @@ class SceneCanvas(Canvas[E, SceneType]):
             "fills": Attribute("fills", bool),
         }
 
+    @property
+    def may_crop(self) -> bool:
+        return self.crops or (self.crops_forks and self.is_forked)
+
     def surface(self) -> dict[str, Any]:
-        return {**super().surface(), "zoom": self.zoom, "centre": self.centre, "fills": self.fills}
+        return {**super().surface(), "zoom": self.zoom, "centre": self.centre, "fills": self.fills and self.may_crop}
 
     def aspect(self) -> float:
         return self.frame.bounds.width / self.frame.bounds.height if self.frame else super().aspect()
 
     def fit_button(self) -> Button:
-        again = ", or again to fill the room" if self.crops else ""
+        again = (
+            ", or again to fill the room"
+            if self.crops
+            else ", or in a fork again to fill the room"
+            if self.crops_forks
+            else ""
+        )
         tip = f"Show everything (F){again}. The wheel, [ and ] zoom; dragging pans."
         return Button("fit-to-screen-outline", tip, self.fit, text="Fit")
 
     def fit(self) -> None:
-        self.fills = self.crops and not self.fills and (self.zoom, self.centre) == (1, None)
+        self.fills = not self.may_crop or (not self.fills and (self.zoom, self.centre) == (1, None))
         self.zoom = 1.0
         self.centre = None
         self.refresh()

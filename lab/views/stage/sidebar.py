@@ -14,6 +14,7 @@ from lab.runs.setup import Setup
 from lab.views.widgets.controls import Button, Choice, fill, label
 from lab.views.widgets.form import SettingsForm
 from lab.views.widgets.side_panel import SidePanel, explanation
+from lab.views.widgets.theme import theme
 
 
 class Sidebar(SidePanel):
@@ -37,7 +38,7 @@ class Sidebar(SidePanel):
         self.preset.activated.connect(lambda: self.preset_chosen.emit(self.preset.currentData()))
         self.note = label(role="faint", wrap=True)
         # A fixed height keeps the sliders below from jumping away from the mouse when the note changes.
-        self.note.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2)
+        theme.keep_sized(self, lambda: self.note.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2))
         self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.form = SettingsForm(setup.settings)
 

@@ -10,6 +10,7 @@ from lab.runs.describing import differences
 from lab.runs.setup import Setup
 from lab.views.stage.canvas import AnyCanvas, make_canvas
 from lab.views.widgets.controls import Button, fill, label
+from lab.views.widgets.theme import theme
 
 # The height of a side's title.
 HEADER = 28
@@ -56,6 +57,10 @@ class Stage(QWidget):
         fill(QVBoxLayout(self._sides[1]), self._headers[1], canvas, gap=0).setStretch(1, 1)
         self._split(False)
 
+    def hide_keep_buttons(self) -> None:
+        self.keep_left.hide()
+        self.keep_right.hide()
+
     @property
     def forked(self) -> bool:
         return not self._sides[0].isHidden()
@@ -63,11 +68,14 @@ class Stage(QWidget):
     def _split(self, forked: bool) -> None:
         for widget in (self._sides[0], self._headers[1]):
             widget.setVisible(forked)
+        self.canvas.is_forked = forked
+        self.canvas.refresh()
         self._arrange()
 
     def _arrange(self) -> None:
-        has_room = self.height() > 2 * (self.canvas.minimumHeight() + HEADER) + 20
-        stacks = has_room and should_stack(self.width(), self.height(), self.canvas.aspect())
+        width, height = self.width() / theme.magnification, self.height() / theme.magnification
+        has_room = height > 2 * (self.canvas.minimumHeight() + HEADER) + 20
+        stacks = has_room and should_stack(width, height, self.canvas.aspect())
         self._box.setDirection(QBoxLayout.Direction.TopToBottom if stacks else QBoxLayout.Direction.LeftToRight)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QHBoxLayout, QLineEdit, QSplitter, QVBoxLayout, QWidget
 
+from lab.core.counts import short_count
 from lab.engines import descriptor, engine_class
 from lab.engines.protocols import Searching
 from lab.engines.viewport import Viewport
@@ -31,10 +32,13 @@ from lab.views.stage.worker import Worker
 from lab.views.stage.workspace import Workspace
 from lab.views.widgets.controls import fill
 from lab.views.widgets.notes import NotesButton
-from lab.views.widgets.notices import Banner, Waiting
+from lab.views.widgets.notices import Banner, Loading, Waiting
 from lab.views.widgets.preferences import TabLayout
+from lab.views.widgets.theme import theme
 
 _FORKED_PLOT_HEIGHT = 130
+# In points. With larger text, a tab that is narrower than this puts its sidebar away.
+_ROOM_FOR_SIDEBAR = 890
 
 
 class Tab(QWidget):
@@ -50,7 +54,7 @@ class Tab(QWidget):
         self._view: dict[str, Any] | None = None
         self._viewport: Viewport | None = None
         self._kernels = kernels
-        self.worker = Worker(lambda: self.storage.recover() or Session(setup))
+        self.worker = Worker(lambda: self.first_session(setup))
         self.player = self.worker.player
         self.storage: Storage = Storage(workspace, setup.engine, self.worker, self._status)
         self.banner = Banner()
@@ -60,6 +64,8 @@ class Tab(QWidget):
         self.stage = Stage(self.canvas, setup.engine)
         self.banner.float_over(self.canvas)
         self.waiting.float_over(self.stage)
+        self.loading = Loading().float_over(self.stage)
+        self.replaying = Waiting(0.0).float_over(self.stage)
         self.plot = LivePlot(self.canvas.plot)
         self.sidebar = Sidebar(setup, self.canvas.panel())
         self.transport = Transport()
@@ -71,6 +77,10 @@ class Tab(QWidget):
         self.transport.set_rate(self._usual_rate)
         self._show_setup()
 
+    def first_session(self, setup: Setup) -> Session:
+        """On the worker's thread."""
+        return self.storage.recover() or Session(setup)
+
     def _lay_out(self) -> None:
         self.switch = Switch(self.engine)
         self._tools = ToolStrip(self.switch, *self.canvas.tools(), self.notes)
@@ -80,7 +90,8 @@ class Tab(QWidget):
         self.splitter.addWidget(self.plot)
         self.splitter.setCollapsible(0, False)
         self.splitter.setStretchFactor(0, 1)
-        self._is_plot_dragged = False
+        self._is_plot_dragged = self._is_narrow = False
+        theme.magnified.connect(self._fit)
         self._size_plot(self.canvas.plot.height)
         column = fill(QVBoxLayout(), self._tools, self.splitter, self.transport, gap=0)
         column.setStretch(1, 1)
@@ -94,10 +105,21 @@ class Tab(QWidget):
         self._plot_height = height
         whole = self.splitter.height() if self.isVisible() else 0
         if not self._is_plot_dragged:
-            height = min(height, max(round(0.42 * (self.height() - 150)), self.plot.minimumHeight()))
+            height = min(
+                theme.pixels(height), max(round(0.42 * (self.height() - theme.pixels(150))), self.plot.minimumHeight())
+            )
         self.splitter.setSizes([max(self.canvas.minimumHeight(), whole - height - 1), height])
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        is_narrow = theme.magnification > 1 and self.width() < theme.pixels(_ROOM_FOR_SIDEBAR)
+        if is_narrow != self._is_narrow:
+            self._is_narrow = is_narrow
+            self.sidebar.setVisible(not is_narrow)
+            if is_narrow and self.isVisible():
+                self.banner.note("The side panel has no room at this size. F9 shows it.")
         if not (self._is_plot_dragged or self.canvas.plot_share):
             self._size_plot(self._plot_height)
 
@@ -122,6 +144,7 @@ class Tab(QWidget):
         self.storage.saved.connect(self._saved)
         self.storage.recovered.connect(self._recovered)
         self._kernels.advanced.connect(self._start_when_compiled)
+        control.loading.connect(self.loading.expect)
         control.look_wanted.connect(self._look)
         control.playing_changed.connect(self._drive)
         control.setup_changed.connect(self._show_setup)
@@ -168,12 +191,14 @@ class Tab(QWidget):
             return session.run.timeline.bundle
 
         def opened(bundle: int) -> None:
+            self.loading.expect("")
             if is_users:
                 self.storage.note_file(path, bundle)
                 self.control.file_used.emit(path)
                 self.banner.note(f"Opened {path.name}. It is paused where it was saved.")
 
         self.control.set_playing(False)
+        self.loading.expect(f"Opening {path.name}…")
         self.control.do(load, opened, urgent=True)
 
     @property
@@ -208,16 +233,20 @@ class Tab(QWidget):
     def _preset_deleted(self, title: str, file: Path) -> None:
         self.banner.tell(f"The preset {title} is deleted.", ("Undo", partial(self.preset_restored.emit, file)))
 
+    @property
+    def _is_on_show(self) -> bool:
+        return self.isVisible() and not self.window().isMinimized()
+
     def _drive(self) -> None:
-        """A hidden tab rests, unless it is a search that the user started."""
+        """A hidden or minimised tab rests, unless it is a search that the user started."""
         carries_on = self.control.touched and issubclass(engine_class(self.engine), Searching)
-        self.player.play(self.control.playing and (self.isVisible() or carries_on))
-        self.stage.set_playing(self.control.playing and self.isVisible())
+        self.player.play(self.control.playing and (self._is_on_show or carries_on))
+        self.stage.set_playing(self.control.playing and self._is_on_show)
         self.transport.show_playing(self.control.playing)
         self._look()
 
     def _look(self) -> None:
-        self._viewport = self.canvas.request() if self.isVisible() else None
+        self._viewport = self.canvas.request() if self._is_on_show else None
         self.player.look(self._viewport, self.plot.points)
 
     def _start_when_compiled(self) -> None:
@@ -227,6 +256,8 @@ class Tab(QWidget):
             self.waiting.report("Compiling for this computer. This happens only once.", *progress)
         else:
             self.waiting.hide()
+            self.loading.expect("Loading…")
+            self.player.ask(lambda _: "", self.loading.expect)
             self.worker.start()
 
     def _show_setup(self) -> None:
@@ -291,6 +322,7 @@ class Tab(QWidget):
                 canvas.show_view(update.view)
         self.sidebar.form.show_automatic(update.automatic)
         self.storage.note_bundle(update.bundle)
+        self._show_replay(update)
         if len(update.frames) > 1 and not self.stage.forked and not self.splitter.sizes()[1]:
             self._size_plot(_FORKED_PLOT_HEIGHT)
         elif len(update.frames) == 1 and self.stage.forked and not canvas.plot.height:
@@ -306,6 +338,15 @@ class Tab(QWidget):
             self.transport.display(update)
             self.plot.display(update.traces)
 
+    def _show_replay(self, update: Update) -> None:
+        if update.checked_to is None and update.steps >= update.goal:
+            self.replaying.hide()
+            return
+        doing = "Replaying" if update.checked_to is None else "Checking the saved run, up"
+        reached = update.steps if update.checked_to is None else update.checked_to
+        message = f"{doing} to step {short_count(update.goal)}…"
+        self.replaying.report(message, min(1000 * reached // max(update.goal, 1), 1000), 1000)
+
     def showEvent(self, event: QShowEvent) -> None:
         self._kernels.request(self.engine, urgent=True)
         self._start_when_compiled()
@@ -317,6 +358,7 @@ class Tab(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """The keys that are the same in every tab, if the focused control had no use for them."""
         key = event.key()
+        has_control = event.modifiers() & Qt.KeyboardModifier.ControlModifier
         if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             if isinstance(self.focusWidget(), QAbstractSpinBox | QLineEdit):
                 self.canvas.setFocus()
@@ -324,9 +366,9 @@ class Tab(QWidget):
                 self.control.toggle_play()
         elif key == Qt.Key.Key_Space:
             self.control.step()
-        elif key == Qt.Key.Key_B and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+        elif key == Qt.Key.Key_B and not has_control:
             self.control.step_back()
-        elif key in (Qt.Key.Key_Plus, Qt.Key.Key_Equal, Qt.Key.Key_Minus):
+        elif key in (Qt.Key.Key_Plus, Qt.Key.Key_Equal, Qt.Key.Key_Minus) and not has_control:
             self.transport.change_speed(-1 if key == Qt.Key.Key_Minus else 1)
         elif key == Qt.Key.Key_Escape:
             if self.canvas.hasFocus():

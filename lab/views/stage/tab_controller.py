@@ -30,6 +30,8 @@ class TabController(QObject, Controller[Any]):
     playing_changed = Signal()
     setup_changed = Signal()
     run_ended = Signal(object)
+    # What is being waited for or, when that is over, nothing.
+    loading = Signal(str)
     # For the window.
     file_used = Signal(Path)
     file_wanted = Signal()
@@ -68,6 +70,7 @@ class TabController(QObject, Controller[Any]):
         self._banner.note(message)
 
     def refuse(self, message: str) -> None:
+        self.loading.emit("")
         self._banner.error(message)
         self.setup_changed.emit()  # the form may show what was refused
 
@@ -121,6 +124,7 @@ class TabController(QObject, Controller[Any]):
 
         def started(ended: tuple[Columns, bool]) -> None:
             curves, was_own = ended
+            self.loading.emit("")
             self.run_ended.emit(curves)
             self.wake()
             # A run that starts at once, as from `nature-lab show`, must not hide what was recovered.
@@ -133,6 +137,7 @@ class TabController(QObject, Controller[Any]):
             if then:
                 then()
 
+        self.loading.emit("Starting a new run…")
         self.do(start, started, urgent=True)
 
     def start_on(self, setup: Setup, then: Callable[[], object] | None = None) -> None:

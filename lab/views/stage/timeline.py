@@ -40,11 +40,12 @@ class TimelineSlider(Slider):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
-        span = (self.width() - self.HANDLE) / max(1, self.maximum() * self._stride)
+        handle = theme.pixels(self.HANDLE)
+        span = (self.width() - handle) / max(1, self.maximum() * self._stride)
         with QPainter(self) as painter:
             ticks = (self._marks, 0, theme.palette.orange), (self._landmarks, self.height() - 4, theme.palette.blue)
             for steps, top, ink in ticks:
-                for x in {round(self.HANDLE / 2 + step * span) for step in steps}:
+                for x in {round(handle / 2 + step * span) for step in steps}:
                     painter.fillRect(x - 1, top, 2, 4, colour(ink))
 
 

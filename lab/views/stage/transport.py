@@ -13,7 +13,8 @@ from lab.core.counts import short_count
 from lab.runs.setup import MAX_SEED
 from lab.runs.updates import Update
 from lab.views.stage.timeline import ForkMenu, TimelineSlider
-from lab.views.widgets.controls import Button, NumberBox, Slider, fill, label, toggle
+from lab.views.widgets.controls import Button, NumberBox, Slider, fill, fit_width, label, toggle
+from lab.views.widgets.theme import theme
 
 RATES = (0.25, 0.5, 1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 250, 500, 1000)
 
@@ -37,10 +38,9 @@ class Transport(QFrame):
         self.fork.setMenu(self.forks)
         self.fork.setPopupMode(Button.ToolButtonPopupMode.InstantPopup)
         self.speed = Slider(len(RATES) - 1, "Steps a second (+ and -)")
-        self.speed.setFixedWidth(76)
         self.speed.valueChanged.connect(lambda notch: self.set_rate(RATES[notch]))
         self._pace = label(role="faint")
-        self._pace.setFixedWidth(self.fontMetrics().horizontalAdvance("000,000/s"))
+        fit_width(self._pace, "000,000/s")
         self.full_speed = toggle("lightning-bolt", "", "Full speed", self._announce_rate)
         self.seed = NumberBox(0, MAX_SEED, "The same seed gives the same run")
         self.seed.valueChanged.connect(lambda seed: self.seed_changed.emit(int(seed)))
@@ -59,14 +59,23 @@ class Transport(QFrame):
         self._paced_rate = 1.0
         self._sightings: deque[tuple[float, int]] = deque()
         self.show_playing(False)
+        theme.keep_sized(self, self._fit)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        width = self.width() / theme.magnification
         for words in (*self._captions, self._pace):
-            words.setVisible(self.width() > 860)
-        self.speed.setFixedWidth(76 if self.width() > 660 else 50)
-        self.seed.setFixedWidth(self.fontMetrics().horizontalAdvance("0000000" if self.width() > 660 else "0000") + 16)
+            words.setVisible(width > 860)
+        for part in (self.speed, self.seed):
+            part.setVisible(width > 540)
+        self.speed.setFixedWidth(theme.pixels(76 if width > 660 else 50))
+        self.seed.setFixedWidth(
+            self.fontMetrics().horizontalAdvance("0000000" if width > 660 else "0000") + theme.pixels(16)
+        )
         # In a narrow window it takes only what its text needs.
-        self.counter.setMinimumWidth(self.fontMetrics().horizontalAdvance("Step 000,000") if self.width() > 660 else 0)
+        self.counter.setMinimumWidth(self.fontMetrics().horizontalAdvance("Step 000,000") if width > 660 else 0)
 
     @property
     def rate(self) -> float:

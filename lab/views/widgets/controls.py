@@ -39,6 +39,13 @@ def describe(control: QWidget, tip: str) -> None:
     control.setAccessibleName(tip)
 
 
+def fit_width(widget: QWidget, text: str, extra: int = 0) -> None:
+    """Room for a text and some points more, whatever the size of text."""
+    theme.keep_sized(
+        widget, lambda: widget.setFixedWidth(widget.fontMetrics().horizontalAdvance(text) + theme.pixels(extra))
+    )
+
+
 def reveal(tool: QWidget, shown: bool) -> None:
     """A canvas that only draws, such as a fork's twin, has no tool strip. Its tools would open as windows."""
     tool.setVisible(shown and tool.parent() is not None)
@@ -69,7 +76,6 @@ class Button(QToolButton):
         super().__init__()
         self.setProperty("role", role)
         self.setText(text)
-        self.setIconSize(QSize(18, 18))
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         if text and icon:
             self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -85,6 +91,7 @@ class Button(QToolButton):
         self._paint_icon()
 
     def _paint_icon(self) -> None:
+        self.setIconSize(QSize(18, 18) * theme.magnification)
         if self._icon:
             self.setIcon(theme.icon(self._icon, on_accent=self.property("role") == "primary"))
 
@@ -196,8 +203,9 @@ class Slider(QSlider):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.isSliderDown():
-            along = round(event.position().x()) - self.HANDLE // 2
-            self.setSliderPosition(QStyle.sliderValueFromPosition(0, self.maximum(), along, self.width() - self.HANDLE))
+            handle = theme.pixels(self.HANDLE)
+            along = round(event.position().x()) - handle // 2
+            self.setSliderPosition(QStyle.sliderValueFromPosition(0, self.maximum(), along, self.width() - handle))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self.setSliderDown(False)

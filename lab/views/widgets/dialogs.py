@@ -3,10 +3,21 @@
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QToolButton, QWidget
 
 from lab.core.errors import LabError
 from lab.views.widgets.preferences import preferences
+from lab.views.widgets.theme import theme
+
+# Qt's own are black, whatever the theme.
+_FILE_DIALOG_ICONS = {
+    "backButton": "arrow-left",
+    "forwardButton": "arrow-right",
+    "toParentButton": "arrow-up",
+    "newFolderButton": "folder-plus-outline",
+    "listModeButton": "view-list-outline",
+    "detailModeButton": "table",
+}
 
 
 class Popup(QDialog):
@@ -43,14 +54,30 @@ def _last_folder() -> str:
     return next((str(Path(name).parent) for name in preferences().recent), "")
 
 
-def choose_file(parent: QWidget, title: str, kinds: str) -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(parent, title, _last_folder(), kinds)
-    return Path(name) if name else None
+def _file_dialog(parent: QWidget, title: str, kinds: str = "", start: str = "") -> QFileDialog:
+    dialog = QFileDialog(parent, title, start or _last_folder(), kinds)
+    for button in dialog.findChildren(QToolButton):  # the system's own dialog has none
+        if icon := _FILE_DIALOG_ICONS.get(button.objectName()):
+            button.setIcon(theme.icon(icon))
+    return dialog
+
+
+def choose_file(parent: QWidget, title: str, kinds: str, start: str = "") -> Path | None:
+    dialog = _file_dialog(parent, title, kinds, start)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    return Path(dialog.selectedFiles()[0]) if accepted(dialog) else None
+
+
+def choose_folder(parent: QWidget, title: str) -> Path | None:
+    dialog = _file_dialog(parent, title)
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    return Path(dialog.selectedFiles()[0]) if accepted(dialog) else None
 
 
 def choose_new_file(parent: QWidget, title: str, suggestion: str, kinds: str) -> Path | None:
     """The name always ends as `suggestion` does, which is how the file is known when it is opened."""
-    dialog, suffix = QFileDialog(parent, title, _last_folder(), kinds), Path(suggestion).suffix
+    dialog, suffix = _file_dialog(parent, title, kinds), Path(suggestion).suffix
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suffix)
     dialog.selectFile(suggestion)

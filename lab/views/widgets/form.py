@@ -8,7 +8,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLineEdit, QSizePolicy, QWidget
 
 from lab.core.settings import Setting, Settings
-from lab.views.widgets.controls import Button, Choice, NumberBox, Slider, describe, fill, label
+from lab.views.widgets.controls import Button, Choice, NumberBox, Slider, describe, fill, fit_width, label
 
 _NOTCHES = 200
 
@@ -34,7 +34,7 @@ class NumberEditor(QWidget):
         self.box = NumberBox(setting.low, setting.high, tip, whole=setting.kind is int)
         self.box.setSpecialValueText(setting.zero_means)
         widest = "0,000 (automatic)" if setting.zero_means == "automatic" else "0000000"
-        self.box.setFixedWidth(self.fontMetrics().horizontalAdvance(widest) + 16)
+        fit_width(self.box, widest, 16)
         fill(QHBoxLayout(self), self.slider, self.box, gap=8)
         self.slider.sliderMoved.connect(self._preview)
         self.slider.valueChanged.connect(lambda notch: self.edited.emit(self._preview(notch)))
@@ -74,7 +74,7 @@ class SettingsForm(QWidget):
         self._inapplicable: Collection[str] = ()
         self._settings: Settings | None = None
         self.editors = {name: self._editor(setting) for name, setting in self._declared.items()}
-        self._labels = {name: label(setting.label) for name, setting in self._declared.items()}
+        self.labels = {name: label(setting.label) for name, setting in self._declared.items()}
         self.fold = Button("chevron-right", "Show or hide the rarer settings", text="More settings", role="fold")
         self.fold.setCheckable(True)
         # A click repaints it at once, while the unfolded rows still squeeze it into the form's old height.
@@ -89,8 +89,8 @@ class SettingsForm(QWidget):
             if folded:
                 grid.addWidget(self.fold, grid.rowCount(), 0, 1, 2)
             for name in (name for name, setting in self._declared.items() if setting.folded == folded):
-                self._labels[name].setToolTip(self._tip(self._declared[name]))
-                grid.addWidget(self._labels[name], row := grid.rowCount(), 0)
+                self.labels[name].setToolTip(self._tip(self._declared[name]))
+                grid.addWidget(self.labels[name], row := grid.rowCount(), 0)
                 grid.addWidget(self.editors[name], row, 1)
         self.display(settings)
 
@@ -162,5 +162,5 @@ class SettingsForm(QWidget):
         self.fold.depict("chevron-down" if unfolded else "chevron-right", self.fold.toolTip())
         self.fold.setVisible(any(setting.folded and self._applies(setting) for setting in self._declared.values()))
         for name, setting in self._declared.items():
-            for widget in (self._labels[name], self.editors[name]):
+            for widget in (self.labels[name], self.editors[name]):
                 widget.setVisible(self._applies(setting) and (unfolded or not setting.folded))

@@ -7,8 +7,10 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QVBoxLayout, QWidget
 
 from lab.views.widgets.controls import Button, fill, label
+from lab.views.widgets.theme import theme
 
 _MILLISECONDS_PER_LETTER = 50
+_UNNOTICED_MILLISECONDS = 300
 
 
 class _Floating(QFrame):
@@ -34,12 +36,13 @@ class _Floating(QFrame):
         self.raise_()
 
     def _place(self) -> None:
-        wanted = self.fontMetrics().horizontalAdvance(self.text.text()) + self._beside_text
-        width = min(wanted, 640, self._over.width() - 24)
+        wanted = self.fontMetrics().horizontalAdvance(self.text.text()) + theme.pixels(self._beside_text)
+        room = self._over.size()
+        width = min(wanted, theme.pixels(640), room.width() - 24)
         height = self.heightForWidth(width)
         self.setGeometry(
-            (self._over.width() - width) // 2,
-            10 + int((self._over.height() - height - 20) * self._level),
+            (room.width() - width) // 2,
+            10 + int((room.height() - height - 20) * self._level),
             width,
             height,
         )
@@ -87,7 +90,7 @@ class Banner(_Floating):
         if offer:
             self.offer_button.setText(offer[0])
             self._offer = offer[1]
-        self._beside_text = 80 + (self.offer_button.sizeHint().width() if offer else 0)
+        self._beside_text = 80 + (round(self.offer_button.sizeHint().width() / theme.magnification) if offer else 0)
         self.setProperty("role", role)
         self.style().polish(self)
         self._appear()
@@ -108,3 +111,21 @@ class Waiting(_Floating):
         self.bar.setMaximum(count)
         self.bar.setValue(done)
         self._appear()
+
+
+class Loading(Waiting):
+    """It appears only if the wait is long enough to be noticed."""
+
+    def __init__(self) -> None:
+        super().__init__(0.3)
+        self._timer = QTimer(self, singleShot=True, interval=_UNNOTICED_MILLISECONDS)
+        self._timer.timeout.connect(lambda: self.report(self.text.text(), 0, 0))
+
+    def expect(self, message: str) -> None:
+        """With no message, the wait is over."""
+        self.text.setText(message)
+        if message:
+            self._timer.start()
+        else:
+            self._timer.stop()
+            self.hide()

@@ -30,6 +30,8 @@ class Preferences(BaseModel, defer_build=True):
     version: int = 1
     layout: Layout = Layout()
     palette: str = ""
+    text_size: float = 1.0
+    was_offered_a_deck: bool = False
     recent: list[str] = []
 
 

@@ -1,10 +1,13 @@
 """The scrolling column at the right of every tab."""
 
+import re
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocument
 from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QScrollArea, QVBoxLayout, QWidget
 
 from lab.views.widgets.controls import fill
+from lab.views.widgets.theme import theme
 
 
 def explanation(markdown: str) -> QLabel:
@@ -14,6 +17,8 @@ def explanation(markdown: str) -> QLabel:
     text = document.toHtml().replace(
         "margin-left: 0px; margin-right: 0px; -qt-list-indent: 1;", "margin-left: 14px; -qt-list-indent: 0;"
     )
+    # Without a font of its own, it follows the size of text.
+    text = re.sub(r"<body[^>]*>", "<body>", text)
     return QLabel(text, wordWrap=True, textFormat=Qt.TextFormat.RichText)
 
 
@@ -27,4 +32,7 @@ class SidePanel(QFrame):
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setWidget(content)
         fill(QVBoxLayout(self), scroll, margins=(1, 0, 0, 0))
-        self.setFixedWidth(max(336, self.fontMetrics().horizontalAdvance("n" * 42)))
+        theme.keep_sized(self, self._size)
+
+    def _size(self) -> None:
+        self.setFixedWidth(max(theme.pixels(336), self.fontMetrics().horizontalAdvance("n" * 42)))

@@ -1,16 +1,20 @@
-"""Light and dark, for widgets. Pictures and plots take their colours from the same `Palette`."""
+"""Light and dark, and the size of text. Pictures and plots take their colours from the same `Palette`."""
 
-from functools import cache
+import re
+from collections.abc import Callable
+from functools import cache, cached_property
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtGui import QColor, QFont, QIcon, QPalette
+from PySide6.QtWidgets import QApplication, QWidget
 
 from lab.core.colours import DARK, LIGHT, Palette
 from lab.core.resources import resource_text
+
+MAGNIFICATIONS = (1.0, 1.25, 1.5, 1.75, 2.0, 2.25, 2.5, 3.0)
 
 
 def colour(rgb: int, opacity: float = 1.0) -> QColor:
@@ -27,8 +31,21 @@ def _icon_font() -> Any:
     return qtawesome.IconicFont(("mdi6", font, codes))
 
 
+class _Follower(QObject):
+    """It goes with its parent, and so does its connection."""
+
+    def __init__(self, parent: QWidget, action: Callable[[], object]) -> None:
+        super().__init__(parent)
+        self._action = action
+
+    def act(self) -> None:
+        self._action()
+
+
 class Theme(QObject):
     changed = Signal()
+    magnified = Signal()
+    magnification = 1.0
     palette: Palette = DARK
     was_chosen = False
 
@@ -42,6 +59,34 @@ class Theme(QObject):
         self.was_chosen = True
         self.start(not self.palette.dark)
 
+    @cached_property
+    def plain_font(self) -> QFont:
+        """The system's, at a magnification of 1. Every property is set, so that no widget inherits another."""
+        system = QApplication.font()
+        font = QFont(system.family())
+        font.setPointSizeF(system.pointSizeF())
+        return font
+
+    def pixels(self, points: float) -> int:
+        return round(points * self.magnification)
+
+    def magnify(self, magnification: float) -> None:
+        """To the nearest of `MAGNIFICATIONS`."""
+        nearest = min(MAGNIFICATIONS, key=lambda each: abs(each - magnification))
+        if nearest != self.magnification:
+            self.magnification = nearest
+            self.use(self.palette)
+            self.magnified.emit()
+
+    def magnify_by(self, notches: int) -> None:
+        notch = MAGNIFICATIONS.index(self.magnification) + notches
+        self.magnify(MAGNIFICATIONS[min(max(notch, 0), len(MAGNIFICATIONS) - 1)])
+
+    def keep_sized(self, widget: QWidget, size: Callable[[], object]) -> None:
+        """Call `size` now, and whenever the size of text changes."""
+        self.magnified.connect(_Follower(widget, size).act)
+        size()
+
     def use(self, palette: Palette) -> None:
         self.palette = palette
         app = QApplication.instance()
@@ -51,8 +96,13 @@ class Theme(QObject):
         # Qt restyles several times faster from no sheet than from another.
         app.setStyleSheet("")
         app.setPalette(self._widget_palette())
+        font = QFont(self.plain_font)
+        font.setPointSizeF(font.pointSizeF() * self.magnification)
+        app.setFont(font)
         names = {name: colour(value).name() for name, value in vars(palette).items()}
-        app.setStyleSheet(Template(resource_text("style.qss")).substitute(names))
+        sheet = Template(resource_text("style.qss")).substitute(names)
+        # Rounded down, because Qt draws no corner whose radius is over half the width.
+        app.setStyleSheet(re.sub(r"(\d+)px", lambda found: f"{int(int(found[1]) * self.magnification)}px", sheet))
         self.changed.emit()
 
     def _widget_palette(self) -> QPalette:

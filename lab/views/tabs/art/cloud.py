@@ -3,7 +3,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QPoint, QRectF, QStandardPaths
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from lab.charts.curves import Plot, Series
 from lab.engines.art.cloud import ESSAY, CloudFrame, TagCloud, text_input
@@ -71,8 +71,8 @@ class CloudCanvas(Canvas[TagCloud, CloudFrame]):
     def _choose_font(self) -> None:
         folders = QStandardPaths.standardLocations(QStandardPaths.StandardLocation.FontsLocation)
         start = next((folder for folder in reversed(folders) if Path(folder).is_dir()), "")
-        if name := QFileDialog.getOpenFileName(self, "Choose a font", start, f"Fonts (*{' *'.join(_FONTS)})")[0]:
-            self.open(Path(name))
+        if path := choose_file(self, "Choose a font", f"Fonts (*{' *'.join(_FONTS)})", start):
+            self.open(path)
 
     def _with_text(self, setup: Setup, source: Input) -> Setup:
         self._refused = source

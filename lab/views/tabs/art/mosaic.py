@@ -3,7 +3,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from lab.charts.curves import Plot, Series
 from lab.engines.art.mosaic import PICTURES, Mosaic, MosaicFrame, with_tiles
@@ -15,7 +15,7 @@ from lab.views.stage.scene import SceneCanvas
 from lab.views.tabs.art.common import detach, with_subject
 from lab.views.widgets.background_jobs import BackgroundJobs
 from lab.views.widgets.controls import Button, menu_button
-from lab.views.widgets.dialogs import choose_file
+from lab.views.widgets.dialogs import choose_file, choose_folder
 from lab.views.widgets.drawing import write
 from lab.views.widgets.preferences import remember_file
 from lab.views.widgets.theme import theme
@@ -59,8 +59,8 @@ class MosaicCanvas(SceneCanvas[Mosaic, MosaicFrame]):
             self.open(path)
 
     def _choose_tiles(self) -> None:
-        if name := QFileDialog.getExistingDirectory(self, "Choose a folder of tiles"):
-            self.open(Path(name))
+        if path := choose_folder(self, "Choose a folder of tiles"):
+            self.open(path)
 
     def _use_picture(self, name: str) -> None:
         self.control.begin(lambda setup: with_subject(setup, Mosaic.read(name)))

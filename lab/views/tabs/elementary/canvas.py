@@ -22,7 +22,7 @@ from lab.runs.setup import Setup
 from lab.views.stage.controller import Controller
 from lab.views.stage.scene import SceneCanvas
 from lab.views.tabs.elementary.gallery import RuleGallery
-from lab.views.widgets.controls import Button, label, toggle
+from lab.views.widgets.controls import Button, fit_width, label, toggle
 from lab.views.widgets.drawing import pen
 from lab.views.widgets.theme import colour, theme
 
@@ -55,13 +55,14 @@ class _Tile(Button):
         self.parents = (case >> 2, case >> 1 & 1, case & 1)
         self.value = 0
         self.explains = False
-        self.setFixedSize(34, 32)
+        theme.keep_sized(self, lambda: self.setFixedSize(theme.pixels(34), theme.pixels(32)))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         with QPainter(self) as painter:
             if self.explains:
                 painter.fillRect(self.rect(), colour(theme.palette.orange, 0.5))
+            painter.scale(theme.magnification, theme.magnification)
             draw_case(painter, QPointF(16.5, 5), 9, self.parents, self.value)
 
 
@@ -75,7 +76,7 @@ class ElementaryCanvas(SceneCanvas[Elementary, ElementaryFrame]):
         # The first row while it is being drawn, the value that the pen puts down, and where the pen last was.
         self._stroke: tuple[Bytes, int, int] | None = None
         self.title = label(role="caption")
-        self.title.setFixedWidth(self.fontMetrics().horizontalAdvance("Rule 0000") + 2)
+        fit_width(self.title, "Rule 0000", 2)
         self.tiles = [_Tile(case) for case in range(8)]
         for case, tile in enumerate(self.tiles):
             tile.clicked.connect(lambda _=False, case=case: self._toggle_bit(case))

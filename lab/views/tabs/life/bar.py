@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
 
 from lab.views.widgets.controls import Button, fill, label
+from lab.views.widgets.theme import theme
 
 _BUTTONS = {
     "anticlockwise": ("rotate-left", "Rotate anticlockwise (Shift+R)"),
@@ -42,4 +43,5 @@ class EditBar(QFrame):
 
     def place(self) -> None:
         self.adjustSize()
-        self.move((self._over.width() - self.width()) // 2, self._over.height() - self.height() - 38)
+        room = self._over.size() - self.size()
+        self.move(room.width() // 2, room.height() - theme.pixels(38))

@@ -39,6 +39,7 @@ class LifeView(SceneCanvas[Life, LifeFrame]):
     """`zoom` is in points a cell. While `centre` is None, the engine follows the pattern."""
 
     rate = 15
+    crops_forks = True
     zoom_limits = LEAST_ZOOM, MOST_ZOOM
     plot = Plot(
         "cells", (Series("population", "Population", "accent", counts=True),), {"step": "generation"}, height=115
@@ -100,6 +101,7 @@ class LifeView(SceneCanvas[Life, LifeFrame]):
     def _change_following(self) -> None:
         if self.follow.isChecked():
             self.centre = None
+            self.fills = True
         elif self.frame and self.centre is None:
             self.centre = self.frame.aim.x, self.frame.aim.y
         self.refresh()

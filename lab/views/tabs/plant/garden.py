@@ -47,7 +47,7 @@ class GardenCanvas(Canvas[Garden, GardenFrame]):
         )
         tip = "Add it to the breeding bed, picked"
         self.to_nursery = Button(
-            "dna", tip, lambda: self.control.attempt(lambda: self._send("nursery")), text="Breed it"
+            "dna", tip, lambda: self.control.attempt(lambda: self._send("nursery")), text="To the nursery"
         )
         self.save = Button("content-save-outline", "Save its DNA", self.action(self._save), text="Save DNA")
 

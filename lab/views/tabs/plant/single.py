@@ -46,7 +46,7 @@ class PlantCanvas(SceneCanvas[PlantBox, PlantFrame]):
         self.editor.edited.connect(self._set_dna)
         tip = "Change a few genes at random. Ctrl+Z takes it back."
         self.mutate = Button("dice-5-outline", tip, lambda: self.control.intervene(Mutate()), text="Mutate")
-        self.to_nursery = Button("dna", "Add this plant to the breeding bed, picked", self._send, text="Breed it")
+        self.to_nursery = Button("dna", "Add this plant to the nursery, picked", self._send, text="To the nursery")
         self.more = menu_button("dots-horizontal", "", "Load, save, copy or paste the DNA", self._fill_menu)
 
     def tools(self) -> list[QWidget | None]:
@@ -78,6 +78,14 @@ class PlantCanvas(SceneCanvas[PlantBox, PlantFrame]):
     def request(self) -> PlantViewport:
         shown = {"flat": self.flat.isChecked(), "overlay": self.overlay.currentData(), "maps": self.maps.isChecked()}
         return PlantViewport(**self.surface(), **shown, probe=self.watched)
+
+    @property
+    def may_crop(self) -> bool:
+        """The maps take up the room by themselves."""
+        return self.is_forked and not self.maps.isChecked()
+
+    def aspect(self) -> float:
+        return 1.0 if self.maps.isChecked() else super().aspect()
 
     def display(self, frame: PlantFrame) -> None:
         self.editor.display(frame.dna, senses_height=frame.settings.physics == "living")
@@ -134,6 +142,8 @@ class PlantCanvas(SceneCanvas[PlantBox, PlantFrame]):
         corner = (
             QPointF(beside.left(), beside.bottom() + line + 14) if beside else boxes[""].topRight() + QPointF(12, 0)
         )
+        if beside and any(box.top() > beside.bottom() for box in boxes.values()):
+            corner = boxes[""].topLeft() + QPointF(4, 4)
         corner = QPointF(max(corner.x(), 4), max(corner.y(), 4))
         self.draw_card(painter, self._explain(frame, frame.probe) if frame.probe else self._summary(frame), corner)
 

@@ -156,7 +156,8 @@ class RouteCanvas(MapDisplay):
 
     def _place_pager(self) -> None:
         self._pager.adjustSize()
-        self._pager.move(self.width() - self._pager.width() - 8, self.height() - self._pager.height() - 10)
+        room = self.size() - self._pager.size()
+        self._pager.move(room.width() - 8, room.height() - 10)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -1,0 +1,124 @@
+"""Large text, forks that fill their room, and a window that says what it is doing."""
+
+import threading
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtWidgets import QFileDialog, QToolButton
+from user import CTRL, place_of
+
+from lab.engines.foraging.ground import WALL
+from lab.runs.setup import Setup
+from lab.views.widgets.preferences import preferences
+from lab.views.widgets.theme import theme
+
+
+def test_ctrl_plus_sizes_text_and_marks_up_to_three_times_and_leaves_the_speed(user):
+    tab = user.paused_on("flock")
+
+    def sizes():
+        user.settle()
+        return np.array(
+            [tab.transport.counter.font().pointSizeF(), tab.transport.play.iconSize().width(), tab.canvas.density]
+        )
+
+    before, rate = sizes(), tab.transport.rate
+    user.press(Qt.Key.Key_Plus, CTRL, times=9)
+    assert sizes() / before == pytest.approx(3) and tab.sidebar.isHidden() and tab.canvas.font() == theme.plain_font
+    user.press(Qt.Key.Key_Minus, CTRL)
+    assert sizes() / before == pytest.approx(2.5) and preferences().text_size == 2.5
+    user.press(Qt.Key.Key_0, CTRL)
+    assert sizes() == pytest.approx(before) and tab.sidebar.isVisible() and tab.transport.rate == rate
+
+
+def test_clicks_land_where_they_look_under_large_text(user):
+    tab = user.paused_on("foraging", scene="open", mode="aco")
+    canvas = tab.canvas
+    user.press(Qt.Key.Key_Equal, CTRL, times=2)
+    user.press(Qt.Key.Key_Space, times=3)
+    user.settle()
+    spot = QPointF(*canvas.frame.camera.to_image(np.array([[14.5, 8.5]]))[0])
+    user.click(canvas, spot)
+    user.until(lambda: canvas.frame.square == (8, 14))
+    user.click(canvas.tool.buttons["wall"])
+    user.click(canvas, spot)
+    assert np.argwhere(user.state()["ground"] == WALL).tolist() == [[8, 14]]
+    user.settle()
+    assert canvas.grab().toImage().pixel(spot.toPoint() + QPoint(1, 1)) & 0xFFFFFF != theme.palette.field
+    view = tab.plot.second.view
+    (chart,) = view.charts
+    user.qtbot.mouseMove(view.viewport(), (1.5 * place_of(chart, chart.chart.marks[-1], 2)).toPoint())
+    user.until(lambda: "loads: 60" in view.readout.text())
+
+
+def test_esc_leaves_full_screen(user):
+    user.visit("flock")
+    user.press(Qt.Key.Key_F11)
+    assert user.window.isFullScreen()
+    user.press(Qt.Key.Key_Escape)
+    assert not user.window.isFullScreen()
+
+
+@pytest.mark.parametrize(
+    ("engine", "settings", "least"),
+    [("foraging", {}, 0.95), ("life", {"soup": 200, "soup_rows": 90, "torus": True}, 0.95), ("plant", {}, 0.65)],
+)
+def test_a_fork_fills_its_room(user, engine, settings, least):
+    tab = user.paused_on(engine, **settings)
+
+    def filled():
+        user.settle()
+        frame = tab.canvas.frame
+        world = (0, 0, 200, 90) if engine == "life" else frame.bounds
+        sides = np.array(world[2:]) * frame.camera.scale / frame.image.shape[::-1]
+        return np.minimum(sides, 1).prod()
+
+    user.press("k", CTRL)
+    user.until(lambda: tab.stage.forked)
+    assert filled() > least
+    if engine != "plant":
+        user.press("f")
+        assert filled() < 0.75
+
+
+def test_a_minimised_window_rests(user):
+    user.visit("flock")
+    user.window.showMinimized()
+    steps = user.ask(lambda run: run.steps)
+    user.qtbot.wait(150)
+    assert user.ask(lambda run: run.steps) == steps
+    user.window.showNormal()
+    user.until(lambda: user.tab.steps > steps + 2)
+
+
+def test_a_tab_says_that_it_is_loading_or_replaying(user):
+    tab = user.paused_on("flock", boids=2000)
+    go_on = threading.Event()
+    tab.control.begin(lambda _: go_on.wait(10) and Setup.checked("flock", settings={"boids": 2000}))
+    user.until(tab.loading.isVisible)
+    go_on.set()
+    user.until(tab.loading.isHidden)
+
+    def forget_the_way(session):
+        timeline = session.run.timeline
+        timeline.end = 10**6
+        session.seek(10**6)
+
+    tab.control.do(forget_the_way)
+    user.until(lambda: tab.replaying.isVisible() and "Replaying to step 1,000,000" in tab.replaying.text.text())
+    tab.control.go_to(0)
+    user.until(tab.replaying.isHidden)
+
+
+def test_the_file_dialogs_arrows_are_light_in_the_dark_theme(user):
+    brightest = []
+
+    def look(dialog):
+        picture = dialog.findChild(QToolButton, "toParentButton").icon().pixmap(16).toImage()
+        brightest.append(max(picture.pixelColor(x, 8).lightness() for x in range(16)))
+        dialog.selectFile(__file__)
+
+    user.will_answer(QFileDialog, look)
+    user.use_menu("File", "Open…")
+    assert brightest[0] > 200
