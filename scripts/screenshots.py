@@ -15,7 +15,7 @@ SIZE = 1366, 744
 # For each page: the engine, its preset, and how many steps it runs.
 SCENES = {
     "flocking": ("flock", "flocks", 240),
-    "ants": ("foraging", "several", 2600),
+    "ants": ("foraging", "meadow", 900),
     "tsp": ("tsp", "watch", 40),
     "life": ("life", "soup", 300),
     "elementary": ("elementary", "universal", 400),
@@ -61,6 +61,15 @@ def take_all(app):
     tab = window.show_compare()
     wait(lambda: tab.sheet and tab.sheet.done == tab.study.size)
     pictures["compare"] = picture(tab)
+    window.lectern.present_shipped("emergence")
+    presenter = window.lectern.presenter
+    presenter.go_to(1)
+    wait(lambda: presenter.slide and presenter.slide.canvas.frame)
+    # Without a real screen, it cannot tell how large to be.
+    window.showNormal()
+    window.resize(*SIZE)
+    theme.magnify(SIZE[1] / 432)
+    pictures["decks"] = picture(presenter.slide)
     desk.close()
     return pictures
 

@@ -19,7 +19,7 @@ from lab.views.shell.launch import launch
 
 
 def dispatch(words: list[str]) -> int:
-    commands = {"run": run, "show": show, "resume": resume, "predict": predict, "study": study}
+    commands = {"run": run, "show": show, "resume": resume, "predict": predict, "study": study, "present": present}
     try:
         if (
             words
@@ -89,6 +89,12 @@ def study(words: list[str]) -> int:
     from lab.cli import study  # the window starts sooner without it
 
     return study.study(words)
+
+
+def present(words: list[str]) -> int:
+    from lab.cli import present
+
+    return present.present(words)
 
 
 def predict(words: list[str]) -> int:

@@ -66,6 +66,7 @@ class _ScaleAxis(pg.AxisItem):  # type: ignore[misc]
     def __init__(self, side: str) -> None:
         self.chart_scale = Scale.of(Chart(Axis(), Axis()), 0)
         self.longest = 10_000
+        self.magnification = 1.0
         super().__init__(side, maxTickLength=0)
         self.enableAutoSIPrefix(False)
         self.setTickFont(theme.plain_font)
@@ -74,6 +75,7 @@ class _ScaleAxis(pg.AxisItem):  # type: ignore[misc]
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         low, high = sorted((low, high))
+        size /= self.magnification  # pyqtgraph gives it in pixels
         axis = self.chart_scale.axis
         if self.orientation == "left":
             gap: float = 14 if axis.names else 30
@@ -144,6 +146,7 @@ class ChartItem(pg.GraphicsWidget):  # type: ignore[misc]
         sides = (axis._replace(log=self.logs.get(side, axis.log)) for side, axis in enumerate((chart.across, chart.up)))
         chosen = replace(chart, **dict(zip(("across", "up"), sides, strict=True)))  # type: ignore[arg-type]
         for side, axis in enumerate(self.scale_axes):
+            axis.magnification = self.magnification
             before = axis.chart_scale
             axis.chart_scale = Scale.of(chosen, side)
             if before.axis != axis.chart_scale.axis:
@@ -229,7 +232,7 @@ class ChartItem(pg.GraphicsWidget):  # type: ignore[misc]
         bottom, left = self.scale_axes
         left.longest = round(0.42 * self.size().width())
         low, high = self.vb.viewRange()[1]
-        places = left.tickValues(low, high, self.size().height())[0][1]
+        places = left.tickValues(low, high, self.size().height() * self.magnification)[0][1]
         widest = max(map(metrics.horizontalAdvance, left.tickStrings(places, 1, 1)), default=0)
         # It only grows, or a live plot would shiver.
         self._tick_room = max(0 if chart.up.names else self._tick_room, widest + 6)

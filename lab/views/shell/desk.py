@@ -9,12 +9,13 @@ from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+from lab.decks.deck import Opened
 from lab.runs.setup import Setup
 from lab.views.shell.memory import keep_memory_tidy
 from lab.views.shell.menus import add_menus
 from lab.views.shell.window import LabWindow
 from lab.views.stage.compiling import Kernels
-from lab.views.stage.workspace import Workspace
+from lab.views.stage.workspace import Workspace, saved_engines
 from lab.views.widgets.preferences import preferences
 from lab.views.widgets.theme import theme
 
@@ -66,7 +67,9 @@ class Desk(QObject):
         gc.enable()
 
 
-def run_windows(app: QApplication, file: Path | None, setup: Setup | None, rate: float | None, fresh: bool) -> int:
+def run_windows(
+    app: QApplication, file: Path | None, setup: Setup | None, rate: float | None, fresh: bool, deck: Opened | None
+) -> int:
     # A worker running Python would otherwise hold up each click for 5 ms at every hand-over.
     sys.setswitchinterval(0.0005)
     theme.start(preferences().layout.dark)
@@ -75,8 +78,12 @@ def run_windows(app: QApplication, file: Path | None, setup: Setup | None, rate:
     window = desk.open(Workspace.new("scratch") if fresh else Workspace.resumed(), setup)
     if rate:
         window.current.transport.set_rate(rate)
-    if file:
+    if deck:
+        window.lectern.present_opened(deck, file)
+    elif file:
         window.open(file)
+    elif not (setup or preferences().was_offered_a_deck or saved_engines(window.workspace.folder)):
+        window.offer_a_lesson()
     QTimer.singleShot(1000, desk, desk.kernels.request_all)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, desk.close))

@@ -1,4 +1,4 @@
-"""The Experiments menu: a preset for each of the books' topics, and a search of all presets and studies."""
+"""The Experiments menu: a preset for each of the books' topics, and a search of all lessons, presets and studies."""
 
 import re
 import tomllib
@@ -11,6 +11,7 @@ from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QWidget, QWidgetAction
 
 from lab.core.resources import resource_text
+from lab.decks.library import SHIPPED, shipped_deck
 from lab.engines import descriptors
 from lab.engines.presets import built_in_presets
 from lab.views.shell.reading import TITLES
@@ -20,7 +21,7 @@ _MOST_FOUND = 16
 
 
 class Topic(NamedTuple):
-    """`kind` is an engine, "study" or "page"."""
+    """`kind` is an engine, "deck", "study" or "page"."""
 
     kind: str
     name: str
@@ -33,10 +34,15 @@ def chapters() -> dict[str, dict[str, list[str]]]:
     return tomllib.loads(resource_text("experiments.toml"))
 
 
+def subjects() -> dict[str, list[str]]:
+    return tomllib.loads(resource_text("subjects.toml"))
+
+
 def topics() -> dict[str, Topic]:
     from lab.studies.plan import shipped_studies
 
-    found = [Topic("page", "genetics", TITLES["genetics"], "")]
+    found = [Topic("deck", name, shipped_deck(name).title, "Lesson", shipped_deck(name).note) for name in SHIPPED]
+    found.append(Topic("page", "genetics", TITLES["genetics"], ""))
     for engine, described in descriptors().items():
         found += [
             Topic(engine, name, each.title, described.title, each.note)
@@ -63,6 +69,8 @@ def search(text: str) -> list[Topic]:
     for book, contents in chapters().items():
         for chapter, keys in contents.items():
             about |= {key: f"{about[key]} {book.partition(':')[0]} chapter {chapter}" for key in keys}
+    for subject, keys in subjects().items():
+        about |= {key: f"{about[key]} {subject}" for key in keys}
     found = [
         topic
         for key, topic in known.items()
@@ -89,7 +97,7 @@ class ExperimentsMenu(QMenu):
         self._found = list[QAction]()
         self.box = _Box(placeholderText="Search")
         self.box.setMinimumWidth(300)
-        describe(self.box, "Search every preset and study")
+        describe(self.box, "Search every lesson, preset and study")
         self._holder = QWidgetAction(self)
         fill(QHBoxLayout(frame := QWidget()), self.box, margins=(6, 4, 6, 6))
         frame.setFocusProxy(self.box)

@@ -13,6 +13,8 @@ from lab.runs.setup import Setup
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
+    from lab.decks.deck import Opened
+
 _NO_DISPLAY = "Start it from a desktop, connect with `ssh -X`, or use `nature-lab run ENGINE`, which needs no window."
 
 
@@ -59,12 +61,17 @@ def application() -> "QApplication":
 
 
 def launch(
-    *, file: Path | None = None, setup: Setup | None = None, rate: float | None = None, fresh: bool = False
+    *,
+    file: Path | None = None,
+    setup: Setup | None = None,
+    rate: float | None = None,
+    fresh: bool = False,
+    deck: "Opened | None" = None,
 ) -> int:
-    """Open the window and return the exit code once it closes."""
+    """Open the window and return the exit code once it closes. A `deck` is presented; `file` is then its own."""
     if os.path.exists(home()) and not os.access(home(), os.R_OK | os.X_OK):  # noqa: PTH110
         raise LabError(f"Your work is kept in {home()}, which cannot be read. Allow that, or set NATURE_LAB_HOME.")
     app = application()
     from lab.views.shell.desk import run_windows
 
-    return run_windows(app, file, setup, rate, fresh)
+    return run_windows(app, file, setup, rate, fresh, deck)

@@ -8,6 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu
 
+from lab.decks.library import SHIPPED, draft_title, drafts
+from lab.views.shell.decks.lectern import Lectern
 from lab.views.shell.earlier import describe_session, open_session, when_used
 from lab.views.shell.experiments import ExperimentsMenu
 from lab.views.shell.reading import show_reading
@@ -72,6 +74,12 @@ def add_menus(window: LabWindow) -> None:
             for folder in earlier_sessions()[:_SESSIONS_LISTED]
         ]
 
+    def of_decks(action: Callable[..., object], *arguments: object, **options: object) -> Callable[[], None]:
+        return partial(window.with_decks, lambda lectern: action(lectern, *arguments, **options))
+
+    def kept_drafts() -> list[tuple[str, Callable[[], object]]]:
+        return [(f"{when_used(file)}   {draft_title(file)}", of_decks(Lectern.open_draft, file)) for file in drafts()]
+
     menu = window.menuBar().addMenu("&File")
     add(menu, "&Open…", "Ctrl+O", window.choose_file)
     listing(menu.addMenu("Open &recent"), recent_files)
@@ -107,6 +115,21 @@ def add_menus(window: LabWindow) -> None:
     menu.addSeparator()
     add(menu, "&Compare this set-up", "Ctrl+M", window.compare_this)
     for_runs += menu.actions()[1:]
+
+    menu = window.menuBar().addMenu("&Deck")
+    add(menu, "&Add this scene", "Ctrl+D", of_decks(Lectern.add, window))
+    add(menu, "&Edit the deck", "", of_decks(Lectern.show))
+    add(menu, "&Present", "F5", of_decks(Lectern.present, 0))
+    add(menu, "Present from the selected s&cene", "Shift+F5", of_decks(Lectern.present))
+    menu.addSeparator()
+    add(menu, "&New deck", "", of_decks(Lectern.new))
+    listing(menu.addMenu("&Drafts"), kept_drafts)
+    add(menu, "&Save the deck", "", of_decks(Lectern.save))
+    add(menu, "Sa&ve the deck as…", "", of_decks(Lectern.save, elsewhere=True))
+    add(menu, "Export as a &web page…", "", of_decks(Lectern.export))
+    menu.addSeparator()
+    for name in SHIPPED:
+        add(menu, f"Lesson: {name.capitalize()}", "", of_decks(Lectern.present_shipped, name))
 
     menu = window.menuBar().addMenu("E&xport")
     add(menu, "&Picture as PNG…", "Ctrl+E", lambda: window.current.exports.picture())

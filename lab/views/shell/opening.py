@@ -13,7 +13,7 @@ from lab.views.stage.pages import siblings
 from lab.views.widgets.dialogs import choose_one
 from lab.views.widgets.preferences import remember_file
 
-_OWN_FILES = {"Saved runs": (".lab",), "Studies": (".toml",), "PNG pictures": (".png",)}
+_OWN_FILES = {"Saved runs": (".lab",), "Decks": (".deck",), "Studies": (".toml",), "PNG pictures": (".png",)}
 
 
 def _files() -> dict[str, tuple[str, ...]]:

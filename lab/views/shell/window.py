@@ -1,5 +1,6 @@
 """A window: its tabs, its title, and closing it."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -7,8 +8,10 @@ from PySide6.QtCore import QByteArray, QPoint, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QApplication, QHBoxLayout, QMenu, QMessageBox, QVBoxLayout, QWidget
 
+from lab.decks.deck_file import SUFFIX
 from lab.engines import descriptor, descriptors
 from lab.runs.setup import Setup
+from lab.views.shell.decks.lectern import Lectern
 from lab.views.shell.earlier import EarlierWork
 from lab.views.shell.experiments import Topic
 from lab.views.shell.opening import file_kinds, open_file
@@ -46,7 +49,11 @@ class LabWindow(TabbedWindow):
         self.page_shown.connect(self._show_title)
         self.unsaved = UnsavedBar(self._save_elsewhere)
         self.setCentralWidget(centre := QWidget())
-        fill(QVBoxLayout(centre), self.unsaved, self.tabs, gap=0).setStretch(1, 1)
+        self._column = fill(QVBoxLayout(centre), self.unsaved, self.tabs, gap=0)
+        self._column.setStretch(1, 1)
+        self.lectern = Lectern(self)
+        self.lectern.presenting.connect(self._present)
+        self._was_full_screen = False
         with_work = [engine for engine in saved_engines(workspace.folder) if engine in self.pages]
         first = with_work[0] if with_work and self._layout.tab not in with_work else self._layout.tab
         if first in self.pages:
@@ -81,12 +88,51 @@ class LabWindow(TabbedWindow):
     def open_topic(self, topic: Topic) -> None:
         if topic.kind == "page":
             show_reading(self, topic.name)
+        elif topic.kind == "deck":
+            self.with_decks(lambda lectern: lectern.present_shipped(topic.name))
         elif topic.kind == "study":
             self.in_main_window(lambda window: window.show_compare(lambda tab: tab.run_shipped(topic.name)))
         else:
             self.in_main_window(
                 lambda window: window.show_tab(topic.kind, Setup.checked(topic.kind, preset=topic.name))
             )
+
+    def with_decks(self, action: Callable[[Lectern], object]) -> None:
+        """A side window has none of its own."""
+
+        def act(window: TabbedWindow) -> None:
+            assert isinstance(window, LabWindow)
+            window.control.attempt(lambda: action(window.lectern))
+
+        if self.only:
+            self.handed_over.emit(act)
+        else:
+            act(self)
+
+    def offer_a_lesson(self) -> None:
+        with changing_preferences() as chosen:
+            chosen.was_offered_a_deck = True
+
+        def begin() -> None:
+            banner.hide()
+            self.with_decks(lambda lectern: lectern.present_shipped("emergence"))
+
+        banner = self.front.banner
+        banner.tell("New here? Try a ten-minute lesson on emergence. The Deck menu has more.", ("Start", begin))
+
+    def _present(self, presenter: QWidget | None) -> None:
+        if presenter:
+            self._was_full_screen = self.isFullScreen()
+            self._column.addWidget(presenter, 1)
+        for part in (self.menuBar(), self.tabs):
+            part.setVisible(presenter is None)
+        self._fill_screen(presenter is not None or self._was_full_screen)
+        if presenter is None:
+            self.front.setFocus()
+
+    def _fill_screen(self, fills: bool) -> None:
+        state, full = self.windowState(), Qt.WindowState.WindowFullScreen
+        self.setWindowState(state | full if fills else state & ~full)
 
     def _list_pages(self, menu: QMenu) -> None:
         for page in [self.only] if self.only else all_pages():
@@ -133,6 +179,10 @@ class LabWindow(TabbedWindow):
     def open(self, path: Path) -> None:
         if self.only and not descriptor(self.only).files.claims(path):
             self.passed_on.emit(path)
+            return
+        self.lectern.stop_presenting()
+        if path.suffix.lower() == SUFFIX:
+            self.control.attempt(lambda: self.lectern.open(path))
         else:
             self.control.attempt(lambda: open_file(self, path))
 
@@ -141,6 +191,9 @@ class LabWindow(TabbedWindow):
             self.open(path)
 
     def save(self, *, elsewhere: bool = False) -> None:
+        if self.lectern.has_focus:
+            self.lectern.save(elsewhere=elsewhere)
+            return
         tab, is_study = self.front, self.current_engine == COMPARE
         suggestion = tab.file.name if tab.file else "study.toml" if is_study else f"{self.current_engine}.lab"
         kinds = "Studies (*.toml)" if is_study else "Saved runs (*.lab)"
@@ -159,10 +212,7 @@ class LabWindow(TabbedWindow):
         tab.show_only_picture(only)
         for bar in (self.menuBar(), self.tabs.tabBar(), self.all_tabs):
             bar.setVisible(not only)
-        state = self.windowState()
-        self.setWindowState(
-            state | Qt.WindowState.WindowFullScreen if only else state & ~Qt.WindowState.WindowFullScreen
-        )
+        self._fill_screen(only)
         if only:
             tab.banner.note("Esc comes back.")
 
@@ -170,7 +220,7 @@ class LabWindow(TabbedWindow):
         if self._only_picture_in and event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_F11):
             self._show_only_picture(False)
         elif event.key() == Qt.Key.Key_Escape:
-            self.setWindowState(self.windowState() & ~Qt.WindowState.WindowFullScreen)
+            self._fill_screen(False)
 
     def size_text(self, notches: int) -> None:
         """With 0, as it was at first."""
@@ -205,7 +255,7 @@ class LabWindow(TabbedWindow):
             tab=self.current_engine,
             tabs=self._layout.tabs | shown,
         )
-        if layout != self._layout and not self.only:
+        if layout != self._layout and not (self.only or self.lectern.presenter):
             self._layout = layout
             with changing_preferences() as chosen:
                 chosen.layout = layout
@@ -228,11 +278,15 @@ class LabWindow(TabbedWindow):
 
     def _suspend(self) -> bool:
         """Stop and autosave every tab, unless that would lose something and the user thinks better of it."""
-        if self.asks_before_closing and any(tab.exports.running for tab in self.built.values()):
+        self.lectern.stop_presenting()
+        is_exporting = self.lectern.is_exporting or any(tab.exports.running for tab in self.built.values())
+        if self.asks_before_closing and is_exporting:
             question = "An export is still being written. Close anyway, and lose it?"
             yes, no = QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No
             if QMessageBox.question(self, "Nature Lab", question, yes | no, no) != yes:
                 return False
+        if not self.lectern.may_close(asks=self.asks_before_closing):
+            return False
         tabs = list(self.built.values())
         for tab in tabs:
             tab.storage.suspend()
@@ -247,6 +301,7 @@ class LabWindow(TabbedWindow):
         self._is_closed = True
         self._layout_timer.stop()
         self._remember_layout()
+        self.lectern.shut_down()
         for tab in self.built.values():
             tab.shut_down()
         if self.compare:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QResizeEvent, QTransform
+from PySide6.QtGui import QAction, QHelpEvent, QMouseEvent, QPainter, QResizeEvent, QTransform
 from PySide6.QtWidgets import QGraphicsItem, QToolTip, QWidget
 
 from lab.charts.curves import Plot
@@ -121,6 +121,13 @@ class Canvas(ChartView, Generic[E, F]):
             if name in view:
                 set_value(self, part, view[name])
         self.refresh()
+
+    def follow_layers(self, leader: "Canvas[Any, Any]") -> None:
+        """Show and hide what another canvas of its kind does."""
+        theirs = leader.view_parts()
+        for name, part in self.view_parts().items():
+            if isinstance(part, QAction) and name in theirs:
+                set_value(self, part, value_of(leader, theirs[name]))
 
     def rate_for(self, setup: Setup) -> float:
         """The steps a second that a person can follow."""

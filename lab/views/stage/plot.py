@@ -34,12 +34,12 @@ class LivePlot(QWidget):
         self.axis = Choice(plot.axes, "What runs along the bottom of the plot")
         self.axis.currentIndexChanged.connect(self._draw)
         self.clear = Button("broom", "Take the earlier runs off the plot", self.forget_runs, text="Clear earlier")
-        against = label("against", "faint")
+        against = self._against = label("against", "faint")
         header = fill(QHBoxLayout(), self.legend, self.clear, against, self.axis, margins=(12, 3, 10, 0), gap=8)
         header.setStretch(0, 1)
         column = fill(QVBoxLayout(), header, self.view, gap=0)
         column.setStretch(1, 1)
-        row = fill(QHBoxLayout(self), column, gap=0)
+        row = self._parts = fill(QHBoxLayout(self), column, gap=0)
         row.setStretch(0, 3)
         self.second = LivePlot(plot.second) if plot.second else None
         if self.second:
@@ -49,6 +49,13 @@ class LivePlot(QWidget):
         theme.keep_sized(self, self._size)
         theme.changed.connect(self._draw)
         self._draw()
+
+    def stand_upright(self) -> None:
+        """For a place beside the picture: the second plot goes under the first."""
+        self._parts.setDirection(QHBoxLayout.Direction.TopToBottom)
+        self._parts.setStretch(0, 2)
+        self._against.hide()
+        self.axis.hide()
 
     def _size(self) -> None:
         self.legend.setMinimumHeight(self.fontMetrics().height() + 6)

@@ -27,6 +27,7 @@ class Sidebar(SidePanel):
         """`panel` holds a view's own controls."""
         super().__init__()
         self._setup = setup
+        self.panel = panel
         self.preset = Choice({}, "Start from a preset")
         self.keep = Button(
             "bookmark-plus-outline", "Keep these settings as a preset", lambda: self.attempted.emit(self._keep)

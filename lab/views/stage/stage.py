@@ -89,6 +89,7 @@ class Stage(QWidget):
         twin = make_canvas(self._engine)
         twin.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         twin.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        twin.is_forked = True
         twin.set_playing(self.canvas.playing)
         self._twin_column.addWidget(twin, 1)
         return twin
@@ -100,6 +101,7 @@ class Stage(QWidget):
             self.twin = self.twin or self._make_twin()
             if not self.forked:
                 self.twin.begin(setups[0])
+            self.twin.follow_layers(self.canvas)
             self.twin.display(frames[0])
             self.twin.settle(is_as_asked=True)
             self.twin.follow_charts(self.canvas)

@@ -323,10 +323,7 @@ class Tab(QWidget):
         self.sidebar.form.show_automatic(update.automatic)
         self.storage.note_bundle(update.bundle)
         self._show_replay(update)
-        if len(update.frames) > 1 and not self.stage.forked and not self.splitter.sizes()[1]:
-            self._size_plot(_FORKED_PLOT_HEIGHT)
-        elif len(update.frames) == 1 and self.stage.forked and not canvas.plot.height:
-            self._size_plot(0)
+        self._make_room_for_plot(will_be_forked=len(update.frames) > 1)
         idle_settings, share = canvas.idle_settings, canvas.plot_share
         self.stage.display(update.frames, update.setups, is_as_asked=is_new or update.viewport == self._viewport)
         self.plot.use_plot(canvas.plot)
@@ -337,6 +334,13 @@ class Tab(QWidget):
         if update.traces:
             self.transport.display(update)
             self.plot.display(update.traces)
+
+    def _make_room_for_plot(self, *, will_be_forked: bool) -> None:
+        """A fork has a plot even in a tab that usually has none."""
+        if will_be_forked and not self.stage.forked and not self.splitter.sizes()[1]:
+            self._size_plot(_FORKED_PLOT_HEIGHT)
+        elif not will_be_forked and self.stage.forked and not self.canvas.plot.height:
+            self._size_plot(0)
 
     def _show_replay(self, update: Update) -> None:
         if update.checked_to is None and update.steps >= update.goal:

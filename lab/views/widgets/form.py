@@ -152,6 +152,9 @@ class SettingsForm(QWidget):
                 if text != editor.box.specialValueText() and not editor.box.hasFocus():
                     editor.box.setSpecialValueText(text)
 
+    def applicable(self) -> list[Setting]:
+        return list(filter(self._applies, self._declared.values()))
+
     def _applies(self, setting: Setting) -> bool:
         if setting.name in self._inapplicable or len(setting.choices) == 1:
             return False

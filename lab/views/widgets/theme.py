@@ -101,9 +101,13 @@ class Theme(QObject):
         app.setFont(font)
         names = {name: colour(value).name() for name, value in vars(palette).items()}
         sheet = Template(resource_text("style.qss")).substitute(names)
-        # Rounded down, because Qt draws no corner whose radius is over half the width.
-        app.setStyleSheet(re.sub(r"(\d+)px", lambda found: f"{int(int(found[1]) * self.magnification)}px", sheet))
+        app.setStyleSheet(re.sub(r"(radius: )?(\d+)px", self._magnified_length, sheet))
         self.changed.emit()
+
+    def _magnified_length(self, found: re.Match[str]) -> str:
+        # Qt draws no corner whose radius is over half the side, as it could be after rounding.
+        spare = 1 if found[1] and self.magnification > 1 else 0
+        return f"{found[1] or ''}{int(int(found[2]) * self.magnification) - spare}px"
 
     def _widget_palette(self) -> QPalette:
         chosen, role = self.palette, QPalette.ColorRole

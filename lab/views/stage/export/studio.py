@@ -79,12 +79,13 @@ class Studio:
         like: Viewport | None = None,
         leader: AnyCanvas | None = None,
         trimmings: Trimmings = BARE,
+        magnification: float = 1.0,
     ) -> None:
         if not all(LEAST_SIDE <= side <= MAX_SIDE for side in (size.width(), size.height())):
             raise LabError(f"A picture can have {LEAST_SIDE} to {MAX_SIDE:,} pixels a side.")
         self.size = size
         self._leader = leader
-        self._density = density = min(size.width() / _USUAL_WIDTH, size.height() / _USUAL_HEIGHT)
+        self._density = density = magnification * min(size.width() / _USUAL_WIDTH, size.height() / _USUAL_HEIGHT)
         gap, self._header = (round(points * density) * (sides - 1) for points in (_GAP, HEADER))
         self._trimmings = trimmings
         self._top = round(_TITLE_HEIGHT * density) if trimmings.title else 0
@@ -103,6 +104,9 @@ class Studio:
         for canvas in self._canvases:
             canvas.fixed_density = density
             canvas.playing = True
+            canvas.is_forked = sides > 1
+            if leader:
+                canvas.follow_layers(leader)
             canvas.setMinimumSize(1, 1)
             canvas.resize(math.ceil(width / density), math.ceil(height / density))
             canvas.ensurePolished()
@@ -111,6 +115,12 @@ class Studio:
         # With no view to go by, the whole world is shown.
         like = like or replace(self._canvases[0].request(), fills=False)
         self.viewport = replace(like, width=width, height=height, density=density)
+
+    def begin(self, setups: list[Setup], view: dict[str, Any]) -> None:
+        """As a tab would begin on a saved run."""
+        for canvas, setup in zip(self._canvases, setups, strict=True):
+            canvas.begin(setup)
+        self.use_view(view)
 
     def use_view(self, view: dict[str, Any]) -> None:
         """That of a saved run."""

@@ -145,7 +145,10 @@ class PlantCanvas(SceneCanvas[PlantBox, PlantFrame]):
         if beside and any(box.top() > beside.bottom() for box in boxes.values()):
             corner = boxes[""].topLeft() + QPointF(4, 4)
         corner = QPointF(max(corner.x(), 4), max(corner.y(), 4))
-        self.draw_card(painter, self._explain(frame, frame.probe) if frame.probe else self._summary(frame), corner)
+        if frame.probe:
+            self.draw_card(painter, self._explain(frame, frame.probe), corner)
+        elif not self.is_forked:  # there it would cover the plant
+            self.draw_card(painter, self._summary(frame), corner)
 
     def _draw_key(self, painter: QPainter, name: str, box: QRectF) -> None:
         bar = box.adjusted(13, 0.3 * box.height(), -20, -0.3 * box.height())

@@ -1,0 +1,1 @@
+"""Lessons: scenes in order, their file, and their web page."""

@@ -1,0 +1,1 @@
+"""Making, presenting and recording decks."""

@@ -1,0 +1,160 @@
+import base64
+import re
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+from test_export import frames_of
+from user import CTRL, User
+
+from lab.decks.deck import PANEL, PLOT, Deck, Recipe, Scene
+from lab.decks.deck_file import read_deck, write_deck
+from lab.decks.library import SHIPPED, drafts, shipped_deck
+from lab.views.shell.decks import recording
+from lab.views.shell.decks.panel import _usual_controls
+from lab.views.widgets.preferences import preferences
+
+KEY = Qt.Key
+BIRDS = Scene(title="Birds", engine="flock", recipe=Recipe(step=3))
+
+
+def add_scene(user, title):
+    lectern = user.window.lectern
+    count = len(lectern.document.deck.scenes)
+    user.press("d", CTRL)
+    user.until(lambda: len(lectern.document.deck.scenes) > count)
+    user.qtbot.keyClicks(QApplication.focusWidget(), title)
+    return lectern.panel
+
+
+def on_show(user):
+    presenter = user.window.lectern.presenter
+    user.until(lambda: presenter.slide and presenter.slide.canvas.frame is not None)
+    return presenter.slide
+
+
+def digest_on_show(user):
+    return user.ask(lambda run: run.engine.digest(), on_show(user))
+
+
+def titles(user):
+    return [scene.title for scene in user.window.lectern.document.deck.scenes]
+
+
+def test_a_deck_is_made_presented_and_exported(user, tmp_path, monkeypatch):
+    window, lectern = user.window, user.window.lectern
+    flock = user.paused_on("flock", boids=60)
+    user.press(KEY.Key_Space, times=4)
+    user.press("k", CTRL)
+    user.type(flock.sidebar.form.editors["alignment"].box, "0")
+    birds = user.digest()
+    panel = add_scene(user, "No <b>alignment</b>")
+    user.qtbot.keyClicks(panel.question, "What now?")
+    user.qtbot.keyClicks(panel.answer, "Chaos")
+    ants = user.paused_on("foraging", ants=50)
+    user.click(ants.canvas.tool.buttons["wall"])
+    add_scene(user, "Ants")
+    user.click(panel.up)
+    assert titles(user) == ["Ants", "No <b>alignment</b>"]
+    assert [scene.controls for scene in lectern.document.deck.scenes] == [
+        ["fading", "tool:Wall", PLOT],
+        ["alignment", PLOT],
+    ]
+
+    user.press(KEY.Key_F5)
+    slide, presenter = on_show(user), lectern.presenter
+    assert window.isFullScreen() and not window.tabs.isVisible() and not slide.sidebar.isVisible()
+    assert [button.isVisible() for button in slide.canvas.tool.buttons.values()] == [False, True, False, False]
+    before = digest_on_show(user)
+    user.click(slide.canvas, slide.canvas.area.center() * 0.8)
+    assert digest_on_show(user) != before
+    user.click(slide.sidebar.form.editors["fading"].slider)
+    user.press(KEY.Key_PageDown)
+    assert digest_on_show(user) == birds and presenter.title.text() == "No <b>alignment</b>"
+    user.until(lambda: presenter.slide.stage.forked)
+    user.press("a")
+    assert presenter.answer.isVisible() and not presenter.question.isVisible()
+    user.press(KEY.Key_Return)
+    user.until(lambda: presenter.slide.steps > 8)
+    user.press(KEY.Key_PageUp)
+    assert digest_on_show(user) == before and presenter.slide.control.setup.settings.fading == 0.01
+    user.press(KEY.Key_PageDown, times=3)
+    assert digest_on_show(user) == birds and presenter.question.isVisible()
+    user.press(KEY.Key_Escape)
+    assert lectern.presenter is None and not window.isFullScreen() and window.tabs.isVisible()
+    assert user.ask(lambda run: run.engine.digest(), flock) == birds
+
+    user.will_choose_file(tmp_path / "mine.deck")
+    user.click(panel.save)
+    user.told("Saved mine.deck")
+    assert read_deck(tmp_path / "mine.deck").deck == lectern.document.deck and not drafts()
+    monkeypatch.setattr(recording, "_SECONDS", 1)
+    user.will_choose_file(tmp_path / "mine.html")
+    user.click(panel.page)
+    user.told("Saved mine.html")
+    page = (tmp_path / "mine.html").read_text()
+    assert "No &lt;b&gt;alignment" in page and "What now?" in page and page.count("image/svg+xml") == 3
+    (tmp_path / "a.mp4").write_bytes(base64.b64decode(re.findall(r'video/mp4;base64,([^"]*)', page)[1]))
+    frames = frames_of(tmp_path / "a.mp4")
+    assert len(frames) == 25 and (frames[0] != frames[-1]).mean() > 0.01
+
+
+def test_a_scene_is_opened_retaken_and_deleted_and_each_is_undone(user):
+    tab, lectern = user.paused_on("flock", boids=20), user.window.lectern
+    panel = add_scene(user, "First")
+    first = user.digest()
+    tab.control.go_to(9)
+    user.until(lambda: tab.steps == 9)
+    ninth, old = user.digest(), lectern.document.deck
+    user.click(panel.retake)
+    user.told("Scene 1 is retaken")
+    user.click(tab.transport.step)
+    user.click(panel.visit)
+    assert user.digest() == ninth and titles(user) == ["First"]
+    user.click(panel.delete)
+    assert not titles(user) and not panel.present.isEnabled()
+    user.click(panel.undo)
+    user.click(panel.undo)
+    user.click(panel.visit)
+    assert lectern.document.deck == old and user.digest() == first
+
+
+def test_a_deck_that_was_never_saved_is_there_at_the_next_launch(user, qtbot, desk):
+    user.paused_on("flock", boids=20)
+    add_scene(user, "Kept")
+    user.window.close()
+    again = User.launch(qtbot, desk)
+    again.use_menu("Deck", "Edit the deck")
+    assert titles(again) == ["Kept"]
+    again.use_menu("Deck", "New deck")
+    assert not titles(again) and len(drafts()) == 1
+
+
+def test_a_damaged_deck_says_so_shows_its_good_scenes_and_is_not_written_over(user, tmp_path):
+    unknown = BIRDS.changed(title="Unknown", engine="dragons")
+    write_deck(path := tmp_path / "a.deck", Deck(scenes=[unknown, BIRDS, BIRDS]))
+    path.write_bytes((data := path.read_bytes())[: data.index(b"scene-3") + 520])
+    user.visit("flock")
+    user.drop(path)
+    user.told("a.deck is damaged: scene 3 cannot be read")
+    lectern = user.window.lectern
+    assert titles(user) == ["Unknown", "Birds"] and lectern.document.file is None
+    user.click(lectern.panel.present)
+    user.until(lambda: "no engine called 'dragons'" in lectern.presenter.notice.text())
+    user.press(KEY.Key_PageDown)
+    user.until(lambda: on_show(user).steps == 3)
+    assert user.window.close()
+
+
+def test_a_first_launch_offers_a_lesson(user):
+    tab = user.visit("flock")
+    user.window.offer_a_lesson()
+    user.click(tab.banner.offer_button)
+    assert on_show(user).engine == "flock" and preferences().was_offered_a_deck
+    assert user.window.lectern.presenter.deck is shipped_deck("emergence")
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_scene_names_only_controls_that_its_tab_has(desk, name):
+    for scene in shipped_deck(name).scenes:
+        assert set(scene.controls) <= _usual_controls(scene.engine).keys() - {PANEL}, scene.title
