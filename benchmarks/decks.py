@@ -1,4 +1,4 @@
-"""Presents the shipped decks in a real window, and times each change of scene.
+"""Presents the shipped decks in a real window, times each change of scene, and counts the frames.
 
     xvfb-run -a -s "-screen 0 1920x1080x24" python -m benchmarks.decks [DECK ...] [--pictures FOLDER]
 
@@ -18,6 +18,8 @@ from PySide6.QtTest import QTest
 from lab.decks.library import SHIPPED
 from lab.decks.staging import act, go_on
 from lab.views.shell.launch import application
+
+_SECONDS = 3
 
 
 def wait(app, condition, seconds=300.0):
@@ -40,6 +42,22 @@ def turn(app, window, key):
     return time.perf_counter() - began
 
 
+def frame_rate(app, presenter):
+    """New frames a second that are painted while the scene plays."""
+    canvas, painted = presenter.slide.canvas, []
+    draw = canvas.draw
+
+    def count(painter, frame):
+        if not painted or painted[-1] != presenter.slide.steps:
+            painted.append(presenter.slide.steps)
+        draw(painter, frame)
+
+    canvas.draw = count
+    QTest.keyClick(app.focusWidget(), Qt.Key.Key_Return)
+    wait(app, lambda: False, _SECONDS)
+    return len(painted) / _SECONDS
+
+
 def try_it(app, slide, scene):
     def demonstrate(session):
         start = session.goal
@@ -60,8 +78,11 @@ def present(app, window, name, pictures):
     presenter.slide.banner.hide()
     scenes, onwards = presenter.deck.scenes, []
     for number, scene in enumerate(scenes, 1):
-        wait(app, lambda: False, 0.5 if pictures else 3)
-        if pictures:
+        wait(app, lambda: False, 0.5)
+        if not pictures:
+            wanted = presenter.slide.transport.rate
+            print(f"{name} {number}: {frame_rate(app, presenter):.0f} frames a second, at {wanted:g} steps")
+        else:
             window.grab().save(str(pictures / f"{name}-{number}.png"))
             try_it(app, presenter.slide, scene)
             presenter.answer_button.click()

@@ -67,7 +67,12 @@ def explain_ant(painter: QPainter, ant: AntReport, ink: int) -> None:
         words = f"{strength:,.0f}" if strength >= 10 or not strength else f"{strength:.2g}"
         words = "wall" if smell == BLOCKED else ("nest" if ant.carrying else "food") if smell < 0 else words
         box = QRectF(tip - QPointF(_DISC + 9, _DISC), tip + QPointF(_DISC + 9, _DISC))
-        write(painter, box, words, palette.text, CENTRED, bold=is_chosen)
+        # The strongest trail need not be the one that it takes.
+        age = "" if not 0 <= smell < NO_TRAIL else "fresh" if smell == ant.smells[ant.chosen] else "older"
+        use_font(painter, 17)
+        write(painter, box.translated(0, -7 if age else 0), words, palette.text, CENTRED, bold=is_chosen)
+        use_font(painter, 12)
+        write(painter, box.translated(0, 10), age, palette.text, CENTRED, bold=is_chosen)
     draw_ant(painter, _MIDDLE, -math.pi / 2, 62, carrying=ant.carrying)
     use_font(painter, 15)
     painter.setPen(colour(ink))

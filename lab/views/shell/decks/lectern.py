@@ -84,7 +84,9 @@ class Lectern(QObject):
         panel.save_wanted.connect(lambda: attempt(self.save))
         panel.page_wanted.connect(lambda: attempt(self.export))
         self._window.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, panel)
-        self._window.resizeDocks([panel], [theme.pixels(290)], Qt.Orientation.Horizontal)
+        theme.keep_sized(
+            panel, lambda: self._window.resizeDocks([panel], [theme.pixels(290)], Qt.Orientation.Horizontal)
+        )
         return panel
 
     @property

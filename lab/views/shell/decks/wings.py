@@ -5,9 +5,11 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from lab.core.errors import LabError, explain
+from lab.core.machine.compiling import looks_compiled
 from lab.core.threads import using_threads
 from lab.decks.deck import Deck
 from lab.decks.staging import prepare
+from lab.engines import descriptor
 from lab.runs.saved import Saved
 from lab.views.stage.compiling import Kernels
 from lab.views.widgets.background_jobs import BackgroundJobs
@@ -45,6 +47,9 @@ class Wings(QObject):
     def is_compiling(self, index: int) -> bool:
         engine = self._scenes[index].engine
         try:
+            # Asking the compiler would import the engine, which the GUI thread cannot spare the time for.
+            if looks_compiled(descriptor(engine).module):
+                return False
             self._kernels.request(engine, urgent=index == self._present)
             return self._kernels.progress(engine) is not None
         except LabError:  # preparing it will say what is wrong
