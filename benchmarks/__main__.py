@@ -12,10 +12,12 @@ from benchmarks import (
     breeding,
     engines,
     extremes,
+    fields,
     forgetful,
     fuzzing,
     history,
     installing,
+    likeness,
     opening,
     plants,
     programs,
@@ -33,6 +35,8 @@ from benchmarks import (
 SECTIONS = {
     "peers": engines.beside_peers,
     "life": automata.beside_golly,
+    "fields": fields.beside_heaton_life,
+    "panes": fields.frames,
     "threads": engines.two_threads,
     "crowding": engines.crowding,
     "ways": ways.three_ways,
@@ -56,6 +60,8 @@ SECTIONS = {
 }
 LONG_SECTIONS = {
     "screening": breeding.offered_panes,
+    "likeness": likeness.towards_a_target,
+    "generations": breeding.generations,
     "taste": breeding.simulated_users,
     "evolution": breeding.hands_off,
     "gaps": routes.gaps_in_time,
@@ -77,6 +83,8 @@ LONG_SECTIONS = {
 TARGETS = [
     "peers",
     "life",
+    "fields",
+    "panes",
     "gaps",
     "optimum",
     "tables",
@@ -109,6 +117,8 @@ def main():
         "--seeds", type=int, default=20, help="how many seeds the breeding sections use; fuzz takes 100 times as many"
     )
     parser.add_argument("--first-seed", type=int, default=0, help="tuning uses other seeds than the figures do")
+    parser.add_argument("--family", action="append", help="the breeding sections take only these; may be repeated")
+    parser.add_argument("--quick", action="store_true", help="the likeness section leaves out the book's operators")
     parser.add_argument("--sheets", type=Path, help="a folder for contact sheets of the panes offered")
     parser.add_argument("--python", action="append", help="an interpreter for the install section; may be repeated")
     options = parser.parse_args()

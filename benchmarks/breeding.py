@@ -3,17 +3,19 @@
 import multiprocessing
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from time import perf_counter
 
 import numpy as np
 
-from benchmarks.judging import coarse, contact_sheet, film, is_formless, packed_size, patches, verdicts
+from benchmarks.judging import as_rgb, coarse, contact_sheet, film, is_formless, packed_size, patches, verdicts
 from lab.core.threads import CORES, finish, using_threads
 from lab.engines.breeding.actions import Pick
 from lab.engines.driving import intervene
 from lab.engines.merge.actions import Breed, Surprise
 from lab.engines.merge.families import FAMILIES
 from lab.engines.merge.objective import RUNS, WORTH_KEEPING, best_of
+from lab.engines.merge.painting import CellViewport
 from lab.engines.merge.rules import read_rule
 from lab.runs.limits import Limits
 from lab.runs.run import Run
@@ -26,8 +28,14 @@ def seeds(options):
     return range(options.first_seed, options.first_seed + options.seeds)
 
 
-def pool(seed, **settings):
-    return Setup.checked("multiverse", seed=seed, settings=settings).build()
+def families(options):
+    return [FAMILIES[name] for name in options.family or FAMILIES]
+
+
+def new_pool(seed, family, **settings):
+    """As the family's preset has it."""
+    preset = "starters" if family.name == "physics" else family.name
+    return Setup.checked("multiverse", seed=seed, preset=preset, settings=settings).build()
 
 
 def rules_of(many):
@@ -36,9 +44,13 @@ def rules_of(many):
 
 def offers(seed, family, screening, actions):
     """The last new panes, and each wait, for a user who picks one to three at random."""
-    many, rng, waits = pool(seed, family=family, screening=screening), np.random.default_rng(seed), []
+    many, rng, waits = new_pool(seed, family, screening=screening), np.random.default_rng(seed), []
     for action in actions:
-        picks = [] if isinstance(action, Surprise) else rng.choice(18, rng.integers(1, 4), replace=False).tolist()
+        picks = (
+            []
+            if isinstance(action, Surprise)
+            else rng.choice(many.settings.panes, rng.integers(1, 4), replace=False).tolist()
+        )
         for pane in picks:
             intervene(many, Pick(pane=pane))
         began = perf_counter()
@@ -49,24 +61,38 @@ def offers(seed, family, screening, actions):
 
 def offered_panes(options):
     yield "Panes offered", "Alive and structured", "Dead, strobing, formless", "Wait: median (longest)"
-    for family in FAMILIES.values():
+    for family in families(options):
         for title, screening, actions in (
-            ("first Breed", True, [Breed()]),
             ("third Breed", True, [Breed()] * 3),
             ("Surprise me", True, [Surprise()]),
             ("first Breed, unscreened", False, [Breed()]),
         ):
-            found, pictures, waits = Counter(), [], []
+            found = Counter()
+            waits = []
             for seed in seeds(options):
-                rules, times = offers(seed, family.name, screening, actions)
-                judged, last = verdicts(rules, seed)
-                found.update(judged)
-                pictures, waits = pictures + last[:6], waits + times
-            if options.sheets:
-                contact_sheet(pictures, options.sheets / f"{family.name} {title}.png", 12)
+                rules, times = offers(seed, family, screening, actions)
+                found.update(verdicts(rules, seed)[0])
+                waits += times
             faults = ", ".join(str(found[kind]) for kind in ("dead", "strobing", "formless"))
             share = f"{found['good'] / found.total():.1%} of {found.total()}"
             yield f"{family.title}, {title}", share, faults, f"{np.median(waits):.2f} s ({max(waits):.2f})"
+
+
+def generations(options):
+    """Sheets to look at, of the panes as they are shown, for a user who picks two at random."""
+    yield ("Written",)
+    for family in families(options):
+        many = new_pool(options.first_seed, family)
+        rng = np.random.default_rng(options.first_seed)
+        frames = []
+        for generation in range(1, 9):
+            for pane in rng.choice(many.settings.panes, PICKS, replace=False).tolist():
+                intervene(many, Pick(pane=pane))
+            intervene(many, Breed())
+            if generation in (1, 4, 8):
+                frames.append(as_rgb(many.frame(CellViewport(1500, 540)).image))
+        contact_sheet(frames, path := (options.sheets or Path()) / f"{family.name} generations.jpg", 1)
+        yield (path.name,)
 
 
 def mid_sized_patches(now):
@@ -103,6 +129,8 @@ TASTES = {
     "Many colours (entropy)": many_colours,
     "Straight lines (Fourier power)": straight_lines,
 }
+# What a user with each taste would ask for.
+NUDGES = dict(zip(TASTES, [("smaller",), ("smaller", "denser"), ("more colourful",), ("straighter",)], strict=True))
 # A user is content with a universe that beats every starter by this much.
 AMBITION = 1.25
 
@@ -114,9 +142,9 @@ def likings(taste, rules, seed):
 
 def picks_needed(job):
     """Each generation the user picks their two favourites. None if they are not content after the last."""
-    taste, screening, seed = job
+    taste, screening, nudges, seed = job
     with using_threads(1):
-        many, goal = pool(seed, screening=screening), None
+        many, goal = new_pool(seed, FAMILIES["physics"], screening=screening), None
         for generation in range(GENERATIONS + 1):
             liked = likings(taste, rules_of(many), seed)
             goal = goal or AMBITION * liked.max()
@@ -124,20 +152,20 @@ def picks_needed(job):
                 return generation * PICKS
             for pane in liked.argsort()[-PICKS:].tolist():
                 intervene(many, Pick(pane=pane))
-            intervene(many, Breed())
+            intervene(many, Breed(nudges=nudges))
     return None
 
 
 def simulated_users(options):
-    yield "Hidden taste", "Mean picks, screened", "With the book's operators", "Ratio"
+    yield "Hidden taste", "Mean picks", "With nudges", "With the book's operators", "Ratios"
     with ProcessPoolExecutor(CORES, multiprocessing.get_context("fork")) as workers:
         for taste in TASTES:
             means, cells = [], []
-            for screening in (True, False):
-                needed = list(workers.map(picks_needed, [(taste, screening, seed) for seed in seeds(options)]))
+            for screening, nudges in ((True, ()), (True, NUDGES[taste]), (False, ())):
+                needed = list(workers.map(picks_needed, [(taste, screening, nudges, seed) for seed in seeds(options)]))
                 means.append(np.mean([GENERATIONS * PICKS if picks is None else picks for picks in needed]))
                 cells.append(f"{means[-1]:.1f}" + (f" ({needed.count(None)} gave up)" if None in needed else ""))
-            yield taste, *cells, f"{means[0] / means[1]:.2f}"
+            yield taste, *cells, f"{means[0] / means[2]:.2f}, {means[1] / means[2]:.2f}"
 
 
 def hands_off(options):

@@ -21,7 +21,7 @@ from lab.core.errors import LabError, LabWarning
 from lab.core.machine.kernels import load_kernels
 from lab.engines import descriptors, engine_class
 from lab.engines.driving import slices_of
-from lab.engines.merge.gallery import read_gallery
+from lab.engines.merge.gallery import UNIVERSES
 from lab.engines.merge.rules import read_rule_file
 from lab.formats.datasets import Table, read_table
 from lab.formats.dna import read_dna
@@ -173,7 +173,7 @@ READERS = {
         _files("physics.txt", ".rule"),
         lambda path: _start("universe", size=8, rule=read_rule_file(path).text),
     ),
-    "Galleries": (_files("gallery.txt"), read_gallery),
+    "Galleries": (_files("gallery.txt"), UNIVERSES.read_file),
     "Saved runs": (sorted(_STORED.glob("format-1/*.lab")), _resume),
     "Saved runs with checkpoints": (sorted(_STORED.glob("format-2/runs/*.lab")), _resume),
     "Models": (sorted(_STORED.glob("model-1/[bp]*.model")), _predict),

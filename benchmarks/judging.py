@@ -5,19 +5,49 @@ import zlib
 import numpy as np
 from scipy import ndimage
 
-from lab.core.streams import generator
+from lab.engines.merge import painting
+from lab.engines.merge.painting import Style
+from lab.engines.merge.smooth import SmoothFamily
+from lab.engines.merge.trials import start_trial
+
+# One palette for every smooth rule, as their colours are a free choice.
+PLAIN = Style("Abyss")
 
 
-def film(rules, steps, seed, side=200):
-    """Each rule's cells, as bytes [row][column][channel], at each of some steps."""
-    family = rules[0].family
-    grids, genes, frames = family.grids(len(rules), side, side), np.array([rule.numbers for rule in rules]), []
-    grids.cells[...] = family.random_cells(grids.cells.shape, generator(seed, 99))
-    for step in range(1, max(steps) + 1):
-        grids.step(genes)
-        if step in steps:
-            frames.append(family.to_bytes(grids.cells).transpose(0, 2, 3, 1))
-    return list(zip(*frames, strict=True))
+def as_rgb(image):
+    return image.view(np.uint8).reshape(*image.shape, 4)[..., 2::-1]
+
+
+def _drawn(rule, grids, pixels, style):
+    image = np.empty((pixels, pixels), np.uint32)
+    tiles = np.array([[0, 0, pixels, pixels]])
+    painting.draw(image, grids, rule.genes[None], tiles, pixels / grids.cells.shape[3], style)
+    return as_rgb(image)
+
+
+def _started(rule, seed):
+    """As a pane of the usual size, on a grid that no trial has."""
+    side = rule.family.side(200)
+    return start_trial([rule], side, side, 1000 + seed)
+
+
+def pane_picture(rule, seed, pixels, steps=0, style=None):
+    grids = _started(rule, seed)
+    grids.run(rule.genes[None], steps or rule.family.ripe)
+    return _drawn(rule, grids, pixels, style or Style())
+
+
+def film(rules, steps, seed):
+    """Each rule's pane, as bytes [row][column][channel], at each of some steps."""
+    films = []
+    for rule in rules:
+        grids = _started(rule, seed)
+        style = PLAIN if isinstance(rule.family, SmoothFamily) else Style("The book's")
+        films.append([])
+        for more in np.diff(steps, prepend=0).tolist():
+            grids.run(rule.genes[None], more)
+            films[-1].append(_drawn(rule, grids, 200, style))
+    return films
 
 
 def coarse(picture):
@@ -56,9 +86,15 @@ def patches(picture):
     return np.bincount(labels.ravel())[1:]
 
 
-def contact_sheet(pictures, path, across):
-    from PIL import Image
+def contact_sheet(pictures, path, across, numbered=False):
+    from PIL import Image, ImageDraw
 
+    if numbered:
+        pictures = [Image.fromarray(np.ascontiguousarray(picture)) for picture in pictures]
+        for number, picture in enumerate(pictures, 1):
+            ImageDraw.Draw(picture).text(
+                (3, 0), str(number), "white", font_size=18, stroke_width=2, stroke_fill="black"
+            )
     framed = [np.pad(picture, ((2, 2), (2, 2), (0, 0)), constant_values=30) for picture in pictures]
     framed += [np.zeros_like(framed[0])] * (-len(framed) % across)
     Image.fromarray(np.vstack([np.hstack(framed[at : at + across]) for at in range(0, len(framed), across)])).save(path)

@@ -19,7 +19,7 @@ SCENES = {
     "tsp": ("tsp", "watch", 40),
     "life": ("life", "soup", 300),
     "elementary": ("elementary", "universal", 400),
-    "multiverse": ("multiverse", "starters", 300),
+    "multiverse": ("multiverse", "mixed", 300),
     "plants": ("plant", "elm", 100),
     "programs": ("formula", "pendulum", 400),
     "art": ("mosaic", "tiles", 120),

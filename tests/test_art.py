@@ -16,6 +16,7 @@ from lab.core.errors import LabError, LabWarning
 from lab.core.threads import finish
 from lab.engines.art.assets import asset
 from lab.engines.art.circles import SIDE
+from lab.engines.art.fonts import system_fonts
 from lab.engines.art.packing import OVERLAP, WHITE, judge, scattered, shapes_of
 from lab.engines.art.settings import MosaicSettings
 from lab.engines.art.tiles import Tiles
@@ -278,3 +279,53 @@ def test_a_capital_i_is_dotless_in_turkish_and_only_there():
     assert kept == {"ışık": 3, "istanbul": 3, "ılık": 2, "kapı": 2}  # noqa: RUF001
     english = count_words("In İzmir I visit islands. Islands in winter, I think, is it. IN IT.")
     assert dict(zip(english.words, english.counts, strict=True))["islands"] == 2
+
+
+def test_a_word_keeps_its_usual_capitals_but_not_one_that_only_opens_a_sentence():
+    text = (
+        "DNA is long. Cells copy DNA, as Darwin never knew. Cells divide; Darwin's iPhone, dna and iPhone.\nCells rest."
+    )
+    counted = count_words(text)
+    assert dict(zip(counted.words[:4], counted.counts, strict=False)) == {
+        "DNA": 3,
+        "cells": 3,
+        "Darwin": 2,
+        "iPhone": 2,
+    }
+
+
+def test_capitals_can_be_turned_off_and_words_are_left_out_in_any_case(tmp_path):
+    (tmp_path / "a.txt").write_text("the DNA of NASA and the DNA of Paris")
+    for settings, words in (({"skip": "nasa"}, ["DNA", "Paris"]), ({"capitals": False}, ["dna", "nasa", "paris"])):
+        assert [each["word"] for each in engine("cloud", tmp_path / "a.txt", **settings).result()["words"]] == words
+
+
+@pytest.mark.parametrize(
+    ("settings", "corner"),
+    [
+        ({}, (255, 255, 255, 255)),
+        ({"palette": "ember"}, (10, 3, 8, 255)),
+        ({"palette": "Ember", "background": "White"}, (255, 255, 255, 255)),
+        ({"palette": "navy, #ff8800"}, (0, 0, 128, 255)),
+        ({"background": "none"}, (0, 0, 0, 0)),
+    ],
+)
+def test_a_cloud_takes_a_palette_and_a_background_and_its_words_stand_out(tmp_path, settings, corner):
+    run = lab.start("cloud", words=5).step(2)
+    digest = run.digest
+    run.adjust(palette="Ink").adjust(**{"palette": ""} | settings).write("png-out", tmp_path / "a.png")
+    run.write("svg-out", tmp_path / "a.svg")
+    picture = Image.open(tmp_path / "a.png").convert("RGBA")
+    commonest = [colour for _, colour in sorted(picture.getcolors(2**20), reverse=True)[:2]]
+    assert commonest[0] == corner and abs(np.subtract(*commonest)).sum() > 200 and run.digest == digest
+    assert ("<rect" in (tmp_path / "a.svg").read_text()) == bool(corner[3])
+
+
+def test_an_installed_font_is_taken_by_its_name():
+    fonts = [name for name in system_fonts() if name.startswith(("DejaVu Serif", "Liberation Serif", "Times"))]
+    if not fonts:
+        pytest.skip("no such font is installed")
+    named = engine("cloud", words=3, font=fonts[0].upper()).source.arrays["font"]
+    assert named.tobytes() == system_fonts()[fonts[0]].read_bytes()
+    with pytest.raises(LabError, match="Did you mean"):
+        engine("cloud", font=fonts[0] + "x")

@@ -1,4 +1,4 @@
-"""Screening, taste, ancestry, the gallery, and one universe up close."""
+"""Health, ancestry, the gallery, and one universe up close."""
 
 import os
 import shutil
@@ -11,23 +11,24 @@ from helpers import ROOT, engine, step
 from hypothesis import given
 from hypothesis import strategies as st
 
-import lab
 from benchmarks.judging import verdicts
 from lab.core.errors import LabError
-from lab.core.threads import finish, using_threads
+from lab.core.threads import finish
 from lab.engines.breeding.actions import Pick, Pin, Revive
+from lab.engines.breeding.gallery import Exhibit
 from lab.engines.driving import intervene
 from lab.engines.interventions import Adjust
-from lab.engines.merge import gallery, screening
 from lab.engines.merge.actions import Breed, Cross, Kill, Mutate, Paint, SetRule, Surprise
 from lab.engines.merge.families import FAMILIES
-from lab.engines.merge.gallery import Exhibit
-from lab.engines.merge.looks import Trial, faults, looks_of, traits
-from lab.engines.merge.palettes import PALETTES, key_colour
-from lab.engines.merge.rules import Rule, read_rule, starters
+from lab.engines.merge.family import Rule
+from lab.engines.merge.gallery import UNIVERSES
+from lab.engines.merge.painting import Style
+from lab.engines.merge.palettes import OWN_COLOURS, key_colours
+from lab.engines.merge.rules import read_rule, starters
 from lab.engines.merge.sub_rules import KEY_BYTES
-from lab.engines.merge.taste import appeal, distances
+from lab.engines.merge.trials import Trial, try_out
 from lab.engines.merge.universe import UniverseViewport
+from lab.engines.palettes import RAMPS
 
 LICHEN, RED = read_rule("lichen"), read_rule("red")
 
@@ -43,87 +44,15 @@ def rules_of(many):
     return [many.state.rule(pane) for pane in range(many.settings.panes)]
 
 
-def traits_of(rules):
-    return traits(finish(looks_of(rules, Trial(128, 150))))
-
-
 @pytest.mark.parametrize(
-    ("rule", "fault"),
-    [([-1] * 14 + [1, 1], "dead"), ([1, 0.5] + [-1] * 12 + [0, 0.9], "strobing"), ("neon-storm", "boiling")],
+    "rule", [[-1] * 14 + [1, 1], [1, 0.5] + [-1] * 12 + [0, 0.9], "neon-storm", "lenia[m=0.9]", "slime[turn=1,angle=2]"]
 )
-def test_the_screen_names_what_is_wrong_with_a_rule(rule, fault):
-    found = faults(finish(looks_of([read_rule(rule), LICHEN, RED], Trial(200, 300))))
-    assert found[fault][0] and not any(flags[1:].any() for flags in found.values())
-
-
-@pytest.mark.parametrize("family", FAMILIES)
-def test_screened_children_live_where_the_books_mostly_do_not(family):
-    def good(screen):
-        children = rules_of(bred(Pick(pane=0), Pick(pane=1), Breed(), family=family, screening=screen))[2:]
-        assert len(set(children)) == 10
-        return verdicts(children, 0)[0].count("good")
-
-    assert good(True) >= 8 > good(False)
-
-
-def test_screening_gives_the_same_children_with_any_threads_and_is_not_repeated_by_a_replay(monkeypatch):
-    runs = [lab.start("multiverse", panes=4, size=8).step().act("pick", pane=1) for _ in range(2)]
-    for threads, run in zip((1, 3), runs, strict=True):
-        with using_threads(threads):
-            run.act("breed").step()
-    monkeypatch.delattr(screening.Screen, "children")
-    assert runs[0].digest == runs[1].seek(0).step(2).digest
-
-
-def test_the_slider_runs_from_close_relatives_to_wild_ones():
-    def spread(wildness):
-        parent, *children = rules_of(bred(Pick(pane=0), Breed(), rules="purple", wildness=wildness))
-        return np.mean([abs(child.genes - parent.genes).mean() for child in children]), distances(
-            traits_of(children), traits_of([parent])
-        ).mean()
-
-    assert (np.array(spread(1)) > 1.3 * np.array(spread(0))).all()
-
-
-def test_children_are_chosen_to_differ_from_each_other(monkeypatch):
-    def variety():
-        places = traits_of(rules_of(bred(Pick(pane=0), Breed(), rules="archipelago"))[1:])
-        return distances(places, places).mean()
-
-    usual = variety()
-    monkeypatch.setattr(screening, "_DARING", (0.0,) * 5)
-    assert usual > 1.5 * variety()
-
-
-def test_surprises_are_further_from_all_that_was_seen_than_children_are():
-    seen = traits_of(rules_of(bred()))
-
-    def novelty(action):
-        return distances(traits_of(rules_of(bred(Pick(pane=0), action))[1:]), seen).min(axis=1).mean()
-
-    assert novelty(Surprise()) > 1.3 * novelty(Breed())
-
-
-def test_taste_is_learnt_from_picks_within_their_rounds():
-    rng = np.random.default_rng(0)
-    seen, rounds, candidates = rng.random((60, 15)), np.repeat([1, 2, 3, 4], 15), rng.random((200, 15))
-    seen[:, 3] += rounds  # each round is better than the last, so a late reject beats an early pick
-    picked = np.concatenate([liking >= np.sort(liking)[-3] for liking in seen[:, 3].reshape(4, 15)])
-    assert np.corrcoef(appeal(candidates, seen, picked, rounds), candidates[:, 3])[0, 1] > 0.6
-
-
-def test_what_was_passed_over_steers_the_children():
-    parent, rng = read_rule("pebbles"), np.random.default_rng(0)
-    none = screening.Votes([parent], np.array([True]), np.array([1]))
-    first = [each.genome for each in finish(screening.Screen().children([parent], 16, 0.6, none, rng))]
-    order = traits_of(first)[:, 0].argsort()
-
-    def figure_after_liking(liked):
-        votes = screening.Votes(first, np.isin(np.arange(16), liked), np.ones(16, int))
-        children = finish(screening.Screen().children([parent], 10, 0.6, votes, np.random.default_rng(1)))
-        return traits_of([each.genome for each in children])[:, 0].mean()
-
-    assert figure_after_liking(order[-4:]) > figure_after_liking(order[:4]) + 0.1
+def test_a_trial_fails_a_rule_that_is_dead_strobing_or_boiling(rule):
+    lives = [
+        finish(try_out([each], Trial(300, 192, measures_looks=False))).is_alive[0]
+        for each in (read_rule(rule), LICHEN, RED)
+    ]
+    assert lives == [False, True, True]
 
 
 @pytest.mark.parametrize("action", [Breed(), Surprise(), Kill(), Mutate(pane=0, across=True), SetRule(rule="red")])
@@ -159,7 +88,7 @@ def test_families_share_the_pool_but_are_not_crossed():
     assert (state.family[2:] == state.ancestors.family[state.parents[2:, 0]]).all() and many.is_sound()
 
 
-def test_a_third_family_needs_one_new_file(tmp_path):
+def test_a_further_family_needs_one_new_file(tmp_path):
     shutil.copytree(ROOT / "lab", tmp_path / "lab", ignore=shutil.ignore_patterns("__pycache__"))
     (tmp_path / "lab/engines/merge/families/mirror.py").write_text(
         "from lab.engines.merge.families.mergelife import MergeLife\n"
@@ -190,7 +119,7 @@ def test_our_own_starters_are_alive_and_structured(family):
     assert len(starters()) >= 24 and len(own) >= 8 and set(verdicts(own, 0)[0]) == {"good"}
 
 
-@given(st.sampled_from(list(FAMILIES.values())), st.integers(0, 999), st.integers(0, 4), st.integers(0, 5))
+@given(st.sampled_from([LICHEN.family, RED.family]), st.integers(0, 999), st.integers(0, 4), st.integers(0, 5))
 def test_the_probe_names_the_sub_rule_that_fires(family, seed, row, column):
     rule = Rule.random(family, np.random.default_rng(seed))
     universe, viewport = (
@@ -224,24 +153,24 @@ def test_a_rule_of_the_other_family_keeps_the_picture():
     assert universe.state.grid.dtype == np.uint8 and np.array_equal(universe.frame(viewport).image, before)
 
 
-@pytest.mark.parametrize("name", PALETTES)
+@pytest.mark.parametrize("name", [OWN_COLOURS, *RAMPS, "#000080 #ff8800"])
 def test_a_palette_recolours_the_keys_and_leaves_the_state(name):
     universe = engine("universe", rule="lichen", size=8, rows=2)
     universe.state.grid[:] = KEY_BYTES
-    digest, image = universe.digest(), universe.frame(UniverseViewport(8, 2, colours=name)).image
-    assert (image[0] & 0xFFFFFF).tolist() == [key_colour(name, key) for key in range(8)] and universe.digest() == digest
+    digest, image = universe.digest(), universe.frame(UniverseViewport(8, 2, style=Style(name))).image
+    assert (image[0] & 0xFFFFFF).tolist() == list(key_colours(name)) and universe.digest() == digest
 
 
 def test_the_gallery_keeps_renames_exports_and_imports(tmp_path):
     for exhibit in (Exhibit("=Zoë, 2", RED), Exhibit("old", LICHEN), Exhibit("../new", LICHEN)):
-        gallery.keep(exhibit)
-    kept = gallery.exhibits()
+        UNIVERSES.keep(exhibit)
+    kept = UNIVERSES.exhibits()
     assert kept == [("../new", LICHEN), ("=Zoë, 2", RED)]
-    gallery.write_gallery(tmp_path / "mine.txt", kept)
-    gallery.discard(RED)
-    gallery.keep(Exhibit("newer", LICHEN))
-    assert gallery.keep_new(gallery.read_gallery(tmp_path / "mine.txt")) == 1
-    assert gallery.exhibits() == [("=Zoë, 2", RED), ("newer", LICHEN)]
+    UNIVERSES.write_file(tmp_path / "mine.txt", kept)
+    UNIVERSES.discard(RED)
+    UNIVERSES.keep(Exhibit("newer", LICHEN))
+    assert UNIVERSES.keep_new(UNIVERSES.read_file(tmp_path / "mine.txt")) == 1
+    assert UNIVERSES.exhibits() == [("=Zoë, 2", RED), ("newer", LICHEN)]
 
 
 @pytest.mark.parametrize(
@@ -255,7 +184,7 @@ def test_a_gallery_is_read_as_people_write_it(tmp_path, line):
         line.format(name="Fire", rule=RED.text),
     ]
     (tmp_path / "list.csv").write_text("\r\n".join(lines), encoding="utf-8-sig")
-    assert gallery.read_gallery(tmp_path / "list.csv") == [("Moss 2", LICHEN), ("Fire", RED)]
+    assert UNIVERSES.read_file(tmp_path / "list.csv") == [("Moss 2", LICHEN), ("Fire", RED)]
 
 
 @pytest.mark.parametrize(
@@ -264,4 +193,4 @@ def test_a_gallery_is_read_as_people_write_it(tmp_path, line):
 def test_a_gallery_with_a_broken_rule_names_its_line(tmp_path, broken):
     (tmp_path / "list.txt").write_text(f"{RED.text} fine\n{broken} broken\n")
     with pytest.raises(LabError, match="line 2"):
-        gallery.read_gallery(tmp_path / "list.txt")
+        UNIVERSES.read_file(tmp_path / "list.txt")

@@ -82,7 +82,7 @@ def test_curves_keep_every_step_and_digit(tmp_path):
     ("words", "cause"),
     [
         ("--image a.svg", "is a .png file"),
-        ("--record a.avi", ".mp4 or a .gif"),
+        ("--record a.avi", ".webp or a .gif"),
         ("--record a.mp4 --pixels 101x100", "even width"),
         ("--record a.gif --fps 100", "1 to 50"),
         ("--image a.png --pixels 99999x10", "16 to 16,384"),

@@ -14,6 +14,7 @@ from lab.engines.driving import intervene
 from lab.engines.inputs import Input
 from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, SetRule
 from lab.engines.merge.families import FAMILIES
+from lab.engines.merge.painting import Style
 from lab.engines.merge.rules import starters
 from lab.engines.merge.settings import UniverseSettings
 from lab.engines.merge.universe import UniverseViewport
@@ -36,7 +37,8 @@ def cells(many):
 def pixels(subject):
     rows, columns, _ = subject.state.grid.shape
     return (
-        subject.frame(UniverseViewport(columns, rows, colours="The book's")).image[..., None] >> np.array([16, 8, 0])
+        subject.frame(UniverseViewport(columns, rows, style=Style("The book's"))).image[..., None]
+        >> np.array([16, 8, 0])
         & 255
     )
 
@@ -96,7 +98,7 @@ def test_a_flashing_universe_is_shown_calm():
     def swing(calm):
         subject, viewport = (
             engine("universe", rule=STROBE, size=40),
-            UniverseViewport(40, 40, moving=calm, colours="The book's"),
+            UniverseViewport(40, 40, moving=calm, style=Style("The book's")),
         )
         subject.state.grid[:] = 0.9
         return abs(np.diff([(step(subject).frame(viewport).image & 255).mean() for _ in range(40)][10:])).max()

@@ -11,7 +11,7 @@ from lab.core.threads import finish
 from lab.engines.merge import objective
 from lab.engines.merge.evolution import cross_codes, swap_digits
 from lab.engines.merge.families.mergelife import FAMILY
-from lab.engines.merge.gallery import read_gallery
+from lab.engines.merge.gallery import UNIVERSES
 from lab.engines.merge.rules import read_rule, starters
 
 RED_WORLD = "e542-5f79-9341-f31e-6c6b-7f08-8773-7068"
@@ -159,7 +159,7 @@ def test_evolution_finds_a_rule_that_holds_up_on_fresh_grids(tmp_path):
     assert result["score"] >= 3.6 and result["steps"] < 400
     fresh = finish(objective.best_of(5, np.tile(read_rule(result["rule"]).genes, (5, 1)), np.random.default_rng(1)))
     assert np.median(fresh) > 3.5
-    assert [each.rule.text for each in read_gallery(tmp_path / "finds.txt")] == result["finds"] != []
+    assert [each.specimen.text for each in UNIVERSES.read_file(tmp_path / "finds.txt")] == result["finds"] != []
 
 
 def test_evolution_starts_from_random_rules_and_keeps_its_size():

@@ -240,7 +240,7 @@ def test_a_picture_of_the_users_input_holds_no_word_of_it(name, source, settings
 @pytest.mark.parametrize("name", descriptors())
 def test_free_text_reaches_a_picture_of_the_users_input_only_if_it_is_about_the_method(name):
     """A new setting of free text must be put on one side or the other."""
-    of_method = {"rule", "functions", "constants", "formula", "bounds"}
+    of_method = {"rule", "functions", "constants", "formula", "bounds", "palette", "background"}
     kind = engine_class(name)
     text = {each.name for each in kind.settings_type.declared().values() if each.kind is str and not each.choices}
     assert text - sharing.private_settings(name) <= (of_method if issubclass(kind, ReadingInput) else text)

@@ -8,7 +8,7 @@ import pytest
 from helpers import ROOT, settle
 
 import lab
-from lab.engines.merge import gallery
+from lab.engines.merge.gallery import UNIVERSES
 from lab.engines.merge.rules import read_rule
 from lab.engines.presets import deleted_presets
 from lab.runs.autosave import Autosave
@@ -91,7 +91,7 @@ def test_a_preset_still_starts_a_run(old_home, engine, title, setting, value):
 
 def test_a_gallery_keeps_its_universes(old_home):
     exhibits = [("Embers", read_rule("red")), ("Moss", read_rule("lichen"))]
-    assert gallery.exhibits() == gallery.read_gallery(MORE / "inputs/gallery.txt") == exhibits
+    assert UNIVERSES.exhibits() == UNIVERSES.read_file(MORE / "inputs/gallery.txt") == exhibits
 
 
 @pytest.mark.parametrize(

@@ -121,7 +121,7 @@ def add_run_options(parser: Parser, outputs: Mapping[str, Output]) -> None:
     files = parser.add_argument_group("files")
     files.add_argument("--save", type=Path, metavar="FILE.lab", help="save the run, also after Ctrl+C")
     files.add_argument("--image", type=Path, metavar="FILE", help="the last step as .png or, for line drawings, .svg")
-    files.add_argument("--record", type=Path, metavar="FILE", help="every step as a frame of an .mp4 or .gif")
+    files.add_argument("--record", type=Path, metavar="FILE", help="every step as a frame of an .mp4, .webp or .gif")
     files.add_argument("--curves", type=Path, metavar="FILE.csv", help="the metrics of every step")
     files.add_argument(
         "--pixels", type=_picture_size, default=(1280, 720), metavar="WxH", help="of pictures (default 1280x720)"

@@ -42,6 +42,8 @@ class Restarts:
 
     # Settings that mean nothing once there is an input.
     replaced_by_input: tuple[str, ...] = ()
+    # The suffixes of inputs that replace none of them.
+    replacing_nothing: tuple[str, ...] = ()
     # Settings that speak of one input. They go back to their defaults with another, and stay out of pictures.
     tied_to_input: tuple[str, ...] = ()
     # Those of them that give nothing of the input away.
@@ -52,6 +54,9 @@ class Restarts:
     # The kinds of intervention, such as drawing, that are made again unless the edit is to one of `cleared_by`.
     redone: tuple[str, ...] = ()
     cleared_by: tuple[str, ...] = ()
+
+    def replaced_by(self, input_name: str) -> tuple[str, ...]:
+        return () if input_name.lower().endswith(self.replacing_nothing) else self.replaced_by_input
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
-"""PNG files with a label inside, and GIF and MP4 films."""
+"""PNG files with a label inside, and GIF, WebP and MP4 films."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 
 MAX_SIDE, MAX_FILM_SIDE, LEAST_SIDE = 16_384, 4096, 16
 # A GIF counts time in hundredths of a second, and viewers slow down frames shorter than two.
-FILM_RATES = {".mp4": 120, ".gif": 50}
+FILM_RATES = {".mp4": 120, ".gif": 50, ".webp": 50}
+_CODECS: dict[str, tuple[str, dict[str, str]]] = {
+    "gif": ("gif", {}),
+    "webp": ("libwebp", {"quality": "72", "compression_level": "2"}),
+    "mp4": ("libx264", {"crf": "18", "preset": "veryfast", "colorspace": "smpte170m"}),
+}
 _LABEL = "nature-lab"
 
 
@@ -51,7 +56,7 @@ def read_png_label(path: Path) -> str | None:
 def check_film(path: Path, size: tuple[int, int], rate: int) -> None:
     kind, (width, height) = path.suffix.lower(), size
     if kind not in FILM_RATES:
-        raise LabError(f"A recording is an .mp4 or a .gif file, not {path.name}.")
+        raise LabError(f"A recording is an .mp4, a .webp or a .gif file, not {path.name}.")
     if not 1 <= rate <= FILM_RATES[kind]:
         raise LabError(f"A {kind} file takes 1 to {FILM_RATES[kind]} frames a second, not {rate}.")
     if max(width, height) > MAX_FILM_SIDE:
@@ -65,7 +70,7 @@ def _film_file(path: Path, kind: str) -> Iterator["av.container.OutputContainer"
     import av
 
     with replacing(path) as file:
-        film = av.open(file, "w", format=kind)
+        film = av.open(file, "w", format=kind, container_options={"loop": "0"} if kind == "webp" else {})
         try:
             yield film
             film.close()
@@ -89,12 +94,13 @@ def filming(
     from PIL.Image import Dither, Quantize
 
     check_film(path, (width, height), rate)
-    is_gif = path.suffix.lower() == ".gif"
-    with _film_file(path, "gif" if is_gif else "mp4") as film:
-        options = {} if is_gif else {"crf": "18", "preset": "veryfast", "colorspace": "smpte170m"}
-        if most_kilobits:
-            options |= {"crf": "25", "maxrate": f"{most_kilobits}k", "bufsize": f"{most_kilobits}k"}
-        stream = film.add_stream("gif" if is_gif else "libx264", rate=rate, options=options)
+    kind = path.suffix.lower().removeprefix(".")
+    is_gif = kind == "gif"
+    codec, options = _CODECS[kind]
+    if most_kilobits and kind == "mp4":
+        options = options | {"crf": "25", "maxrate": f"{most_kilobits}k", "bufsize": f"{most_kilobits}k"}
+    with _film_file(path, kind) as film:
+        stream = cast("av.VideoStream", film.add_stream(codec, rate=rate, options=options))
         stream.width = width
         stream.height = height
         stream.pix_fmt = "pal8" if is_gif else "yuv420p"

@@ -2,7 +2,7 @@
 
 import tomllib
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -14,19 +14,20 @@ from lab.core.resources import resource_text
 from lab.formats.files import naming, read_bytes
 
 MAX_BYTES, MAX_KEPT, MAX_LETTERS = 32 * 2**20, 2000, 40
-_ADDRESS = regex.compile(r"://\S+|@[\w.-]+")
+_ADDRESS = regex.compile(r"(?i:https?)?://\S+|@[\w.-]+")
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}\p{Nd}\u200c\u200d]*(?:['-]\p{L}[\p{L}\p{M}]*)*")
+_OPENING = regex.compile(rf"(?:^|[.!?:\n])[^\w.!?:\n]{{0,8}}+(?=\p{{Lu}})({_WORD.pattern})")
 _UNSPACED = regex.compile(r"(\p{Han}+|\p{Hiragana}+|[\p{Katakana}ー]+)")
 _HAN, _HIRAGANA = regex.compile(r"\p{Han}"), regex.compile(r"\p{Hiragana}+")
-_AFFIX = regex.compile(r"'s$|^(?:[cdjlmnst]|qu|dell|all|un)'(?=\p{L}{2})")
+_AFFIX = regex.compile(r"'s$|^(?:[cdjlmnst]|qu|dell|all|un)'(?=\p{L}{2})", regex.IGNORECASE)
 _DOTLESS_I, _DOTTED_CAPITAL_I = "\u0131", "\u0130"
 # Turkish prose has about six dotless ones to ten with a dot.
 _TURKIC_SHARE = 0.2
-_PLAIN = str.maketrans({"\u2019": "'", "\u00ad": None, _DOTTED_CAPITAL_I: "i"})
+_PLAIN = str.maketrans({"\u2019": "'", "\u00ad": None})
 
 
 class WordCounts(NamedTuple):
-    """The most frequent first. A `common` word, such as "the", says nothing of the subject."""
+    """The most frequent first, with their usual capitals. A `common` word, such as "the", tells nothing."""
 
     words: list[str]
     counts: list[int]
@@ -47,21 +48,33 @@ def _words_in(run: str) -> list[str]:
     return [word for word in words if 0 < len(word) <= MAX_LETTERS]
 
 
-def _lower_case(text: str) -> str:
+def _is_turkic(text: str) -> bool:
     """In Turkish and Azerbaijani, I is the capital of the dotless i. A few names from there do not make a text so."""
     own = text.count(_DOTLESS_I) + text.count(_DOTTED_CAPITAL_I)
-    is_turkic = own > _TURKIC_SHARE * (text.count("i") + text.count("I"))
-    return (text.replace("I", _DOTLESS_I) if is_turkic else text).translate(_PLAIN).lower()
+    return own > _TURKIC_SHARE * (text.count("i") + text.count("I"))
+
+
+def lower_case(word: str, is_turkic: bool = False) -> str:
+    return (word.replace("I", _DOTLESS_I) if is_turkic else word).replace(_DOTTED_CAPITAL_I, "i").lower()
 
 
 def count_words(text: str) -> WordCounts:
     if len(text) > MAX_BYTES:
         raise LabError(f"A text can have up to {MAX_BYTES // 2**20} million characters.")
-    text, counts = _lower_case(unicodedata.normalize("NFKC", text)), Counter[str]()
-    text = _ADDRESS.sub(" ", text.replace("https://", "://").replace("http://", "://"))
+    text = unicodedata.normalize("NFKC", text).translate(_PLAIN)
+    is_turkic = _is_turkic(text)
+    text = _ADDRESS.sub(" ", text)
+    openings = Counter(found[1] for found in _OPENING.finditer(text))
+    counts = Counter[str]()
+    # A capital that opens a sentence or a line is no sign of how the word is spelt.
+    spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for run, count in Counter(found[0] for found in _WORD.finditer(text)).items():
-        for word in _words_in(run):
+        for spelling in _words_in(run):
+            word = lower_case(spelling, is_turkic)
             counts[word] += count
+            if spelling != word:
+                spellings[word][spelling] += count - (openings[run] if spelling[1:] == word[1:] else 0)
+                spellings[word][word] -= count
     if not counts:
         raise LabError("There are no words in this text.")
     common = max(_common_words(), key=lambda words: sum(counts[word] for word in words))
@@ -69,7 +82,11 @@ def count_words(text: str) -> WordCounts:
     is_common = [
         word in common or bool(_HIRAGANA.fullmatch(word)) or (len(word) == 1 and word.isascii()) for word, _ in kept
     ]
-    return WordCounts([word for word, _ in kept], [count for _, count in kept], is_common)
+    usual = []
+    for word, count in kept:
+        spellings[word][word] += count
+        usual.append(max(spellings[word].items(), key=lambda item: (item[1], item[0] == word))[0])
+    return WordCounts(usual, [count for _, count in kept], is_common)
 
 
 def read_words(path: Path) -> WordCounts:

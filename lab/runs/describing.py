@@ -15,7 +15,7 @@ def differences(setup: Setup, other: Setup) -> list[str]:
     found = [f"seed {setup.seed}"] if setup.seed != other.seed else []
     rules = descriptor(setup.engine).restarts
     # These mean nothing beside an input, or beside another one.
-    moot = set(rules.replaced_by_input if setup.source else ())
+    moot = set(rules.replaced_by(setup.source.name) if setup.source else ())
     if setup.source != other.source:
         found.append(setup.source.name if setup.source else "no input file")
         moot.update(rules.tied_to_input)

@@ -42,7 +42,7 @@ def restart(setup: Setup, made: Handiwork, change: Change) -> Restart:
         case EditSetting(name, value):
             resets = settings.defaults(rules.resets.get(name, ()))
             settings = settings.changed({**made.favourites, **resets, name: value, **settings.giving_way(name, value)})
-            source = None if name in rules.replaced_by_input else setup.source
+            source = None if setup.source and name in rules.replaced_by(setup.source.name) else setup.source
             redone = () if name in rules.cleared_by else rules.redone
             return Restart(replace(setup, settings=settings, source=source), redone)
         case UseInput(source, afresh):

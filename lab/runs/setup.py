@@ -66,7 +66,7 @@ class Setup:
         options = ReadOptions.checked({name: settings.pop(name) for name in read_options_of(kind) if name in settings})
         with taking_notes() as notes:
             chosen = kind.settings_type.checked({**preset_settings(engine, preset), **settings})
-        for name in descriptor(engine).restarts.replaced_by_input if source is not None else ():
+        for name in descriptor(engine).restarts.replaced_by(str(source)) if source is not None else ():
             if name in settings:
                 notes.append(f"{name} has no effect, because the input decides that.")
         read = None if source is None else read_input(engine, source, options)

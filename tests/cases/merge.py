@@ -1,7 +1,7 @@
 from cases.case import Case, Effect
 from lab.engines.breeding.actions import Pick, Pin, Revive
 from lab.engines.interventions import Adjust
-from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, Paint, SetRule, Surprise
+from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, Paint, Recolour, SetRule, Sow, Surprise
 
 MULTIVERSE = Case(
     "multiverse",
@@ -17,6 +17,9 @@ MULTIVERSE = Case(
         Mutate(pane=0, across=True),
         Cross(pane=5, father=0, mother=1),
         SetRule(pane=6, rule="lichen"),
+        Recolour(pane=1),
+        SetRule(pane=7, rule="moonfish"),
+        SetRule(pane=4, rule="arteries"),
         Revive(ancestors=(2,)),
         Surprise(children=[{"rule": name} for name in ["plankton", "red"] * 3 + ["rust"]]),
     ],
@@ -29,7 +32,7 @@ MULTIVERSE = Case(
 UNIVERSE = Case(
     "universe",
     {"size": 603},
-    [Adjust(changes={"rule": "purple"}), Paint(x=9, y=9, run=50), Adjust(changes={"rule": "lichen"})],
+    [Adjust(changes={"rule": "purple"}), Paint(x=9, y=9, run=50), Sow(), Adjust(changes={"rule": "lichen"})],
     effects={"rule": Effect(value="lichen")},
 )
 RULES = Case(

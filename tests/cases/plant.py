@@ -31,5 +31,5 @@ NURSERY = Case(
         Revive(ancestors=(2,)),
         nursery.Surprise(),
     ],
-    effects=dict.fromkeys(("mutation", "screening"), Effect(then=(Pick(pane=0), nursery.Breed()))),
+    effects=dict.fromkeys(("mutation", "screening", "wildness"), Effect(then=(Pick(pane=0), nursery.Breed()))),
 )

@@ -13,8 +13,9 @@ from user import CTRL, User
 import lab
 from benchmarks.forgetful import lost_work
 from lab.engines import descriptors
+from lab.engines.breeding.gallery import Exhibit
 from lab.engines.flock.engine import DrawWall
-from lab.engines.merge import gallery
+from lab.engines.merge.gallery import UNIVERSES
 from lab.engines.merge.rules import read_rule
 from lab.engines.presets import own_presets
 from lab.runs.lab_file import manifest_of
@@ -22,7 +23,7 @@ from lab.runs.setup import Setup
 from lab.views.shell.earlier import EarlierWork, kept_work
 from lab.views.stage.scene import SceneCanvas
 from lab.views.stage.workspace import Workspace, earlier_sessions
-from lab.views.tabs.merge.gallery import GalleryDialog
+from lab.views.tabs.breeding.gallery import GalleryDialog
 
 
 def walls(user):
@@ -156,15 +157,15 @@ def test_a_second_click_does_not_delete_a_preset_and_a_deletion_can_be_undone(us
 
 
 def test_a_deleted_universe_comes_back(user):
-    gallery.keep(moss := gallery.Exhibit("Moss", read_rule("lichen")))
+    UNIVERSES.keep(moss := Exhibit("Moss", read_rule("lichen")))
     user.click(user.paused_on("multiverse", panes=2, size=16).canvas.gallery)
     dialog = user.window.findChild(GalleryDialog)
     for undo in (lambda: user.click(dialog.undo), lambda: (dialog.close(), bring_back(user, "Moss"))):
         dialog.list.setCurrentRow(0)
         user.click(dialog.delete)
-        assert not gallery.exhibits()
+        assert not UNIVERSES.exhibits()
         undo()
-        assert gallery.exhibits() == [moss]
+        assert UNIVERSES.exhibits() == [moss]
 
 
 @pytest.fixture

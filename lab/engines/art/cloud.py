@@ -1,7 +1,7 @@
 """A tag cloud, packed by a genetic algorithm."""
 
 from collections.abc import Generator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -9,24 +9,26 @@ from typing import Any
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Image, Ints2
+from lab.core.colours import LIGHT
 from lab.core.errors import LabError, excerpt
 from lab.core.resources import resource_text
 from lab.core.state import Arrays, stored_as, within
 from lab.core.streams import generator, subkey
 from lab.core.threads import finish, sliced
 from lab.engines.art.assets import asset
+from lab.engines.art.fonts import font_file
 from lab.engines.art.lettering import covers, font_name, typeset
 from lab.engines.art.packing import OVERLAP, WHITE, judge, limits, scattered, shapes_of, vary
-from lab.engines.art.poster import Poster, steady_scale
+from lab.engines.art.poster import Poster, scheme_of, steady_scale
 from lab.engines.art.settings import CloudSettings, breeding
 from lab.engines.attachments import Attaching, with_attached
 from lab.engines.contract import Engine, Slices
 from lab.engines.inputs import Input
-from lab.engines.protocols import Exporting, ReadingInput, Searching
+from lab.engines.protocols import Exporting, Migrating, ReadingInput, Searching, Stored
 from lab.engines.viewport import Camera, Viewport
-from lab.formats.files import naming, read_bytes, write_text
+from lab.formats.files import naming, read_bytes, replacing, write_text
 from lab.formats.photos import write_photo
-from lab.formats.texts import MAX_KEPT, MAX_LETTERS, WordCounts, count_words, read_words
+from lab.formats.texts import MAX_KEPT, MAX_LETTERS, WordCounts, count_words, lower_case, read_words
 from lab.search.generations import generation
 from lab.search.random_search import redrawn
 from lab.search.stopping import Patience, Progress, StopRule
@@ -56,6 +58,7 @@ class CloudFrame:
     boxes: Floats2
     overlap: int
     note: str
+    palette: str
 
 
 def text_input(name: str, counted: WordCounts, path: Path | None = None) -> Input:
@@ -77,14 +80,15 @@ def _usual_font() -> bytes:
     return asset("DejaVuSans-Bold.ttf").read_bytes()
 
 
-class TagCloud(Engine[CloudSettings, Viewport], Attaching, ReadingInput, Searching, Exporting):
+class TagCloud(Engine[CloudSettings, Viewport], Attaching, ReadingInput, Searching, Exporting, Migrating):
     """The most frequent words of a text, packed by the shapes of their letters."""
 
     name = "cloud"
+    revision = 2
     settings_type = CloudSettings
     viewport_type = Viewport
     input_help = "a text file; by default a short essay"
-    attachments = {"font": "a TrueType or OpenType file; by default DejaVu Sans Bold"}  # noqa: RUF012
+    attachments = {"font": "the name of an installed font, or a TrueType or OpenType file; by default DejaVu Sans Bold"}  # noqa: RUF012
 
     @classmethod
     def read(cls, name: str) -> Input:
@@ -92,7 +96,7 @@ class TagCloud(Engine[CloudSettings, Viewport], Attaching, ReadingInput, Searchi
 
     @classmethod
     def attach(cls, source: Input | None, name: str, path: Path) -> Input:
-        font = read_bytes(path, _MAX_FONT_BYTES)
+        font = read_bytes(font_file(path), _MAX_FONT_BYTES)
         with naming(path):
             font_name(font)
         return with_attached(source or ESSAY, {name: np.frombuffer(font, np.uint8)}, {name: path})
@@ -108,9 +112,15 @@ class TagCloud(Engine[CloudSettings, Viewport], Attaching, ReadingInput, Searchi
         are_words = all(0 < len(word) <= MAX_LETTERS and word.split() == [word] for word in words)
         return are_words and len(words) == len(counts) == len(common) <= MAX_KEPT and min(counts) > 0
 
+    @classmethod
+    def migrate(cls, stored: Stored, revision: int) -> Stored:
+        """Its words were packed in lower case."""
+        return replace(stored, settings=stored.settings | {"capitals": False})
+
     def __init__(self, settings: CloudSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
         arrays = source.arrays if source else {}
+        self._adjusted_from = settings
         self._font = arrays["font"].tobytes() if "font" in arrays else _usual_font()
         self._counts, self._note = self._choose_words(_counted(arrays))
         roots = np.sqrt(list(self._counts.values()))
@@ -126,7 +136,9 @@ class TagCloud(Engine[CloudSettings, Viewport], Attaching, ReadingInput, Searchi
         """With their counts, and a sentence on those that the font cannot draw."""
         settings, name, chosen, missing = self.settings, font_name(self._font), dict[str, int](), []
         skipped = count_words(settings.skip).words if any(map(str.isalpha, settings.skip)) else []
-        wanted = [row for row in zip(*counted, strict=True) if row[0] not in skipped]
+        skipped = list(map(lower_case, skipped))
+        words = counted.words if settings.capitals else map(lower_case, counted.words)
+        wanted = [row for row in zip(words, *counted[1:], strict=True) if lower_case(row[0]) not in skipped]
         # A text of nothing but common words is still a text.
         for word, count, _ in [row for row in wanted if settings.common or not row[2]] or wanted:
             if len(chosen) == settings.words:
@@ -164,8 +176,15 @@ class TagCloud(Engine[CloudSettings, Viewport], Attaching, ReadingInput, Searchi
         )
         return children
 
+    def drop_caches(self) -> None:
+        self._adjusted_from = self.settings
+
     def adjusted(self) -> None:
         state = self.state
+        changed = {name for name, value in self.settings if value != getattr(self._adjusted_from, name)}
+        self._adjusted_from = self.settings
+        if changed and changed <= {"palette", "background"}:
+            return
         state.scores = finish(self._score(state.members, subkey(self.seed, -2)))
         state.mark = float(state.scores.min())
         state.stall = 0
@@ -227,10 +246,14 @@ class TagCloud(Engine[CloudSettings, Viewport], Attaching, ReadingInput, Searchi
 
     def write(self, output: str, path: Path) -> None:
         layout = self._best(finished=True)[0]
+        scheme = scheme_of(self.settings, LIGHT, 0xFFFFFF)
         if output == "svg-out":
-            write_text(path, self._poster.svg(layout, self._font))
+            write_text(path, self._poster.svg(layout, self._font, scheme))
+        elif scheme.is_clear:
+            with replacing(path) as file:
+                self._poster.cut_out(layout, scheme).save(file, "PNG")
         else:
-            write_photo(path, self._poster.full_size(layout))
+            write_photo(path, self._poster.full_size(layout, scheme))
 
     def frame(self, viewport: Viewport) -> CloudFrame:
         layout, found = self._best(finished=False)
@@ -240,8 +263,16 @@ class TagCloud(Engine[CloudSettings, Viewport], Attaching, ReadingInput, Searchi
             bounds.left + (bounds.width - size[0] / scale) / 2,
             bounds.top + (bounds.height - size[1] / scale) / 2,
         )
-        image = self._poster.paint(layout, Camera(left, top, scale), size, palette, palette.field)
+        image = self._poster.paint(
+            layout, Camera(left, top, scale), size, scheme_of(self.settings, palette, palette.field)
+        )
         boxes = (self._poster.boxes(layout) - np.array([left, top, 0, 0])) * scale
         return CloudFrame(
-            image, list(self._counts), list(self._counts.values()), boxes, int(found[OVERLAP]), self._note
+            image,
+            list(self._counts),
+            list(self._counts.values()),
+            boxes,
+            int(found[OVERLAP]),
+            self._note,
+            self.settings.palette,
         )

@@ -1,9 +1,13 @@
+from pydantic import field_validator
+
 from lab.core.settings import Settings, setting
+from lab.engines.palettes import palette_text, parse_colour
 from lab.search.generations import Breeding
 from lab.search.random_search import random_search_setting
 from lab.search.selection import Mating, Selection
 
 _TILES, _CIRCLES = {"medium": ("tiles",)}, {"medium": ("circles",)}
+CLEAR = "none"
 _ROUNDS, _ELITES = 5, 3
 
 
@@ -16,6 +20,17 @@ class CloudSettings(Settings):
     words: int = setting(100, "Words", low=1, high=400, help="How many of the most frequent words are shown")
     skip: str = setting("", "Leave out", help="Words to leave out, with spaces or commas between them")
     turns: bool = setting(True, "Turn words", help="Words may stand on end")
+    palette: str = setting(
+        "", "Palette", live=True, folded=True, help="A palette's name, such as Ember, or colours such as 'navy #ff8800'"
+    )
+    background: str = setting(
+        "",
+        "Background",
+        live=True,
+        folded=True,
+        help="A colour, or none for a clear one; by default the palette's first",
+    )
+    capitals: bool = setting(True, "Capitals", folded=True, help='Words keep their usual capitals, as "DNA" does')
     repair: bool = setting(
         True, "Repair", live=True, help="In each child, a word that hits a larger one moves to a free place"
     )
@@ -46,6 +61,17 @@ class CloudSettings(Settings):
         8.0, "Gather", low=0, high=30, live=True, folded=True, help="The cost of ink far from the middle; 0 in the book"
     )
     blind: bool = random_search_setting()
+
+    @field_validator("palette")
+    @classmethod
+    def _read_palette(cls, text: str) -> str:
+        return palette_text(text) if text.strip() else ""
+
+    @field_validator("background")
+    @classmethod
+    def _read_background(cls, text: str) -> str:
+        text = text.strip().lower()
+        return CLEAR if text in (CLEAR, "clear", "transparent") else text and f"#{parse_colour(text):06x}"
 
 
 class MosaicSettings(Settings):

@@ -27,9 +27,10 @@ class Revive(Intervention):
 
 
 class Kin(BaseModel, frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False):
-    """A child that is to be born. `parents` are panes."""
+    """A child that is to be born. `parents` are panes. One that was `found` in an atlas only takes after its parent."""
 
     parents: Annotated[tuple[NonNegativeInt, ...], Field(max_length=2)] = ()
+    found: bool = False
 
 
 class Breed(Intervention):

@@ -15,10 +15,11 @@ G = TypeVar("G")
 
 
 class Offspring(NamedTuple, Generic[G]):
-    """`parents` are positions in the list that was bred from."""
+    """`parents` are positions in the list of picks. One that `is_found` in an atlas only takes after its parent."""
 
     genome: G
     parents: tuple[int, ...] = ()
+    is_found: bool = False
 
 
 class Birth(NamedTuple, Generic[G]):

@@ -47,6 +47,12 @@ class Breeder(Engine[S, V], Planning, Generic[S, V, G]):
     ) -> Generator[None, None, list[Offspring[G]]]:
         """Children of some panes or, of none, strangers."""
 
+    def choose_children(
+        self, breeding: Breed, favourites: list[int], count: int, rng: np.random.Generator
+    ) -> Generator[None, None, list[Offspring[G]]]:
+        """For a subclass that heeds more of the intervention than the picks."""
+        return self.offspring(favourites, count, rng)
+
     def genome(self, pane: int) -> G:
         return self.things.genome(self.state, pane)
 
@@ -116,9 +122,12 @@ class Breeder(Engine[S, V], Planning, Generic[S, V, G]):
             return intervention
         favourites, room = self.favourites_and_room(needs_picks=not intervention.is_surprise)
         parents = [] if intervention.is_surprise else favourites
-        made = yield from self.offspring(parents, len(room), generator(self.seed, self.state.events, 1))
-        children = [{self.genome_field: each.genome, "parents": [parents[at] for at in each.parents]} for each in made]
-        return intervention.model_validate({"children": children})
+        rng = generator(self.seed, self.state.events, 1)
+        children = [
+            {self.genome_field: each.genome, "parents": [parents[at] for at in each.parents], "found": each.is_found}
+            for each in (yield from self.choose_children(intervention, parents, len(room), rng))
+        ]
+        return intervention.model_validate({**intervention.model_dump(), "children": children})
 
     def react(self, intervention: Intervention) -> None:
         """For one that has passed `check_panes`."""
@@ -135,11 +144,15 @@ class Breeder(Engine[S, V], Planning, Generic[S, V, G]):
     def next_generation(self, breeding: Breed) -> None:
         favourites, room = self.favourites_and_room(needs_picks=not breeding.is_surprise)
         rows = self.state.begin_generation([] if breeding.is_surprise else favourites)
-        origin = Origin.SURPRISE if breeding.is_surprise else Origin.BRED
-        births = [
-            Birth(pane, child.genome, origin, tuple(rows[parent] for parent in child.parents))
-            for pane, child in zip(room, breeding.children, strict=True)
-        ]
+        births = []
+        for pane, child in zip(room, breeding.children, strict=True):
+            parents = tuple(rows[parent] for parent in child.parents)
+            if breeding.is_surprise:
+                births.append(Birth(pane, child.genome, Origin.SURPRISE, parents))
+            elif child.found:
+                births.append(Birth(pane, child.genome, Origin.FOUND, (-1, *parents[:1])))
+            else:
+                births.append(Birth(pane, child.genome, Origin.BRED, parents))
         self.place(births, self.new_event())
 
     def _revive(self, wanted: Revive) -> None:

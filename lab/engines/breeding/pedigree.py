@@ -17,11 +17,15 @@ class Origin(IntEnum):
     PARENT = 3
     STARTER = 4
     SURPRISE = 5
+    FOUND = 6
 
 
 @dataclass
 class Pedigree:
-    """A row for each genome. `parents` are rows of the ancestors, or -1."""
+    """A row for each genome. `parents` are rows of the ancestors, or -1.
+
+    One with a second parent but no first is no child of it: it was found in an atlas, as being like that pick.
+    """
 
     genes: Floats2
     parents: Ints2

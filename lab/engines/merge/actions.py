@@ -4,10 +4,11 @@ from typing import Annotated, ClassVar
 
 from pydantic import BeforeValidator, Field, NonNegativeInt
 
-from lab.engines.breeding import actions
 from lab.engines.breeding.actions import Kin
+from lab.engines.breeding.steered import SteeredBreed
 from lab.engines.interventions import Intervention
-from lab.engines.merge.rules import Rule, read_rule, rule_text
+from lab.engines.merge.family import Rule
+from lab.engines.merge.rules import read_rule, rule_text
 from lab.engines.merge.sub_rules import KEYS
 
 RuleText = Annotated[str, BeforeValidator(rule_text)]
@@ -22,7 +23,7 @@ class Child(Kin, frozen=True):
         return read_rule(self.rule)
 
 
-class Breed(actions.Breed):
+class Breed(SteeredBreed):
     children: tuple[Child, ...] = ()
 
 
@@ -66,8 +67,19 @@ class SetRule(Intervention):
     pane: NonNegativeInt | None = None
 
 
+class Recolour(Intervention):
+    """Give a pane the next colours that its family allows, or so many on. Nothing else about it changes."""
+
+    pane: NonNegativeInt
+    by: int = 1
+
+
+class Sow(Intervention):
+    """The same rule on a new grid."""
+
+
 class Paint(Intervention):
-    """A stroke from (x, y), in cells, of a key colour or, with none, of random cells."""
+    """A stroke from (x, y), in cells. `key` is one of the family's inks, such as a key colour; with none, noise."""
 
     x: Place
     y: Place

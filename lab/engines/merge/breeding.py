@@ -3,7 +3,17 @@
 import numpy as np
 
 from lab.engines.breeding.breedable import Offspring
-from lab.engines.merge.rules import Rule
+from lab.engines.merge.family import Rule
+
+
+def mutant(rule: Rule, chance: float, reach: float, rng: np.random.Generator) -> Rule:
+    return rule.with_genes(rule.family.genes.mutant(rule.genes, chance, reach, rng))
+
+
+def crossed(father: Rule, mother: Rule, rng: np.random.Generator) -> Rule:
+    """It has its father's body and colours."""
+    family = father.family
+    return family.in_colours_of(father.with_genes(family.genes.child(father.genes, mother.genes, rng)), father)
 
 
 def offspring(
@@ -11,22 +21,21 @@ def offspring(
 ) -> Offspring[Rule]:
     """The book's operators: a cross of two parents of one family or, from a lone parent, a mutant."""
     father = int(rng.integers(len(parents)))
-    family, genes = parents[father].family, parents[father].genes
-    mates = [index for index, rule in enumerate(parents) if index != father and rule.family is family]
+    mates = [index for index, rule in enumerate(parents) if index != father and rule.family is parents[father].family]
     if not mates or rng.random() >= crossing:
-        return Offspring(Rule.of(family, family.genes.mutant(genes, chance, reach, rng)), (father,))
+        return Offspring(mutant(parents[father], chance, reach, rng), (father,))
     mother = mates[rng.integers(len(mates))]
-    crossed = Rule.of(family, family.genes.child(genes, parents[mother].genes, rng))
+    child = crossed(parents[father], parents[mother], rng)
     # Half are mutated too: crossing alone never brings a new number, and can give back a parent.
-    if rng.random() < 0.5 or crossed in parents:
-        crossed = Rule.of(family, family.genes.mutant(crossed.genes, chance, reach, rng))
-    return Offspring(crossed, (father, mother))
+    if rng.random() < 0.5 or child in parents:
+        child = mutant(child, chance, reach, rng)
+    return Offspring(child, (father, mother))
 
 
 def relatives(parents: list[Rule], count: int, wildness: float, rng: np.random.Generator) -> list[Offspring[Rule]]:
     """Different candidates with mutations of many sizes, which are larger on the whole the wilder the setting."""
-    reaches = 0.05 * 12**wildness * np.exp(rng.normal(0.3, 0.9, count))
+    reaches = 0.12 * 6**wildness * np.exp(rng.normal(0.3, 0.8, count))
     made = [
-        offspring(parents, rng.uniform(0.15, 0.7), min(reach, 2.0), rng, crossing=0.5) for reach in reaches.tolist()
+        offspring(parents, rng.uniform(0.15, 0.7), min(reach, 2.0), rng, crossing=0.4) for reach in reaches.tolist()
     ]
     return list({each.genome: each for each in made if each.genome not in parents}.values())

@@ -1,4 +1,4 @@
-"""Evolving MergeLife rules against Heaton's objective, with nobody watching."""
+"""Evolving rules with nobody watching: towards the looks of the user's picks, or against Heaton's objective."""
 
 from collections.abc import Generator
 from dataclasses import dataclass
@@ -10,13 +10,19 @@ import numpy as np
 from lab.core.arrays import Floats, Floats2, Image, Ints2
 from lab.core.state import within
 from lab.core.streams import generator
+from lab.core.threads import finish
+from lab.engines.breeding.gallery import Exhibit
 from lab.engines.contract import Engine, Slices
 from lab.engines.inputs import Input
+from lab.engines.merge.breeding import crossed, mutant
+from lab.engines.merge.families import BY_NUMBER
 from lab.engines.merge.families.mergelife import FAMILY
-from lab.engines.merge.gallery import Exhibit, write_gallery
-from lab.engines.merge.objective import RUNS, WORTH_KEEPING, best_of
+from lab.engines.merge.family import Rule
+from lab.engines.merge.gallery import UNIVERSES
+from lab.engines.merge.objective import WORTH_KEEPING
+from lab.engines.merge.objectives import LOWEST_SCORE, Heatons, Likeness
 from lab.engines.merge.painting import CellViewport, portrait
-from lab.engines.merge.rules import Rule
+from lab.engines.merge.rules import are_rules, read_rule, split_rules, widened
 from lab.engines.merge.settings import EvolutionSettings
 from lab.engines.protocols import Exporting, Searching
 from lab.search.selection import Mating, Selection, plan_births
@@ -26,13 +32,15 @@ from lab.search.stopping import Patience, Progress, StopRule
 _BIRTHS, _TOURNAMENT_ROUNDS = 20, 4
 # Just over 1,000 births.
 _USUAL_PATIENCE = 51
-_CONFIRMATIONS, _CONFIRMED_PER_STEP = 4, 2
-_MOST_FINDS, _UNLIKE = 12, 0.15
-_LOWEST_SCORE, _SHORTCUT_MARGIN, _GAIN = -12.0, 1.5, 0.15
+_CONFIRMED_PER_STEP = 2
+_MOST_FINDS = 12
+_GAIN = 0.15
 
 
 @dataclass
 class EvolutionState:
+    """Where the aim is some picks, each row of genes starts with its family's number."""
+
     genes: Floats2
     scores: Floats
     champion: Floats
@@ -57,10 +65,11 @@ class EvolutionFrame:
     champion: Find
     finds: list[Find]
     started: bool
+    picks: int
 
 
 def find_name(rule: Rule, score: float) -> str:
-    return f"Evolved {rule.text[:4]} ({score:.2f})"
+    return f"Evolved {rule.text[:4] if rule.family is FAMILY else rule.family.title} ({score:.2f})"
 
 
 def cross_codes(father: str, mother: str, rng: np.random.Generator) -> tuple[str, str]:
@@ -79,46 +88,49 @@ def swap_digits(code: str, rng: np.random.Generator) -> str:
     return "".join(digits)
 
 
-def _random_genes(count: int, rng: np.random.Generator) -> Floats2:
-    return FAMILY.snap(rng.uniform(-1, 1, (count, len(FAMILY.genes))))
-
-
-def _score(children: Floats2, typical: float, rng: np.random.Generator) -> Generator[None, None, Floats]:
-    """The best of five runs or, where the first is far below `typical`, just that one."""
-    scores = yield from best_of(1, children, rng)
-    hopeful = scores > typical - _SHORTCUT_MARGIN
-    yield
-    scores[hopeful] = np.maximum(scores[hopeful], (yield from best_of(RUNS - 1, children[hopeful], rng)))
-    return scores
-
-
 class Evolution(Engine[EvolutionSettings, CellViewport], Searching, Exporting):
-    """A steady-state genetic algorithm that looks for interesting MergeLife rules by itself."""
+    """A steady-state genetic algorithm that looks for rules like your picks, or for interesting MergeLife rules."""
 
     name = "rules"
     settings_type = EvolutionSettings
     viewport_type = CellViewport
     growing = ("finds",)
+    resizable = ("genes", "champion", "finds")
     maximises = True
 
     def __init__(self, settings: EvolutionSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
-        genes = _random_genes(settings.population, generator(seed))
-        scores, no_finds = np.full(len(genes), _LOWEST_SCORE), np.empty((0, len(FAMILY.genes)))
+        self._picks = [read_rule(text) for text in split_rules(settings.towards)]
+        self._objective = Likeness(self._picks) if self._picks else Heatons()
+        genes = self._rows(finish(self._objective.founders(settings.population, generator(seed))))
+        scores = np.full(len(genes), LOWEST_SCORE)
         self.state: EvolutionState = EvolutionState(
-            genes, scores, genes[0].copy(), _LOWEST_SCORE, no_finds, np.empty(0), 0, 0, _LOWEST_SCORE, 0
+            genes, scores, genes[0].copy(), LOWEST_SCORE, genes[:0].copy(), np.empty(0), 0, 0, LOWEST_SCORE, 0
         )
+
+    def _rows(self, rules: list[Rule]) -> Floats2:
+        rows = [np.append(rule.family.number, rule.row()) if self._picks else rule.row() for rule in rules]
+        width = max(map(len, rows), default=len(FAMILY.genes))
+        return np.array([widened(row, width) for row in rows]).reshape(-1, width)
+
+    def _rule(self, row: Floats) -> Rule:
+        return Rule.from_row(BY_NUMBER[int(row[0])], row[1:]) if self._picks else Rule.of(FAMILY, row)
 
     def is_sound(self) -> bool:
         state = self.state
-        genes, scores = (
-            np.vstack([state.genes, state.finds, state.champion]),
-            [*state.scores, *state.finds_scores, state.champion_score],
-        )
+        families = {pick.family.number for pick in self._picks}
+
+        def holds_rules(rows: Floats2) -> bool:
+            if not self._picks:
+                return rows.shape[1] == len(FAMILY.genes) and within(rows, -1, 1)
+            is_known = rows.shape[1] > 0 and set(rows[:, 0].tolist()) <= families
+            return is_known and are_rules(rows[:, 1:], rows[:, 0].astype(int))
+
         return (
             len(state.finds) == len(state.finds_scores) <= _MOST_FINDS
-            and within(genes, -1, 1)
-            and within(np.array(scores), _LOWEST_SCORE, 9)
+            and len(state.genes) == len(state.scores)
+            and all(map(holds_rules, (state.genes, state.finds, state.champion[None])))
+            and within(np.array([*state.scores, *state.finds_scores, state.champion_score]), LOWEST_SCORE, 9)
         )
 
     def _tournaments(self, lower_is_better: Floats, count: int, rng: np.random.Generator) -> Ints2:
@@ -128,59 +140,73 @@ class Evolution(Engine[EvolutionSettings, CellViewport], Searching, Exporting):
         )
         return births[::2, 1:]
 
-    def _children(self, rng: np.random.Generator) -> Floats2:
-        children: list[Floats] = []
-        for father, mother in self.state.genes[self._tournaments(-self.state.scores, _BIRTHS, rng)]:
-            if rng.random() < self.settings.crossover:
-                children += map(FAMILY.parse, cross_codes(FAMILY.format(father), FAMILY.format(mother), rng))
-            elif self.settings.mutation == "swap":
-                children.append(FAMILY.parse(swap_digits(FAMILY.format(father), rng)))
+    def _children(self, rng: np.random.Generator) -> list[Rule]:
+        children: list[Rule] = []
+        for pair in self.state.genes[self._tournaments(-self.state.scores, _BIRTHS, rng)]:
+            father, mother = map(self._rule, pair)
+            is_code = father.family is FAMILY
+            if rng.random() < self.settings.crossover and father.family is mother.family:
+                codes = cross_codes(father.text, mother.text, rng) if is_code else ()
+                children += list(map(FAMILY.read, codes)) or [crossed(father, mother, rng)]
+            elif self.settings.mutation == "swap" and is_code:
+                children.append(FAMILY.read(swap_digits(father.text, rng)))
             else:
-                children.append(FAMILY.snap(FAMILY.genes.mutant(father, 0.25, 0.04 * 30 ** rng.random(), rng)))
-        return np.array(children[:_BIRTHS])
-
-    def _is_new(self, genes: Floats) -> bool:
-        finds = self.state.finds
-        return len(finds) < _MOST_FINDS and bool((abs(finds - genes).mean(axis=1) > _UNLIKE).all())
+                children.append(mutant(father, 0.25, 0.04 * 30 ** rng.random(), rng))
+        return children[:_BIRTHS]
 
     def work(self) -> Slices:
-        """A step scores a random start, or has twenty births."""
-        state, rng = self.state, generator(self.seed, self.steps + 1)
+        """A step scores a fresh start, or has twenty births."""
+        state, objective = self.state, self._objective
+        rng = generator(self.seed, self.steps + 1)
         starting = not self.steps or self.settings.blind or Patience(self.settings.restart).is_spent(state.stalled)
-        if starting:
-            children = _random_genes(len(state.genes), rng) if self.steps else state.genes
+        if not self.steps:
+            children = list(map(self._rule, state.genes))
+        elif starting:
+            children = yield from objective.founders(len(state.genes), rng)
         else:
             children = self._children(rng)
         typical = np.median(state.scores) if self.settings.shortcut and not starting else -np.inf
-        scores = yield from _score(children, typical, rng)
-        # Scores are noisy, so the best of many is mostly luck. A claim counts as the worst of four fresh scores.
-        claims = [
-            index
-            for index in np.argsort(-scores, kind="stable")
-            if scores[index] > state.champion_score or (scores[index] > WORTH_KEEPING and self._is_new(children[index]))
-        ][:_CONFIRMED_PER_STEP]
+        scores = yield from objective.scores(children, typical, rng)
+        finds = list(map(self._rule, state.finds))
+
+        def is_find(rule: Rule, score: float) -> Generator[None, None, bool]:
+            has_room = score > WORTH_KEEPING and len(finds) < _MOST_FINDS
+            return has_room and (yield from objective.is_unlike(rule, finds))
+
+        claims: list[Rule] = []
+        for index in np.argsort(-scores, kind="stable"):
+            if len(claims) < _CONFIRMED_PER_STEP and (
+                scores[index] > state.champion_score or (yield from is_find(children[index], scores[index]))
+            ):
+                claims.append(children[index])
         yield None
-        retests = yield from best_of(RUNS, np.repeat(children[claims], _CONFIRMATIONS, axis=0), rng)
-        for genes, score in zip(
-            children[claims], retests.reshape(-1, _CONFIRMATIONS).min(axis=1).tolist(), strict=True
-        ):
+        confirmed = (yield from objective.confirmed(claims, rng)).tolist()
+        found = []
+        for rule, score in zip(claims, confirmed, strict=True):
+            if (yield from is_find(rule, score)):
+                finds.append(rule)
+                found.append(score)
+
+        for rule, score in zip(claims, confirmed, strict=True):
             if score > state.champion_score:
-                state.champion = genes.copy()
+                state.champion = self._rows([rule])[0]
                 state.champion_score = score
                 state.improved_at = self.steps + 1
-            if score > WORTH_KEEPING and self._is_new(genes):
-                state.finds = np.vstack([state.finds, genes])
-                state.finds_scores = np.append(state.finds_scores, score)
+        state.finds = self._rows(finds)
+        state.finds_scores = np.append(state.finds_scores, found)
         state.evaluations += len(children)
+        rows = self._rows(children)
         if starting:
-            state.genes = children
+            state.genes = rows
             state.scores = scores
             state.high_mean = float(scores.mean())
             state.stalled = 0
             return
-        for genes, score in zip(children, scores, strict=True):
+        state.genes = widened(state.genes, rows.shape[1])
+        for row, score in zip(widened(rows, state.genes.shape[1]), scores, strict=True):
             loser = self._tournaments(state.scores, 1, rng)[0, 0]
-            state.genes[loser], state.scores[loser] = genes, score
+            state.genes[loser] = row
+            state.scores[loser] = score
         state.stalled += 1
         if state.scores.mean() > state.high_mean + _GAIN:
             state.high_mean = float(state.scores.mean())
@@ -197,20 +223,16 @@ class Evolution(Engine[EvolutionSettings, CellViewport], Searching, Exporting):
         return Progress(self.state.champion_score, self.state.evaluations, self.steps - self.state.improved_at)
 
     def _finds(self) -> list[tuple[Rule, float]]:
-        return [
-            (Rule.of(FAMILY, genes), score)
-            for genes, score in zip(self.state.finds, self.state.finds_scores.tolist(), strict=True)
-        ]
+        return list(zip(map(self._rule, self.state.finds), self.state.finds_scores.tolist(), strict=True))
 
     def result(self) -> dict[str, Any]:
-        return {"rule": FAMILY.format(self.state.champion), "finds": [rule.text for rule, _ in self._finds()]}
+        return {"rule": self._rule(self.state.champion).text, "finds": [rule.text for rule, _ in self._finds()]}
 
     def write(self, output: str, path: Path) -> None:
-        write_gallery(path, [Exhibit(find_name(rule, score), rule) for rule, score in self._finds()])
+        UNIVERSES.write_file(path, [Exhibit(find_name(rule, score), rule) for rule, score in self._finds()])
 
     def frame(self, viewport: CellViewport) -> EvolutionFrame:
-        champion, score = Rule.of(FAMILY, self.state.champion), self.state.champion_score
-        finds = [Find(rule, found, portrait(rule, viewport.colours)) for rule, found in self._finds()]
-        return EvolutionFrame(
-            Find(champion, score, portrait(champion, viewport.colours, 200, 250)), finds, self.steps > 0
-        )
+        rule = self._rule(self.state.champion)
+        champion = Find(rule, self.state.champion_score, portrait(rule, viewport.style, 600, rule.family.side(200)))
+        finds = [Find(rule, score, portrait(rule, viewport.style, 192)) for rule, score in self._finds()]
+        return EvolutionFrame(champion, finds, self.steps > 0, len(self._picks))

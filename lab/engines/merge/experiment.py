@@ -8,7 +8,7 @@ MULTIVERSE = Descriptor(
     order=60,
     usual_steps=200,
     study=StudyDefaults(("size", [50, 100, 200]), ("steps", 100), measure="change"),
-    files=Files("Rules", (".txt", ".rule", ".bin")),
+    files=Files("Rules", (".txt", ".rule", ".bin"), if_in_view=(".json",)),
     takes_text=True,
     takes_stray_text=True,
     restarts=Restarts(resets={"family": ("rules",), "start": ("rules",)}),
@@ -21,10 +21,15 @@ UNIVERSE = Descriptor(
     order=200,
     always_shown=False,
     study=StudyDefaults(("size", [50, 100, 200]), ("steps", 300), measure="change"),
-    files=Files("Start grids", (".npy",)),
+    files=Files("Start grids and Lenia catalogues", (".npy", ".json")),
     takes_text=True,
     outputs={"grid-out": Output("write the last grid to a .npy file", {"grid.npy": "Grid as a NumPy array"})},
-    restarts=Restarts(replaced_by_input=("size", "rows")),
+    restarts=Restarts(
+        replaced_by_input=("size", "rows"),
+        replacing_nothing=(".json",),
+        tied_to_input=("creature",),
+        resets={"family": ("rule",), "creature": ("rule",)},
+    ),
 )
 RULES = Descriptor(
     name="rules",
@@ -34,7 +39,8 @@ RULES = Descriptor(
     order=210,
     always_shown=False,
     usual_steps=500,
-    study=StudyDefaults(("mutation", ["nudge", "swap"]), ("evaluations", 200), baseline={"blind": True}),
+    takes_text=True,
+    study=StudyDefaults(("mutation", ["nudge", "swap"]), ("evaluations", 200), ("towards",), baseline={"blind": True}),
     outputs={
         "finds-out": Output(
             "write the rules that scored above 3.5 as a gallery file", {"finds.txt": "Finds as a gallery file"}

@@ -1,142 +1,114 @@
-"""How a rule behaves, as a few numbers, from a trial on a small grid."""
+"""How a universe looks, as a row of numbers: the statistics by which people tell textures apart.
 
-from collections.abc import Generator, Sequence
+They follow Portilla and Simoncelli (2000): the spread of brightness, and the strength, lopsidedness and sparseness of
+the detail at each scale. The atlases hold them, so a change here needs `scripts/make_atlas.py` to be run again.
+"""
+
 from enum import IntEnum
-from typing import NamedTuple
+from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lab.core.arrays import Bytes3, Bytes4, Flags, Floats2
-from lab.core.machine.kernels import inlined, kernel
-from lab.core.streams import generator
-from lab.core.threads import spread, thread_count
-from lab.engines.merge.family import Family, Grids
-from lab.engines.merge.rules import Rule
-from lab.engines.merge.sub_rules import KEYS
+from lab.core.arrays import Bytes4, Floats2
+from lab.engines.breeding.atlas import Axis
 
-# A sum of differences over the three channels that the eye picks up, and the side of a patch.
-_VISIBLE, _PATCH = 96, 8
-_LATER, _EDGE = 12, 4
-_CELLS_PER_THREAD = 30_000
-_STEPS_PER_SLICE = 150
+Planes = NDArray[Any]
+_BRIGHTNESS = np.array([0.3, 0.5, 0.2], np.float32)
+_WAVELENGTHS = (2.5, 5, 10, 20, 40)
 
 
 class Look(IntEnum):
-    """Columns of a table of looks. After these comes the share of each key colour."""
+    """The first columns."""
 
-    FIGURE = 0  # the share of cells that are not of the commonest key colour
-    MOTION = 1  # the share that change visibly in one step
-    DRIFT = 2  # and over twelve
-    FLASH = 3  # how far the mean colour moves in one step
-    GRAIN = 4  # the share that differ visibly from the next cell
-    COARSE = 5  # the part of the variance that patches of 8 x 8 cells explain
-    SHADES = 6  # how far cells are from pure key colours
-    TEXTURE = 7  # the share that differ visibly from the cell three away
-    PATCHINESS = 8  # and from the cell eight away
-
-
-LOOKS = len(Look) + KEYS
+    DRIFT = 0  # how much the picture changes over twelve steps
+    SCALE = 1  # the logarithm of the typical wavelength
+    DENSITY = 2  # how much of it differs from the background
+    COLOUR = 3  # how much the hue varies
+    STRAIGHTNESS = 4  # how far edges keep to the rows and columns, or to one way for a stretch
+    CONTRAST = 5
+    MOTION = 6  # how much it changes in one step
+    GRAIN = 7  # the share of the detail that is as fine as the cells
 
 
-class Trial(NamedTuple):
-    side: int
-    steps: int
+AXES = (
+    Axis(Look.DRIFT, "calmer", "busier"),
+    Axis(Look.SCALE, "smaller", "larger"),
+    Axis(Look.DENSITY, "sparser", "denser"),
+    Axis(Look.COLOUR, "plainer", "more colourful"),
+    Axis(Look.STRAIGHTNESS, "rounder", "straighter"),
+)
 
 
-@inlined
-def _differ(one: Bytes3, y: int, x: int, other: Bytes3, other_y: int, other_x: int) -> bool:
-    difference = 0
-    for channel in range(3):
-        difference += abs(int(np.int64(one[channel, y, x]) - other[channel, other_y, other_x]))
-    return difference > _VISIBLE
+def _mean(planes: Planes) -> Planes:
+    means: Planes = planes.mean(axis=(-2, -1))
+    return means
 
 
-@kernel
-def _measure(start: int, stop: int, first: Bytes4, following: Bytes4, later: Bytes4, looks: Floats2) -> None:
-    side = first.shape[2]
-    for pane in range(start, stop):
-        now, look = first[pane], looks[pane]
-        look[:] = 0.0
-        for y in range(side):
-            for x in range(side):
-                look[1] += _differ(now, y, x, following[pane], y, x)
-                look[2] += _differ(now, y, x, later[pane], y, x)
-                look[4] += (_differ(now, y, x, now, y, x - 1) + _differ(now, y, x, now, y - 1, x)) / 2
-                look[7] += _differ(now, y, x, now, y, x - 3)
-                look[8] += _differ(now, y, x, now, y - 8, x)
-                look[9 + (now[0, y, x] > 127) + 2 * (now[1, y, x] > 127) + 4 * (now[2, y, x] > 127)] += 1
-        variance = patch_variance = 0.0
-        for channel in range(3):
-            total = squares = patch_squares = moved = shades = 0
-            for top in range(0, side, _PATCH):
-                for left in range(0, side, _PATCH):
-                    patch = 0
-                    for y in range(top, top + _PATCH):
-                        for x in range(left, left + _PATCH):
-                            value = int(np.int64(now[channel, y, x]))
-                            patch, squares, shades = patch + value, squares + value**2, shades + min(value, 255 - value)
-                            moved += following[pane, channel, y, x] - value
-                    total, patch_squares = total + patch, patch_squares + patch**2
-            variance += squares - total**2 / side**2
-            patch_variance += patch_squares / _PATCH**2 - total**2 / side**2
-            look[3], look[6] = max(look[3], abs(moved) / 255), look[6] + shades / 384
-        look /= side**2
-        look[0], look[5] = 1 - look[9:].max(), patch_variance / max(variance, 1.0)
+@cache
+def _bands(side: int) -> Planes:
+    frequencies = np.hypot(np.fft.fftfreq(side)[:, None], np.fft.rfftfreq(side)) + 1e-9
+    octaves = np.log2(frequencies * np.array(_WAVELENGTHS)[:, None, None])
+    bands: Planes = (np.cos(np.pi / 2 * octaves.clip(-1, 1)) ** 2).astype(np.float32)
+    return bands
 
 
-def start_trial(family: Family, count: int, side: int) -> Grids:
-    """Every trial starts from the same cells, so a rule's looks depend on the rule alone."""
-    grids = family.grids(count, side, side)
-    grids.cells[...] = family.random_cells((3, side, side), generator(0))
-    return grids
+def _pooled(planes: Planes, side: int) -> Planes:
+    count, rows, columns = planes.shape
+    sums: Planes = planes.reshape(count, rows // side, side, columns).sum(axis=2).reshape(count, -1, side).sum(axis=2)
+    return sums
 
 
-def looks_of(rules: Sequence[Rule], trial: Trial) -> Generator[None, None, Floats2]:
-    looks = np.empty((len(rules), LOOKS))
-    for family in dict.fromkeys(rule.family for rule in rules):
-        members = [index for index, rule in enumerate(rules) if rule.family is family]
-        size = max(1, _CELLS_PER_THREAD // trial.side**2)
-        batches = [members[first : first + size] for first in range(0, len(members), size)]
-
-        def run(start: int, stop: int, family: Family = family, batches: list[list[int]] = batches) -> None:
-            for batch in batches[start:stop]:
-                looks[batch] = _run_trial(family, np.array([rules[index].numbers for index in batch]), trial)
-
-        # Each thread takes a batch that fits its cache through all its steps.
-        stride = thread_count() * max(1, 2 * _STEPS_PER_SLICE // trial.steps)
-        for first in range(0, len(batches), stride):
-            spread(run, range(first, min(first + stride, len(batches))), _CELLS_PER_THREAD * trial.steps)
-            yield
-    return looks
+def _edges(grey: Planes) -> list[Planes]:
+    """How far edges keep one way within small and larger patches and in all, and how far they favour the axes."""
+    across = np.roll(grey, 1, 2) - np.roll(grey, -1, 2)
+    down = np.roll(grey, 1, 1) - np.roll(grey, -1, 1)
+    doubled = (across + 1j * down) ** 2
+    energy = abs(doubled)
+    total = energy.sum(axis=(1, 2)) + 1e-6
+    coherence = [abs(_pooled(doubled, side)).sum(axis=1) / total for side in (4, 8, 16)]
+    upright = (doubled**2 / (energy + 1e-9)).real.sum(axis=(1, 2)) / total
+    return [*coherence, upright, doubled.real.sum(axis=(1, 2)) / total]
 
 
-def _run_trial(family: Family, genes: Floats2, trial: Trial) -> Floats2:
-    grids, pictures, looks = start_trial(family, len(genes), trial.side), [], np.empty((len(genes), LOOKS))
-    for steps in (trial.steps - _LATER, 1, _LATER - 1):
-        for _ in range(steps):
-            grids.step(genes)
-        # Some rules live only along the edges, which on a large grid is no life at all.
-        pictures.append(family.to_bytes(grids.cells[..., _EDGE:-_EDGE, _EDGE:-_EDGE]))
-    _measure(0, len(genes), pictures[0], pictures[1], pictures[2], looks)
-    return looks
+def _shapes(solid: Planes) -> list[Planes]:
+    """The length of outline, and Euler's number: patches less holes."""
+    right = np.roll(solid, 1, 2)
+    below = np.roll(solid, 1, 1)
+    pairs = _mean(solid & right) + _mean(solid & below)
+    euler = _mean(solid) - pairs + _mean(solid & right & below & np.roll(right, 1, 1))
+    return [np.sqrt(np.maximum(2 * _mean(solid) - pairs, 0)), np.sign(euler) * np.sqrt(abs(euler))]
 
 
-def faults(looks: Floats2, strictness: float = 1.0) -> dict[str, Flags]:
-    """Which are dead, strobing or boiling. Early trials are less strict, as a rule may not have settled yet."""
-    figure, motion, drift, flash, grain, coarse = looks[:, : Look.COARSE + 1].T
-    return {
-        "dead": (figure < 0.04 * strictness) | (drift < 0.02 * strictness),
-        "strobing": (flash * strictness > 0.04) | (motion * strictness > 0.15 + 2 * drift),
-        "boiling": (motion * strictness > 0.55) | (grain * strictness > 0.5) | (coarse < 0.21 * strictness),
-    }
+def measure_looks(first: Bytes4, following: Bytes4, later: Bytes4, density: Planes | None = None) -> Floats2:
+    """From pictures one and twelve steps apart. With no `density`, the background is black."""
+    from scipy import fft
+
+    colours = first / np.float32(255)
+    grey = np.einsum("pcyx,c->pyx", colours, _BRIGHTNESS)
+    mean = _mean(grey)
+    contrast = grey.std(axis=(1, 2))
+    motion, drift = (
+        np.sqrt(_mean(abs(first.astype(np.int16) - other)).mean(axis=1) / 255) for other in (following, later)
+    )
+
+    details = fft.irfft2(fft.rfft2(grey)[:, None] * _bands(grey.shape[1]), grey.shape[1:])
+    squares = details * details
+    power = _mean(squares) + 1e-7
+    shares = power / power.sum(axis=1, keepdims=True)
+    skew = np.arcsinh(_mean(squares * details) / power**1.5)
+    sparseness = np.log(1 + _mean(squares * squares) / power**2)
+    scale = shares @ np.log2(_WAVELENGTHS)
+
+    hues = (colours - grey[:, None]) / (grey[:, None] + np.float32(0.3))
+    colour = np.sqrt(hues.var(axis=(2, 3)).sum(axis=1))
+    quantiles = np.quantile(grey[:, ::2, ::2].reshape(len(grey), -1), [0.05, 0.25, 0.5, 0.75, 0.95, 0.995], axis=1)
+    edges = _edges(grey)
+    shapes = [each for cut in (-0.5, 0.3, 1.2) for each in _shapes(grey > (mean + cut * contrast)[:, None, None])]
+    named = [drift, scale, np.sqrt(mean if density is None else density), colour, edges[2] + edges[3], contrast, motion]
+    columns = [*named, *np.sqrt(shares).T, *(power**0.25).T, *skew.T, *sparseness.T, *quantiles, *edges, *shapes]
+    return np.column_stack([*columns, *_mean(colours).T, *colours.std(axis=(2, 3)).T]).astype(float)
 
 
-def is_viable(looks: Floats2) -> Flags:
-    viable: Flags = ~np.any(list(faults(looks).values()), axis=0)
-    return viable
-
-
-def traits(looks: Floats2) -> Floats2:
-    """Looks on scales where a distance of 1 is a plain difference to the eye."""
-    roots = np.sqrt(looks.clip(0))
-    return np.column_stack([roots[:, : len(Look)] * (3, 2, 2, 0, 3, 3, 3, 3, 3), 1.0 * roots[:, len(Look) :]])
+LOOKS = 7 + 4 * len(_WAVELENGTHS) + 6 + 5 + 6 + 6

@@ -1,51 +1,60 @@
 """Many universes side by side: a genetic algorithm whose fitness function is the person watching."""
 
+from collections.abc import Generator
 from typing import Any
 
 import numpy as np
 
 from lab.core.errors import LabError
-from lab.engines.breeding import actions
 from lab.engines.breeding.actions import Pick, Pin, Revive
 from lab.engines.breeding.breedable import Birth, Offspring
-from lab.engines.breeding.breeder import Breeder
 from lab.engines.breeding.pedigree import Origin
+from lab.engines.breeding.scout import Scout
+from lab.engines.breeding.steered import SteeredBreeder
 from lab.engines.contract import Slices
 from lab.engines.inputs import Input
 from lab.engines.interventions import Intervention
-from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, SetRule, Surprise
-from lab.engines.merge.breeding import offspring
+from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, Recolour, SetRule, Surprise
+from lab.engines.merge.breeding import crossed, offspring
 from lab.engines.merge.families import FAMILIES
+from lab.engines.merge.family import Rule
 from lab.engines.merge.painting import CellViewport
 from lab.engines.merge.pool import Pool, PoolState
-from lab.engines.merge.rules import Rule, read_rule, split_rules, starters
-from lab.engines.merge.screening import MEMORY, Screen, Search, Votes
-from lab.engines.merge.settings import MultiverseSettings
+from lab.engines.merge.rules import opening_rules, read_rule, split_rules, starters
+from lab.engines.merge.settings import MIXED, MultiverseSettings
+from lab.engines.merge.smooth import SmoothFamily
+from lab.engines.merge.trials import RuleScout
 from lab.engines.protocols import Handiwork, Handmade
 
+_SMOOTH = [family for family in FAMILIES.values() if isinstance(family, SmoothFamily)]
+# A smooth field whose values all lie this close together has died.
+_FLAT = 0.02
 _GRACE_STEPS, _LEAST_CHANGE = 5, 0.0001
 
 
-class Multiverse(Breeder[MultiverseSettings, CellViewport, Rule], Handmade):
-    """A grid of cellular automata to breed by hand."""
+class Multiverse(SteeredBreeder[MultiverseSettings, CellViewport, Rule], Handmade):
+    """A grid of universes to breed by hand."""
 
     name = "multiverse"
     genome_field = "rule"
     settings_type = MultiverseSettings
     viewport_type = CellViewport
-    interventions = (Pick, Pin, Breed, Surprise, Kill, BigBang, Mutate, Cross, SetRule, Revive)
+    interventions = (Pick, Pin, Breed, Surprise, Kill, BigBang, Mutate, Cross, SetRule, Revive, Recolour)
     growing = ("ancestors.", "votes", *(f"{name}." for name in FAMILIES))
+    resizable = ("genes", "ancestors.genes")
+    added_later = tuple(f"{family.name}.cells" for family in _SMOOTH)
 
     def __init__(self, settings: MultiverseSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
-        self._family = FAMILIES[settings.family]
+        self._families = _SMOOTH if settings.family == MIXED else [FAMILIES[settings.family]]
         self._everyone = list(range(settings.panes))
-        self.things: Pool = Pool(settings.panes, settings.size, self._family)
+        self.things: Pool = Pool(settings.panes, settings.size, self._families[0])
         self.state: PoolState = self.things.state
-        self._screen = Screen()
+        self._scouts = {family: RuleScout(family) for family in FAMILIES.values()}
         first = [read_rule(text) for text in split_rules(settings.rules)]
         if not first and settings.start == "starters":
-            first = [each.rule for each in starters().values() if each.opening and each.rule.family is self._family]
+            mixed = [each.rule for each in starters().values() if each.mixed]
+            first = mixed if settings.family == MIXED else opening_rules(self._families[0])
         rng, known = self.new_event(), self._everyone[: len(first)]
         self.place([Birth(pane, first[pane], Origin.STARTER) for pane in known], rng)
         rest = self._everyone[len(first) :]
@@ -64,7 +73,8 @@ class Multiverse(Breeder[MultiverseSettings, CellViewport, Rule], Handmade):
         return Handiwork(settings={"rules": " ".join(texts)}, favourites=favourites)
 
     def _random(self, pane: int, rng: np.random.Generator) -> Birth[Rule]:
-        return Birth(pane, Rule.random(self._family, rng), Origin.RANDOM)
+        family = self._families[pane % len(self._families)]
+        return Birth(pane, self._scouts[family].dressed(Rule.random(family, rng), None, rng), Origin.RANDOM)
 
     def _unscreened(self, parents: list[int], rng: np.random.Generator) -> Offspring[Rule]:
         return offspring(
@@ -78,37 +88,60 @@ class Multiverse(Breeder[MultiverseSettings, CellViewport, Rule], Handmade):
         state = self.state
         yield from super().work()
         if self.settings.auto_kill:
-            spared = state.kept() | (state.origin == Origin.STARTER)
-            for pane in np.flatnonzero((state.age > _GRACE_STEPS) & (state.change < _LEAST_CHANGE) & ~spared).tolist():
-                rng = self.new_event()
-                # A rule that passed the screen has only been unlucky with its grid.
-                if self.settings.screening and state.born[pane] > 1 and state.origin[pane] != Origin.RANDOM:
-                    self.things.big_bang(pane, rng)
-                else:
-                    self.place([self._random(pane, rng)], rng)
+            for pane in np.flatnonzero((state.age > _GRACE_STEPS) & (state.change < _LEAST_CHANGE)).tolist():
+                self._deal_with_still(pane)
 
-    def _votes(self) -> Votes:
-        """Those of earlier generations and, unless they are pinned and so not in the running, the present panes'."""
-        state, running = self.state, np.flatnonzero(self.state.picked | ~self.state.pinned)
-        earlier = state.votes[-MEMORY:]
-        rules = [*map(state.ancestors.rule, earlier[:, 1]), *map(state.rule, running.tolist())]
-        rounds = np.append(earlier[:, 0], np.full(len(running), state.generation))
-        return Votes(rules, np.append(earlier[:, 2] > 0, state.picked[running]), rounds)
-
-    def offspring(self, favourites: list[int], count: int, rng: np.random.Generator) -> Search:
+    def _deal_with_still(self, pane: int) -> None:
         state = self.state
-        if not favourites:
-            earlier = range(len(state.ancestors.genes))[-MEMORY:]
-            seen = [*map(state.ancestors.rule, earlier), *map(state.rule, self._everyone)]
-            return (yield from self._screen.surprises(self._family, count, seen, rng))
-        if not self.settings.screening:
-            return [self._unscreened(favourites, rng) for _ in range(count)]
-        # Picks that have outlasted their own children mean that close relatives have little more to give.
-        outlasted = float((state.generation - state.born[favourites]).mean())
-        wildness = min(self.settings.wildness * (1 + outlasted), 1.0)
-        return (
-            yield from self._screen.children(list(map(state.rule, favourites)), count, wildness, self._votes(), rng)
-        )
+        is_spared = state.kept()[pane] or state.origin[pane] == Origin.STARTER
+        if isinstance(self.genome(pane).family, SmoothFamily):
+            # A still pattern is worth seeing. An empty pane is not, whoever chose it.
+            if np.ptp(self.things.cells(pane)[0]) > _FLAT:
+                return
+        elif is_spared:
+            return
+        rng = self.new_event()
+        # A rule that passed the screen has only been unlucky with its grid.
+        if is_spared or (self.settings.screening and state.born[pane] > 1 and state.origin[pane] != Origin.RANDOM):
+            self.things.big_bang(pane, rng)
+        else:
+            self.place([self._random(pane, rng)], rng)
+
+    def scout(self, genome: Rule) -> Scout[Rule]:
+        return self._scouts[genome.family]
+
+    def scouts_for_surprises(self) -> list[Scout[Rule]]:
+        return [self._scouts[family] for family in self._families]
+
+    def offspring(
+        self, favourites: list[int], count: int, rng: np.random.Generator
+    ) -> Generator[None, None, list[Offspring[Rule]]]:
+        yield from ()
+        return [self._unscreened(favourites, rng) for _ in range(count)]
+
+    def ripen(self, panes: list[int], parents: list[int]) -> None:
+        rng = self.new_event()
+        for pane in parents:
+            self.things.big_bang(pane, rng)
+        self.things.ripen(panes + parents)
+
+    def _recolour(self, pane: int, by: int) -> None:
+        old = self.genome(pane)
+        choices = old.family.recolourings(old)
+        if len(choices) == 1:
+            raise LabError(f"In {old.family.title}, colours cannot change without the behaviour. Choose a palette.")
+        if not isinstance(old.family, SmoothFamily):
+            choices.sort(key=lambda rule: rule.numbers)
+        new = choices[(choices.index(old) + by) % len(choices)]
+        old.family.recolour(self.things.cells(pane), old, new)
+        self.things.set_genes(pane, new)
+        if (row := self.state.ancestor[pane]) >= 0 and isinstance(old.family, SmoothFamily):
+            self.state.ancestors.genes[row] = self.state.genes[pane]
+        elif row >= 0:
+            # Its genes have changed places, so it is its former self's mutant.
+            self.state.parents[pane] = row, -1
+            self.state.ancestor[pane] = -1
+            self.state.born[pane] = max(self.state.generation, self.state.born[pane] + 1)
 
     def _check(self, action: Intervention) -> None:
         self.check_panes(action)
@@ -136,22 +169,18 @@ class Multiverse(Breeder[MultiverseSettings, CellViewport, Rule], Handmade):
                 self.place([self._mutant(pane, parent, rng) for pane in targets], rng)
             case Cross(pane=pane, father=father, mother=mother):
                 rng = self.new_event()
-                family = state.rule(father).family
-                rule = Rule.of(family, family.genes.child(state.rule(father).genes, state.rule(mother).genes, rng))
+                rule = crossed(state.rule(father), state.rule(mother), rng)
                 self.place([Birth(pane, rule, Origin.BRED, tuple(state.remember([father, mother])))], rng)
             case SetRule(pane=chosen, rule=text):
-                self.give(read_rule(text), chosen)
+                rule = read_rule(text)
+                pane = self.pane_for_newcomer(chosen)
+                self.give(rule, chosen)
+                if self.settings.screening and isinstance(rule.family, SmoothFamily):
+                    self.things.ripen([pane])
+            case Recolour(pane=pane, by=by):
+                self._recolour(pane, by)
             case _:
                 super().react(intervention)
-
-    def next_generation(self, breeding: actions.Breed) -> None:
-        state = self.state
-        favourites, room = self.favourites_and_room(needs_picks=not breeding.is_surprise)
-        if not breeding.is_surprise:
-            rows = state.remember(self._everyone)
-            votes = [(state.generation, rows[pane], pane in favourites) for pane in (*favourites, *room)]
-            state.votes = np.concatenate([state.votes, votes])
-        super().next_generation(breeding)
 
     def result(self) -> dict[str, Any]:
         return {**self.metrics(), "rules": [self.state.rule(pane).text for pane in self._everyone]}

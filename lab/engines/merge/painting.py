@@ -9,10 +9,12 @@ import numpy as np
 from lab.core.arrays import Bytes4, Floats2, Floats4, Image, Ints, Ints2
 from lab.core.machine.kernels import inlined, kernel
 from lab.core.threads import spread
-from lab.engines.merge.family import Grids
-from lab.engines.merge.looks import start_trial
-from lab.engines.merge.palettes import USUAL_PALETTE, colour_table
-from lab.engines.merge.rules import Rule
+from lab.engines.fields.shading import Window, shade
+from lab.engines.merge.families import lenia
+from lab.engines.merge.family import Grids, Rule
+from lab.engines.merge.palettes import OWN_COLOURS, colour_table, field_table
+from lab.engines.merge.smooth import Fields
+from lab.engines.merge.trials import start_trial
 from lab.engines.raster import mix
 from lab.engines.viewport import Viewport
 
@@ -21,11 +23,19 @@ _TOLERATED_SWING = 16.0
 _SWING_KEPT = 0.75
 
 
+class Style(NamedTuple):
+    """`colours` is a palette's name, or the user's own colours. Only smooth fields have `relief`."""
+
+    colours: str = OWN_COLOURS
+    relief: bool = False
+
+
+_USUAL_STYLE = Style()
+
+
 @dataclass(frozen=True)
 class CellViewport(Viewport):
-    """`colours` names a display palette."""
-
-    colours: str = USUAL_PALETTE
+    style: Style = _USUAL_STYLE
     calm: bool = True
 
     @property
@@ -118,30 +128,62 @@ def _blend_with_earlier(image: Image, earlier: Image, tiles: Ints2, shares: Ints
                 new[x] = mix(int(np.int64(old[x])), int(np.int64(new[x])), shares[pane])
 
 
+def _draw_fields(image: Image, fields: Fields, genes: Floats2, windows: list[Window], style: Style) -> None:
+    relief = fields.family.relief if style.relief else 0.0
+
+    def draw_panes(start: int, stop: int) -> None:
+        for pane in range(start, stop):
+            window = windows[pane]
+            table = field_table(style.colours, int(genes[pane, -1]))
+            shades = fields.shades(pane, genes[pane])
+            spread(shade, range(window.height), 2.0 * window.width, image, shades, window, table, relief)
+
+    spread(draw_panes, range(len(windows)), 3.0 * windows[0].width * windows[0].height)
+
+
 def draw(
-    image: Image, grids: Grids, tiles: Ints2, scale: float, colours: str, corner: tuple[float, float] = (0.0, 0.0)
+    image: Image,
+    grids: Grids,
+    genes: Floats2,
+    tiles: Ints2,
+    scale: float,
+    style: Style,
+    corner: tuple[float, float] = (0.0, 0.0),
 ) -> None:
-    """Cells are floats from -1 to 1, or bytes."""
-    tiling = Tiling(tiles, float(corner[0]), float(corner[1]), float(scale), grids.cells.shape[3])
+    """`corner` is the place in each grid of its tile's top left. Smooth fields go on round the torus."""
+    place = float(corner[0]), float(corner[1]), float(scale)
+    if isinstance(grids, Fields):
+        _draw_fields(image, grids, genes, [Window._make((*tile, *place)) for tile in tiles.tolist()], style)
+        return
     work = _draw_bytes if grids.padded.dtype == np.uint8 else _draw_floats
-    spread(
-        work,
-        range(4 * len(tiles)),
-        float(tiles[0, 2] * tiles[0, 3]),
-        image,
-        grids.padded,
-        tiling,
-        colour_table(colours),
-    )
+    tiling = Tiling(tiles, *place, grids.cells.shape[3])
+    cost = float(tiles[0, 2] * tiles[0, 3])
+    spread(work, range(4 * len(tiles)), cost, image, grids.padded, tiling, colour_table(style.colours))
 
 
-@lru_cache(maxsize=400)
-def portrait(rule: Rule, colours: str, side: int = 96, steps: int = 160) -> Image:
-    """A still of a rule, a pixel a cell. Callers share it, and must not change it."""
-    grids, image = start_trial(rule.family, 1, side), np.empty((side, side), np.uint32)
-    for _ in range(steps):
-        grids.step(rule.genes[None])
-    draw(image, grids, np.array([[0, 0, side, side]]), 1.0, colours)
+def dissolve(image: Image, other: Image, share: float) -> None:
+    """Turn an image that share of the way into another."""
+    whole = np.array([[0, 0, *image.shape[::-1]]])
+    _blend_with_earlier(image, other, whole, np.array([round(256 * (1 - share))]))
+
+
+@lru_cache(maxsize=600)
+def portrait(rule: Rule, style: Style, side: int = 96, cells: int = 0) -> Image:
+    """A still of a rule, by default on a grid as small as suits it. Callers share it, and must not change it."""
+    cells = cells or max(rule.family.trial_side(rule), 96)
+    grids = start_trial([rule], cells, cells)
+    grids.run(rule.genes[None], rule.family.ripe)
+    image = np.empty((side, side), np.uint32)
+    draw(image, grids, rule.genes[None], np.array([[0, 0, side, side]]), side / cells, style)
+    return image
+
+
+def likeness(creature: Rule, style: Style, side: int) -> Image:
+    """Of a Lenia creature's body, as it is given."""
+    cells = max(creature.cells.shape) + 8
+    grids = start_trial([lenia.FAMILY.alone(creature)], cells, cells)
+    image = np.empty((side, side), np.uint32)
+    draw(image, grids, creature.genes[None], np.array([[0, 0, side, side]]), side / cells, style)
     return image
 
 

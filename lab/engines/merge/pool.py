@@ -1,39 +1,37 @@
 """The multiverse's state: its panes, their cells, and every rule that the user has judged or bred from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from lab.core.arrays import Floats, Image, Ints, Ints2
+from lab.core.arrays import Floats, Floats2, Image, Ints, Ints2
 from lab.core.state import within
 from lab.engines.breeding.breedable import Breedable
-from lab.engines.breeding.pedigree import Candidates, Pedigree, Stock, blank_candidates, blank_pedigree
+from lab.engines.breeding.pedigree import Candidates, Pedigree, blank_candidates, blank_pedigree
+from lab.engines.breeding.steered import JudgedStock
 from lab.engines.merge import painting
 from lab.engines.merge.families import BY_NUMBER, FAMILIES
-from lab.engines.merge.family import Cells, Family, Grids
+from lab.engines.merge.family import Cells, Family, Grids, Rule
 from lab.engines.merge.painting import CellViewport
-from lab.engines.merge.rules import Rule
+from lab.engines.merge.rules import are_rules, widened
+from lab.formats.physics import GENES
+
+# The most work that ripening may take, in nanoseconds. Only pools far larger than usual are left younger by it.
+_RIPENING = 1.5e9
 
 
 @dataclass
 class Lineage(Pedigree):
+    """A row of `genes` is as wide as the longest rule so far needs."""
+
     family: Ints
 
     def rule(self, row: int) -> Rule:
-        family = BY_NUMBER[self.family[row]]
-        return Rule(family, tuple(self.genes[row, : len(family.genes)].tolist()))
+        return Rule.from_row(BY_NUMBER[self.family[row]], self.genes[row])
 
     def fits(self, ancestors: int) -> bool:
-        known = len(self.family) == len(self.genes) and set(self.family.tolist()) <= BY_NUMBER.keys()
-        return (
-            known
-            and super().fits(ancestors)
-            and all(
-                each.genes.hold(self.genes[self.family == number, : len(each.genes)])
-                for number, each in BY_NUMBER.items()
-            )
-        )
+        return super().fits(ancestors) and are_rules(self.genes, self.family)
 
 
 @dataclass
@@ -49,12 +47,9 @@ class World:
 
 
 @dataclass
-class PoolState(Panes, Stock):
-    """A row of `votes` is a generation, an ancestor, and whether it was picked then."""
-
+class PoolState(Panes, JudgedStock):
     worlds: dict[str, World]
     ancestors: Lineage
-    votes: Ints2
 
 
 class Pool(Breedable[Rule, CellViewport]):
@@ -62,56 +57,78 @@ class Pool(Breedable[Rule, CellViewport]):
     measure = "change"
     panes_type = Panes
 
-    def __init__(self, count: int, side: int, family: Family) -> None:
-        self._side = side
-        self._grids = {name: each.grids(count * (each is family), side, side) for name, each in FAMILIES.items()}
+    def __init__(self, count: int, size: int, family: Family) -> None:
+        self._size = size
+        self._grids = {name: self._new_grids(each, count * (each is family)) for name, each in FAMILIES.items()}
         self._calmer = painting.Calmer()
-        # A row of genes has room for those of any family.
-        width = max(len(each.genes) for each in FAMILIES.values())
         self.state: PoolState = PoolState(
-            **blank_candidates(count, width),
+            **blank_candidates(count, GENES),
             family=np.full(count, family.number),
             change=np.zeros(count),
             worlds={name: World(grids.cells) for name, grids in self._grids.items()},
-            ancestors=Lineage(**blank_pedigree(0, width), family=np.zeros(0, np.int64)),
+            ancestors=Lineage(**blank_pedigree(0, GENES), family=np.zeros(0, np.int64)),
             votes=np.empty((0, 3), np.int64),
             events=0,
             generation=1,
         )
 
+    def _new_grids(self, family: Family, count: int) -> Grids:
+        return family.grids(count, family.side(self._size), family.side(self._size))
+
     def is_sound(self) -> bool:
-        state, ancestors = self.state, len(self.state.ancestors.genes)
+        state = self.state
         for name, family in FAMILIES.items():
             cells = state.worlds[name].cells
             if len(cells) != (state.family == family.number).sum() or not within(cells, *family.cell_range):
                 return False
-        return state.is_consistent() and within(state.votes[:, 1], 0, ancestors - 1) and within(state.change, 0, 1)
+        is_one_width = state.genes.shape[1] == state.ancestors.genes.shape[1]
+        return is_one_width and state.is_consistent() and within(state.change, 0, 1)
 
-    def groups(self) -> list[tuple[Grids, Ints]]:
-        """Each family's grids, and which panes they are."""
+    def groups(self) -> list[tuple[Grids, Ints, Floats2]]:
+        """Each family's grids, which panes they are, and their genes."""
         found = []
         for name, family in FAMILIES.items():
             world = self.state.worlds[name]
             if world.cells is not self._grids[name].cells:  # restored with another number of panes
-                self._grids[name] = family.grids(len(world.cells), self._side, self._side)
+                self._grids[name] = self._new_grids(family, len(world.cells))
                 self._grids[name].cells[...] = world.cells
                 world.cells = self._grids[name].cells
             if len(world.cells):
-                found.append((self._grids[name], np.flatnonzero(self.state.family == family.number)))
+                panes = np.flatnonzero(self.state.family == family.number)
+                found.append((self._grids[name], panes, self.state.genes[panes, : len(family.genes)]))
         return found
 
     def step(self) -> None:
-        for grids, panes in self.groups():
-            self.state.change[panes] = grids.step(
-                self.state.genes[panes, : len(BY_NUMBER[self.state.family[panes[0]]].genes)]
-            )
+        for grids, panes, genes in self.groups():
+            self.state.change[panes] = grids.step(genes)
         self.state.age += 1
 
-    def big_bang(self, pane: int, rng: np.random.Generator) -> None:
+    def cells(self, pane: int) -> Cells:
         state = self.state
-        family, slot = BY_NUMBER[state.family[pane]], (state.family[:pane] == state.family[pane]).sum()
-        state.worlds[family.name].cells[slot] = family.random_cells((3, self._side, self._side), rng)
-        state.age[pane], state.change[pane] = 0, 0.0
+        cells: Cells = state.worlds[BY_NUMBER[state.family[pane]].name].cells
+        return cells[int((state.family[:pane] == state.family[pane]).sum())]  # type: ignore[no-any-return]
+
+    def big_bang(self, pane: int, rng: np.random.Generator) -> None:
+        rule = self.state.rule(pane)
+        side = rule.family.side(self._size)
+        self.cells(pane)[...] = rule.family.start(rule, side, side, rng)
+        self.state.age[pane] = 0
+        self.state.change[pane] = 0.0
+
+    def ripen(self, panes: Sequence[int]) -> None:
+        """Run these alone until they have their character."""
+        state = self.state
+        families = [BY_NUMBER[state.family[pane]] for pane in panes]
+        work = sum(each.ripe * each.cost * each.side(self._size) ** 2 for each in families)
+        for family in dict.fromkeys(families):
+            own = [pane for pane in panes if state.family[pane] == family.number]
+            steps = max(1, int(family.ripe * min(1, _RIPENING / work)))
+            grids = self._new_grids(family, len(own))
+            grids.cells[...] = [self.cells(pane) for pane in own]
+            state.change[own] = grids.run(state.genes[own, : len(family.genes)], steps)
+            state.age[own] += steps
+            for pane, cells in zip(own, grids.cells, strict=True):
+                self.cells(pane)[...] = cells
 
     def genome(self, table: Lineage, row: int) -> Rule:
         return table.rule(row)
@@ -120,20 +137,27 @@ class Pool(Breedable[Rule, CellViewport]):
         return self.state.change
 
     def picture(self, image: Image, tiles: Ints2, viewport: CellViewport) -> None:
-        for grids, panes in self.groups():
-            painting.draw(image, grids, tiles[panes], tiles[0, 2] / self._side, viewport.colours)
+        for grids, panes, genes in self.groups():
+            painting.draw(image, grids, genes, tiles[panes], tiles[0, 2] / grids.cells.shape[3], viewport.style)
         self._calmer.calm(image, tiles, enabled=viewport.calm and viewport.moving)
+
+    def set_genes(self, pane: int, rule: Rule) -> None:
+        state = self.state
+        row = rule.row()
+        state.genes = widened(state.genes, len(row))
+        state.ancestors.genes = widened(state.ancestors.genes, len(row))
+        state.genes[pane] = widened(row, state.genes.shape[1])
+        state.family[pane] = rule.family.number
 
     def start(self, genomes: Mapping[int, Rule], rng: np.random.Generator) -> None:
         state = self.state
         before = state.family.copy()
         for pane, rule in genomes.items():
-            state.genes[pane] = np.pad(rule.genes, (0, state.genes.shape[1] - len(rule.genes)))
-            state.family[pane] = rule.family.number
+            self.set_genes(pane, rule)
         for name, family in FAMILIES.items():
             was, now = before == family.number, state.family == family.number
             if (was != now).any():
-                self._grids[name] = family.grids(int(now.sum()), self._side, self._side)
+                self._grids[name] = self._new_grids(family, int(now.sum()))
                 self._grids[name].cells[was[now]] = state.worlds[name].cells[now[was]]
                 state.worlds[name].cells = self._grids[name].cells
         for pane in genomes:

@@ -4,63 +4,43 @@ import re
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from lab.core.arrays import Floats
+from lab.core.arrays import Floats2, Ints
 from lab.core.errors import LabError, excerpt, unknown
 from lab.core.resources import resource_text
-from lab.engines.merge.families import FAMILIES
-from lab.engines.merge.family import Family
-from lab.engines.merge.sub_rules import KeyColourFamily, SubRule
+from lab.core.state import within
+from lab.engines.merge.families import BY_NUMBER, FAMILIES
+from lab.engines.merge.family import Family, Rule
 from lab.formats.files import naming, read_text
+from lab.formats.lenia import MAX_BODY_SIDE
 
 MAX_FILE_BYTES = 4 * 2**20
 
 
 @dataclass(frozen=True)
-class Rule:
-    family: Family
-    numbers: tuple[float, ...]
-
-    @classmethod
-    def of(cls, family: Family, genes: Floats) -> "Rule":
-        return cls(family, tuple(family.snap(family.genes.clip(genes)).tolist()))
-
-    @classmethod
-    def random(cls, family: Family, rng: np.random.Generator) -> "Rule":
-        return cls.of(family, family.genes.random(rng))
-
-    @cached_property
-    def genes(self) -> Floats:
-        return np.array(self.numbers)
-
-    @property
-    def text(self) -> str:
-        return self.family.format(self.genes)
-
-    @property
-    def sub_rules(self) -> list[SubRule]:
-        return self.family.sub_rules(self.genes) if isinstance(self.family, KeyColourFamily) else []
-
-
-@dataclass(frozen=True)
 class Starter:
-    """`opening` ones fill the first generation."""
+    """`opening` ones fill their family's first generation, and `mixed` ones that of the mixed pool."""
 
     name: str
     rule: Rule
     credit: str
     opening: bool = True
+    mixed: bool = False
 
 
 def _parse(text: str) -> Rule:
-    for family in FAMILIES.values():
+    # Merge physics comes last, as it claims anything with brackets.
+    for family in reversed(FAMILIES.values()):
         if family.claims(text):
-            return Rule.of(family, family.parse(text))
-    raise LabError(f"A rule is 16 numbers between [ and ], or a code of 32 hex digits, not {excerpt(text)}.")
+            return family.read(text)
+    raise LabError(
+        "A rule is 16 numbers between [ and ], a code of 32 hex digits, or a family and its genes such as "
+        f"slime[sight=9], not {excerpt(text)}."
+    )
 
 
 def _key(name: str) -> str:
@@ -72,6 +52,10 @@ def starters() -> dict[str, Starter]:
     """By a name fit for the command line, such as `red-world`."""
     listed = tomllib.loads(resource_text("data/universes.toml"))["starters"]
     return {_key(entry["name"]): Starter(**entry | {"rule": _parse(entry["rule"])}) for entry in listed}
+
+
+def opening_rules(family: Family) -> list[Rule]:
+    return [each.rule for each in starters().values() if each.opening and each.rule.family is family]
 
 
 @cache
@@ -105,4 +89,25 @@ def read_rule_file(path: Path) -> Rule:
 
 def split_rules(text: str) -> list[str]:
     """Several rules or names on one line."""
-    return re.findall(r"\[[^\]]*\]?|[^\s,;\[]+", text)
+    return re.findall(rf"(?i:{'|'.join(FAMILIES)})?\[[^\]]*\]?|[^\s,;\[]+", text)
+
+
+def widened(rows: Floats2, width: int) -> Floats2:
+    """With zeros added to one row or to each, if it is narrower."""
+    missing = width - rows.shape[-1]
+    return np.pad(rows, [(0, 0)] * (rows.ndim - 1) + [(0, missing)]) if missing > 0 else rows
+
+
+def are_rules(rows: Floats2, families: Ints) -> bool:
+    """Whether rows from a saved state are those of rules, given their families' numbers."""
+    if len(rows) != len(families) or not set(families.tolist()) <= BY_NUMBER.keys():
+        return False
+    for number in set(families.tolist()):
+        genes = BY_NUMBER[number].genes
+        own, bodies = np.split(rows[families == number], [len(genes)], axis=1)
+        if not (own.shape[1] == len(genes) and genes.hold(own) and within(bodies, 0, 2**32 - 1)):
+            return False
+        heads = bodies[:, :1].astype(np.int64)
+        if not within(np.array(np.divmod(heads[heads > 0], 2**16)), 1, MAX_BODY_SIDE):
+            return False
+    return True

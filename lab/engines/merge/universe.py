@@ -1,26 +1,30 @@
+"""One universe, large enough to look into and to paint."""
+
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from lab.core.errors import LabError
 from lab.core.state import within
 from lab.core.streams import generator
 from lab.engines.contract import Engine, Slices
 from lab.engines.inputs import Input
 from lab.engines.interventions import Intervention
 from lab.engines.merge import painting
-from lab.engines.merge.actions import Paint
-from lab.engines.merge.families import FAMILIES
-from lab.engines.merge.family import Cells, Family, Grids
+from lab.engines.merge.actions import Paint, Sow
+from lab.engines.merge.beginnings import first_grid, first_rule, fresh_grid, is_beginning, read_beginning
+from lab.engines.merge.family import Cells, Grids, Rule
 from lab.engines.merge.painting import CellViewport
-from lab.engines.merge.rules import Rule, read_rule
+from lab.engines.merge.rules import read_rule
 from lab.engines.merge.settings import UniverseSettings
-from lab.engines.merge.sub_rules import KEY_BYTES, KeyColourFamily
+from lab.engines.merge.smooth import SmoothFamily
+from lab.engines.merge.sub_rules import KeyColourFamily
 from lab.engines.protocols import Exporting, ReadingInput
 from lab.engines.raster import draw_strokes
 from lab.engines.viewport import Bounds, Scene
-from lab.formats.grids import grid_fault, read_grid, write_grid
+from lab.formats.grids import write_grid
 
 
 @dataclass
@@ -63,37 +67,28 @@ class UniverseFrame(Scene):
     probe: Probe | None
 
 
-def _start_cells(grid: Cells, family: Family) -> Cells:
-    """A file holds either floats from -1 to 1, or bytes."""
-    if grid.max() > 1 or (grid.dtype.kind in "iu" and grid.min() >= 0 and family.cell_type is np.uint8):
-        return family.from_bytes(grid.astype(np.uint8))
-    floats = FAMILIES["physics"]
-    return grid if family is floats else family.from_bytes(floats.to_bytes(grid))
-
-
 class Universe(Engine[UniverseSettings, UniverseViewport], ReadingInput, Exporting):
-    """One cellular automaton, of merge physics or MergeLife."""
+    """One universe, of any family."""
 
     name = "universe"
     settings_type = UniverseSettings
     viewport_type = UniverseViewport
-    interventions = (Paint,)
-    input_help = "a start grid: a .npy file of [row][column][r, g, b], from -1 to 1 or 0 to 255 (default: random)"
+    interventions = (Paint, Sow)
+    input_help = "a start grid as a .npy file, or a .json catalogue of Lenia creatures (default: a random grid)"
 
     @classmethod
     def read(cls, name: str) -> Input:
-        return Input(Path(name).name, {"grid": read_grid(Path(name))}, path=Path(name).absolute())
+        return read_beginning(Path(name))
 
     @classmethod
     def accepts(cls, source: Input) -> bool:
-        return "grid" in source.arrays and not grid_fault(source.arrays["grid"])
+        return is_beginning(source)
 
     def __init__(self, settings: UniverseSettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
-        self._rule = read_rule(settings.rule)
-        shape = (settings.rows or settings.size, settings.size, 3)
-        family = self._rule.family
-        start = _start_cells(source.arrays["grid"], family) if source else family.random_cells(shape, generator(seed))
+        self._rule, self._remarks = first_rule(settings, source)
+        self._first = self._rule
+        start = first_grid(self._rule, settings, source, generator(seed))
         self.state: UniverseState = UniverseState(start, 0.0, 0)
         self._adopt(start)
         self._calmer = painting.Calmer()
@@ -112,18 +107,32 @@ class Universe(Engine[UniverseSettings, UniverseViewport], ReadingInput, Exporti
             and self.state.strokes >= 0
         )
 
+    def notes(self) -> list[str]:
+        return self._remarks
+
+    def _rule_in_settings(self) -> Rule:
+        return read_rule(self.settings.rule) if self.settings.rule else self._first
+
     def drop_caches(self) -> None:
-        self._rule = read_rule(self.settings.rule)
+        self._rule = self._rule_in_settings()
         self._fired = None
-        if self.state.grid is not self._view:
+        if self.state.grid is not self._view or not isinstance(self._rule.family, KeyColourFamily):
             self._adopt(self.state.grid)
 
     def adjusted(self) -> None:
-        """Under a rule of another family the cells keep their colours."""
-        old = self._rule.family
-        self._rule = read_rule(self.settings.rule)
-        if self._rule.family is not old:
-            self._adopt(self._rule.family.from_bytes(old.to_bytes(self.state.grid)))
+        """Cells go from one family of key colours to the other. Any other family, or another body, starts afresh."""
+        old, new = self._rule, self._rule_in_settings()
+        grid = self.state.grid
+        if new.family is old.family and new.body == old.body:
+            self._rule = new
+            return
+        if isinstance(old.family, KeyColourFamily) and isinstance(new.family, KeyColourFamily):
+            grid = new.family.from_bytes(old.family.to_bytes(grid))
+        else:
+            grid = fresh_grid(new, grid.shape[0], grid.shape[1], generator(self.seed))
+        self._rule = new
+        self._probed = None
+        self._adopt(grid)
 
     def _firing(self, row: int, column: int) -> Firing:
         family = self._rule.family
@@ -137,36 +146,48 @@ class Universe(Engine[UniverseSettings, UniverseViewport], ReadingInput, Exporti
         self.state.change = float(self._grids.step(self._rule.genes[None])[0])
 
     def react(self, intervention: Intervention) -> None:
+        grid, family = self.state.grid, self._rule.family
+        if isinstance(intervention, Sow):
+            self.state.strokes += 1
+            grid[...] = fresh_grid(self._rule, grid.shape[0], grid.shape[1], generator(self.seed, self.state.strokes))
+            return
         assert isinstance(intervention, Paint)
-        stroke, grid, family = intervention, self.state.grid, self._rule.family
+        stroke = intervention
+        if (stroke.key or 0) >= len(family.inks):
+            raise LabError(f"The inks of {family.title} are numbered from 0 to {len(family.inks) - 1}.")
         ends = np.array([[stroke.x, stroke.y], [stroke.x + stroke.run, stroke.y + stroke.rise]])
         box = np.array([ends.min(axis=0) - stroke.radius, ends.max(axis=0) + stroke.radius + 1])
         (left, top), (right, bottom) = box.clip(0, grid.shape[1::-1]).astype(int)
         cover = np.zeros((bottom - top, right - left), np.uint32)
         draw_strokes(cover, ends[:1] - (left, top), ends[1:] - (left, top), 0xFF, 2 * stroke.radius)
-        inside = cover & 0xFF >= 128
+        inside = np.zeros(grid.shape[:2], bool)
+        inside[top:bottom, left:right] = cover & 0xFF >= 128
         self.state.strokes += 1
-        noise = family.random_cells((int(inside.sum()), 3), generator(self.seed, self.state.strokes))
-        grid[top:bottom, left:right][inside] = noise if stroke.key is None else family.from_bytes(KEY_BYTES[stroke.key])
+        family.paint(grid, inside, stroke.key, self._rule, generator(self.seed, self.state.strokes))
 
     def metrics(self) -> dict[str, float]:
         return {"change": self.state.change if self.steps else np.nan}
 
     def result(self) -> dict[str, float | str]:
-        return {"change": self.state.change, "rule": self.settings.rule}
+        return {"change": self.state.change, "rule": self._rule.text}
 
     def write(self, output: str, path: Path) -> None:
-        write_grid(path, self.state.grid)
+        family, grid = self._rule.family, self.state.grid
+        if isinstance(family, SmoothFamily):
+            grid = grid[..., 0] if family.fields == 1 else grid[..., : family.fields]
+        write_grid(path, grid)
 
     def _probe(self, cell: tuple[int, int] | None) -> Probe | None:
         rows, columns, _ = self.state.grid.shape
-        cell = cell if self._rule.sub_rules else None
+        family = self._rule.family
+        if not isinstance(family, KeyColourFamily):
+            return None
         if cell != self._probed:
             self._probed = cell if cell and 0 <= cell[0] < rows and 0 <= cell[1] < columns else None
             self._fired = None
         if self._probed is None:
             return None
-        colour = self._rule.family.to_bytes(self.state.grid[self._probed]).tolist()
+        colour = family.to_bytes(self.state.grid[self._probed]).tolist()
         return Probe(*self._probed, colour, self._firing(*self._probed), self._fired)
 
     def frame(self, viewport: UniverseViewport) -> UniverseFrame:
@@ -174,9 +195,12 @@ class Universe(Engine[UniverseSettings, UniverseViewport], ReadingInput, Exporti
         bounds = Bounds(0, 0, columns, rows)
         camera = viewport.camera(bounds)
         corners = camera.to_image(np.array([[0.0, 0.0], [columns, rows]]))
+        if isinstance(self._rule.family, SmoothFamily):  # a torus has no edge to leave bare
+            corners = np.array([[0, 0], [viewport.width, viewport.height]])
         near, far = corners.round().clip(0, (viewport.width, viewport.height)).astype(np.int64)
         tiles = np.array([[*near, *(far - near)]])
         image = viewport.blank(viewport.palette.window)
-        painting.draw(image, self._grids, tiles, camera.scale, viewport.colours, camera.to_world(*near))
+        genes = self._rule.genes[None]
+        painting.draw(image, self._grids, genes, tiles, camera.scale, viewport.style, camera.to_world(*near))
         self._calmer.calm(image, tiles, enabled=viewport.calm and viewport.moving)
         return UniverseFrame(image, bounds, camera, self._rule, self._probe(viewport.probe))

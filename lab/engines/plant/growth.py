@@ -17,7 +17,7 @@ from lab.engines.plant.world import CELLS, COLUMNS, HORIZON, ROWS, SEED_COLUMN, 
 GRIDS = ("leaf", "energy", "food", "sun", "water")
 # Counted on top of a plant's own, or a sprout with one root would have the most leaf per root.
 _EXTRA_ROOTS = 25
-_NANOSECONDS_A_CYCLE = 15_000
+NANOSECONDS_A_CYCLE = 15_000
 
 
 class Measures(NamedTuple):
@@ -135,7 +135,7 @@ def grown(dna: tuple[float, ...], world: World, cycles: int) -> Specimen:
 def measure_all(dnas: Floats2, world: World, cycles: int) -> Generator[None, None, Floats2]:
     """A row of `Measures` for each."""
     found, no_box = np.empty((len(dnas), 8)), np.empty((0, CELLS))
-    yield from sliced(_tend, len(dnas), cycles * _NANOSECONDS_A_CYCLE, dnas, ground(world), cycles, no_box, found)
+    yield from sliced(_tend, len(dnas), cycles * NANOSECONDS_A_CYCLE, dnas, ground(world), cycles, no_box, found)
     return found[:, : len(Measures._fields)]
 
 

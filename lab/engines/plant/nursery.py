@@ -9,19 +9,20 @@ from pydantic import BeforeValidator, NonNegativeInt
 from lab.core.arrays import Floats, Image, Ints2
 from lab.core.state import within
 from lab.core.threads import finish
-from lab.engines.breeding import actions
 from lab.engines.breeding.actions import Kin, Pick, Pin, Revive
 from lab.engines.breeding.breedable import Birth, Breedable, Offspring
-from lab.engines.breeding.breeder import Breeder
-from lab.engines.breeding.pedigree import Origin, Pedigree, Stock, blank_candidates, blank_pedigree
+from lab.engines.breeding.pedigree import Origin, Pedigree, blank_candidates, blank_pedigree
+from lab.engines.breeding.scout import Scout
+from lab.engines.breeding.steered import JudgedStock, SteeredBreed, SteeredBreeder
+from lab.engines.breeding.steering import PICKED, Votes, Wishes, children, shared_out, strangers
 from lab.engines.inputs import Input
 from lab.engines.interventions import Intervention
 from lab.engines.plant.growth import grown
 from lab.engines.plant.library import Dna, dna_text, named, to_dna
 from lab.engines.plant.painting import BoxViewport
 from lab.engines.plant.portraits import portrait
-from lab.engines.plant.screening import children, strangers
 from lab.engines.plant.settings import NurserySettings
+from lab.engines.plant.trials import PlantScout, child
 from lab.engines.plant.world import World
 from lab.engines.protocols import Handiwork, Handmade
 from lab.formats.physics import GENES
@@ -37,12 +38,12 @@ class Child(Kin, frozen=True):
         return to_dna(self.dna)
 
 
-class Breed(actions.Breed):
+class Breed(SteeredBreed):
     children: tuple[Child, ...] = ()
 
 
 class Surprise(Breed):
-    """As `Breed`, but with plants from random seeds."""
+    """As `Breed`, but with plants unlike any seen so far."""
 
     is_surprise: ClassVar[bool] = True
 
@@ -65,7 +66,13 @@ class Seedbed(Breedable[Dna, BoxViewport]):
     def __init__(self, settings: NurserySettings) -> None:
         self._settings = settings
         ancestors = Pedigree(**blank_pedigree(0, GENES))
-        self.state = Stock(**blank_candidates(settings.panes, GENES), ancestors=ancestors, events=0, generation=1)
+        self.state: JudgedStock = JudgedStock(
+            **blank_candidates(settings.panes, GENES),
+            ancestors=ancestors,
+            events=0,
+            generation=1,
+            votes=np.empty((0, 3), np.int64),
+        )
 
     def genome(self, table: Pedigree, row: int) -> Dna:
         return tuple(table.genes[row].tolist())
@@ -90,25 +97,37 @@ class Seedbed(Breedable[Dna, BoxViewport]):
             image[top : top + height, left : left + width] = drawn
 
 
-class Nursery(Breeder[NurserySettings, BoxViewport, Dna], Handmade):
+class Nursery(SteeredBreeder[NurserySettings, BoxViewport, Dna], Handmade):
     """A bed of plants to breed by hand."""
 
     name = "nursery"
+    revision = 2
     genome_field = "dna"
+    growing = ("ancestors.", "votes")
+    added_later = ("votes",)
     settings_type = NurserySettings
     viewport_type = BoxViewport
     interventions = (Pick, Pin, Breed, Surprise, SetDna, Revive)
 
     def __init__(self, settings: NurserySettings, seed: int, source: Input | None = None) -> None:
         super().__init__(settings, seed, source)
-        self.things = Seedbed(settings)
+        self.things: Seedbed = Seedbed(settings)
         self.state = self.things.state
+        self._scout = PlantScout(settings)
         first = (settings.starters or named(settings.physics))[: settings.panes]
         rng = self.new_event()
         self.place([Birth(pane, dna, Origin.STARTER) for pane, dna in enumerate(first)])
-        rest = finish(children(np.array(first), settings.panes - len(first), 0.06, settings, rng, screened=True))
-        for pane, (dna, parents) in enumerate(rest, len(first)):
-            self.place([Birth(pane, dna, Origin.BRED, tuple(self.state.remember(list(parents))))])
+        missing = settings.panes - len(first)
+        if settings.starters:
+            votes = Votes(first, np.full(len(first), PICKED), np.zeros(len(first), np.int64))
+            shares = dict(zip(dict.fromkeys(first), shared_out(missing, len(set(first)), rng), strict=True))
+            rest = finish(children(self._scout, shares, [], votes, Wishes(0.0), rng))
+            rows = self.state.remember([first.index(dna) for dna in shares])
+        else:
+            rest = finish(strangers(self._scout, missing, first, rng))
+        for pane, (dna, parents, is_found) in enumerate(rest, len(first)):
+            kin = tuple(rows[at] for at in parents)
+            self.place([Birth(pane, dna, Origin.FOUND, (-1, *kin)) if is_found else Birth(pane, dna, Origin.BRED, kin)])
 
     def is_sound(self) -> bool:
         state = self.state
@@ -124,10 +143,17 @@ class Nursery(Breeder[NurserySettings, BoxViewport, Dna], Handmade):
     def offspring(
         self, favourites: list[int], count: int, rng: np.random.Generator
     ) -> Generator[None, None, list[Offspring[Dna]]]:
-        settings, genes = self.settings, self.state.genes
-        if not favourites:
-            return strangers(genes, count, settings, rng)
-        return children(genes[favourites], count, settings.mutation, settings, rng, screened=settings.screening)
+        yield from ()
+        return [child(list(map(self.genome, favourites)), self.settings.mutation, rng) for _ in range(count)]
+
+    def scout(self, genome: Dna) -> Scout[Dna]:
+        return self._scout
+
+    def scouts_for_surprises(self) -> list[Scout[Dna]]:
+        return [self._scout]
+
+    def ripen(self, panes: list[int], parents: list[int]) -> None:
+        self.state.age[panes + parents] = self.settings.cycles
 
     def react(self, intervention: Intervention) -> None:
         self.check_panes(intervention)

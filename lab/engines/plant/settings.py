@@ -4,6 +4,7 @@ from typing import Any
 from pydantic import field_validator
 
 from lab.core.settings import Settings, setting
+from lab.engines.breeding.settings import wildness_setting
 from lab.engines.plant.library import dna_text, to_dna
 from lab.engines.plant.world import GOALS, MAX_ROCKS, PHYSICS, SHADES, World
 from lab.search.settings import OPTIMIZERS, SearchSettings
@@ -86,11 +87,21 @@ class GardenSettings(SearchSettings, BoxSettings):
 
 class NurserySettings(BoxSettings):
     panes: int = setting(14, "Plants", low=2, high=40, help="How many grow side by side")
+    wildness: float = wildness_setting()
     mutation: float = setting(
-        0.12, "Mutation", low=0.01, high=0.5, live=True, help="How far a child's genes usually move"
+        0.12,
+        "Mutation",
+        low=0.01,
+        high=0.5,
+        live=True,
+        shown_if={"screening": (False,)},
+        help="How far an unscreened child's genes usually move",
     )
     screening: bool = setting(
-        True, "Screening", live=True, help="Try many children out of sight, and offer those that grow and differ"
+        True,
+        "Screening",
+        live=True,
+        help="Try children out of sight, search the atlas, and offer those that grow and differ",
     )
     plants: str = setting(
         "", "Start from", folded=True, help="Names or DNA with & between them; by default the preset plants"

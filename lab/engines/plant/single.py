@@ -19,8 +19,8 @@ from lab.engines.panels import paint_part
 from lab.engines.plant.growth import GRIDS, Specimen, grow, is_possible, template_distances
 from lab.engines.plant.library import Dna, dna_text, to_dna
 from lab.engines.plant.painting import MAPS, BoxViewport, paint_box, paint_map
-from lab.engines.plant.screening import children
 from lab.engines.plant.settings import PlantSettings
+from lab.engines.plant.trials import plain_mutant
 from lab.engines.plant.world import CELLS, COLUMNS, ROWS, inside
 from lab.engines.protocols import Exporting, Leaping, Planning, Stopping
 from lab.engines.viewport import Bounds, Camera, Scene
@@ -136,8 +136,8 @@ class PlantBox(Engine[PlantSettings, PlantViewport], Leaping, Stopping, Planning
         if not isinstance(intervention, Mutate):
             return intervention
         rng = generator(self.seed, self.steps, *self.state.dna.view(np.uint64).tolist())
-        (child,) = yield from children(self.state.dna[None], 1, intervention.reach, self.settings, rng, screened=True)
-        return Adjust(changes={"dna": dna_text(child.genome)})
+        mutant = yield from plain_mutant(tuple(self.state.dna.tolist()), intervention.reach, self.settings, rng)
+        return Adjust(changes={"dna": dna_text(mutant)})
 
     def metrics(self) -> dict[str, float]:
         measures = self._measures

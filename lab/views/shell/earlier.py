@@ -63,7 +63,8 @@ def _open_study(window: TabbedWindow, file: Path) -> None:
 
 
 def kept_work(window: TabbedWindow) -> Iterator[Kept]:
-    from lab.engines.merge.gallery import deleted_exhibits
+    from lab.engines.merge.gallery import UNIVERSES
+    from lab.engines.plant.gallery import PLANTS
     from lab.studies.plan import read_plan
 
     for folder in earlier_sessions():
@@ -82,8 +83,9 @@ def kept_work(window: TabbedWindow) -> Iterator[Kept]:
         if file.parent.name in descriptors():
             title = f"{descriptor(file.parent.name).title}: {preset.title}"
             yield Kept("Deleted preset", title, file, partial(window.restore_preset, file))
-    for file, exhibit in deleted_exhibits().items():
-        yield Kept("Deleted universe", exhibit.name, file, partial(restore, file))
+    for kind, deleted in (("Deleted universe", UNIVERSES.deleted()), ("Deleted plant", PLANTS.deleted())):
+        for file, exhibit in deleted.items():
+            yield Kept(kind, exhibit.name, file, partial(restore, file))
 
 
 class EarlierWork(Popup):

@@ -117,7 +117,7 @@ class SettingsForm(QWidget):
             box.clicked.connect(lambda: report(box.isChecked()))
             return box
         if setting.kind is str:
-            line = QLineEdit()
+            line = QLineEdit(maxLength=2**30)  # a pool of rules passes the usual limit
             describe(line, tip)
             line.editingFinished.connect(lambda: report(line.text()))
             return line

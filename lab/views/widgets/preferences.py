@@ -32,6 +32,7 @@ class Preferences(BaseModel, defer_build=True):
     palette: str = ""
     text_size: float = 1.0
     was_offered_a_deck: bool = False
+    own_palettes: list[str] = []
     recent: list[str] = []
 
 

@@ -157,7 +157,11 @@ def _levels(genes: Floats) -> list[int]:
 
 class MergeLife(KeyColourFamily):
     name, title, number = "mergelife", "MergeLife", 1
-    grids, cell_type, cell_range = _Grids, np.uint8, (0, 255)
+    cell_type = np.uint8
+    cell_range = (0, 255)
+
+    def grids(self, panes: int, rows: int, columns: int) -> Grids:
+        return _Grids(panes, rows, columns)
 
     def claims(self, text: str) -> bool:
         return (

@@ -4,6 +4,8 @@ A step needs only the old greys of the rows above and below, so it works in plac
 halves the memory traffic, which is what limits many panes.
 """
 
+from itertools import permutations
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,7 +27,7 @@ from lab.core.machine.lanes import (
     where,
 )
 from lab.core.threads import spread
-from lab.engines.merge.family import Cells, Grids
+from lab.engines.merge.family import Cells, Grids, Rule
 from lab.engines.merge.sub_rules import KEYS, KeyColourFamily, SubRule
 from lab.formats.physics import format_physics, parse_physics
 
@@ -169,7 +171,21 @@ def _step_bands(
 
 class MergePhysics(KeyColourFamily):
     name, title, number = "physics", "merge physics", 0
-    grids, cell_type, cell_range = _Grids, np.float64, (-1 - 1e-12, 1 + 1e-12)  # allowing for rounding
+    cell_type = np.float64
+    cell_range = (-1 - 1e-12, 1 + 1e-12)  # allowing for rounding
+
+    def grids(self, panes: int, rows: int, columns: int) -> Grids:
+        return _Grids(panes, rows, columns)
+
+    def recolourings(self, rule: Rule) -> list[Rule]:
+        """A grey is the mean of red, green and blue, so these can change places."""
+        bits = np.arange(KEYS)[:, None] >> np.arange(3) & 1
+        orders = (bits @ (1 << np.array(channels)) for channels in permutations(range(3)))
+        return [rule.with_genes(rule.genes.reshape(KEYS, 2)[order].ravel()) for order in orders]
+
+    def recolour(self, cells: Cells, old: Rule, new: Rule) -> None:
+        channels = list(permutations(range(3)))[self.recolourings(old).index(new)]
+        cells[...] = cells[list(channels)]
 
     def claims(self, text: str) -> bool:
         return "[" in text or text.count(",") > 1

@@ -16,13 +16,17 @@ _BUTTON = 26
 
 def lineage(panes: Candidates, pane: int, name: str) -> str:
     """Where a pane's genes came from. `name` is theirs, if they have one."""
+    running = panes.ancestor.tolist()
+    if panes.origin[pane] == Origin.FOUND:
+        guide = panes.parents[pane, 1]
+        return f"atlas, like {running.index(guide) + 1}" if guide >= 0 and guide in running else "atlas"
     if panes.origin[pane] != Origin.BRED and name:
         return name
     if panes.origin[pane] in (Origin.STARTER, Origin.GIVEN):
         return "added"
     if panes.origin[pane] != Origin.BRED:
         return Origin(panes.origin[pane]).name.lower()
-    rows, running = [row for row in panes.parents[pane].tolist() if row >= 0], panes.ancestor.tolist()
+    rows = [row for row in panes.parents[pane].tolist() if row >= 0]
     kind = "child" if len(rows) > 1 else "mutant"
     return (
         f"{kind} of {'+'.join(str(running.index(row) + 1) for row in rows)}"
@@ -32,11 +36,18 @@ def lineage(panes: Candidates, pane: int, name: str) -> str:
 
 
 def button_boxes(tile: QRectF, names: list[str]) -> dict[str, QRectF]:
-    """None on a pane so small that they would be hit by mistake."""
-    if tile.width() < (len(names) + 1.4) * _BUTTON:
+    """In as many rows as they need. None on a pane so small that they would be hit by mistake."""
+    across = int(tile.width() / _BUTTON - 1.4)
+    if across < 1 or -(-len(names) // across) * _BUTTON > 0.45 * tile.height():
         return {}
+    pitch = _BUTTON + 2
     return {
-        name: QRectF(tile.right() - (_BUTTON + 2) * (place + 1) - 3, tile.top() + 5, _BUTTON, _BUTTON)
+        name: QRectF(
+            tile.right() - pitch * (place % across + 1) - 3,
+            tile.top() + 5 + pitch * (place // across),
+            _BUTTON,
+            _BUTTON,
+        )
         for place, name in enumerate(names)
     }
 
@@ -60,7 +71,7 @@ def draw_pin(painter: QPainter, tile: QRectF) -> None:
 def draw_caption(painter: QPainter, box: QRectF, panes: Candidates, pane: int, origin: str, figures: str) -> None:
     metrics, name = painter.fontMetrics(), f"{pane + 1} {origin}"
     if metrics.horizontalAdvance(f"{name} 00% · 000") > box.width():
-        name = name.replace("mutant of", "from").replace("child of", "from")
+        name = name.replace("mutant of", "from").replace("child of", "from").replace("atlas, like", "like")
     if metrics.horizontalAdvance(f"{name} {figures}") > box.width():
         name = f"{pane + 1}"
     painter.setPen(colour(theme.palette.accent if panes.origin[pane] == Origin.PARENT else theme.palette.text))

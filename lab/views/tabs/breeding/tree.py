@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QPointF, QRectF, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPainterPath, QPixmap, QTransform
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsScene, QGraphicsView, QHBoxLayout, QLabel, QVBoxLayout, QWidget
 
@@ -22,18 +22,25 @@ _SOURCES = {"blue": "from the first parent", "orange": "from the second", "faint
 
 
 class Kind(NamedTuple):
-    """What is bred. A `specimen` is made from a row of a table, and may have a `name`. `shape` is height over width."""
+    """What is bred. A `specimen` is made from a row of a table, and may have a `name`. `shape` is height over width.
+
+    `genes` gives a specimen's genes, where those are not its whole row.
+    """
 
     noun: str
     specimen: Callable[[Any, int], Any]
     name: Callable[[Any], str]
     portrait: Callable[[Any], Image]
     shape: float = 1.0
+    genes: Callable[[Any], tuple[float, ...]] | None = None
 
 
 @dataclass(frozen=True)
 class Relative:
-    """`row` is among the ancestors; a pane that has none yet gets a negative one."""
+    """`row` is among the ancestors; a pane that has none yet gets a negative one.
+
+    One that `is_found` in an atlas only takes after its parent.
+    """
 
     row: int
     specimen: Any
@@ -41,6 +48,7 @@ class Relative:
     parents: tuple[int, ...]
     born: int
     is_running: bool
+    is_found: bool = False
 
 
 def relatives(ancestors: Pedigree, panes: Candidates, kind: Kind, *, everyone: bool) -> dict[int, Relative]:
@@ -48,8 +56,12 @@ def relatives(ancestors: Pedigree, panes: Candidates, kind: Kind, *, everyone: b
 
     def relative(row: int, table: Pedigree, index: int) -> Relative:
         parents = tuple(parent for parent in table.parents[index].tolist() if parent >= 0)
-        genes, is_running = tuple(table.genes[index].tolist()), row < 0 or row in panes.ancestor
-        return Relative(row, kind.specimen(table, index), genes, parents, int(table.born[index]), is_running)
+        specimen = kind.specimen(table, index)
+        genes = kind.genes(specimen) if kind.genes else tuple(table.genes[index].tolist())
+        is_found = bool(parents) and bool(table.parents[index, 0] < 0)
+        return Relative(
+            row, specimen, genes, parents, int(table.born[index]), row < 0 or row in panes.ancestor, is_found
+        )
 
     wanted = {*ancestors.parents.ravel().tolist(), *panes.parents.ravel().tolist(), *panes.ancestor.tolist()}
     found = {row: relative(row, ancestors, row) for row in range(len(ancestors.genes)) if everyone or row in wanted}
@@ -70,10 +82,12 @@ class Node(QGraphicsItem):
         self.relative = relative
         self._picture = QPixmap()
         self.height = _SIDE * kind.shape
-        self.sources = gene_sources(relative, parents) if parents else []
+        self.sources = gene_sources(relative, parents) if parents and not relative.is_found else []
         self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIsSelectable)
         counts = [f"{self.sources.count(ink)} {words}" for ink, words in _SOURCES.items() if ink in self.sources]
         origin = "Genes: " + ", ".join(counts) if parents else kind.name(relative.specimen) or "No parents here"
+        if relative.is_found:
+            origin = "From the atlas: it looks like the pick above it, but has none of its genes"
         self.setToolTip(origin + "." + ("\nIt is running now." if relative.is_running else ""))
 
     def illustrate(self, picture: QPixmap) -> None:
@@ -89,7 +103,8 @@ class Node(QGraphicsItem):
         painter.drawPixmap(box, self._picture, QRectF(self._picture.rect()))
         for gene, ink in enumerate(self.sources):
             painter.fillRect(
-                QRectF(gene * width, self.height + 2, width - 1, _STRIP), colour(getattr(theme.palette, ink))
+                QRectF(gene * width, self.height + 2, width - 1 if width > 2 else width, _STRIP),
+                colour(getattr(theme.palette, ink)),
             )
         if self.isSelected():
             painter.setPen(pen(theme.palette.accent, 4))
@@ -131,6 +146,8 @@ class TreeDialog(Popup):
             for ink, words in _SOURCES.items()
         )
         legend = QLabel("The genes under each picture are &nbsp;" + " &nbsp;".join(marks), wordWrap=True)
+        if any(first < 0 <= second for table in (ancestors, panes) for first, second in table.parents.tolist()):
+            legend.setText(f"{legend.text()}. &nbsp;A dashed line leads to one that was found in the atlas.")
         row = fill(QHBoxLayout(), self.breed, self.bring_back, self.look, self.details, None, self.everyone)
         fill(QVBoxLayout(self), self.view, legend, row, margins=(12, 12, 12, 12), gap=8)
         self._fill()
@@ -174,7 +191,10 @@ class TreeDialog(Popup):
         start, end = parent.pos() + QPointF(_SIDE / 2, parent.height + _STRIP + 3), child.pos() + QPointF(_SIDE / 2, 0)
         path = QPainterPath(start)
         path.cubicTo(start + QPointF(0, 30), end - QPointF(0, 30), end)
-        self._scene.addPath(path, pen(ink, 1.3, 0.7)).setZValue(-1)
+        line = pen(theme.palette.faint if child.relative.is_found else ink, 1.3, 0.7)
+        if child.relative.is_found:
+            line.setStyle(Qt.PenStyle.DashLine)
+        self._scene.addPath(path, line).setZValue(-1)
 
     def _selected(self) -> list[Relative]:
         return [node.relative for node in self.nodes.values() if node.isSelected()]

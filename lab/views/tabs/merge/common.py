@@ -1,25 +1,30 @@
-"""What the views of cellular automata share."""
+"""What the views of universes share."""
 
 from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QApplication, QInputDialog, QWidget
+from PySide6.QtWidgets import QApplication
 
-from lab.engines.merge import gallery
-from lab.engines.merge.palettes import PALETTES, USUAL_PALETTE
-from lab.engines.merge.rules import Rule, starter_names
+from lab.engines.breeding.gallery import Exhibit
+from lab.engines.merge.family import Rule
+from lab.engines.merge.gallery import UNIVERSES
+from lab.engines.merge.painting import Style
+from lab.engines.merge.palettes import OWN_COLOURS
+from lab.engines.merge.rules import starters
+from lab.engines.merge.settings import closer_settings
 from lab.formats.files import write_text
 from lab.runs.setup import Setup
 from lab.views.stage.canvas import AnyCanvas
 from lab.views.stage.view_parts import ViewPart
-from lab.views.widgets.controls import Choice, toggle
+from lab.views.tabs.breeding.gallery import Collection, keep_specimen
+from lab.views.tabs.merge.keepsakes import KeepsakeDialog
+from lab.views.widgets.controls import toggle
 from lab.views.widgets.dialogs import choose_new_file
+from lab.views.widgets.palettes import PaletteChoice
 from lab.views.widgets.preferences import changing_preferences, preferences
 
 RULE_FILES = "Rules (*.txt *.rule *.bin);;All files (*)"
-# Near the book's Run Singular window, at two pixels a cell, but in the shape of a screen.
-_CLOSER = {"size": 512, "rows": 288}
 
 
 class _SharedPalette(QObject):
@@ -29,39 +34,45 @@ class _SharedPalette(QObject):
 _shared = _SharedPalette()
 
 
-class PaletteChoice(Choice):
-    """One choice for all views, which is remembered."""
-
-    def __init__(self) -> None:
-        super().__init__({name: name for name in PALETTES}, "Display colours. The cells themselves stay as they are.")
-        self.choose(chosen if (chosen := preferences().palette) in PALETTES else USUAL_PALETTE)
-        self.activated.connect(self._share)
-        _shared.changed.connect(self.choose)
-
-    def _share(self) -> None:
-        with changing_preferences() as chosen:
-            chosen.palette = self.currentData()
-        _shared.changed.emit(self.currentData())
+def _share(palette: str) -> None:
+    with changing_preferences() as chosen:
+        chosen.palette = palette
+    _shared.changed.emit(palette)
 
 
 class Display:
-    """The two controls that change how cells look."""
+    """The controls that change how cells look. The palette is one choice for all views, which is remembered."""
 
     def __init__(self, changed: Callable[[], object]) -> None:
-        self.palette = PaletteChoice()
+        self.palette = PaletteChoice(
+            {OWN_COLOURS: OWN_COLOURS}, "Display colours. The cells themselves stay as they are."
+        )
+        self.palette.setCurrentIndex(max(self.palette.findData(preferences().palette), 0))
+        self.palette.chosen.connect(_share)
+        _shared.changed.connect(self.palette.show_value)
         self.palette.currentIndexChanged.connect(lambda: changed())
+        self.relief = toggle("terrain", "", "Relief: light smooth universes from one side", changed)
         tip = "No flashing: while playing, show a universe that flashes as a running average"
         self.calm = toggle("flash-off-outline", "", tip, changed, on=True)
 
+    @property
+    def style(self) -> Style:
+        return Style(self.palette.value, self.relief.isChecked())
+
     def view_parts(self) -> dict[str, ViewPart]:
-        return {"palette": self.palette, "calm": self.calm}
+        return {"palette": self.palette, "calm": self.calm, "relief": self.relief}
 
     def options(self) -> dict[str, Any]:
-        return {"colours": self.palette.currentData(), "calm": self.calm.isChecked()}
+        return {"style": self.style, "calm": self.calm.isChecked()}
+
+
+def universes() -> Collection:
+    given = {Exhibit(each.name, each.rule): f"From {each.credit}" for each in starters().values()}
+    return Collection("universe", UNIVERSES, given, lambda rule: str(rule.family.title))
 
 
 def closer_look(rule: Rule) -> Setup:
-    return Setup.checked("universe", settings={"rule": rule.text, **_CLOSER})
+    return Setup.checked("universe", settings=closer_settings(rule))
 
 
 def save_rule(canvas: AnyCanvas, rule: Rule) -> None:
@@ -75,16 +86,11 @@ def copy_rule(canvas: AnyCanvas, rule: Rule) -> None:
     canvas.control.note("The rule is on the clipboard.")
 
 
-def name_and_keep(parent: QWidget, rule: Rule) -> str | None:
-    """Ask for a name, and put the rule in the gallery under it."""
-    names = {exhibit.rule: exhibit.name for exhibit in gallery.exhibits()}
-    suggestion = names.get(rule) or starter_names().get(rule) or f"My universe {len(names) + 1}"
-    name, confirmed = QInputDialog.getText(parent, "Keep", "A name for this universe in your gallery:", text=suggestion)
-    if confirmed:
-        gallery.keep(gallery.Exhibit(name, rule))
-    return name if confirmed else None
-
-
 def keep_rule(canvas: AnyCanvas, rule: Rule) -> None:
-    if name := name_and_keep(canvas, rule):
-        canvas.control.note(f"{name} is in your gallery.")
+    keep_specimen(canvas, universes(), rule)
+
+
+def make_keepsake(canvas: AnyCanvas, rule: Rule, style: Style, *, is_loop: bool) -> None:
+    dialog = KeepsakeDialog(canvas, rule, style, is_loop=is_loop)
+    dialog.saved.connect(canvas.control.note)
+    dialog.open()

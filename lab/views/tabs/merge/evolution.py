@@ -3,20 +3,26 @@ from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QWidget
 
 from lab.charts.curves import Plot, Series
-from lab.engines.merge import gallery
+from lab.engines.breeding.gallery import Exhibit
 from lab.engines.merge.evolution import Evolution, EvolutionFrame, Find, find_name
+from lab.engines.merge.family import Rule
+from lab.engines.merge.gallery import UNIVERSES
 from lab.engines.merge.objective import WORTH_KEEPING
 from lab.engines.merge.painting import CellViewport
-from lab.engines.merge.rules import Rule
+from lab.engines.merge.rules import rule_text, split_rules
+from lab.engines.merge.settings import EvolutionSettings
+from lab.runs.setup import Setup
 from lab.views.stage.canvas import Canvas
 from lab.views.stage.controller import Controller
 from lab.views.stage.view_parts import Attribute, Index, ViewPart
-from lab.views.tabs.merge.common import PaletteChoice, closer_look, copy_rule, keep_rule
+from lab.views.tabs.merge.common import Display, closer_look, copy_rule, keep_rule
 from lab.views.widgets.controls import Button
 from lab.views.widgets.drawing import as_picture, pen
 from lab.views.widgets.theme import colour, theme
 
 _COLUMNS, _ROWS, _GAP = 4, 3, 10
+# Picks give a good start, so a small population will do.
+_POPULATION = 40
 
 
 class EvolutionCanvas(Canvas[Evolution, EvolutionFrame]):
@@ -35,36 +41,49 @@ class EvolutionCanvas(Canvas[Evolution, EvolutionFrame]):
     def __init__(self, control: Controller[Evolution]) -> None:
         super().__init__(control)
         self.selected: int | None = None
+        self._towards = ""
         self._offered: set[Rule] = set()
-        self.palette_choice = PaletteChoice()
-        self.palette_choice.currentIndexChanged.connect(self.refresh)
+        self.looks = Display(self.refresh)
         self.to_pool = Button("tray-arrow-down", "Breed from it by hand", self._send, text="To the pool")
 
     def tools(self) -> list[QWidget | None]:
         look = Button("magnify", "Run it large (or double-click it)", self._look_closer, text="Look closer")
         keep = Button("star-outline", "Name it in your gallery", self.action(self._keep), text="Keep")
-        return [look, self.to_pool, keep, None, self.palette_choice]
+        return [look, self.to_pool, keep, None, self.looks.palette, self.looks.relief]
 
     def view_parts(self) -> dict[str, ViewPart]:
-        return {"palette": self.palette_choice, "find": Attribute("selected", Index | None)}
+        return {"palette": self.looks.palette, "relief": self.looks.relief, "find": Attribute("selected", Index | None)}
 
     def request(self) -> CellViewport:
-        return CellViewport(**self.surface(), colours=self.palette_choice.currentData())
+        return CellViewport(**self.surface(), style=self.looks.style)
+
+    def paste(self, text: str) -> None:
+        """The rules to evolve towards. The same ones again leave the run as it is."""
+        towards = " ".join(map(rule_text, split_rules(text)))
+        if towards != self._towards:
+            self.control.restart({"towards": towards, "population": _POPULATION})
+            self.control.set_playing(True)
+
+    def begin(self, setup: Setup) -> None:
+        assert isinstance(setup.settings, EvolutionSettings)
+        self._towards = self.subject = setup.settings.towards
+        self.selected = None
 
     def display(self, frame: EvolutionFrame) -> None:
         new = [
-            gallery.Exhibit(find_name(each.rule, each.score), each.rule)
+            Exhibit(find_name(each.rule, each.score), each.rule)
             for each in frame.finds
             if each.rule not in self._offered
         ]
-        self._offered.update(exhibit.rule for exhibit in new)
+        self._offered.update(exhibit.specimen for exhibit in new)
         # What a run had found before it was opened may since have been deleted from the gallery on purpose.
-        if new and self.frame and self.isVisible():
+        if new and self.frame and self.isVisible() and not frame.picks:
             self.control.attempt(lambda: self._feed_gallery(new))
+        self.idle_settings = ("shortcut", "mutation") if frame.picks else ()
         super().display(frame)
 
-    def _feed_gallery(self, new: list[gallery.Exhibit]) -> None:
-        if gallery.keep_new(new):
+    def _feed_gallery(self, new: list[Exhibit[Rule]]) -> None:
+        if UNIVERSES.keep_new(new):
             self.control.note(f"{new[-1].name} is in your gallery.")
 
     def _chosen(self) -> Rule | None:
@@ -118,21 +137,25 @@ class EvolutionCanvas(Canvas[Evolution, EvolutionFrame]):
     def draw(self, painter: QPainter, frame: EvolutionFrame) -> None:
         palette, (large, small) = theme.palette, self.boxes()
         score = f"scores {frame.champion.score:.2f}" if frame.started else "is not known yet"
-        self._draw_find(painter, large, frame.champion, f"The best so far {score}")
+        self._draw_find(
+            painter, large, frame.champion, f"The {'most like your picks' if frame.picks else 'best'} so far {score}"
+        )
         for index, box in enumerate(small):
             if index < len(frame.finds):
                 self._draw_find(painter, box, frame.finds[index], f"{frame.finds[index].score:.2f}")
             else:
                 painter.fillRect(box, colour(palette.panel))
         if not frame.finds:
+            also = "" if frame.picks else ", and go to your gallery"
             painter.setPen(colour(palette.faint))
             painter.drawText(
                 small[0].united(small[-1]),
                 Qt.AlignmentFlag.AlignCenter,
-                f"Rules that score above {WORTH_KEEPING}\ncome here, and go to your gallery.",
+                f"Rules that score above {WORTH_KEEPING}\ncome here{also}.",
             )
 
     def _draw_find(self, painter: QPainter, box: QRectF, find: Find, caption: str) -> None:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.drawImage(box, as_picture(find.image))
         painter.setPen(colour(theme.palette.text))
         painter.drawText(QRectF(box.left(), box.bottom() + 3, box.width(), 20), Qt.AlignmentFlag.AlignHCenter, caption)

@@ -5,9 +5,9 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from lab.engines.merge.palettes import USUAL_PALETTE, key_colour
-from lab.engines.merge.rules import Rule
-from lab.engines.merge.sub_rules import KEY_NAMES, KEYS
+from lab.engines.merge.family import Rule
+from lab.engines.merge.palettes import OWN_COLOURS, key_colours
+from lab.engines.merge.sub_rules import KEY_NAMES, KEYS, sub_rules_of
 from lab.views.widgets.controls import describe
 from lab.views.widgets.drawing import ARROWS, pen
 from lab.views.widgets.theme import colour, theme
@@ -21,7 +21,7 @@ class GeneEditor(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.rule: Rule | None = None
-        self._colours = USUAL_PALETTE
+        self._colours = OWN_COLOURS
         self._brightness: float | None = None
         self._selected = 0
         self._dragging = False
@@ -88,14 +88,14 @@ class GeneEditor(QWidget):
         if self.rule is None:
             return
         box, palette, line = self._box(), theme.palette, self.fontMetrics().height()
-        sub_rules, centred = self.rule.sub_rules, Qt.AlignmentFlag.AlignCenter
+        sub_rules, centred = sub_rules_of(self.rule), Qt.AlignmentFlag.AlignCenter
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.fillRect(box, colour(palette.field))
             # Each sub-rule governs from the next lower limit up to its own.
             for index in sorted(range(KEYS), key=lambda index: (-sub_rules[index].limit, -index)):
                 band = QRectF(box.left(), box.bottom() + _HANDLE, self.handle(index).x() - box.left(), _BAND)
-                painter.fillRect(band, colour(key_colour(self._colours, sub_rules[index].key)))
+                painter.fillRect(band, colour(key_colours(self._colours)[sub_rules[index].key]))
                 painter.setPen(pen(palette.line))
                 painter.drawLine(self.handle(index), band.topRight())
             painter.drawRect(QRectF(box.left(), box.bottom() + _HANDLE, box.width(), _BAND))
@@ -104,7 +104,7 @@ class GeneEditor(QWidget):
                 painter.setPen(pen(palette.accent, 2))
                 painter.drawLine(QPointF(x, box.top()), QPointF(x, box.bottom() + _HANDLE + _BAND))
             for index, sub_rule in enumerate(sub_rules):
-                ink = colour(key_colour(self._colours, sub_rule.key))
+                ink = colour(key_colours(self._colours)[sub_rule.key])
                 painter.setPen(pen(palette.text, 2.5) if index == self._selected else pen(palette.faint))
                 painter.setBrush(ink)
                 painter.drawEllipse(self.handle(index), _HANDLE, _HANDLE)

@@ -4,33 +4,53 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QApplication, QHBoxLayout, QMenu, QWidget
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from lab.charts.curves import Plot, Series
 from lab.core.errors import LabError
 from lab.engines.breeding.actions import Pick
 from lab.engines.breeding.breeder import Breeder, PanesFrame
 from lab.engines.interventions import Adjust, Intervention
-from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, SetRule, Surprise
+from lab.engines.merge.actions import BigBang, Breed, Cross, Kill, Mutate, Recolour, SetRule, Surprise
+from lab.engines.merge.families import FAMILIES
+from lab.engines.merge.family import Family, Rule
+from lab.engines.merge.looks import AXES
 from lab.engines.merge.painting import CellViewport, portrait
 from lab.engines.merge.pool import Lineage
-from lab.engines.merge.rules import Rule, read_rule, read_rule_file, starter_names
+from lab.engines.merge.rules import read_rule, read_rule_file, starter_names
 from lab.engines.merge.settings import MultiverseSettings
+from lab.engines.merge.smooth import SCHEMES, SmoothFamily
+from lab.engines.palettes import RAMPS
+from lab.engines.presets import built_in_presets
 from lab.runs.setup import Setup
 from lab.views.stage.controller import Controller
 from lab.views.stage.view_parts import ViewPart
 from lab.views.tabs.breeding import panes as decor
-from lab.views.tabs.breeding.canvas import BreedingCanvas, Entries
+from lab.views.tabs.breeding.atlas import Territory
+from lab.views.tabs.breeding.canvas import Entries
+from lab.views.tabs.breeding.gallery import Collection
+from lab.views.tabs.breeding.steered import SteeredCanvas
 from lab.views.tabs.breeding.tree import Kind
-from lab.views.tabs.merge.common import RULE_FILES, Display, closer_look, copy_rule, keep_rule, save_rule
-from lab.views.tabs.merge.gallery import GalleryDialog
-from lab.views.widgets.controls import Button, fill
+from lab.views.tabs.merge.catalogue import CATALOGUES, CatalogueDialog
+from lab.views.tabs.merge.common import RULE_FILES, Display, closer_look, copy_rule, make_keepsake, save_rule, universes
+from lab.views.widgets.controls import Button
 from lab.views.widgets.dialogs import choose_file
 from lab.views.widgets.preferences import remember_file
 from lab.views.widgets.theme import theme
 
-# A name given twice keeps its first place.
-_BUTTONS = {"pin-outline": "", "star-outline": "Keep it in your gallery"} | decor.BUTTONS
+_RECOLOUR = "palette-outline"
+_RECOLOUR_TIP = "Other colours for it, which its children inherit"
+_SMOOTH_RATE = 30
+# Among pale pictures as well, a map from sparser to denser would be hard to read.
+_DARK_SCHEMES = [scheme for scheme, ramp in enumerate(list(RAMPS.values())[:SCHEMES]) if ramp[0] < ramp[-1]]
+
+
+def _from_atlas(family: Family, row: int, text: str) -> Rule:
+    """In colours that its row decides, where they are free."""
+    rule = family.read(text)
+    return (
+        family.recolourings(rule)[_DARK_SCHEMES[row % len(_DARK_SCHEMES)]] if isinstance(family, SmoothFamily) else rule
+    )
 
 
 @dataclass
@@ -42,32 +62,35 @@ class Mode:
     mother: int | None = None
 
 
-class MultiverseCanvas(BreedingCanvas):
-    noun, breeding, surprising, buttons = "universe", Breed, Surprise, _BUTTONS
+class MultiverseCanvas(SteeredCanvas):
+    noun = "universe"
+    breeding = Breed
+    surprising = Surprise
+    axes = AXES
+    buttons = {**SteeredCanvas.buttons, _RECOLOUR: _RECOLOUR_TIP}  # noqa: RUF012
     rate = 15
     plot = Plot("change", (Series("change", "Mean share of cells changing", "accent"),), height=0)
 
     def __init__(self, control: Controller[Breeder[Any, Any, Any]]) -> None:
         super().__init__(control)
         self.mode: Mode | None = None
-        self.gallery = Button(
-            "view-grid-outline", "Your own universes, and the starters", self._show_gallery, text="Gallery"
-        )
-        self.hands_off = Button(
-            "robot-outline",
-            "Let the computer evolve MergeLife rules by itself",
-            lambda: self.control.send("rules"),
-            text="Hands off",
-        )
+        tip = "Let the computer evolve universes like your picks. With no picks, it looks for MergeLife rules."
+        self.hands_off = Button("robot-outline", tip, self._hand_off, text="Hands off")
+        tip = "Browse a catalogue of Lenia creatures, such as Bert Chan's animals.json"
+        self.creatures = Button("jellyfish-outline", tip, self.action(self._choose_catalogue), text="Creatures…")
+        tip = "The book's viewer: 28 random rules, and no screening"
+        self.book = Button("book-open-variant", tip, lambda: self.control.begin(built_in_presets("multiverse")["book"]))
         self.looks = Display(self.refresh)
 
     def tools(self) -> list[QWidget | None]:
-        return [self.breed, self.surprise, self.back, self.hint, self.looks.palette, self.looks.calm]
+        return [self.breed, self.surprise, self.back, self.hint, self.looks.palette, self.looks.relief, self.looks.calm]
 
     def panel(self) -> QWidget:
-        panel = QWidget()
-        fill(QHBoxLayout(panel), self.gallery, self.tree, self.hands_off, None, margins=(0, 3, 0, 0), gap=0)
-        return panel
+        return self.side_panel(self.hands_off, self.creatures, self.book)
+
+    def rate_for(self, setup: Setup) -> float:
+        assert isinstance(setup.settings, MultiverseSettings)
+        return self.rate if setup.settings.family in ("physics", "mergelife") else _SMOOTH_RATE
 
     def view_parts(self) -> dict[str, ViewPart]:
         return self.looks.view_parts()
@@ -75,18 +98,37 @@ class MultiverseCanvas(BreedingCanvas):
     def request(self) -> CellViewport:
         return CellViewport(**self.surface(), **self.looks.options())
 
-    def _show_gallery(self) -> None:
-        if self.frame:  # before that, the kernels that draw its pictures may not be compiled
-            dialog = GalleryDialog(self, self.looks.palette.currentData())
-            dialog.chosen.connect(lambda rule: self._give(rule, None))
-            dialog.looked_at.connect(self.look_closer)
-            dialog.open()
-
     def kind(self) -> Kind:
-        colours = self.looks.palette.currentData()
         return Kind(
-            self.noun, Lineage.rule, lambda rule: starter_names().get(rule, ""), lambda rule: portrait(rule, colours)
+            self.noun,
+            Lineage.rule,
+            lambda rule: starter_names().get(rule, ""),
+            partial(portrait, style=self.looks.style, side=128),
+            genes=lambda rule: rule.numbers,
         )
+
+    def collection(self) -> Collection:
+        return universes()
+
+    def territories(self) -> list[Territory]:
+        assert self.frame
+        families = dict.fromkeys([self._rule(self.frame.panes.by_liking()[0]).family, *FAMILIES.values()])
+        return [
+            Territory(each.name, each.title[0].upper() + each.title[1:], partial(_from_atlas, each))
+            for each in families
+        ]
+
+    def add(self, specimen: Rule) -> None:
+        self._give(specimen, None)
+
+    def _hand_off(self) -> None:
+        panes = self.frame.panes if self.frame else None
+        liked = [] if panes is None else (panes.picked if panes.picked.any() else panes.kept()).nonzero()[0].tolist()
+        self.control.send("rules", " ".join(self._rule(pane).text for pane in liked))
+
+    def _choose_catalogue(self) -> None:
+        if path := choose_file(self, "Open a catalogue of Lenia creatures", CATALOGUES):
+            self.open(path)
 
     def begin(self, setup: Setup) -> None:
         super().begin(setup)
@@ -142,7 +184,10 @@ class MultiverseCanvas(BreedingCanvas):
         self.control.intervene(SetRule(pane=pane, rule=rule.text))
 
     def open(self, path: Path) -> None:
-        self._give(read_rule_file(path), None)
+        if path.suffix.lower() == ".json":
+            self.offer(CatalogueDialog(self, path, self.looks.style))
+        else:
+            self._give(read_rule_file(path), None)
         remember_file(path)
 
     def _load(self, pane: int) -> None:
@@ -162,10 +207,15 @@ class MultiverseCanvas(BreedingCanvas):
         assert self.frame
         # Taken now, in case auto kill replaces the universe while the menu is open.
         rule, act, auto_kill = self._rule(pane), self.control.intervene, self.frame.settings.auto_kill
+        keepsake = partial(make_keepsake, self, rule, self.looks.style)
         groups: Entries = [
+            *self.wish_entries(pane),
             [
                 ("Run singular: look closer", "Run it large, with a gene editor", lambda: self.look_closer(rule)),
-                ("Keep in the gallery…", "Under a name of your own", lambda: keep_rule(self, rule)),
+                ("Keep in the gallery…", "Under a name of your own", lambda: self.keep(rule)),
+                ("Wallpaper…", "A picture that fills your screen", partial(keepsake, is_loop=False)),
+                ("Loop…", "A short film with no seam", partial(keepsake, is_loop=True)),
+                ("Other colours", _RECOLOUR_TIP, lambda: act(Recolour(pane=pane))),
                 self.pin_entry(pane),
                 ("Big bang", "The same physics on a new random grid", lambda: act(BigBang(pane=pane))),
                 ("Kill universe", "A new random physics", lambda: act(Kill(pane=pane))),
@@ -181,7 +231,7 @@ class MultiverseCanvas(BreedingCanvas):
                 ("Copy rule\tCtrl+C", "As text, in the book's format", lambda: copy_rule(self, rule)),
                 (
                     "Paste rule\tCtrl+V",
-                    "16 numbers in brackets, or a hex code",
+                    "A rule of any family",
                     lambda: self._give(read_rule(QApplication.clipboard().text()), pane),
                 ),
                 ("Save physics…", "To a file in the book's format", lambda: save_rule(self, rule)),
@@ -214,8 +264,8 @@ class MultiverseCanvas(BreedingCanvas):
                 self.control.intervene(Pick(pane=pane))
 
     def press_button(self, name: str, pane: int) -> None:
-        if name == "star-outline":
-            self.control.attempt(lambda: keep_rule(self, self._rule(pane)))
+        if name == _RECOLOUR:
+            self.control.intervene(Recolour(pane=pane))
         else:
             super().press_button(name, pane)
 

@@ -2,11 +2,15 @@
 
 from PySide6.QtWidgets import QApplication
 
-from lab.engines.plant.library import Dna
+from lab.engines.breeding.gallery import Exhibit
+from lab.engines.plant.gallery import PLANTS, planted
+from lab.engines.plant.library import Dna, name_of, named
 from lab.engines.plant.settings import BoxSettings, PlantSettings
+from lab.engines.plant.world import PHYSICS
 from lab.formats.dna import format_dna
 from lab.formats.files import write_text
 from lab.views.stage.canvas import AnyCanvas
+from lab.views.tabs.breeding.gallery import Collection
 from lab.views.widgets.controls import Button, toggle
 from lab.views.widgets.dialogs import choose_new_file
 
@@ -15,6 +19,15 @@ DNA_FILES = "DNA (*.dna *.txt);;All files (*)"
 
 def flat_toggle(canvas: AnyCanvas) -> Button:
     return toggle("checkerboard", "", "Draw in the book's flat colours, a square a cell", canvas.refresh)
+
+
+def plants() -> Collection:
+    given = {
+        Exhibit(name_of(dna).capitalize(), planted(dna, BoxSettings.checked({"physics": physics}))): "A preset plant"
+        for physics in reversed(PHYSICS)
+        for dna in named(physics)
+    }
+    return Collection("plant", PLANTS, given, lambda plant: PHYSICS[plant.physics].lower())
 
 
 def copy_dna(canvas: AnyCanvas, dna: Dna) -> None:

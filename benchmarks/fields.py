@@ -1,0 +1,60 @@
+"""The smooth families beside heaton-life, and in the window."""
+
+from time import process_time
+
+import numpy as np
+
+from benchmarks.timing import figure, of_three, steps_per_second
+from benchmarks.window import opened
+from lab.engines.merge.families.reaction_diffusion import UPDATES
+from lab.engines.merge.rules import read_rule
+from lab.runs.setup import Setup
+
+SIDES = (128, 256, 500)
+_CELLS = 12_000_000
+
+
+def _peers_rate(world, steps):
+    began = process_time()
+    world.step(steps)
+    return steps / (process_time() - began)
+
+
+def beside_heaton_life(options):
+    """Each pair has the same rule. The peer's Flow-Lenia has one channel and one kernel, so ours has too."""
+    from heaton_life.lenia.classic import ClassicLenia
+    from heaton_life.lenia.flow import FlowLenia
+    from heaton_life.rd import GrayScott
+
+    yield (
+        "Cells a second, one thread",
+        "Nature Lab",
+        "heaton-life",
+        "Ratio at 256",
+        f"Mean and worst of {SIDES}",
+        "Target",
+    )
+    for title, rule, peer, updates, target in (
+        ("Lenia", "lenia[s=0.017,kn=2,gn=2]", ClassicLenia, 1, "4x"),
+        ("Flow-Lenia", "flow-lenia[matters=1,R=13,AAh=1,AAm=0.3,AAr=1]", FlowLenia, 1, "8x"),
+        ("Reaction-diffusion", "reaction-diffusion[f=0.0545,k=0.062]", GrayScott, UPDATES, "20x"),
+    ):
+        rates = {}
+        for side in SIDES:
+            setup = Setup.checked("universe", settings={"rule": read_rule(rule).text, "size": side})
+            steps = _CELLS // side**2
+            ours, theirs = of_three(
+                lambda setup=setup, steps=steps: steps_per_second(setup, 2 * steps, after=2),
+                lambda peer=peer, side=side, steps=steps: _peers_rate(peer(size=(side, side)), steps // 2),
+            )
+            rates[side] = ours * updates * side**2, theirs * side**2
+        ratios = np.array([ours / theirs for ours, theirs in rates.values()])
+        spread = f"{np.exp(np.log(ratios).mean()):.1f}x, {ratios.min():.1f}x"
+        yield title, *map(figure, rates[256]), f"{ratios[SIDES.index(256)]:.1f}x", spread, target
+
+
+def frames(options):
+    yield "Twelve panes", "New frames a second, at 60 steps a second"
+    for preset in ("mixed", "lenia", "flow-lenia", "reaction-diffusion", "slime"):
+        with opened("show", "multiverse", "--preset", preset, "--panes", 12, "--rate", 60) as window:
+            yield preset, f"{window.pace(5)[0]:.1f}"

@@ -1,0 +1,192 @@
+"""Choosing which children to show, by Bayesian relevance feedback (Cox and others' PicHunter, 2000).
+
+The user is taken to have a look in mind. Each candidate, from the atlas or newly bred, is weighed by how well it would
+explain their picks if it were that look. The children are then spread over the likely looks, no two of them alike.
+"""
+
+from collections.abc import Generator, Sequence
+from typing import Generic, NamedTuple
+
+import numpy as np
+
+from lab.core.arrays import Flags, Floats, Floats2, Ints
+from lab.engines.breeding.atlas import distances
+from lab.engines.breeding.breedable import G, Offspring
+from lab.engines.breeding.scout import Scout
+
+SHUNNED, PASSED, PICKED = -1, 0, 1
+# A pane half as far from the wanted look is 2 ** this times as likely to be picked.
+_DISCERNMENT = 5.0
+# Tastes change, so each older round counts for this share of the next.
+_KEPT_PER_ROUND = 0.8
+# How far a nudge asks to go, in the atlas's standard deviations.
+_NUDGE = 0.8
+_LIKELIEST = 300
+_ATTEMPTS = 3
+
+
+class Votes(NamedTuple, Generic[G]):
+    """Each pane that the user has judged, with the generation in which they did."""
+
+    genomes: list[G]
+    verdicts: Ints
+    rounds: Ints
+
+
+class Wishes(NamedTuple):
+    wildness: float
+    nudges: tuple[str, ...] = ()
+
+
+def log_likelihoods(candidates: Floats2, seen: Floats2, verdicts: Ints, rounds: Ints, spread: float) -> Floats:
+    """Of the verdicts, if each candidate were the look that the user wants. This is Luce's rule of choice."""
+    gaps = np.hypot(distances(candidates, seen), spread)
+    appeal = gaps**-_DISCERNMENT
+    total = np.zeros(len(candidates))
+    for age, round_ in enumerate(np.unique(rounds)[::-1]):
+        picks = appeal[:, (rounds == round_) & (verdicts == PICKED)]
+        others = appeal[:, (rounds == round_) & (verdicts != PICKED)].sum(axis=1, keepdims=True)
+        total += _KEPT_PER_ROUND**age * np.log(picks / (picks + others)).sum(axis=1)
+    shunned: Floats = total - 12 * np.exp(-((gaps[:, verdicts == SHUNNED] / 0.6) ** 2)).sum(axis=1)
+    return shunned
+
+
+def _nudged(scout: Scout[G], nudges: tuple[str, ...], places: Floats2, pick: Floats) -> Floats:
+    """How far each place goes the ways asked for, from the pick. Where several are asked for, the least."""
+    deviations = scout.atlas.places.std(axis=0)
+    ways = [
+        (axis.column, way) for axis in scout.axes for way, word in ((-1, axis.less), (1, axis.more)) if word in nudges
+    ]
+    moves = [way * (places[:, column] - pick[column]) / deviations[column] for column, way in ways]
+    least: Floats = np.min(moves, axis=0)
+    return least
+
+
+def shared_out(count: int, among: int, rng: np.random.Generator) -> list[int]:
+    """Equal shares. Lots decide who gets one more."""
+    shares: list[int] = (count // among + (rng.permutation(among) < count % among)).tolist()
+    return shares
+
+
+class _Brood:
+    """The candidates that take after one pick, with the chance that each is the look in mind."""
+
+    def __init__(self, members: Ints, log_weights: Floats, places: Floats2, is_relative: Flags, pick: Floats) -> None:
+        order = (-log_weights[members]).argsort(kind="stable")
+        self.members = members[order[(np.arange(len(order)) < _LIKELIEST) | is_relative[members[order]]]]
+        weights = np.exp(log_weights[self.members] - log_weights[self.members].max(initial=-np.inf))
+        self._chances = weights / weights.sum()
+        self._gaps = distances(places[self.members], places[self.members])
+        self._places = places[self.members]
+        self._pick = pick
+
+    def gains(self, shown: Floats2) -> Floats:
+        """How much nearer showing each member would bring the user to the look in mind, on average."""
+        nearest = distances(self._places, np.vstack([shown, self._pick])).min(axis=1)
+        gains: Floats = np.maximum(nearest - self._gaps, 0) @ self._chances
+        return gains
+
+
+def children(
+    scout: Scout[G], shares: dict[G, int], staying: list[G], votes: Votes[G], wishes: Wishes, rng: np.random.Generator
+) -> Generator[None, None, list[Offspring[G]]]:
+    """Each pick gets its share. None looks like another, or like a pane that is `staying`, while that can be helped."""
+    atlas = scout.atlas
+    picks = list(shares)
+    of_picks = yield from scout.places(picks)
+    of_seen = yield from scout.places(votes.genomes)
+    of_staying = yield from scout.places(staying)
+    bred = yield from scout.relatives(picks, sum(shares.values()), wishes.wildness, rng)
+    findings = yield from scout.examine([each.genome for each in bred])
+    bred = [each for each, is_alive in zip(bred, findings.is_alive, strict=True) if is_alive]
+    looks = np.vstack([findings.looks[findings.is_alive], atlas.looks])
+    places = looks * atlas.weights
+    is_relative = np.arange(len(places)) < len(bred)
+
+    from_picks = distances(places, of_picks)
+    log_weights = log_likelihoods(places, of_seen, votes.verdicts, votes.rounds, atlas.spread)
+    # A nudge says outright that the picks are not yet right, which outweighs what they suggest.
+    log_weights *= 0.4 if wishes.nudges else 1.0
+    log_weights *= min(1.0, 1.5 - 1.3 * wishes.wildness)
+    log_weights += 2 * np.append(np.full(len(bred), np.median(atlas.quality)), atlas.quality)
+    log_weights += rng.normal(0, 0.3, len(places))
+    reach = 0.2 * 16**wishes.wildness
+    broods = []
+    obeys = np.ones((len(picks), len(places)), bool)
+    for index, pick in enumerate(of_picks):
+        own = log_weights - 0.5 * (from_picks[:, index] / reach) ** 2
+        if wishes.nudges:
+            moves = _nudged(scout, wishes.nudges, places, pick)
+            own += 6 * np.minimum(moves / _NUDGE, 1)
+            obeys[index] = moves > 0.2 * _NUDGE
+        # An entry of the atlas may go to either of two picks that are close together.
+        is_near = from_picks[len(bred) :, index] <= 1.15 * from_picks[len(bred) :].min(axis=1)
+        is_own = np.append(np.array([each.parents[0] == index for each in bred], bool), is_near)
+        broods.append(_Brood(np.flatnonzero(is_own), own, places, is_relative, pick))
+    from_shunned = distances(places, of_seen[votes.verdicts == SHUNNED]).min(axis=1, initial=np.inf)
+    is_shunned = from_shunned < 1.5 * scout.elbow_room
+
+    def offspring(candidate: int, pick: int) -> Offspring[G]:
+        if is_relative[candidate]:
+            return bred[candidate]
+        found = scout.read(atlas.texts[candidate - len(bred)])
+        return Offspring(scout.dressed(found, picks[pick], rng), (pick,), is_found=True)
+
+    apart = scout.elbow_room * (0.58 + 1.2 * wishes.wildness)
+    is_free = np.ones(len(places), bool)
+    taken: dict[int, int] = {}
+
+    def take(pick: int, may_be_relative: bool) -> int:
+        members = broods[pick].members
+        shown = np.vstack([of_picks, of_staying, places[list(taken)]])
+        room = distances(places[members], shown).min(axis=1) / apart
+        own = [candidate for candidate, owner in taken.items() if owner == pick]
+        relatives = is_relative[own].sum()
+        wants_relative = relatives < (len(own) + 1) * max(0.25, 1 - 2.2 * wishes.wildness) - 0.25
+        is_wanted = is_relative[members] & wants_relative
+        # Some genomes have only mutants that are dead or much like them. A pick should still have one true child.
+        enough_room = np.minimum(room * np.where(is_wanted & (relatives == 0), 2, 1), 1)
+        # From what matters least to what matters most.
+        keys = [broods[pick].gains(shown), room >= 1, is_wanted, obeys[pick, members], ~is_shunned[members]]
+        keys += [enough_room.round(1), ~is_relative[members] | may_be_relative, is_free[members]]
+        return int(members[np.lexsort(keys)[-1]])
+
+    made: list[Offspring[G]] = []
+    owed = list(shares.values())
+    for attempt in range(_ATTEMPTS + 1):
+        finalists = []
+        for pick in [pick for turn in range(max(owed)) for pick, count in enumerate(owed) if turn < count]:
+            candidate = take(pick, attempt < _ATTEMPTS - 1)
+            taken[candidate] = pick
+            is_free[candidate] = False
+            finalists.append((candidate, pick, offspring(candidate, pick)))
+        if attempt == _ATTEMPTS:
+            return made + [child for *_, child in finalists]
+        lasts = yield from scout.endure([child for *_, child in finalists])
+        for (candidate, pick, child), has_lasted in zip(finalists, lasts, strict=True):
+            if has_lasted:
+                scout.remember(child.genome, looks[candidate])
+                made.append(child)
+                owed[pick] -= 1
+            else:
+                taken.pop(candidate, None)
+    return made
+
+
+def strangers(
+    scout: Scout[G], count: int, seen: Sequence[G], rng: np.random.Generator
+) -> Generator[None, None, list[Offspring[G]]]:
+    """Good entries of the atlas, each far from all that has been seen and from the others."""
+    atlas = scout.atlas
+    nearest = distances(atlas.places, (yield from scout.places(seen))).min(axis=1, initial=1.0)
+    luck = 2 * atlas.quality + rng.random(len(nearest))
+    made: list[Offspring[G]] = []
+    for attempt in range(_ATTEMPTS + 1):
+        finalists = []
+        for _ in range(count - len(made)):
+            row = int((np.minimum(nearest, 0.8) * luck).argmax())
+            nearest = np.minimum(nearest, distances(atlas.places, atlas.places[row, None])[:, 0])
+            finalists.append(Offspring(scout.dressed(scout.read(atlas.texts[row]), None, rng), is_found=True))
+        lasts = yield from scout.endure(finalists)
+        made += [each for each, has_lasted in zip(finalists, lasts, strict=True) if has_lasted or attempt == _ATTEMPTS]
+    return made

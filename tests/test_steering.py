@@ -1,0 +1,216 @@
+"""How picks, wishes and the atlas decide which children are shown."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from helpers import engine, step
+
+import lab
+from benchmarks.judging import verdicts
+from lab.core.errors import LabError
+from lab.core.threads import finish, using_threads
+from lab.engines.breeding import steering
+from lab.engines.breeding.actions import Pick
+from lab.engines.breeding.atlas import distances, shipped_atlas
+from lab.engines.breeding.gallery import Exhibit
+from lab.engines.breeding.pedigree import Origin
+from lab.engines.breeding.steering import PASSED, PICKED, log_likelihoods
+from lab.engines.driving import intervene
+from lab.engines.merge import trials
+from lab.engines.merge.actions import Breed, Surprise
+from lab.engines.merge.families import FAMILIES
+from lab.engines.merge.looks import AXES
+from lab.engines.merge.rules import opening_rules, read_rule
+from lab.engines.merge.trials import RuleScout
+from lab.engines.plant import nursery
+from lab.engines.plant.gallery import PLANTS, planted
+from lab.engines.plant.library import named
+from lab.engines.plant.settings import BoxSettings
+from lab.engines.plant.trials import PlantScout
+
+
+@pytest.fixture(autouse=True)
+def _few_relatives(monkeypatch):
+    monkeypatch.setattr(trials, "_EFFORT", 1.2e8)
+
+
+def bred(family, picks, action=None, **settings):
+    many = engine("multiverse", **{"family": family, "panes": 12, "size": 25} | settings)
+    for pane in picks:
+        intervene(many, Pick(pane=pane))
+    intervene(many, action or Breed())
+    return many
+
+
+def genomes(many):
+    return [many.genome(pane) for pane in range(many.settings.panes)]
+
+
+def places(many):
+    return finish(many.scout(many.genome(0)).places(genomes(many)))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_pick_gets_its_share_of_living_children_and_no_two_look_alike(family):
+    many = bred(family, (0, 1))
+    state, room = many.state, many.scout(many.genome(0)).elbow_room
+    owners = np.where(state.parents[2:, 0] < 0, state.parents[2:, 1], state.parents[2:, 0])
+    assert Counter(owners.tolist()) == dict.fromkeys(state.ancestor[:2].tolist(), 5)
+    nearest = np.sort(distances(places(many), places(many))[2:], axis=1)[:, 1]
+    assert nearest.min() > 0.47 * room and (nearest < 0.9 * room).sum() <= 2
+    assert verdicts(genomes(many)[2::2], 0)[0].count("good") >= 4
+    assert set(state.age) == {FAMILIES[family].ripe} and many.is_sound()
+
+
+@pytest.mark.parametrize("name", [*FAMILIES, "plants-author", "plants-living"])
+def test_an_atlas_has_thousands_of_entries_whose_looks_are_what_a_trial_finds_today(name):
+    scout = RuleScout(FAMILIES[name]) if name in FAMILIES else PlantScout(BoxSettings(physics=name.split("-")[1]))
+    atlas = scout.atlas
+    rows = np.linspace(0, len(atlas.texts) - 1, 7).astype(int)
+    entries = [scout.read(atlas.texts[row]) for row in rows]
+    looks, is_alive = finish(scout.examine(entries))
+    assert len(atlas.rows) == len(atlas.texts) > 1500 and is_alive.sum() >= 6
+    assert [atlas.rows[scout.write(entry)] for entry in entries] == rows.tolist()
+    # Another processor rounds differently, and so gives another life of the same rule.
+    assert np.median(np.linalg.norm(looks * atlas.weights - atlas.places[rows], axis=1)) < 1.5 * atlas.spread
+
+
+def test_the_pedigree_tells_children_from_what_was_found_and_a_child_inherits_a_body_and_colours():
+    many = bred("lenia", (0,), wildness=0.05)
+    parent, *children = genomes(many)
+    atlas, scout = shipped_atlas("lenia"), many.scout(parent)
+    assert set(many.state.origin[1:]) == {Origin.BRED, Origin.FOUND}
+    for child, origin, parents in zip(children, many.state.origin[1:], many.state.parents[1:].tolist(), strict=True):
+        assert (scout.write(child) in atlas.rows) == (origin == Origin.FOUND) and child.numbers[-1] == parent.numbers[
+            -1
+        ]
+        assert parents == ([-1, 0] if origin == Origin.FOUND else [0, -1])
+        assert origin == Origin.FOUND or child.body == parent.body != b""
+
+
+def test_picks_of_two_families_each_have_children_of_their_own():
+    first = engine("multiverse", family="mixed", panes=8, size=25).state.family
+    assert first[0] != first[1] and Counter(bred("mixed", (0, 1), panes=8).state.family) == {first[0]: 4, first[1]: 4}
+
+
+@pytest.mark.parametrize("axis", AXES, ids=lambda axis: axis.more)
+def test_a_nudge_takes_the_children_that_way(axis):
+    atlas = shipped_atlas("mergelife")
+    middling = atlas.texts[np.linalg.norm(atlas.places - np.median(atlas.places, axis=0), axis=1).argmin()]
+    for word, way in ((axis.less, -1), (axis.more, 1)):
+        looks = places(bred("mergelife", (0,), Breed(nudges=[word]), rules=middling, panes=6))[:, axis.column]
+        assert (way * (looks[1:] - looks[0]) > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("wishes", "complaint"),
+    [({"nudges": ["calm"]}, "mean calmer"), ({"nudges": ["calmer", "busier"]}, "both"), ({"unlike": [9]}, "numbered")],
+)
+def test_a_wish_that_makes_no_sense_is_refused(wishes, complaint):
+    with pytest.raises(LabError, match=complaint):
+        lab.start("multiverse", panes=4, size=8).act("pick", pane=0).act("breed", **wishes)
+
+
+def test_not_like_this_keeps_children_away_and_is_remembered():
+    atlas = shipped_atlas("slime")
+    rules = " ".join(atlas.texts[row] for row in atlas.nearest(100, 40)[[0, -1]])
+
+    def nearest(unlike):
+        many = bred("slime", (0,), Breed(unlike=unlike), rules=rules, panes=8)
+        first = distances(places(many)[1:], atlas.places[atlas.nearest(100, 40)[-1:]]).min()
+        assert (many.state.votes[:, 2] == steering.SHUNNED).sum() == len(unlike)
+        return first
+
+    assert nearest((1,)) > max(RuleScout(FAMILIES["slime"]).elbow_room, nearest(()))
+
+
+def test_more_like_this_is_closer_than_breed_and_wild_is_further():
+    def spread(action, wildness):
+        found = places(bred("slime", (0,), action, wildness=wildness, panes=7))
+        return distances(found[1:], found[:1]).mean()
+
+    assert spread(Breed(close=True), 1) < spread(Breed(), 0.35) < spread(Breed(), 1)
+
+
+def test_surprises_are_further_from_all_that_was_seen_than_children_are():
+    seen = places(engine("multiverse", family="mergelife", panes=12, size=25))
+
+    def novelty(action):
+        return distances(places(bred("mergelife", (0,), action))[1:], seen).min(axis=1).mean()
+
+    assert novelty(Surprise()) > 1.3 * novelty(Breed())
+
+
+def test_what_was_passed_over_makes_looks_on_its_side_less_likely():
+    seen, candidates = np.array([[0.0, 0], [1, 0]]), np.array([[-0.4, 0], [0.4, 0], [0.9, 0]])
+    chances = log_likelihoods(candidates, seen, np.array([PICKED, PASSED]), np.array([1, 1]), 0.1)
+    assert chances[0] > chances[1] > chances[2] + 5
+
+
+def test_picks_alone_reach_a_look_that_is_far_from_every_starter():
+    many = engine("multiverse", family="reaction-diffusion", panes=12, size=25)
+    atlas = shipped_atlas("reaction-diffusion")
+    from_starters = distances(atlas.places, places(many)).min(axis=1)
+    wanted = atlas.places[from_starters.argsort()[-len(atlas.texts) // 10], None]
+    first = distances(places(many), wanted).min()
+    for _ in range(3):
+        for pane in distances(places(many), wanted)[:, 0].argsort()[:2].tolist():
+            intervene(many, Pick(pane=pane))
+        intervene(many, Breed())
+    assert distances(places(many), wanted).min() < 0.5 * first
+
+
+def test_breeding_gives_the_same_children_with_any_threads_and_is_not_repeated_by_a_replay(monkeypatch):
+    runs = [lab.start("multiverse", family="mixed", panes=4, size=8).step().act("pick", pane=1) for _ in range(2)]
+    for threads, run in zip((1, 3), runs, strict=True):
+        with using_threads(threads):
+            run.act("breed", nudges=["larger"]).step()
+    monkeypatch.delattr(steering, "children")
+    assert runs[0].digest == runs[1].seek(0).step(2).digest
+
+
+def test_the_largest_pool_is_filled_from_one_pick_or_from_twins():
+    assert len(set(genomes(bred("mergelife", (0,), panes=256, size=4)))) == 256
+    assert len(set(genomes(bred("mergelife", (0, 1), rules="lichen lichen", panes=6, size=4)))) == 5
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_hands_off_finds_rules_like_the_pick_that_are_no_copies_of_it(family):
+    pick = opening_rules(FAMILIES[family])[1]
+    evolution = step(engine("rules", towards=pick.text, population=10), 2)
+    scout = RuleScout(pick.family)
+    found = [read_rule(evolution.result()["rule"]), pick]
+    gap = distances(*finish(scout.places(found))[:, None])[0, 0]
+    usual = np.median(distances(scout.atlas.places, finish(scout.places([pick]))))
+    assert found[0].family is pick.family and 0.5 * scout.elbow_room < gap < 0.65 * usual and evolution.is_sound()
+
+
+def test_hands_off_towards_two_families_is_saved_and_goes_on(tmp_path):
+    run = lab.start("rules", towards=f"lichen {opening_rules(FAMILIES['lenia'])[0].text}", population=10).step(2)
+    run.save(tmp_path / "both.lab")
+    assert lab.load(tmp_path / "both.lab").step().digest == run.step().digest
+
+
+@pytest.mark.parametrize("physics", ["author", "living"])
+def test_picking_spires_brings_spires(physics):
+    bed = engine("nursery", physics=physics)
+    scout = bed.scout(bed.genome(0))
+
+    def slenderness():
+        height, width = finish(scout.examine(genomes(bed))).looks[:, :2].T
+        return height / np.maximum(width, 8)
+
+    first = slenderness()
+    for _ in range(2):
+        for pane in slenderness().argsort()[-2:].tolist():
+            intervene(bed, Pick(pane=pane))
+        intervene(bed, nursery.Breed())
+    assert np.median(slenderness()) > np.quantile(first, 0.75) and set(bed.state.age) == {bed.settings.cycles}
+
+
+def test_a_plant_is_kept_with_its_box_and_comes_back_from_a_file(tmp_path):
+    kept = [Exhibit("Oak, 2", planted(named("living")[0], BoxSettings(physics="living", water=0.5)))]
+    PLANTS.keep(kept[0])
+    PLANTS.write_file(tmp_path / "plants.txt", PLANTS.exhibits())
+    assert PLANTS.read_file(tmp_path / "plants.txt") == kept
