@@ -10,6 +10,7 @@ from helpers import ROOT, settle
 import lab
 from lab.engines.merge.gallery import UNIVERSES
 from lab.engines.merge.rules import read_rule
+from lab.engines.plant.gallery import PLANTS, plant_text
 from lab.engines.presets import deleted_presets
 from lab.runs.autosave import Autosave
 from lab.runs.lab_file import read_lab
@@ -24,7 +25,8 @@ MORE = STORED / "format-1-more"
 pytestmark = pytest.mark.filterwarnings("ignore::lab.LabWarning")
 EXPECTED = json.loads((MORE / "expected.json").read_text())
 SECOND = json.loads((STORED / "format-2/expected.json").read_text())
-EXPECTED["runs"] |= SECOND["runs"]
+SMOOTH = json.loads((STORED / "smooth-1/expected.json").read_text())
+EXPECTED["runs"] |= SECOND["runs"] | SMOOTH["runs"]
 
 
 def close_to(value):
@@ -133,3 +135,9 @@ def test_a_study_shows_the_rows_that_it_had(file, expected, tmp_path):
     study = Study(read_plan(STORED / f"{file}.toml"), (STORED / file).parent)
     copy_runs(Path(shutil.copy(STORED / f"{file}.runs", tmp_path)), tmp_path / "opened.runs", study)
     assert within(all_rows(study, tmp_path / "opened.runs"), expected) == expected
+
+
+def test_galleries_keep_smooth_universes_and_plants(home):
+    shutil.copytree(STORED / "smooth-1/home", home, dirs_exist_ok=True)
+    assert {name: rule.text for name, rule in UNIVERSES.exhibits()} == SMOOTH["gallery"]
+    assert [(name, plant_text(plant)) for name, plant in PLANTS.exhibits()] == [("Oak", SMOOTH["plant"])]
