@@ -4,10 +4,13 @@ from time import process_time
 
 import numpy as np
 
-from benchmarks.timing import figure, of_three, steps_per_second
+from benchmarks.timing import figure, of_three
 from benchmarks.window import opened
+from lab.core.threads import using_threads
 from lab.engines.merge.families.reaction_diffusion import UPDATES
 from lab.engines.merge.rules import read_rule
+from lab.runs.limits import Limits
+from lab.runs.run import Run
 from lab.runs.setup import Setup
 
 SIDES = (128, 256, 500)
@@ -18,6 +21,15 @@ def _peers_rate(world, steps):
     began = process_time()
     world.step(steps)
     return steps / (process_time() - began)
+
+
+def _our_rate(setup, steps):
+    run = Run(setup)
+    run.advance(Limits(steps=2))
+    with using_threads(1):
+        began = process_time()
+        run.advance(Limits(steps=steps))
+        return steps / (process_time() - began)
 
 
 def beside_heaton_life(options):
@@ -44,7 +56,7 @@ def beside_heaton_life(options):
             setup = Setup.checked("universe", settings={"rule": read_rule(rule).text, "size": side})
             steps = _CELLS // side**2
             ours, theirs = of_three(
-                lambda setup=setup, steps=steps: steps_per_second(setup, 2 * steps, after=2),
+                lambda setup=setup, steps=steps: _our_rate(setup, 2 * steps),
                 lambda peer=peer, side=side, steps=steps: _peers_rate(peer(size=(side, side)), steps // 2),
             )
             rates[side] = ours * updates * side**2, theirs * side**2

@@ -116,7 +116,7 @@ class Creatures(Universes):
     def grown(self, rule):
         """With the body that it grows when alone, or None if that dies or spreads."""
         genes = self.family.named(rule.genes)
-        side = self.family.trial_side(rule)
+        side = 64 if self.family.room(rule) <= 64 else 128
         grids = start_trial([self.family.rule(genes | {"crowd": 0}).with_cells(rule.cells)], side, side)
         for _ in range(5):
             grids.run(rule.genes[None], 25)

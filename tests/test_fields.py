@@ -15,6 +15,7 @@ import lab
 from lab.core.errors import LabError
 from lab.core.threads import using_threads
 from lab.engines.driving import intervene
+from lab.engines.fields.convolving import convolved, spectrum
 from lab.engines.fields.slime import HEADING, X, Y
 from lab.engines.interventions import Adjust
 from lab.engines.merge.actions import Paint, Recolour, SetRule, Sow
@@ -54,6 +55,16 @@ def test_lenia_agrees_with_a_plain_version(kn, gn):
     rule = read_rule(f"lenia[R=11,T=5,m=0.25,s=0.03,rings=3,b1=0.5,b2=1,b3=0.25,kn={kn},gn={gn}]")
     expected = plain.lenia_step(field.astype(float), 11, 5, 0.25, 0.03, (0.5, 1, 0.25), kn, gn)
     assert abs(stepped(rule, field[None])[0] - expected).max() < 1e-5 and np.ptp(expected - field) > 0.1
+
+
+@pytest.mark.parametrize("shape", [(32, 32), (64, 32), (32, 128), (256, 64), (128, 128), (33, 64), (16, 16)])
+def test_convolution_agrees_with_a_plain_version_on_our_own_transform_and_on_scipys(shape):
+    fields = np.random.default_rng(0).random((2, *shape), np.float32)
+    sources, radii = np.array([0, 1, 1]), (1.5, 7, 3)
+    kernels = np.array([spectrum(lambda r: 0.2 + r, radius, *shape) for radius in radii])
+    for potential, source, radius in zip(convolved(fields, sources, kernels), sources, radii, strict=True):
+        r = plain.distances(shape) / radius
+        assert abs(potential - plain.convolved(fields[source], (0.2 + r) * (r < 1))).max() < 2e-6
 
 
 def journey(rule, side, steps):

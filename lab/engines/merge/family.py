@@ -94,7 +94,8 @@ class Family(ABC):
     endurance: ClassVar[int]
     # Roughly the nanoseconds that a cell takes in a step.
     cost: ClassVar[float]
-    least_trial_side: ClassVar[int]
+    # The cells across a grid that is just large enough to show a rule's looks.
+    trial_side: ClassVar[int]
     # What can be painted besides noise, by the number that a stroke has.
     inks: ClassVar[tuple[str, ...]]
 
@@ -130,10 +131,6 @@ class Family(ABC):
     def side(self, size: int) -> int:
         """The cells across a pane, for the multiverse's `size`."""
         return size
-
-    def trial_side(self, rule: Rule) -> int:
-        """The cells across a grid that is just large enough to show a rule's looks."""
-        return self.least_trial_side
 
     def recolourings(self, rule: Rule) -> list[Rule]:
         """The rules that behave just as this one does, in any colours."""

@@ -170,7 +170,7 @@ def dissolve(image: Image, other: Image, share: float) -> None:
 @lru_cache(maxsize=600)
 def portrait(rule: Rule, style: Style, side: int = 96, cells: int = 0) -> Image:
     """A still of a rule, by default on a grid as small as suits it. Callers share it, and must not change it."""
-    cells = cells or max(rule.family.trial_side(rule), 96)
+    cells = cells or rule.family.trial_side
     grids = start_trial([rule], cells, cells)
     grids.run(rule.genes[None], rule.family.ripe)
     image = np.empty((side, side), np.uint32)

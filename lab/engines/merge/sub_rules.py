@@ -31,7 +31,7 @@ class KeyColourFamily(Family):
     ripe = 120
     endurance = 520
     cost = 1.0
-    least_trial_side = 96 + 2 * _EDGE
+    trial_side = 96 + 2 * _EDGE
     inks = KEY_NAMES
 
     @abstractmethod

@@ -1,7 +1,6 @@
 """Trying rules out of sight, on small grids."""
 
 import math
-from collections import defaultdict
 from collections.abc import Generator, Sequence
 from typing import NamedTuple
 
@@ -30,7 +29,7 @@ _GLANCED_AT_FOR_EACH = 4
 
 
 class Trial(NamedTuple):
-    """With no `side`, each rule has the one that it needs. Early trials are less strict."""
+    """With no `side`, it has the family's. Early trials are less strict."""
 
     steps: int
     side: int = 0
@@ -61,7 +60,7 @@ def _is_smooth_alive(looks: Floats2) -> Flags:
     return alive
 
 
-def _run(rules: list[Rule], side: int, trial: Trial) -> Findings:
+def _run(rules: Sequence[Rule], side: int, trial: Trial) -> Findings:
     family = rules[0].family
     genes = np.array([rule.numbers for rule in rules])
     grids = start_trial(rules, side, side, trial.seed)
@@ -83,21 +82,19 @@ def _run(rules: list[Rule], side: int, trial: Trial) -> Findings:
 def try_out(rules: Sequence[Rule], trial: Trial) -> Generator[None, None, Findings]:
     """For rules of one family."""
     findings = Findings(np.empty((len(rules), LOOKS)), np.empty(len(rules), bool))
-    by_side = defaultdict(list)
-    for index, rule in enumerate(rules):
-        by_side[trial.side or rule.family.trial_side(rule)].append(index)
-    for side, members in by_side.items():
-        family = rules[0].family
-        size = 1 if isinstance(family, SmoothFamily) else max(1, _BATCH_CELLS // side**2)
-        batches = [members[first : first + size] for first in range(0, len(members), size)]
+    if not rules:
+        return findings
+    family = rules[0].family
+    side = trial.side or family.trial_side
+    size = 1 if isinstance(family, SmoothFamily) else max(1, _BATCH_CELLS // side**2)
 
-        def run(start: int, stop: int, side: int = side, batches: list[list[int]] = batches) -> None:
-            for batch in batches[start:stop]:
-                findings.looks[batch], findings.is_alive[batch] = _run([rules[at] for at in batch], side, trial)
+    def run(start: int, stop: int) -> None:
+        for batch in (slice(size * at, size * (at + 1)) for at in range(start, stop)):
+            findings.looks[batch], findings.is_alive[batch] = _run(rules[batch], side, trial)
 
-        # Twice the usual slice, so that each thread has several batches.
-        yield from sliced(run, len(batches), size * side**2 * trial.steps * family.cost / 2)
-        yield
+    # Twice the usual slice, so that each thread has several batches.
+    yield from sliced(run, math.ceil(len(rules) / size), size * side**2 * trial.steps * family.cost / 2)
+    yield
     return findings
 
 
@@ -125,10 +122,9 @@ class RuleScout(Scout[Rule]):
         self, parents: list[Rule], least: int, wildness: float, rng: np.random.Generator
     ) -> Generator[None, None, list[Offspring[Rule]]]:
         family = self.family
-        cells = np.mean([family.trial_side(rule) ** 2 for rule in parents])
         # Picks of several families share the effort.
         effort = _EFFORT * min(least / _USUAL_BROOD, 1)
-        count = math.ceil(effort / (cells * (family.ripe * family.cost + _MEASURING)))
+        count = math.ceil(effort / (family.trial_side**2 * (family.ripe * family.cost + _MEASURING)))
         if isinstance(family, SmoothFamily):
             return relatives(parents, count, wildness, rng)
         # Most mutants of these families are dead or noise, which shows at a glance.

@@ -6,7 +6,7 @@ import numpy as np
 
 from lab.core.arrays import Floats2, Ints
 from lab.engines.breeding.genes import Gene, Genes
-from lab.engines.fields.convolving import restored, spectrum, transformed
+from lab.engines.fields.convolving import convolved, spectrum
 from lab.engines.fields.flow import flow
 from lab.engines.fields.singles import Singles2, Singles3
 from lab.engines.merge.family import Cells, Rule
@@ -65,10 +65,10 @@ class FlowLenia(SmoothFamily[Plan]):
     cell_range = (0.0, 1e7)
     channels = fields = len(_MATTERS)
     usual_side = 128
-    least_trial_side = 80
+    trial_side = 128
     ripe = 80
     endurance = 0
-    cost = 20.0
+    cost = 8.0
     relief = 3.5
     inks = ("nothing", *(f"matter {name}" for name in _MATTERS))
     explanation = "Matter flows to where the rings round it are as full as it likes. None is ever made or lost."
@@ -76,25 +76,23 @@ class FlowLenia(SmoothFamily[Plan]):
     def prepare(self, genes: dict[str, float], rows: int, columns: int) -> Plan:
         matters = _MATTERS[: int(genes["matters"])]
         pairs = [source + target for source in matters for target in matters if genes[f"{source}{target}h"]]
-        kernels = np.zeros((len(pairs), rows, 2 * (columns // 2 + 1)), np.float32)
-        for index, pair in enumerate(pairs):
+        kernels = []
+        for pair in pairs:
 
             def profile(distances: Floats2, pair: str = pair) -> Floats2:
                 a, w, b = (np.array([genes[f"{pair}{part}{ring}"] for ring in _RINGS]) for part in "awb")
                 weights: Floats2 = (b * np.exp(-((distances[..., None] - a) ** 2) / (2 * w**2))).sum(axis=-1)
                 return weights
 
-            kernels[index] = spectrum(profile, genes["R"] * genes[f"{pair}r"], rows, columns)
+            kernels.append(spectrum(profile, genes["R"] * genes[f"{pair}r"], rows, columns))
         sources = np.array([matters.index(pair[0]) for pair in pairs], np.int64)
         growths = [[matters.index(pair[1]), *(genes[pair + part] for part in "hms")] for pair in pairs]
         table = np.array(growths, float).reshape(-1, 4)
-        return Plan(len(matters), sources, kernels, table, genes["dt"], genes["theta"])
+        return Plan(len(matters), sources, np.array(kernels), table, genes["dt"], genes["theta"])
 
     def advance(self, cells: Singles3, plan: Plan) -> int:
         cells = cells[: plan.matters]
-        waves = transformed(cells)[plan.sources]
-        waves *= plan.kernels
-        return flow(cells, restored(waves, cells.shape[2]), plan.growths, plan.dt, plan.theta)
+        return flow(cells, convolved(cells, plan.sources, plan.kernels), plan.growths, plan.dt, plan.theta)
 
     def shades(self, cells: Singles3, plan: Plan) -> tuple[Singles2, Singles2]:
         total, tint = mixture(cells[: plan.matters])

@@ -8,7 +8,7 @@ import numpy as np
 from lab.core.arrays import Floats2
 from lab.core.errors import LabError
 from lab.engines.breeding.genes import Gene, Genes
-from lab.engines.fields.convolving import restored, spectrum, transformed
+from lab.engines.fields.convolving import convolved, spectrum
 from lab.engines.fields.lenia import grow
 from lab.engines.fields.singles import Singles2, Singles3
 from lab.engines.merge.family import Cells, Rule
@@ -16,6 +16,7 @@ from lab.engines.merge.smooth import COLOURS, SmoothFamily, cloudy
 from lab.formats.lenia import MAX_BODY_SIDE, Creature, format_body, parse_body, parse_catalogue
 
 RINGS = 6
+_SOURCES = np.zeros(2, np.int64)
 _GENES = [
     Gene("m", 0, 1, (0.08, 0.42), 0.15, False, "Best crowding", "Cells grow where their ring is about this full"),
     Gene("s", 0.0001, 0.5, (0.008, 0.07), 0.015, False, "Tolerance", "How far from that it may be before they fade"),
@@ -35,8 +36,9 @@ _GENES = [
 
 
 class Plan(NamedTuple):
-    kernel: Singles2
-    haze: Singles2
+    """`kernels` are the rule's, and one for a haze in its picture."""
+
+    kernels: Singles3
     shape: int
     mu: float
     sigma: float
@@ -70,10 +72,10 @@ class Lenia(SmoothFamily[Plan]):
     genes = Genes(_GENES)
     channels = fields = 1
     usual_side = 128
-    least_trial_side = 64
+    trial_side = 128
     ripe = 130
     endurance = 400
-    cost = 5.0
+    cost = 2.0
     relief = 4.0
     inks = ("nothing", "matter", "creatures")
     explanation = "Each cell feels how full a ring round it is. Near the best crowding it grows; otherwise it fades."
@@ -88,16 +90,15 @@ class Lenia(SmoothFamily[Plan]):
 
         kernel = spectrum(profile, genes["R"], rows, columns)
         haze = spectrum(lambda distances: (1 - distances) ** 2, max(0.6 * genes["R"], 1), rows, columns)
-        return Plan(kernel, haze, int(genes["gn"]), genes["m"], genes["s"], 1 / genes["T"])
+        return Plan(np.array([kernel, haze]), int(genes["gn"]), genes["m"], genes["s"], 1 / genes["T"])
 
     def advance(self, cells: Singles3, plan: Plan) -> int:
-        waves = transformed(cells)
-        waves *= plan.kernel
-        return grow(cells.reshape(-1), restored(waves, cells.shape[2]).reshape(-1), *plan[2:])
+        potential = convolved(cells, _SOURCES[:1], plan.kernels[:1])
+        return grow(cells.reshape(-1), potential.reshape(-1), *plan[1:])
 
     def shades(self, cells: Singles3, plan: Plan) -> tuple[Singles2, Singles2]:
         """A haze makes thick matter glow. The potential tints a cell by whether it is too lonely or too crowded."""
-        potential, haze = restored(transformed(cells) * np.array([plan.kernel, plan.haze]), cells.shape[2])
+        potential, haze = convolved(cells, _SOURCES, plan.kernels)
         aura = np.minimum(potential * (0.06 / max(plan.mu, 0.01)), 0.08)
         return aura + 0.44 * cells[0] + 0.45 * haze, 0.5 + (potential - plan.mu) * (0.16 / plan.sigma)
 
@@ -117,9 +118,6 @@ class Lenia(SmoothFamily[Plan]):
         genes = self.named(rule.genes)
         across = max(rule.cells.shape) * genes["R"] / genes["drawn"] if rule.body else 2 * genes["R"]
         return math.ceil(across + 1.5 * genes["R"])
-
-    def trial_side(self, rule: Rule) -> int:
-        return min(max(self.least_trial_side, 32 * math.ceil(self.room(rule) / 32)), self.usual_side)
 
     def start(self, rule: Rule, rows: int, columns: int, rng: np.random.Generator) -> Cells:
         """Copies of the body all face one way, so that they swim as a school and do not collide."""

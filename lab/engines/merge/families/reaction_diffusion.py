@@ -40,7 +40,7 @@ class ReactionDiffusion(SmoothFamily[Medium]):
     genes = Genes(_GENES)
     channels = fields = 2
     usual_side = 128
-    least_trial_side = 96
+    trial_side = 96
     ripe = 100
     endurance = 360
     cost = 0.33 * UPDATES

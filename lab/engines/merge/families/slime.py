@@ -42,7 +42,7 @@ class Slime(SmoothFamily[Mould]):
     channels = SPECIES + 3
     fields = SPECIES
     usual_side = 176
-    least_trial_side = 112
+    trial_side = 112
     ripe = 90
     endurance = 0
     cost = 6.0
