@@ -143,7 +143,8 @@ class Garden(Engine[GardenSettings, BoxViewport], Searching, Exporting, Automati
         state.earlier = earlier
 
     def automatic(self) -> dict[str, int]:
-        return {"population": _USUAL_POPULATION, "patience": _USUAL_PATIENCE}
+        sowing = _USUAL_SOWING[self.settings.physics]
+        return {"population": _USUAL_POPULATION, "patience": _USUAL_PATIENCE, "sowing": sowing}
 
     def is_sound(self) -> bool:
         champions = self.state.champions

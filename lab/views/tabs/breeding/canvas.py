@@ -178,7 +178,7 @@ class BreedingCanvas(Canvas[Breeder[Any, Any, Any], PanesFrame[Any]]):
         by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
         if self.frame and (pane := self.pane_at(event.pos()) if by_mouse else self.cursor_pane or 0) is not None:
             self.menu(pane).popup(
-                event.globalPos() if by_mouse else self.mapToGlobal(self.tile(pane).center().toPoint())
+                event.globalPos() if by_mouse else self.mapToGlobal(self.mapFromScene(self.tile(pane).center()))
             )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

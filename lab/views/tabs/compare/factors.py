@@ -38,7 +38,7 @@ class Removable(QWidget):
         self.title.setToolTip(f"<span>{escape(tip)}</span>")
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.remove = Button("close", "Take this out of the study", remove)
-        self.remove.setFixedSize(self.remove.sizeHint())
+        self.remove.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         fill(QHBoxLayout(self), self.title, self.remove).setStretch(0, 1)
 
 

@@ -19,7 +19,7 @@ from lab.engines.protocols import ReadingInput, Searching
 from lab.studies.carrying import is_held
 from lab.studies.plan import BUDGETS, MAX_RUNS, Plan, shipped_studies
 from lab.views.tabs.compare.factors import Factor, Removable, first_values
-from lab.views.widgets.controls import Button, Choice, NumberBox, describe, fill, label, menu_button
+from lab.views.widgets.controls import Button, Choice, NumberBox, describe, fill, fit_width, label, menu_button
 from lab.views.widgets.dialogs import choose_file
 from lab.views.widgets.form import SettingsForm
 from lab.views.widgets.side_panel import SidePanel, explanation
@@ -97,7 +97,7 @@ class Panel(SidePanel):
         self.stop.clicked.connect(self._target_edited)
         self.baseline.clicked.connect(lambda: self.edited.emit({"baseline": self.baseline.isChecked()}))
         for box in (self.seeds, self.amount, self.target):
-            box.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 10) + 16)
+            fit_width(box, "0" * 10, 16)
         for box in (self.seeds, self.amount):
             box.refused.connect(self.refused)
         self._form = form = QFormLayout(holder := QWidget(), verticalSpacing=5)

@@ -25,7 +25,7 @@ class GeneEditor(QWidget):
         self._brightness: float | None = None
         self._selected = 0
         self._dragging = False
-        self.setFixedHeight(215)
+        theme.keep_sized(self, lambda: self.setFixedHeight(theme.pixels(215)))
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         describe(self, "Drag a handle. Or choose one with 1 to 8, and move it with the arrows.")
 
@@ -37,9 +37,9 @@ class GeneEditor(QWidget):
             self.update()
 
     def _box(self) -> QRectF:
-        line = self.fontMetrics().height()
+        line, radius = self.fontMetrics().height(), theme.pixels(_HANDLE)
         return QRectF(self.rect()).adjusted(
-            line + _HANDLE + 2, line + _HANDLE + 2, -_HANDLE - 2, -line - _BAND - _HANDLE - 4
+            line + radius + 2, line + radius + 2, -radius - 2, -line - _BAND - radius - 4
         )
 
     def handle(self, index: int) -> QPointF:
@@ -60,7 +60,7 @@ class GeneEditor(QWidget):
             gap, index = min(
                 ((self.handle(index) - event.position()).manhattanLength(), index) for index in range(KEYS)
             )
-            if gap <= 2 * _HANDLE:
+            if gap <= theme.pixels(2 * _HANDLE):
                 self._selected = index
                 self._dragging = True
                 self._grip = self.handle(index) - event.position()
@@ -89,27 +89,30 @@ class GeneEditor(QWidget):
             return
         box, palette, line = self._box(), theme.palette, self.fontMetrics().height()
         sub_rules, centred = sub_rules_of(self.rule), Qt.AlignmentFlag.AlignCenter
+        radius = theme.pixels(_HANDLE)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.fillRect(box, colour(palette.field))
             # Each sub-rule governs from the next lower limit up to its own.
             for index in sorted(range(KEYS), key=lambda index: (-sub_rules[index].limit, -index)):
-                band = QRectF(box.left(), box.bottom() + _HANDLE, self.handle(index).x() - box.left(), _BAND)
+                band = QRectF(box.left(), box.bottom() + radius, self.handle(index).x() - box.left(), _BAND)
                 painter.fillRect(band, colour(key_colours(self._colours)[sub_rules[index].key]))
                 painter.setPen(pen(palette.line))
                 painter.drawLine(self.handle(index), band.topRight())
-            painter.drawRect(QRectF(box.left(), box.bottom() + _HANDLE, box.width(), _BAND))
+            painter.drawRect(QRectF(box.left(), box.bottom() + radius, box.width(), _BAND))
             if self._brightness is not None:
                 x = box.left() + self._brightness * box.width()
                 painter.setPen(pen(palette.accent, 2))
-                painter.drawLine(QPointF(x, box.top()), QPointF(x, box.bottom() + _HANDLE + _BAND))
+                painter.drawLine(QPointF(x, box.top()), QPointF(x, box.bottom() + radius + _BAND))
             for index, sub_rule in enumerate(sub_rules):
                 ink = colour(key_colours(self._colours)[sub_rule.key])
                 painter.setPen(pen(palette.text, 2.5) if index == self._selected else pen(palette.faint))
                 painter.setBrush(ink)
-                painter.drawEllipse(self.handle(index), _HANDLE, _HANDLE)
+                painter.drawEllipse(self.handle(index), radius, radius)
                 painter.setPen(colour(0x000000 if ink.lightness() > 120 else 0xFFFFFF))
-                painter.drawText(QRectF(self.handle(index) - QPointF(10, 10), QSizeF(20, 20)), centred, f"{index + 1}")
+                painter.drawText(
+                    QRectF(self.handle(index), QSizeF(0, 0)).adjusted(-line, -line, line, line), centred, f"{index + 1}"
+                )
             chosen = sub_rules[self._selected]
             painter.setPen(colour(palette.text))
             summary = (
