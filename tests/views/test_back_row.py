@@ -122,3 +122,8 @@ def test_the_file_dialogs_arrows_are_light_in_the_dark_theme(user):
     user.will_answer(QFileDialog, look)
     user.use_menu("File", "Open…")
     assert brightest[0] > 200
+
+
+def test_an_automatic_population_shows_its_number(user):
+    editors = user.paused_on("train", optimizer="pso").sidebar.form.editors
+    assert editors["population"].box.text() == "30 (automatic)"

@@ -109,6 +109,7 @@ def test_a_scene_is_opened_retaken_and_deleted_and_each_is_undone(user):
     user.click(panel.retake)
     user.told("Scene 1 is retaken")
     user.click(tab.transport.step)
+    user.until(lambda: tab.steps == 10)
     user.click(panel.visit)
     assert user.digest() == ninth and titles(user) == ["First"]
     user.click(panel.delete)

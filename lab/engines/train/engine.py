@@ -132,7 +132,8 @@ class Training(
 
     def automatic(self) -> dict[str, int]:
         units = {} if self.settings.optimizer == "grow" or self.settings.search_units else {"units": USUAL_UNITS}
-        return units | {"patience": PATIENCE}
+        sizes = {size for trainer in self._trainers for size in trainer.populations}
+        return units | {"patience": PATIENCE} | ({"population": sizes.pop()} if len(sizes) == 1 else {})
 
     def is_sound(self) -> bool:
         attempts = self.state.attempts

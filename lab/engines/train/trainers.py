@@ -124,6 +124,10 @@ class Trainer:
             search = self._searches[name].blank(self._settings)
         return Attempt(search, search.best.copy())
 
+    @property
+    def populations(self) -> list[int]:
+        return [search.size for search in self._searches.values()]
+
     def cost(self, name: str) -> float:
         """Of a step, roughly, in nanoseconds."""
         search = self._searches.get(name)
