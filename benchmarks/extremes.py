@@ -12,6 +12,7 @@ from benchmarks.capped import FaultError, in_child, peak_megabytes
 from lab.core.errors import LabError, LabWarning
 from lab.core.machine.kernels import load_kernels
 from lab.engines import descriptor, descriptors, engine_class
+from lab.engines.protocols import settings_type_of
 from lab.runs.run import Run
 from lab.runs.setup import Setup
 from lab.views.shell.launch import application
@@ -23,7 +24,7 @@ _STEP_SECONDS, _STEPS = 3, 2
 
 def extremes(engine):
     """Settings with one at an extreme, and those others changed without which it would have no effect."""
-    declared = engine_class(engine).settings_type.declared()
+    declared = settings_type_of(engine_class(engine)).declared()
 
     def enabling(setting):
         needed = {}

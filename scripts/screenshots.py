@@ -24,6 +24,7 @@ SCENES = {
     "programs": ("formula", "pendulum", 400),
     "art": ("mosaic", "tiles", 120),
     "training": ("train", "race", 120),
+    "models": ("model", "defaults", 190),
     "optimizers": ("optimize", "species", 25),
 }
 OVERVIEW = ("flocking", "multiverse", "tsp", "compare")

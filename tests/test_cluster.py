@@ -7,6 +7,7 @@ import sys
 
 import psutil
 import pytest
+from own_code import FIRE, METHODS
 from test_studies import until, untimed
 
 import lab
@@ -46,6 +47,15 @@ def test_a_cluster_gives_the_same_rows_through_losses_and_without_the_files(clus
     address, processes = cluster
     with Client(address) as client:
         client.wait_for_workers(2, timeout=90)
+    (fire := tmp_path / "fire.py").write_text(FIRE)
+    (mine := tmp_path / "mine.py").write_text(METHODS)
+    for own in ({"engine": str(fire)}, {"engine": "optimize", "settings": {"optimizer": f"{mine}:Climber"}}):
+        here = lab.start(own["engine"], shift="always", **own["settings"]) if "settings" in own else lab.start(fire)
+        planned = Study(Plan.checked(own | {"steps": 9, "seeds": 1}), allowed=[str(fire), str(mine)])
+        (mine if "settings" in own else fire).unlink()
+        run_study(planned, tmp_path / "own.runs", lambda _: True, print, scheduler=address)
+        with open_store(tmp_path / "own.runs") as store:
+            assert [row["digest"] for row in rows(planned, store)] == [here.step(9).digest]
     keys = {
         "engine": "tsp",
         "input": [str(square_map), "usa"],

@@ -1,9 +1,7 @@
 """What holds for every engine."""
 
-import itertools
 import json
 from contextlib import nullcontext
-from dataclasses import fields, is_dataclass, replace
 from pkgutil import resolve_name
 
 import numpy as np
@@ -17,37 +15,16 @@ from lab.core.errors import LabError
 from lab.core.threads import using_threads
 from lab.engines import descriptor, descriptors, engine_class
 from lab.engines.driving import intervene, slices_of
-from lab.engines.interventions import Adjust, Intervention
+from lab.engines.interventions import Adjust
 from lab.engines.presets import presets
-from lab.engines.protocols import Exporting, Searching
+from lab.engines.protocols import Exporting, Searching, settings_type_of
 from lab.runs.limits import Limits
 from lab.runs.run import Run
 from lab.runs.setup import Setup
+from lab.testing import CHECKS, Case, arrays_in
 from lab.views.stage.canvas import Canvas
 
 pytestmark = [pytest.mark.parametrize("name", descriptors()), pytest.mark.usefixtures("small_trials")]
-
-
-def fresh(name, seed=3):
-    return engine(name, seed=seed, **CASES[name].settings)
-
-
-def play(name, subject, between=lambda subject: None):
-    for intervention in CASES[name].actions:
-        intervene(step(subject), intervention)
-        between(subject)
-    return step(subject, 3)
-
-
-def arrays_in(value):
-    if isinstance(value, np.ndarray):
-        yield value
-    elif is_dataclass(value):
-        for field in fields(value):
-            yield from arrays_in(getattr(value, field.name))
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from arrays_in(item)
 
 
 def test_its_descriptor_fits_it_and_it_has_a_case_for_each_intervention(name):
@@ -58,13 +35,13 @@ def test_its_descriptor_fits_it_and_it_has_a_case_for_each_intervention(name):
     assert bool(described.study.baseline) == issubclass(kind, Searching)
     rules = described.restarts
     named = {*rules.replaced_by_input, *rules.tied_to_input, *rules.cleared_by, *rules.resets}
-    assert named.union(*rules.resets.values(), described.study.problem) <= kind.settings_type.declared().keys()
+    assert named.union(*rules.resets.values(), described.study.problem) <= settings_type_of(kind).declared().keys()
     assert set(rules.redone) <= {each.kind() for each in kind.interventions}
     assert {type(each) for each in CASES[name].actions} == {Adjust, *kind.interventions}
 
 
 def test_every_setting_is_declared_with_help_and_a_valid_default(name):
-    model = engine_class(name).settings_type
+    model = settings_type_of(engine_class(name))
     assert model.declared().keys() == model.model_fields.keys()
     assert model.checked(model().model_dump()) == model()
     reserved = "steps seconds evaluations stop_at threads json save image record seed preset rate input engine"
@@ -73,23 +50,20 @@ def test_every_setting_is_declared_with_help_and_a_valid_default(name):
         assert setting.kind in (bool, str) or setting.low < setting.high
 
 
-def test_the_seed_decides_the_course_whatever_the_threads(name):
-    digests = set()
-    for threads in (1, 2, 5):
-        with using_threads(threads):
-            digests.add(play(name, fresh(name)).digest())
-    assert len(digests) == 1
-    assert play(name, fresh(name, seed=4)).digest() not in digests
+def as_checked(name):
+    return Case(*CASES[name][:3])
 
 
-def test_each_action_changes_the_state(name):
-    subject = step(fresh(name))
-    for intervention in CASES[name].actions:
-        before = subject.snapshot()
-        untouched = step(subject, 2).digest()
-        subject.restore(before)
-        intervene(subject, intervention)
-        assert step(subject, 2).digest() != untouched or isinstance(intervention, Adjust), intervention
+@pytest.mark.parametrize("check", CHECKS, ids=lambda check: check.__name__)
+def test_it_passes_the_checks_that_any_package_can_use(name, check):
+    check(as_checked(name))
+
+
+def test_another_seed_gives_another_course_and_the_state_is_plain_numbers(name):
+    case = as_checked(name)
+    one, other = (case.played(case.setup(seed).build()) for seed in (3, 4))
+    assert one.digest() != other.digest()
+    assert all(array.dtype.kind in "biuf" for array in one.arrays().values())
 
 
 def showing(declared, name, settings):
@@ -111,7 +85,7 @@ def another_value(setting, present):
 
 def test_every_live_setting_has_an_effect(name):
     case, ignored = CASES[name], []
-    declared = engine_class(name).settings_type.declared()
+    declared = settings_type_of(engine_class(name)).declared()
     for setting in (each for each in declared.values() if each.live):
         effect = case.effects.get(setting.name, Effect())
         subject = step(
@@ -140,68 +114,6 @@ def test_a_long_step_is_cut_into_slices(name, monkeypatch):
         assert len(list(slices_of(engine(name, **settings)))) >= fewest
 
 
-def test_a_snapshot_carries_on_in_another_engine(name):
-    def check(subject):
-        snapshot, metrics = subject.snapshot(), subject.metrics()
-        copy = step(fresh(name))
-        copy.restore(snapshot)
-        assert copy.metrics() == pytest.approx(metrics, nan_ok=True)
-        assert step(copy, 2).digest() == step(subject, 2).digest()
-
-    play(name, fresh(name), check)
-
-
-def test_state_is_plain_arrays(name):
-    assert all(array.dtype.kind in "biuf" for array in play(name, fresh(name)).arrays().values())
-
-
-def test_a_step_dropped_at_any_pause_leaves_no_trace(name):
-    def drop_steps(subject):
-        before, digest = subject.snapshot(), subject.digest()
-        for count in itertools.count(1):
-            if len(list(itertools.islice(slices_of(subject), count))) < count:
-                break
-            assert subject.digest() == digest
-        assert count > 1
-        after = subject.digest()
-        subject.restore(before)
-        assert step(subject).digest() == after
-        subject.restore(before)
-
-    assert play(name, fresh(name), drop_steps).digest() == play(name, fresh(name)).digest()
-
-
-def test_frames_change_nothing_and_share_no_memory(name):
-    viewport = engine_class(name).viewport_type(321, 203)
-
-    def look(subject):
-        for size in (viewport, replace(viewport, width=1, height=1), replace(viewport, zoom=50.0, centre=(5.0, 9.0))):
-            shown = list(arrays_in(subject.frame(size)))
-            assert shown
-            assert not any(np.may_share_memory(a, b) for a in shown for b in subject.arrays().values())
-
-    assert play(name, fresh(name), look).digest() == play(name, fresh(name)).digest()
-
-
-def test_interventions_are_plain_data(name):
-    for intervention in CASES[name].actions:
-        assert type(intervention).model_validate_json(intervention.model_dump_json()) == intervention
-
-
-def test_a_bad_intervention_changes_nothing(name):
-    class Foreign(Intervention):
-        pass
-
-    subject = step(fresh(name))
-    before = subject.digest(), subject.settings
-    declared = subject.settings.declared().values()
-    live, fixed = (next(setting for setting in declared if setting.live == flag) for flag in (True, False))
-    for bad in (Foreign(), *(Adjust(changes=c) for c in ({live.name: "?"}, {fixed.name: fixed.default}, {"x": 1}))):
-        with pytest.raises(LabError):
-            intervene(subject, bad)
-    assert (subject.digest(), subject.settings) == before
-
-
 def test_every_preset_runs_and_gives_a_json_result(name):
     for preset in presets(name):
         run = Run(Setup.checked(name, preset=preset))
@@ -226,7 +138,7 @@ def test_every_number_works_at_both_ends_of_its_range(name):
         if name in ("train", "optimize")
         else {}
     )
-    for setting in engine_class(name).settings_type.declared().values():
+    for setting in settings_type_of(engine_class(name)).declared().values():
         if setting.low is not None:
             for value in {setting.low, setting.low if setting.name in huge else setting.high}:
                 # Folds are trained by one trainer.
@@ -238,7 +150,7 @@ def test_every_number_works_at_both_ends_of_its_range(name):
 
 
 def test_every_choice_runs_and_is_drawn(name):
-    declared = engine_class(name).settings_type.declared()
+    declared = settings_type_of(engine_class(name)).declared()
     small = {each: declared[each].low for each in ("sowing", "cycles", "size", "words", "grid") if each in declared}
     # Iris has three classes, by name.
     unfit = [("task", "regress"), ("objective", "misses")] if name == "train" else []

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT, cli, cli_json, command, rewrite, settle, steered
+from helpers import IN_FORMAT_1, ROOT, cli, cli_json, command, rewrite, settle, steered
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -29,7 +29,7 @@ def saved(tmp_path, square_map):
     return tmp_path / "run.lab"
 
 
-@pytest.mark.parametrize("name", descriptors())
+@pytest.mark.parametrize("name", IN_FORMAT_1)
 def test_files_of_format_one_open_whole(name):
     path = ROOT / f"tests/stored/format-1/{name}.lab"
     opened, stored = lab.load(path), np.load(path)
@@ -96,7 +96,8 @@ def test_a_file_that_would_unpack_past_the_limit_is_refused_unread(saved):
         lab.load(saved)
 
 
-@pytest.mark.parametrize("name", descriptors())
+# No kernel reads a model's state.
+@pytest.mark.parametrize("name", [name for name in descriptors() if name != "model"])
 def test_a_state_that_cannot_occur_never_reaches_a_kernel(name, tmp_path, small_trials):
     session, _ = steered(name)
     captured = session.capture()

@@ -16,7 +16,8 @@ def plain(name):
 
 def test_all_that_is_imported_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    declared = set(map(plain, project["dependencies"] + project["optional-dependencies"]["cluster"]))
+    extras = project["optional-dependencies"]
+    declared = set(map(plain, project["dependencies"] + [*extras["cluster"], *extras["estimators"]]))
     imported = set()
     for file in (ROOT / "lab").rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_text("utf-8"))):
@@ -41,5 +42,5 @@ def test_listing_the_experiments_imports_no_engine():
 
 
 def test_matplotlib_waits_until_a_figure_is_wanted():
-    modules = modules_after("import lab.views.shell.desk, lab.views.tabs.compare.tab, lab.api")
+    modules = modules_after("import lab.views.shell.desk, lab.views.tabs.compare.tab, lab.api.studying")
     assert "pyqtgraph" in modules and "matplotlib" not in modules

@@ -102,7 +102,7 @@ def test_every_preset_carries_into_a_study(name, tmp_path):
         setup = Setup.checked(name, preset=preset)
         study = Study(plan_for(setup, tmp_path))
         assert len(study.cases) > 1 and sum(case.is_baseline for case in study.cases) == issubclass(kind, Searching)
-        unchanged = setup.settings.model_dump(exclude={subject.usual[0], *subject.fair})
+        unchanged = setup.settings.model_dump(exclude={*study.plan.vary, *subject.fair})
         assert unchanged.items() <= study.cases[0].setup.settings.model_dump().items()
 
 

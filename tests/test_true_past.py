@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from cases import CASES
-from helpers import ROOT, cli, cli_json, elsewhere, rewrite, save_from_elsewhere, settle, steered
+from helpers import IN_FORMAT_1, ROOT, cli, cli_json, elsewhere, rewrite, save_from_elsewhere, settle, steered
 
 import lab
 from lab.engines import descriptors, engine_class
@@ -145,7 +145,7 @@ def test_side_by_side_only_steps_that_both_runs_hold_are_shown(tmp_path):
         assert [run.engine.digest() for run in opened.runs] == seen[opened.goal]
 
 
-@pytest.mark.parametrize("name", descriptors())
+@pytest.mark.parametrize("name", IN_FORMAT_1)
 def test_the_past_of_format_1_is_replayed_truly_or_refused(name):
     run = lab.load(STORED / f"format-1/{name}.lab")
     last, digest = run.steps, run.digest

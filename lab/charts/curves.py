@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lab.charts.chart import Axis, Chart, Line, Span
+from lab.charts.chart import Axis, Chart, Ink, Line, Span
 from lab.core.arrays import Floats
 
 Columns = Mapping[str, Floats]
@@ -18,7 +18,7 @@ class Series(NamedTuple):
 
     metric: str
     title: str
-    ink: str
+    ink: Ink
     minor: bool = False
     counts: bool = False
 

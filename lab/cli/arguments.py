@@ -1,8 +1,10 @@
 """The command line's grammar. An engine's flags come from its settings."""
 
 import re
+import sys
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Mapping
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import NoReturn
 
@@ -12,9 +14,10 @@ from lab.engines import descriptors, engine_class
 from lab.engines.attachments import attachments_of
 from lab.engines.catalogue import Output
 from lab.engines.presets import built_in_presets
-from lab.engines.protocols import ReadingInput
+from lab.engines.protocols import Declaring, ReadingInput, settings_type_of
 from lab.engines.tabular import read_options_of
-from lab.runs.setup import Setup
+from lab.runs.own_code import MODEL, is_model, typed_setup
+from lab.runs.setup import Setup, read_input
 from lab.runs.sharing import flag
 
 USAGE = """\
@@ -23,6 +26,7 @@ Watch nature-inspired algorithms work, steer them, and use them on your own prob
   nature-lab [FILE]                          the window, opening FILE in the right tab
   nature-lab show ENGINE [INPUT] [settings]  the window, with that engine playing
   nature-lab run  ENGINE [INPUT] [settings]  no window and no display needed
+  nature-lab show MODEL.py [settings]        a model of your own; also with run
   nature-lab resume FILE.lab                 go on with a saved run; --steps N runs N more
   nature-lab predict MODEL TABLE             a trained model's predictions, as CSV
   nature-lab study FILE.toml --out FILE.csv  many runs, compared; also --workers N or --scheduler ADDRESS
@@ -41,6 +45,9 @@ class Parser(ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise LabError(message[0].upper() + message[1:] + ".")
+
+    def has(self, option: str) -> bool:
+        return option in self._option_string_actions
 
     def read(self, words: list[str]) -> Namespace:
         # A value such as -7:7 or -x^2 would be taken for an option.
@@ -64,13 +71,23 @@ def _help(setting: Setting) -> str:
     return f"{setting.help} ({setting.allowed}; default {setting.default_text})".replace("%", "%%")
 
 
-def engine_parser(command: str, words: list[str]) -> Parser:
-    """The arguments that `run` and `show` share, for the engine that `words` starts with."""
+def with_engine(command: str, words: list[str]) -> list[str]:
+    """They start with an engine, also where the user began with a model."""
     if not words or words[0].startswith("-"):
         raise LabError(f"`{command}` needs an engine first: {', '.join(descriptors())}.")
+    return [MODEL, *words] if is_model(words[0]) else words
+
+
+def engine_parser(command: str, words: list[str]) -> Parser:
+    """The arguments that `run` and `show` share, for the engine that `words` starts with."""
     engine = engine_class(words[0])
+    model = None
+    if issubclass(engine, Declaring) and words[1:] and not words[1].startswith("-"):
+        with redirect_stdout(sys.stderr):
+            model = read_input(engine.name, words[1])
     input_help = engine.input_help if issubclass(engine, ReadingInput) else ""
     parser = Parser(f"{command} {engine.name}", engine.__doc__, f"{'[INPUT] ' if input_help else ''}[options]")
+    parser.set_defaults(_model=model)
     parser.add_argument("engine", help=SUPPRESS)
     parser.add_argument("input", nargs="?", metavar="INPUT", help=input_help or SUPPRESS)
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="the same seed gives the same run (default 0)")
@@ -83,7 +100,7 @@ def engine_parser(command: str, words: list[str]) -> Parser:
         parser.add_argument(flag(name), default=SUPPRESS, metavar="PATH", help=description)
     add_read_options(parser, read_options_of(engine))
     group = parser.add_argument_group("settings")
-    for name, setting in engine.settings_type.declared().items():
+    for name, setting in settings_type_of(engine, model).declared().items():
         option = group.add_argument(flag(name), default=SUPPRESS, metavar="VALUE", help=_help(setting))
         if setting.kind is bool:
             option.nargs = "?"
@@ -99,9 +116,15 @@ def add_read_options(parser: Parser, options: Mapping[str, str]) -> None:
 
 def setup_from(arguments: Namespace) -> Setup:
     engine = engine_class(arguments.engine)
-    declared = {*engine.settings_type.declared(), *attachments_of(engine), *read_options_of(engine)}
+    declared = {
+        *settings_type_of(engine, arguments._model).declared(),
+        *attachments_of(engine),
+        *read_options_of(engine),
+    }
     settings = {name: value for name, value in vars(arguments).items() if name in declared}
-    return Setup.checked(arguments.engine, arguments.input, arguments.seed, arguments.preset, settings)
+    return typed_setup(
+        arguments.engine, arguments._model or arguments.input, arguments.seed, arguments.preset, settings
+    )
 
 
 def _picture_size(text: str) -> tuple[int, int]:

@@ -5,7 +5,16 @@ from codecs import BOM_UTF8
 from importlib.metadata import version
 from pathlib import Path
 
-from lab.cli.arguments import USAGE, Parser, add_overwrite, add_read_options, add_run_options, engine_parser, setup_from
+from lab.cli.arguments import (
+    USAGE,
+    Parser,
+    add_overwrite,
+    add_read_options,
+    add_run_options,
+    engine_parser,
+    setup_from,
+    with_engine,
+)
 from lab.cli.headless import BAD_INPUT, run_headless, tell
 from lab.core.errors import LabError, unknown
 from lab.engines import descriptor, descriptors
@@ -15,6 +24,8 @@ from lab.formats.options import TABLE_OPTIONS, ReadOptions
 from lab.runs.lab_file import engine_of, read_lab
 from lab.runs.outputs import Outputs
 from lab.runs.session import Session
+from lab.usercode.code import Code
+from lab.usercode.hosts import children
 from lab.views.shell.launch import launch
 
 
@@ -48,24 +59,28 @@ def dispatch(words: list[str]) -> int:
         return BAD_INPUT
 
 
+@children.using()
 def show(words: list[str]) -> int:
+    words = with_engine("show", words)
     parser = engine_parser("show", words)
     for word in {"--steps", "--seconds", "--evaluations", "--stop-at", "--json", "--save"}.intersection(words):
         raise LabError(f"{word} goes with `run`, not with `show`.")
-    parser.add_argument("--rate", type=float, metavar="N", help="steps a second; inf for full speed")
+    if not parser.has("--rate"):  # a model may have a setting of that name
+        parser.add_argument("--rate", dest="_rate", type=float, metavar="N", help="steps a second; inf for full speed")
     arguments = parser.read(words)
-    if arguments.rate is not None and not arguments.rate >= 0.01:
-        raise LabError(f"--rate must be at least 0.01 steps a second, not {arguments.rate}.")
+    if (rate := getattr(arguments, "_rate", None)) is not None and not rate >= 0.01:
+        raise LabError(f"--rate must be at least 0.01 steps a second, not {rate}.")
     setup = setup_from(arguments)
     tell(setup.all_notes)
-    return launch(setup=setup, rate=arguments.rate)
+    return launch(start=setup, rate=rate)
 
 
 def run(words: list[str]) -> int:
-    parser = engine_parser("run", words)
-    add_run_options(parser, descriptor(words[0]).outputs)
-    arguments = parser.read(words)
+    words = with_engine("run", words)
     with noting_reads() as inputs:
+        parser = engine_parser("run", words)
+        add_run_options(parser, descriptor(words[0]).outputs)
+        arguments = parser.read(words)
         setup = setup_from(arguments)
     return run_headless(Outputs(setup.engine, frozenset(inputs)), lambda: setup, arguments)
 
@@ -73,7 +88,13 @@ def run(words: list[str]) -> int:
 def resume(words: list[str]) -> int:
     parser = Parser("resume", "Go on with a saved run. Limits count from where it stands.", "FILE.lab [options]")
     parser.add_argument("file", type=Path, metavar="FILE.lab", help="it changes only if --save names it")
-    parser.add_argument("--function", metavar="FILE.py:FUNCTION", help="your function, if the run was made with one")
+    parser.add_argument(
+        "--function",
+        action="append",
+        default=[],
+        metavar="FILE.py:NAME",
+        help="your code, if the run was made with any",
+    )
     outputs = {name: output for each in descriptors().values() for name, output in each.outputs.items()}
     add_run_options(parser, outputs)
     arguments = parser.read(words)
@@ -82,7 +103,7 @@ def resume(words: list[str]) -> int:
     for name in outputs.keys() - descriptor(engine).outputs:
         if getattr(arguments, name):
             raise LabError(f"--{name} does not apply to {engine}, which {arguments.file.name} holds.")
-    return run_headless(files, lambda: read_lab(arguments.file).given(arguments.function), arguments)
+    return run_headless(files, lambda: read_lab(arguments.file).given(*map(Code.of, arguments.function)), arguments)
 
 
 def study(words: list[str]) -> int:

@@ -4,12 +4,11 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, redirect_stdout, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lab.cli.pictures import Camera
 from lab.cli.progress import progress_bar
 from lab.core.errors import LabError
 from lab.core.threads import check_threads, using_threads
@@ -27,6 +26,8 @@ from lab.runs.session import Session
 from lab.runs.setup import Setup
 from lab.runs.sharing import write_curves
 from lab.runs.warming import compile_kernels
+from lab.usercode.failures import StoppedError
+from lab.views.shell.camera import Camera
 
 BAD_INPUT, INTERRUPTED = 2, 130
 _ITEMS_SHOWN = 8
@@ -40,7 +41,9 @@ def run_headless(outputs: Outputs, start: Callable[[], Setup | Saved], arguments
     check_threads(arguments.threads)
     files = _destinations(outputs, arguments)
     camera = _camera(engine, arguments)
-    with deferred_interrupt() as interrupted, using_threads(arguments.threads):
+    # What the user's code prints must not get into the result.
+    output = sys.stdout
+    with deferred_interrupt() as interrupted, using_threads(arguments.threads), redirect_stdout(sys.stderr):
         with progress_bar("Compiling, this once", interrupted) as carry_on:
             compile_kernels(engine, carry_on)
         if interrupted.is_set():
@@ -78,7 +81,8 @@ def run_headless(outputs: Outputs, start: Callable[[], Setup | Saved], arguments
                         tell([f"Saved {path.name}. {held}"])
         result, remarks = run.result(), session.take_remarks()
         result["notes"] += remarks
-        _report(result, as_json=arguments.json)
+        with redirect_stdout(output):
+            _report(result, as_json=arguments.json)
         tell([*(note for note in result["notes"] if note not in told), *failures])
         return BAD_INPUT if failures else INTERRUPTED if interrupted.is_set() else 0
 
@@ -111,6 +115,8 @@ def _session(start: Setup | Saved, arguments: Namespace) -> Session:
 def _noting_failure(failures: list[str]) -> Iterator[None]:
     try:
         yield
+    except StoppedError as stop:
+        tell([str(stop)])
     except LabError as error:
         failures.append(str(error))
 

@@ -10,6 +10,8 @@ from lab.core.errors import LabError
 from lab.decks.deck import Deck
 from lab.decks.library import SHIPPED, find_deck
 from lab.formats.destinations import Destination, check_suffix
+from lab.runs.own_code import allow
+from lab.usercode.code import Code
 from lab.views.shell.launch import application, launch
 
 
@@ -17,8 +19,11 @@ def present(words: list[str]) -> int:
     parser = Parser("present", "Give a lesson on the whole screen, or write it as a web page.", "DECK [--html FILE]")
     parser.add_argument("deck", metavar="DECK", help=f"a .deck file, or one of: {', '.join(SHIPPED)}")
     parser.add_argument("--html", type=Path, metavar="FILE", help="write one page that works offline; open no window")
+    parser.add_argument("--function", action="append", default=[], metavar="FILE.py", help="let code that it names run")
     add_overwrite(parser)
     arguments = parser.read(words)
+    for name in arguments.function:
+        allow(Code.of(name))
     opened, file = find_deck(arguments.deck), Path(arguments.deck)
     if not opened.deck.scenes:
         raise LabError(f"{file.name} has no scenes.")

@@ -27,7 +27,7 @@ def _parser() -> Parser:
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on a Dask cluster, such as tcp://HOST:8786")
     parser.add_argument("--input", action="append", metavar="INPUT", help="in place of the study's; may be repeated")
     parser.add_argument(
-        "--function", action="append", default=[], metavar="FILE.py:FUNCTION", help="let a function that it names run"
+        "--function", action="append", default=[], metavar="FILE.py:NAME", help="let code that it names run"
     )
     parser.add_argument("--fresh", action="store_true", help="do stored runs again")
     add_overwrite(parser)
@@ -42,8 +42,8 @@ def study(words: list[str]) -> int:
     arguments = _parser().read(words)
     plan, allowed = read_plan(arguments.file), arguments.function
     if arguments.input:
-        allowed = [str(Path(name).absolute()) if Path(name).suffix else name for name in arguments.input]
-        plan = plan.changed(input=allowed)
+        inputs = [str(Path(name).absolute()) if Path(name).suffix else name for name in arguments.input]
+        plan, allowed = plan.changed(input=inputs), [*allowed, *inputs]
     planned = Study(plan, arguments.file.parent, allowed=allowed)
     report = (
         checked(planned, Destination(arguments.report, "report", arguments.overwrite)) if arguments.report else None

@@ -1,14 +1,46 @@
 """Settings are declared once; forms, flags, validation and the reference page all read the declaration."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator
 
 from lab.core.errors import LabError, excerpt, unknown
 from lab.core.numbers import describe_range, plain_number
+
+# What a choice of the user's own code is called in `shown_if`, and in the names of curves and arrays.
+OWN = "own"
+_CODE_NAME = re.compile(r"[^/\\]+\.py:\w+|python:[\w<>]+", re.IGNORECASE)
+
+
+class CodeName(str):
+    """A choice that names the user's own code, such as mine.py:Climber. Only the name is ever stored.
+
+    So one that comes from a file has no `code`, and can run nothing until the user has named it too.
+    """
+
+    code: Any = None
+
+    @property
+    def name(self) -> str:
+        return self.rpartition(":")[2]
+
+    def __eq__(self, other: object) -> bool:
+        theirs = getattr(other, "code", None)
+        is_edited = self.code and theirs and self.code.fingerprint != theirs.fingerprint
+        return str.__eq__(self, other) is True and not is_edited
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = str.__hash__
+
+
+def choice_of(value: Any) -> Any:
+    return OWN if isinstance(value, CodeName) else value
 
 
 @dataclass(frozen=True)
@@ -24,6 +56,7 @@ class Setting:
     choices: Mapping[str, str]
     shown_if: Mapping[str, tuple[object, ...]]
     zero_means: str
+    code: str
     name: str = ""
     kind: Any = str
 
@@ -31,6 +64,8 @@ class Setting:
         """A value as the form would show it."""
         if self.kind is bool:
             return "on" if value else "off"
+        if isinstance(value, CodeName):
+            return value.name
         if self.kind is str:
             return self.choices.get(value) or excerpt(value, 12)
         return self.zero_means if self.zero_means and not value else f"{value:,.7g}"
@@ -43,7 +78,7 @@ class Setting:
     def allowed(self) -> str:
         """The values it takes, in words."""
         if self.choices:
-            return "one of " + ", ".join(self.choices)
+            return "one of " + ", ".join(self.choices) + (", or your own as FILE.py:NAME" if self.code else "")
         if self.kind is bool:
             return "true or false"
         if self.low is None or self.high is None:
@@ -64,17 +99,31 @@ def setting(
     choices: Mapping[str, str] | None = None,
     shown_if: Mapping[str, tuple[object, ...]] | None = None,
     zero_means: str = "",
+    code: str = "",
 ) -> Any:
     """Declare a field of a `Settings` model.
 
     A `live` setting acts on a running engine; any other restarts it. The form tucks a `folded` one away, and hides one
     whose `shown_if` other settings have none of the listed values. `choices` maps each value to its label.
+    With a role for `code`, such as "crossover", the choice can also be the user's own.
     """
-    declared = Field(default, ge=low, le=high, pattern=f"^({'|'.join(choices)})$" if choices else None)
+    declared = Field(default, ge=low, le=high)
+    if choices:
+        declared.metadata.append(WrapValidator(partial(_check_choice, choices, code)))
     declared.metadata.append(
-        Setting(label, help, default, low, high, unit, live, folded, choices or {}, shown_if or {}, zero_means)
+        Setting(label, help, default, low, high, unit, live, folded, choices or {}, shown_if or {}, zero_means, code)
     )
     return declared
+
+
+def _check_choice(choices: Mapping[str, str], code: str, value: object, as_text: Callable[[object], str]) -> str:
+    if code and isinstance(value, CodeName):
+        return value
+    if code and _CODE_NAME.fullmatch(as_text(value)):
+        return CodeName(value)
+    if as_text(value) not in choices:
+        raise AssertionError  # `checked` says what is allowed
+    return as_text(value)
 
 
 class Settings(BaseModel):
@@ -111,12 +160,16 @@ class Settings(BaseModel):
             raise LabError(f"{name} must be {cls.declared()[name].allowed}, not {excerpt(values[name])}.") from None
 
     def changed(self, changes: Mapping[str, object]) -> Self:
-        return self.checked({**self.model_dump(), **changes})
+        return self.checked({**vars(self), **changes})
+
+    def code_names(self) -> list[CodeName]:
+        return [value for value in vars(self).values() if isinstance(value, CodeName)]
 
     @classmethod
     def like(cls, name: str, **differences: Any) -> Any:
         """Declare a field of another model as one of this model's, but for some arguments of `setting`."""
-        arguments = {key: value for key, value in vars(cls.declared()[name]).items() if key not in ("name", "kind")}
+        own = ("name", "kind", "code")
+        arguments = {key: value for key, value in vars(cls.declared()[name]).items() if key not in own}
         return setting(**arguments | differences)
 
     @classmethod

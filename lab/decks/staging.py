@@ -15,7 +15,9 @@ from lab.decks.deck import MAX_ACTIONS, Action, Recipe, Scene
 from lab.decks.deck_file import DAMAGE, MAX_BYTES, unpacked
 from lab.engines import engine_class
 from lab.engines.interventions import Adjust, parse_intervention
+from lab.engines.protocols import settings_type_of
 from lab.runs.lab_file import read_lab, write_lab
+from lab.runs.own_code import allowed_for
 from lab.runs.saved import Freezer, Saved
 from lab.runs.session import Session
 from lab.runs.setup import Setup
@@ -65,7 +67,7 @@ def packed(saved: Saved) -> bytes:
 
 
 def prepare(scene: Scene, pause: Pause = lambda: None) -> Saved:
-    """A stored run is opened as any `.lab` file is, so it runs none of the code that it names."""
+    """A stored run is opened as any `.lab` file is, so it runs only code that the user has named too."""
     if scene.recipe:
         return _follow(scene.engine, scene.recipe, pause)
     with TemporaryDirectory() as folder:
@@ -75,7 +77,8 @@ def prepare(scene: Scene, pause: Pause = lambda: None) -> Saved:
                 for piece in unpacked(scene.run, MAX_BYTES):
                     pause()
                     file.write(piece)
-            return read_lab(path)
+            saved = read_lab(path)
+            return saved.given(*allowed_for(saved.timelines[0].setup))
         except (*DAMAGE, LabError) as error:
             raise LabError(f"Its run cannot be opened: {str(error).removeprefix(f'{_FILE}: ')}") from None
 
@@ -104,7 +107,7 @@ def act(session: Session, action: Action, pause: Pause) -> None:
 
 def _follow(engine: str, recipe: Recipe, pause: Pause) -> Saved:
     # A setting that the engine does not declare may name a file, which a deck from elsewhere must not read.
-    engine_class(engine).settings_type.checked(recipe.settings)
+    settings_type_of(engine_class(engine)).checked(recipe.settings)
     session = Session(Setup.checked(engine, None, recipe.seed, recipe.preset, recipe.settings))
     for action in recipe.actions:
         go_on(session, action.step, pause)

@@ -7,13 +7,13 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from lab.core.errors import LabError, unknown
+from lab.core.errors import LabError, excerpt, unknown
 from lab.engines.catalogue import Descriptor
 
 if TYPE_CHECKING:
     from lab.engines.contract import AnyEngine
 
-# Another package adds an experiment with an entry point in this group: NAME = "module:DESCRIPTOR".
+# Another package adds an experiment with an entry point in this group: NAME = "module:MODEL_OR_DESCRIPTOR".
 ENTRY_POINTS = "nature_lab.experiments"
 
 
@@ -25,18 +25,23 @@ def _built_in() -> dict[str, Descriptor]:
 
 
 @cache
-def _installed() -> dict[str, Descriptor | str]:
+def _installed() -> dict[str, Descriptor | type | str]:
     """One that cannot be loaded has the reason in its place, and holds up no other."""
-    found: dict[str, Descriptor | str] = {}
+    found: dict[str, Descriptor | type | str] = {}
     for entry in entry_points(group=ENTRY_POINTS):
         try:
             loaded = entry.load()
         except Exception as error:
             found[entry.name] = f"{type(error).__name__}: {error}"
             continue
-        is_fit = isinstance(loaded, Descriptor) and loaded.name == entry.name and entry.name.isidentifier()
-        found[entry.name] = loaded if is_fit else f"{entry.value} is no Descriptor with that one word as its name"
+        is_fit = isinstance(loaded, type) or (isinstance(loaded, Descriptor) and loaded.name == entry.name)
+        unfit = f"{entry.value} is neither a lab.Model nor a Descriptor with that one word as its name"
+        found[entry.name] = loaded if is_fit and entry.name.isidentifier() else unfit
     return found
+
+
+def installed_models() -> dict[str, type]:
+    return {name: each for name, each in _installed().items() if isinstance(each, type)}
 
 
 @cache
@@ -47,8 +52,10 @@ def descriptors() -> dict[str, Descriptor]:
 
 
 def descriptor(name: str) -> Descriptor:
+    if not isinstance(name, str):
+        raise LabError(f"An experiment is given by its name or as a lab.Model, not as {excerpt(name)}.")
     found = _built_in().get(name) or _installed().get(name)
-    if found is None:
+    if found is None or isinstance(found, type):
         raise unknown("engine", name, descriptors())
     if isinstance(found, str):
         raise LabError(f"The installed experiment {name} cannot be loaded ({found}).")

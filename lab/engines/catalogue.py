@@ -63,14 +63,14 @@ class Restarts:
 class StudyDefaults:
     """What a fair comparison needs to know."""
 
-    # The setting that is usually compared, and its usual values.
-    usual: tuple[str, list[Value] | str]
+    # The setting that is usually compared, and its usual values. With none, it is the first that has a range.
+    usual: tuple[str, list[Value] | str] | None
     budget: tuple[str, float]
     # Settings that change what a score means, so that runs are ranked only against those with the same.
     problem: tuple[str, ...] = ()
     # The changes that turn a search into random search.
     baseline: Mapping[str, Value] = field(default_factory=dict)
-    # What a simulation's `score` is.
+    # What a simulation's `score` is. With none, it is its first metric.
     measure: str = "score"
     # What a search's `score` is called in charts and sentences.
     score_name: str = "score"

@@ -3,16 +3,18 @@
 from abc import abstractmethod
 from collections.abc import Collection
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from lab.core.errors import unknown
 from lab.engines.inputs import Input
+from lab.engines.protocols import TakingData
 from lab.engines.tabular import Tabular, table_input
 from lab.formats.datasets import Table, read_table
+from lab.formats.held import HeldTable
 from lab.formats.options import AS_FOUND, TABLE_OPTIONS, ReadOptions
 
 
-class ReadingData(Tabular):
+class ReadingData(Tabular, TakingData):
     read_options = TABLE_OPTIONS
     data_sets: ClassVar[Collection[str]]
 
@@ -27,6 +29,11 @@ class ReadingData(Tabular):
         if not (path := Path(name)).suffix and not path.exists():
             raise unknown("data set or file", name, cls.data_sets)
         return table_input(path, read_table(path, options), options)
+
+    @classmethod
+    def from_data(cls, data: Any, options: ReadOptions) -> Input:
+        table = read_table(HeldTable.of(data), options)
+        return Input(HeldTable.name, table.arrays(), notes=table.notes, options=options)
 
     @classmethod
     def accepts(cls, source: Input) -> bool:

@@ -64,7 +64,7 @@ def restore_saved(engine: AnyEngine, snapshot: Snapshot) -> None:
     intervene(engine, Adjust(changes=snapshot.settings.model_dump(include=live)))
     # A growing array that the file has never heard of is empty.
     arrays = {name: a[:0] for name, a in engine.arrays().items() if name.startswith(engine.growing)} | snapshot.arrays
-    if engine.settings == snapshot.settings and layout(arrays) == layout(engine.arrays()):
+    if engine.settings == snapshot.settings and (engine.is_free_form or layout(arrays) == layout(engine.arrays())):
         snapshot.arrays.update(arrays)
         engine.restore(snapshot)
         if engine.is_sound():

@@ -8,6 +8,7 @@ from typing import Any
 
 from lab.core.state import Arrays, digest
 from lab.formats.options import AS_FOUND, ReadOptions
+from lab.usercode.code import Code, MissingCodeError
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +33,29 @@ class Input:
         """`path` may join several whole paths by +, and end in the name of a function."""
         return [Path(each) for each in re.split(r"\+(?=/|\w:\\|\\\\)", str(self.path))] if self.path else []
 
+    @property
+    def code(self) -> Code | None:
+        """If it is the user's code, and they have named it."""
+        return self.supplied.get("code")
+
+    def needed_code(self) -> Code:
+        if self.code is None:
+            raise MissingCodeError.of(self.name)
+        return self.code
+
     @cached_property
     def content(self) -> str:
         return digest(self.arrays)
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (isinstance(other, Input) and (self.name, self.content) == (other.name, other.content))
+        if not isinstance(other, Input):
+            return False
+        is_edited = self.code and other.code and self.code.text != other.code.text
+        return self is other or ((self.name, self.content) == (other.name, other.content) and not is_edited)
 
     def __hash__(self) -> int:
         return hash(self.name)
+
+
+def code_input(code: Code, arrays: Arrays | None = None) -> Input:
+    return Input(code.title, arrays or {}, path=Path(code.whole_name) if code.path else None, supplied={"code": code})

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from lab.core.settings import Settings
 from lab.core.state import Arrays
 from lab.engines.inputs import Input
 from lab.engines.interventions import Intervention
+from lab.formats.held import HeldTable
 from lab.formats.options import AS_FOUND, ReadOptions
 from lab.formats.predictions import Predictions
 from lab.search.stopping import NO_SEARCH, Progress, StopRule, why_stop
@@ -69,6 +71,32 @@ class ReadingInput(ABC):
         return f"It includes all of {source.name}." if source.arrays else ""
 
 
+class Declaring(ReadingInput):
+    """Its input declares the settings."""
+
+    @classmethod
+    @abstractmethod
+    def settings_for(cls, source: Input | None) -> type[Settings]: ...
+
+    @classmethod
+    @abstractmethod
+    def explanation_of(cls, source: Input | None) -> str:
+        """As plain text."""
+
+
+def settings_type_of(engine: Any, source: Input | None = None) -> type[Settings]:
+    kind: type[Settings] = engine.settings_for(source) if issubclass(engine, Declaring) else engine.settings_type
+    return kind
+
+
+class TakingData(ABC):
+    """Its input can be data in memory, such as an array or a DataFrame."""
+
+    @classmethod
+    @abstractmethod
+    def from_data(cls, data: Any, options: ReadOptions) -> Input: ...
+
+
 class Calling(ABC):
     """Its input can be a Python function."""
 
@@ -89,8 +117,14 @@ class Predicting(ABC):
         """A sentence on the model, and the columns that it needs."""
 
     @abstractmethod
-    def predict(self, path: Path, options: ReadOptions = AS_FOUND) -> Predictions:
+    def predict(self, path: Path | HeldTable, options: ReadOptions = AS_FOUND) -> Predictions:
         """What the model says of each row of a table."""
+
+
+class Listing(ABC):
+    @abstractmethod
+    def members(self) -> Arrays:
+        """A search's population as columns, in the user's units."""
 
 
 class Leaping(ABC):

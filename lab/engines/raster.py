@@ -36,23 +36,30 @@ def offset_from_segment(x: float, y: float, run: float, rise: float) -> tuple[fl
     return x - along * run, y - along * rise
 
 
+@inlined
+def draw_stroke(
+    image: Image, x: float, y: float, to_x: float, to_y: float, width: float, colour: int, opacity: float
+) -> None:
+    run, rise = to_x - x, to_y - y
+    x, y = x - 0.5, y - 0.5
+    reach = width / 2 + 0.5
+    for row in clipped(y + min(rise, 0) - reach, y + max(rise, 0) + reach, 0, image.shape[0]):
+        # Only the part of the stroke that comes within reach of this row.
+        first, last = 0.0, 1.0
+        if abs(rise) > 1e-9:
+            first = min(max((row - y - reach) / rise, 0.0), 1.0)
+            last = min(max((row - y + reach) / rise, 0.0), 1.0)
+        left, right = x + min(first * run, last * run), x + max(first * run, last * run)
+        for column in clipped(left - reach, right + reach, 0, image.shape[1]):
+            across, down = offset_from_segment(column - x, row - y, run, rise)
+            cover = min(max(reach - math.sqrt(across * across + down * down), 0.0), 1.0)
+            blend(image, row, column, colour, cover * opacity)
+
+
 @kernel
 def _draw_strokes(image: Image, starts: Floats2, ends: Floats2, widths: Floats, opacity: Floats, colour: int) -> None:
-    for index in range(len(starts)):
-        x, y = starts[index, 0] - 0.5, starts[index, 1] - 0.5
-        run, rise = ends[index, 0] - starts[index, 0], ends[index, 1] - starts[index, 1]
-        reach = widths[index] / 2 + 0.5
-        for row in clipped(y + min(rise, 0) - reach, y + max(rise, 0) + reach, 0, image.shape[0]):
-            # Only the part of the stroke that comes within reach of this row.
-            first, last = 0.0, 1.0
-            if abs(rise) > 1e-9:
-                first = min(max((row - y - reach) / rise, 0.0), 1.0)
-                last = min(max((row - y + reach) / rise, 0.0), 1.0)
-            left, right = x + min(first * run, last * run), x + max(first * run, last * run)
-            for column in clipped(left - reach, right + reach, 0, image.shape[1]):
-                across, down = offset_from_segment(column - x, row - y, run, rise)
-                cover = min(max(reach - math.sqrt(across * across + down * down), 0.0), 1.0)
-                blend(image, row, column, colour, cover * opacity[index])
+    for at in range(len(starts)):
+        draw_stroke(image, starts[at, 0], starts[at, 1], ends[at, 0], ends[at, 1], widths[at], colour, opacity[at])
 
 
 class Strokes(NamedTuple):

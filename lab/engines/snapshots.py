@@ -29,6 +29,8 @@ class Restorable:
     growing: ClassVar[tuple[str, ...]] = ()
     # The same for arrays that can change along every side. `is_sound` must check their shapes.
     resizable: ClassVar[tuple[str, ...]] = ()
+    # Whether arrays can even come, go and change their type.
+    is_free_form: ClassVar[bool] = False
 
     def drop_caches(self) -> None:
         """The state has just been replaced."""

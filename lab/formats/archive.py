@@ -48,7 +48,7 @@ class Archive:
             npy.read_magic(member)
             shape, _, kind = npy.read_array_header_1_0(member)
             # Checked before any memory is set aside for it.
-            if kind.kind not in "biufU" or math.prod(shape) * kind.itemsize + member.tell() != self._size(name):
+            if kind.kind not in "biufcU" or math.prod(shape) * kind.itemsize + member.tell() != self._size(name):
                 raise BadZipFile(f"{name} is not the plain array that it claims to be")
             member.seek(0)
             return np.asarray(npy.read_array(member, allow_pickle=False), order="C")

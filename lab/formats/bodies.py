@@ -2,16 +2,19 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from lab.core.arrays import Ints
 from lab.core.errors import LabError
 from lab.formats.columns import find_column, split_unit
 from lab.formats.files import naming
 from lab.formats.headers import HEAD_ROWS, Heading, Known, find_heading, value_kind
+from lab.formats.held import HeldTable
 from lab.formats.numerals import GAPS, is_gap, shown_mark
 from lab.formats.options import AS_FOUND, ReadOptions
 from lab.formats.sheets import Row, Sheet, name_of, read_sheet
@@ -82,10 +85,23 @@ def _nothing_known(cells: list[str]) -> int:
     return 0
 
 
-def read_body(source: Path | str, options: ReadOptions = AS_FOUND, known: Known = _nothing_known) -> Body:
+def read_body(source: Path | str | HeldTable, options: ReadOptions = AS_FOUND, known: Known = _nothing_known) -> Body:
+    if isinstance(source, HeldTable):
+        return _held_body(source, options)
     sheet = read_sheet(source, options)
     with naming(name_of(source)):
         return find_body(sheet, options, known)
+
+
+def _held_body(table: HeldTable, options: ReadOptions) -> Body:
+    """Its header and its rows are known, so none is looked for or skipped. Lines count its rows, from 1."""
+    count, lines = len(table.columns), np.arange(1, len(table.columns[0]) + 1)
+    headings = [" ".join(heading.split())[:80] for heading in table.headings] or [""] * count
+    labels: list[list[str]] = [[] for _ in headings]
+    units = [split_unit(heading)[1] for heading in headings]
+    options = replace(options, decimal=options.decimal or "point")
+    sheet, names = Sheet(table.columns, lines), _names(headings, labels)
+    return Body(sheet, options, int(bool(table.headings)), headings, names, units, labels, table.columns, lines, ())
 
 
 def find_body(sheet: Sheet, options: ReadOptions = AS_FOUND, known: Known = _nothing_known) -> Body:

@@ -34,6 +34,12 @@ class Cells:
         return cls(pa.chunked_array([texts], pa.string()))
 
     @classmethod
+    def of_numbers(cls, numbers: NDArray[Any]) -> "Cells":
+        """In the fewest digits that give them back exactly. NaN is a gap."""
+        texts = pa.array(numbers.astype(numbers.dtype.newbyteorder("=")), from_pandas=True).cast(pa.string())
+        return cls(pa.chunked_array([texts.fill_null("")]))
+
+    @classmethod
     def joined(cls, parts: Iterable["Cells"]) -> "Cells":
         return cls(pa.chunked_array([chunk for part in parts for chunk in part._array.chunks], pa.string()))
 

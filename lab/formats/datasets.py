@@ -17,10 +17,12 @@ from lab.formats.columns import MAX_COLUMNS, MAX_MAGNITUDE, find_column, folded,
 from lab.formats.columns import Column as Column
 from lab.formats.dates import FIRST_DAY, LAST_DAY, spelt, spelt_time
 from lab.formats.files import naming
+from lab.formats.held import HeldTable
 from lab.formats.kinds import read_column
 from lab.formats.options import AS_FOUND, ReadOptions
 from lab.formats.sheets import Row, Sheet, name_of
 
+Rows = Path | HeldTable
 _RANGES = {"number": (-MAX_MAGNITUDE, MAX_MAGNITUDE), "date": (FIRST_DAY, LAST_DAY + 1), "time": (0, 1)}
 
 
@@ -85,8 +87,8 @@ class Table:
         )
 
 
-def read_table(source: Path | str, options: ReadOptions = AS_FOUND) -> Table:
-    """Of a file, or of pasted text."""
+def read_table(source: Rows | str, options: ReadOptions = AS_FOUND) -> Table:
+    """Of a file, of data in memory, or of pasted text."""
     from lab.formats.cells import release_memory
 
     body = read_body(source, options)
@@ -121,10 +123,10 @@ def _count_named(keys: set[str], cells: list[str]) -> int:
     return sum(folded(cell[:200]) in keys for cell in cells)
 
 
-def read_like(path: Path, model: Table, outcome: int, options: ReadOptions = AS_FOUND) -> tuple[Table, list[int]]:
+def read_like(path: Rows, model: Table, outcome: int, options: ReadOptions = AS_FOUND) -> tuple[Table, list[int]]:
     """New rows with another table's columns first, and their lines. Without a header, they must be in its order."""
     body = read_body(path, options, partial(_count_named, set(map(folded, model.names))))
-    with naming(path):
+    with naming(name_of(path)):
         places = _by_name(body, model) if body.header_line else _by_order(len(body.names), len(model.names), outcome)
         table = table_of(body, {place: model.columns[column] for column, place in places.items()})
     lacking = f"{path.name} has no such column. It has: {', '.join(body.names[:60])}."

@@ -21,10 +21,14 @@ def read_grid(path: Path) -> Floats3:
         raise LabError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, OverflowError, SyntaxError, TokenError):
         raise LabError(f"{path.name} is not a whole NumPy .npy file of numbers.") from None
+    return checked_grid(grid, path.name)
+
+
+def checked_grid(grid: Floats3, name: str) -> Floats3:
     grid = grid[..., None] if grid.ndim == 2 else grid
     if fault := grid_fault(grid):
-        raise LabError(f"{path.name} {fault}.")
-    return np.array(grid, float if grid.dtype.kind == "f" else np.int16)
+        raise LabError(f"{name} {fault}.")
+    return np.array(grid, float if grid.dtype.kind == "f" else np.int16, order="C")
 
 
 def grid_fault(grid: Floats3) -> str | None:

@@ -15,6 +15,7 @@ from lab.core.arrays import Bytes3, Bytes4, Image
 from lab.core.errors import LabError
 from lab.core.threads import CORES
 from lab.formats.files import replacing
+from lab.formats.held import numbers_in
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".avif", ".bmp", ".gif", ".tif", ".tiff")
 MAX_PIXELS, MAX_TILES, MAX_ENTRIES, TILE = 260_000_000, 4000, 100_000, 64
@@ -95,7 +96,26 @@ def scaled(size: tuple[int, int], longest: int) -> tuple[int, int]:
 
 def read_photo(path: Path, longest: int) -> Photo:
     """With at most `longest` pixels a side."""
-    photo, stored = _open(path, longest * 3 // 4)
+    return _kept(*_open(path, longest * 3 // 4), longest)
+
+
+def held_photo(data: object, longest: int) -> Photo:
+    """Of a Pillow image, or of an array of grey levels or of red, green and blue. Colours as floats run to 1."""
+    if isinstance(data, PIL.Image.Image) and min(data.size):
+        photo = data.copy()
+    else:
+        pixels = numbers_in(data, "a Pillow image or an array of pixels")
+        if pixels.ndim == 2:
+            photo = PIL.Image.fromarray(pixels if pixels.dtype == np.uint8 else pixels.astype(np.float32))
+        elif pixels.ndim == 3 and pixels.shape[2] in (3, 4):
+            white = 1 if pixels.dtype.kind in "fb" and not (pixels > 1).any() else 255
+            photo = PIL.Image.fromarray(np.rint(np.nan_to_num(pixels * (255 / white)).clip(0, 255)).astype(np.uint8))
+        else:
+            raise LabError(f"A picture has the shape (rows, columns) or (rows, columns, 3), not {pixels.shape}.")
+    return _kept(_shrunk(photo, longest * 3 // 4), max(photo.size), longest)
+
+
+def _kept(photo: PIL.Image.Image, stored: int, longest: int) -> Photo:
     kept = photo.resize(scaled(photo.size, min(longest, max(photo.size))), PIL.Image.Resampling.LANCZOS)
     return Photo(np.array(kept), scaled(photo.size, stored))
 

@@ -26,7 +26,7 @@ _CODECS: dict[str, tuple[str, dict[str, str]]] = {
 _LABEL = "nature-lab"
 
 
-def _to_pillow(image: Image) -> "PIL.Image.Image":
+def to_pillow(image: Image) -> "PIL.Image.Image":
     import PIL.Image
 
     return PIL.Image.frombytes("RGB", image.shape[::-1], image.data, "raw", "BGRX")
@@ -38,7 +38,7 @@ def write_png(path: Path, image: Image, label: str) -> None:
     notes = PngInfo()
     notes.add_itxt(_LABEL, label)
     with replacing(path) as file:
-        _to_pillow(image).save(file, "PNG", pnginfo=notes, compress_level=3)
+        to_pillow(image).save(file, "PNG", pnginfo=notes, compress_level=3)
 
 
 def read_png_label(path: Path) -> str | None:
@@ -109,7 +109,7 @@ def filming(
         def add(image: Image) -> None:
             nonlocal count
             if is_gif:
-                indexed = _to_pillow(image).quantize(255, Quantize.FASTOCTREE, dither=Dither.NONE)
+                indexed = to_pillow(image).quantize(255, Quantize.FASTOCTREE, dither=Dither.NONE)
                 colours = np.full((256, 4), 255, np.uint8)
                 colours[:, 1:] = np.resize(np.array(indexed.getpalette(), np.uint8), (256, 3))
                 frame = av.VideoFrame.from_ndarray((np.asarray(indexed), colours), format="pal8")  # type: ignore[arg-type]

@@ -4,18 +4,20 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2
 from lab.core.errors import LabError, excerpt, listing
-from lab.formats.bodies import Body, find_body
+from lab.formats.bodies import Body, find_body, read_body
 from lab.formats.fares import Matrices, listed_fares, measured
 from lab.formats.files import naming
+from lab.formats.held import HeldTable, has_names, numbers_in
 from lab.formats.numerals import is_number, numeral
 from lab.formats.options import AS_FOUND, ReadOptions
 from lab.formats.problems import MAX_MAGNITUDE, Metric, Problem, check_count, pack_details, pack_names
-from lab.formats.sheets import Sheet, read_sheet
+from lab.formats.sheets import Sheet, name_of, read_sheet
 
 ROLES = {
     "name": "Name",
@@ -61,6 +63,37 @@ def read_places(path: Path, options: ReadOptions = AS_FOUND) -> Problem:
     sheet = read_sheet(path, options)
     with naming(path):
         return find_places(sheet, options)
+
+
+def held_places(data: Any, options: ReadOptions = AS_FOUND) -> Problem:
+    """Of a table with names for its columns, or of an array: a row of x and y for each place, or a square of fares."""
+    if not has_names(data):
+        rows = numbers_in(data, "a row of x and y for each place, a square of fares, or a table of places")
+        is_square = rows.ndim == 2 and len(rows) == rows.shape[1] and (len(rows) > 3 or not rows.diagonal().any())
+        if is_square:
+            return _held_fares(rows, [])
+        if rows.ndim != 2 or rows.shape[1] not in (2, 3):
+            raise LabError(f"Give a row of x and y for each place, or a square of fares, not the shape {rows.shape}.")
+        data = dict(zip("xyz", rows.T, strict=False))
+        options = replace(options, coordinates=options.coordinates or "flat")
+    elif hasattr(data, "index") and len(data.columns) > 2 and set(data.index) == set(data.columns):
+        fares = data.loc[:, data.index].to_numpy()
+        return _held_fares(numbers_in(fares, "fares as numbers"), list(map(str, data.index)))
+    body = read_body(table := HeldTable.of(data), options)
+    with naming(name_of(table)):
+        return _headed(body, place_roles(body))
+
+
+def _held_fares(fares: Floats2, names: list[str]) -> Problem:
+    """NaN and infinity are missing roads."""
+    check_count(len(fares), tabled=True)
+    costs = np.where(np.isnan(fares), np.inf, fares)
+    np.fill_diagonal(costs, 0)
+    if (costs < 0).any() or (costs[np.isfinite(costs)] > MAX_MAGNITUDE).any():
+        raise LabError(f"Each fare must be from 0 to {MAX_MAGNITUDE:g}.")
+    return Problem(
+        Metric.MATRIX, np.zeros((len(costs), 3)), costs.astype(float, order="C"), packed_names=pack_names(names)
+    )
 
 
 def count_known(cells: list[str]) -> int:

@@ -14,9 +14,11 @@ from lab.formats.bodies import Body, read_body
 from lab.formats.columns import folded
 from lab.formats.fares import measured
 from lab.formats.files import naming
+from lab.formats.held import HeldTable
 from lab.formats.kinds import read_dates_of
 from lab.formats.numerals import is_number
 from lab.formats.options import AS_FOUND, ReadOptions
+from lab.formats.sheets import name_of
 from lab.formats.skipping import spelt_lines
 
 MAX_DAYS, PRICE_RANGE = 50_000, (1e-9, 1e12)
@@ -220,12 +222,12 @@ def _counts(path: Path, role: str, options: ReadOptions, notes: list[str]) -> Fl
     return series
 
 
-def read_market(prices: Path, *counts: Path, options: ReadOptions = AS_FOUND) -> Market:
+def read_market(prices: Path | HeldTable, *counts: Path, options: ReadOptions = AS_FOUND) -> Market:
     """The counts are two files, or two columns beside the prices. Only the days that they span are kept."""
     if len(counts) not in (0, 2):
         raise LabError("Counts come as two files: the advancing stocks, and then the declining ones.")
     body = read_body(prices, options, count_known)
-    with naming(prices):
+    with naming(name_of(prices)):
         found = find_listing(body)
         notes = [*body.notes, *_choices(body, found)]
         rows = np.pad(_series(body, found, "close", notes), ((0, 0), (0, 1)), constant_values=np.nan)

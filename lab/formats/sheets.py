@@ -19,6 +19,7 @@ from lab.core.arrays import Ints
 from lab.core.errors import LabError, excerpt, listing
 from lab.formats.columns import tidied
 from lab.formats.files import encoding_of, naming, read_bytes
+from lab.formats.held import HeldTable
 from lab.formats.options import AS_FOUND, SEPARATORS, ReadOptions
 from lab.formats.separators import delimiter, find_separator, squeezed, unwrapped
 
@@ -108,8 +109,8 @@ def read_sheet(source: Path | str, options: ReadOptions = AS_FOUND) -> Sheet:
     return replace(sheet, notes=(*notes, *sheet.notes))
 
 
-def name_of(source: Path | str) -> Path:
-    return source if isinstance(source, Path) else Path("The pasted table")
+def name_of(source: Path | str | HeldTable) -> Path:
+    return source if isinstance(source, Path) else Path("The pasted table" if isinstance(source, str) else "The table")
 
 
 def _text_sheet(data: bytes, options: ReadOptions) -> Sheet:

@@ -3,13 +3,15 @@
 import tomllib
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from functools import cache
+from numbers import Integral
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 
-from lab.core.errors import LabError
+from lab.core.errors import LabError, excerpt
 from lab.core.resources import resource_text
 from lab.formats.files import naming, read_bytes
 
@@ -87,6 +89,21 @@ def count_words(text: str) -> WordCounts:
         spellings[word][word] += count
         usual.append(max(spellings[word].items(), key=lambda item: (item[1], item[0] == word))[0])
     return WordCounts(usual, [count for _, count in kept], is_common)
+
+
+def held_words(data: Any) -> WordCounts:
+    """Of some texts, or of words with their counts."""
+    if hasattr(data, "items") and all(isinstance(word, str) for word, _ in data.items()):
+        counts = dict(data.items())
+        for word, count in counts.items():
+            if not (isinstance(count, Integral) and 0 < int(count) < 2**53 and word.split() == [word[:MAX_LETTERS]]):
+                raise LabError(
+                    f"Give single words, each with a whole count of 1 or more; not {excerpt(word)}: {excerpt(count)}."
+                )
+        if kept := Counter(counts).most_common(MAX_KEPT):
+            return WordCounts([word for word, _ in kept], [int(count) for _, count in kept], [False] * len(kept))
+    texts = [each for each in data if isinstance(each, str)] if isinstance(data, Iterable) else []
+    return count_words("\n".join(texts))
 
 
 def read_words(path: Path) -> WordCounts:

@@ -17,10 +17,15 @@ def differences(setup: Setup, other: Setup) -> list[str]:
     # These mean nothing beside an input, or beside another one.
     moot = set(rules.replaced_by(setup.source.name) if setup.source else ())
     if setup.source != other.source:
-        found.append(setup.source.name if setup.source else "no input file")
+        is_edit = setup.source and other.source and setup.source.code and setup.source.name == other.source.name
+        found.append(
+            "another version of the code" if is_edit else setup.source.name if setup.source else "no input file"
+        )
         moot.update(rules.tied_to_input)
     for name, setting in setup.settings.declared().items():
-        if (value := getattr(setup.settings, name)) != getattr(other.settings, name) and name not in moot:
+        if (value := getattr(setup.settings, name)) != getattr(
+            other.settings, name, setting.default
+        ) and name not in moot:
             found.append(f"{setting.label} {setting.text(value)}")
     return [*found[:_NAMED_DIFFERENCES], "…"] if len(found) > _NAMED_DIFFERENCES else found
 

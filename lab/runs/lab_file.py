@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lab.core.errors import LabError
+from lab.core.settings import Settings
 from lab.engines import engine_class
 from lab.engines.contract import AnyEngine
 from lab.engines.inputs import Input
 from lab.engines.interventions import parse_intervention
-from lab.engines.protocols import ReadingInput, Stored
+from lab.engines.protocols import ReadingInput, Stored, settings_type_of
 from lab.engines.snapshots import Snapshot
 from lab.formats.archive import Archive, open_archive, write_archive
 from lab.formats.options import ReadOptions
@@ -190,9 +191,12 @@ class _Reader:
             if not (issubclass(self._engine, ReadingInput) and self._engine.accepts(source)):
                 raise LabError("its input is missing or damaged.")
             self._sources[record.input] = source
-        settings = self._engine.settings_type.checked(stored.settings)
         used = None if record.input is None else self._sources[record.input]
-        return Setup(self._engine.name, settings, record.seed, used)
+        return Setup(self._engine.name, self._settings(stored, record), record.seed, used)
+
+    def _settings(self, stored: Stored, record: TimelineRecord) -> Settings:
+        source = None if record.input is None else self._sources[record.input]
+        return settings_type_of(self._engine, source).checked(stored.settings)
 
     def _curves(self, folder: str, record: TimelineRecord) -> Curves:
         rows = self._archive.array(f"{folder}/curves")
@@ -204,7 +208,7 @@ class _Reader:
 
     def _state(self, folder: str, record: TimelineRecord, state: StateRecord) -> Checkpoint:
         stored = self._today(state.settings, record, f"{folder}/{state.folder}")
-        snapshot = Snapshot(self._engine.settings_type.checked(stored.settings), stored.state or {})
+        snapshot = Snapshot(self._settings(stored, record), stored.state or {})
         if snapshot.arrays["steps"].ndim or not 0 <= snapshot.steps <= record.end:
             raise LabError(_UNFIT)
         return Checkpoint(snapshot.steps, state.entries or 0, state.clocks, snapshot, is_vetted=False)

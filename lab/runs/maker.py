@@ -36,4 +36,4 @@ def why_replay_differs(maker: Maker, engine: str) -> str:
         return f"It was made on another kind of processor ({maker.processor}), which rounds differently."
     if maker != here:
         return f"It was made with other software (Nature Lab {maker.version}, {maker.libraries})."
-    return "Something that it depends on, such as your function, has changed."
+    return "Something that it depends on, such as your own code, has changed."

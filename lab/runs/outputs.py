@@ -9,6 +9,7 @@ from lab.engines.contract import AnyEngine
 from lab.engines.protocols import Exporting
 from lab.formats.destinations import Destination, check_suffix, is_among
 from lab.runs.lab_file import manifest_of
+from lab.usercode.code import split_name
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Outputs:
     @classmethod
     def resuming(cls, file: Path, engine: str = "") -> "Outputs":
         """A saved run has only the names of its inputs, which most likely lie beside it or in the working folder."""
-        names = [Path(each.name).name for each in manifest_of(file).inputs if not each.built_in]
+        names = [Path(split_name(each.name)[0]).name for each in manifest_of(file).inputs if not each.built_in]
         inputs = {folder.absolute() / name for folder in (file.parent, Path()) for name in names}
         return cls(engine, frozenset({file.absolute(), *inputs}), file.absolute())
 

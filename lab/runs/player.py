@@ -16,8 +16,10 @@ from lab.engines import descriptor
 from lab.engines.driving import stride_of
 from lab.engines.protocols import Searching, ending_of
 from lab.engines.viewport import Viewport
+from lab.formats.options import without_flags
 from lab.runs.session import Session
 from lab.runs.updates import Publisher, Update
+from lab.usercode.code import MissingCodeError
 
 T = TypeVar("T")
 
@@ -171,16 +173,17 @@ class Player:
 
     def turn(self) -> float:
         """Obey, work for a moment and publish. Returns the seconds to wait, unless `wake` is set sooner."""
-        began = self._clock()
+        began, is_drawing = self._clock(), False
         try:
             self._obey()
             if self.session:
                 self._advance(self.session)
                 for remark in self.session.take_remarks():
                     self._listener.remarked(remark)
+                is_drawing = True
                 self._publish(self.session)
         except Exception as error:
-            self._fail(error)
+            self._fail(error, is_drawing=is_drawing)
         now = self._clock()
         wait = self._next_due() - now
         return wait if self._frames.viewport else max(wait, now - began)
@@ -200,14 +203,14 @@ class Player:
         self.mode = Mode.PAUSED
         self._listener.stopped(message)
 
-    def _fail(self, error: Exception) -> None:
-        if self.activity in (Activity.STEPPING, Activity.STRIDING) or not isinstance(error, LabError):
+    def _fail(self, error: Exception, *, is_drawing: bool) -> None:
+        if is_drawing or self.activity in (Activity.STEPPING, Activity.STRIDING) or not isinstance(error, LabError):
             self._stop()
             if self.session:
                 self.session.halt()
         self._begin(Activity.RESTING)
         self._frames.is_stale = False
-        self._listener.failed(explain(error))
+        self._listener.failed(without_flags(explain(error)) if isinstance(error, MissingCodeError) else explain(error))
 
     @property
     def _is_busy(self) -> bool:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from lab.engines import descriptor
+from lab.engines import descriptor, engine_class
 from lab.engines.inputs import Input
 from lab.engines.presets import Preset
-from lab.engines.protocols import Handiwork
+from lab.engines.protocols import Declaring, Handiwork
 from lab.runs.setup import Setup
 
 
@@ -45,6 +45,8 @@ def restart(setup: Setup, made: Handiwork, change: Change) -> Restart:
             source = None if setup.source and name in rules.replaced_by(setup.source.name) else setup.source
             redone = () if name in rules.cleared_by else rules.redone
             return Restart(replace(setup, settings=settings, source=source), redone)
+        case UseInput(source, _) if issubclass(kind := engine_class(setup.engine), Declaring):
+            return Restart(replace(setup, settings=kind.settings_for(source)(), source=source))
         case UseInput(source, afresh):
             resets = settings.defaults(settings.declared() if afresh else rules.tied_to_input)
             return Restart(replace(setup, settings=settings.changed(resets), source=source))

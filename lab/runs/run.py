@@ -17,6 +17,7 @@ from lab.runs.replay import Keeping, Replay
 from lab.runs.scout import Scout
 from lab.runs.setup import Setup
 from lab.runs.timeline import MAX_ENTRIES, Checkpoint, Entry, Stretch, Timeline
+from lab.search.own import notes_on_code
 
 # Told the progress, from 0 to 1, at each pause; says whether to go on.
 CarryOn = Callable[[float], bool]
@@ -227,4 +228,4 @@ class Run(Replay):
         }
 
     def notes(self) -> list[str]:
-        return list(dict.fromkeys([*self.setup.all_notes, *self.engine.notes()]))
+        return list(dict.fromkeys([*self.setup.all_notes, *self.engine.notes(), *notes_on_code(self.setup.settings)]))

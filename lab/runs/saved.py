@@ -1,13 +1,12 @@
 """A session, frozen, and the choice of which of its states a file holds."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from lab.core.errors import LabError
 from lab.runs.maker import this_maker
-from lab.runs.setup import read_input
+from lab.runs.own_code import supply
 from lab.runs.timeline import Checkpoint, Timeline
+from lab.usercode.code import Code
 
 MAX_PROOFS = 100
 
@@ -26,19 +25,12 @@ class Saved:
     token: str = ""
     title: str = ""
 
-    def given(self, function: str | Callable[..., Any] | None) -> "Saved":
-        """A file only names the user's function. This lets it run, once the user has named it too."""
-        setup = self.timelines[0].setup
-        if function is not None:
-            if (
-                setup.source is None
-                or setup.source.built_in
-                or not (code := read_input(setup.engine, function).supplied)
-            ):
-                raise LabError("This run was not made with a function of yours, or that is not one.")
-            for source in (timeline.setup.source for timeline in self.timelines):
-                if source and source == setup.source:
-                    source.supplied.update(code)
+    def given(self, *codes: Code) -> "Saved":
+        """A file only names the user's code. This lets it run, once the user has named it too."""
+        states = [state for timeline in self.timelines for state in timeline.stored]
+        for code in codes:
+            settings = [state.snapshot.settings for state in states if state.snapshot]
+            supply([timeline.setup for timeline in self.timelines], settings, code)
         return self
 
 

@@ -11,12 +11,14 @@ from lab.engines.driving import planned, stride_of
 from lab.engines.interventions import Intervention
 from lab.runs.budget import budget
 from lab.runs.limits import Limits
+from lab.runs.own_code import supply
 from lab.runs.replay import Keeping
 from lab.runs.run import CarryOn, Run
 from lab.runs.saved import Freezer, Saved
 from lab.runs.setup import Setup
 from lab.runs.shelf import Shelf
 from lab.runs.timeline import Timeline
+from lab.usercode.code import Code
 
 MAX_UNDO = 200
 _GESTURE_SECONDS = 0.7
@@ -189,6 +191,13 @@ class Session:
         for run in left:
             self._leave(run)
         self._remember(mark)
+
+    def supply(self, code: Code) -> None:
+        """Let the runs that came from a file use code which the user has now named."""
+        timelines = [self.run.timeline, *(run.timeline for run in self.runs), *self.forks]
+        states = [state for timeline in timelines for state in (*timeline.stored, *timeline.checkpoints)]
+        settings = [state.snapshot.settings for state in states if state.snapshot]
+        supply([timeline.setup for timeline in timelines], [*settings, self.run.engine.settings], code)
 
     def undo(self, kinds: Collection[str] = ()) -> str:
         """Go back to the moment before the last action, or the last of some kinds, and name it."""

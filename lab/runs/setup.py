@@ -1,11 +1,10 @@
 """Everything that decides how a run starts."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
 
 from lab.core.errors import LabError
 from lab.core.notes import taking_notes
@@ -15,7 +14,7 @@ from lab.engines.attachments import Attaching, attachments_of
 from lab.engines.contract import AnyEngine
 from lab.engines.inputs import Input
 from lab.engines.presets import preset_settings
-from lab.engines.protocols import Calling, ReadingInput
+from lab.engines.protocols import Calling, Declaring, ReadingInput, TakingData, settings_type_of
 from lab.engines.tabular import Tabular, read_options_of
 from lab.formats.files import note_read
 from lab.formats.options import AS_FOUND, ReadOptions
@@ -23,12 +22,19 @@ from lab.formats.options import AS_FOUND, ReadOptions
 MAX_SEED = 2**31 - 1
 
 
-def read_input(engine: str, source: str | PathLike[str] | Callable[..., Any], options: ReadOptions = AS_FOUND) -> Input:
+def read_input(engine: str, source: object, options: ReadOptions = AS_FOUND) -> Input:
+    """From a path, the name of built-in data, a function, or data in memory."""
     kind = engine_class(engine)
+    if isinstance(source, Input):
+        return source
     if callable(source):
         if not issubclass(kind, Calling):
             raise LabError(f"{engine} takes no function.")
         return kind.from_function(source)
+    if not isinstance(source, str | PathLike):
+        if not issubclass(kind, TakingData):
+            raise LabError(f"{engine} takes no data of the type {type(source).__name__}.")
+        return kind.from_data(source, options)
     if not issubclass(kind, ReadingInput):
         raise LabError(f"{engine} takes no input file.")
     read = kind.read(fspath(source), options) if issubclass(kind, Tabular) else kind.read(fspath(source))
@@ -54,19 +60,26 @@ class Setup:
     def checked(
         cls,
         engine: str,
-        source: str | PathLike[str] | Callable[..., Any] | None = None,
+        source: object = None,
         seed: int = 0,
         preset: str | None = None,
         settings: Mapping[str, object] | None = None,
     ) -> "Setup":
-        """From what a user typed. `settings` override the preset's, and may name attachments and options of reading."""
+        """`settings` override the preset's, and may name attachments and options of reading, but bring in no code."""
         kind = engine_class(engine)
         settings = dict(settings or {})
         files = {name: Path(str(settings.pop(name))) for name in attachments_of(kind) if name in settings}
         options = ReadOptions.checked({name: settings.pop(name) for name in read_options_of(kind) if name in settings})
+        declaring = None
+        if source is not None and issubclass(kind, Declaring):
+            source = declaring = read_input(engine, source)
         with taking_notes() as notes:
-            chosen = kind.settings_type.checked({**preset_settings(engine, preset), **settings})
-        for name in descriptor(engine).restarts.replaced_by(str(source)) if source is not None else ():
+            chosen = settings_type_of(kind, declaring).checked({**preset_settings(engine, preset), **settings})
+        for name in (
+            descriptor(engine).restarts.replaced_by(str(source) if isinstance(source, str | PathLike) else "")
+            if source is not None
+            else ()
+        ):
             if name in settings:
                 notes.append(f"{name} has no effect, because the input decides that.")
         read = None if source is None else read_input(engine, source, options)

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import subprocess
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,7 +16,7 @@ from lab.engines import descriptor, engine_class
 from lab.engines.attachments import attached_paths, attachments_of
 from lab.engines.inputs import Input
 from lab.engines.interventions import Adjust
-from lab.engines.protocols import Stored
+from lab.engines.protocols import Declaring, Stored, settings_type_of
 from lab.formats.files import naming
 from lab.formats.pictures import read_png_label
 from lab.formats.tables import write_csv
@@ -24,6 +25,7 @@ from lab.runs.maker import this_maker
 from lab.runs.manifest import FORMAT, VERSION, Header, up_to_date
 from lab.runs.run import Run
 from lab.runs.setup import Setup, read_input
+from lab.usercode.code import names_code
 
 
 class _Label(Header):
@@ -61,6 +63,9 @@ def shared_setup(run: Run) -> Setup:
 def _unusual(setup: Setup) -> dict[str, Any]:
     usual = type(setup.settings)()
     changed = {name: value for name, value in setup.settings if value != getattr(usual, name)}
+    for name in setup.settings.code_names():
+        if not names_code(name):
+            raise LabError(f"{name.name} is in no file that a command or a script could name. Save the run instead.")
     attached = {name: _in_working_folder(Path(path)) for name, path in attached_paths(setup.source).items()}
     return (setup.source.options.given() if setup.source else {}) | attached | changed
 
@@ -83,7 +88,7 @@ def _input_name(setup: Setup, source: Input) -> str:
     if name := _built_in_name(setup):
         return name
     # What was pasted or edited is named in words, and not like a file.
-    if not (source.path or Path(source.name).suffix[1:].isalnum()):
+    if not (source.path or names_code(source.name) or Path(source.name).suffix[1:].isalnum()):
         raise LabError(
             f"This run's input ({source.name}) is in no file that a command or a script could read. Save the run "
             "instead, and go on from it with nature-lab resume or lab.load."
@@ -93,6 +98,10 @@ def _input_name(setup: Setup, source: Input) -> str:
 
 def needs_files(setup: Setup) -> bool:
     """Whether a copied command or script must be run in the folder of the user's files."""
+    return _has_own_input(setup) or bool(setup.settings.code_names())
+
+
+def _has_own_input(setup: Setup) -> bool:
     return setup.source is not None and not setup.source.built_in
 
 
@@ -149,13 +158,13 @@ def picture_label(run: Run) -> str:
         revision=engine_class(setup.engine).revision,
         settings=setup.settings.model_dump(exclude=private_settings(setup.engine) if is_own else None),
         seed=setup.seed,
-        needs_input=needs_files(setup),
+        needs_input=_has_own_input(setup),
         built_in=built_in,
     ).model_dump_json()
 
 
-def setup_in_picture(path: Path) -> tuple[Setup, bool]:
-    """The set-up, and whether the picture was made from a file of the user's."""
+def setup_in_picture(path: Path, open_input: Callable[[str], Input | None] = lambda _: None) -> tuple[Setup, bool]:
+    """The set-up, and whether it was made from a file of the user's. `open_input` gives what an engine has open."""
     text = read_png_label(path)
     with naming(path):
         if text is None:
@@ -171,7 +180,13 @@ def setup_in_picture(path: Path) -> tuple[Setup, bool]:
         source = read_input(label.engine, label.built_in) if label.built_in else None
         if source and not source.built_in:
             raise damaged
-        settings = kind.settings_type.checked(up_to_date(kind, Stored(label.settings), label.revision).settings)
+        values = up_to_date(kind, Stored(label.settings), label.revision).settings
+        if label.needs_input and issubclass(kind, Declaring):
+            source = open_input(label.engine)
+            if not (source and source.code and values.keys() == kind.settings_for(source).declared().keys()):
+                raise LabError("it holds only the settings of a model of your own. Open that model's file first.")
+            return Setup(label.engine, kind.settings_for(source).checked(values), label.seed, source), False
+        settings = settings_type_of(kind, source).checked(values)
         return Setup(label.engine, settings, label.seed, source), label.needs_input
 
 

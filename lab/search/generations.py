@@ -20,7 +20,10 @@ _BATCH = 16
 
 
 class Breeding(NamedTuple):
-    """A `steady` population has no generations: children replace members, a batch at a time."""
+    """A `steady` population has no generations: children replace members, a batch at a time.
+
+    `select` is the user's own selection: from the scores, a count and a key, the parents.
+    """
 
     selection: Selection
     mating: Mating
@@ -28,18 +31,31 @@ class Breeding(NamedTuple):
     parents: int = 2
     steady: bool = False
     shares_by_sum: bool = False
+    select: Callable[[Floats, int, int], Ints] | None = None
+
+
+def _plan_among(scores: Floats, breeding: Breeding, key: int, births: Ints2) -> None:
+    plan_births(scores, breeding.selection, breeding.mating, key, births)
+    if breeding.select:
+        twins = np.flatnonzero(births[:, 0])
+        parents = births[:, 1:]
+        is_picked = (parents >= 0) & (births[:, :1] == 0)
+        # A selection may give the best first, and those must not all mate with their like.
+        picks = breeding.select(scores, int(is_picked.sum()), key)
+        parents[is_picked] = generator(key % 2**64).permutation(picks)
+        parents[twins] = parents[twins - 1, ::-1]
 
 
 def plan(scores: Floats, count: int, breeding: Breeding, key: int, species: Ints | None = None) -> Ints2:
     births, selection = np.empty((count, 1 + breeding.parents), np.int64), breeding.selection
     if species is None or not species.any():
-        plan_births(scores, selection, breeding.mating, key, births)
+        _plan_among(scores, breeding, key, births)
         return births
     how = {"maximising": selection.maximising, "by_sum": breeding.shares_by_sum}
     shares, start = offspring_shares(scores, species, count, **how), 0
     for kind in np.flatnonzero(shares).tolist():
         members, own = np.flatnonzero(species == kind), births[start : start + shares[kind]]
-        plan_births(scores[members], selection, breeding.mating, subkey(key, kind), own)
+        _plan_among(scores[members], breeding, subkey(key, kind), own)
         own[:, 1:] = np.append(members, -1)[own[:, 1:]]
         start += shares[kind]
     return births

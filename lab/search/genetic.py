@@ -6,10 +6,12 @@ import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Ints, Ints2
 from lab.core.state import within
+from lab.core.streams import subkey
 from lab.core.threads import spread
 from lab.search import selection, variation
 from lab.search.generations import Breeding, generation, speciate
 from lab.search.optimizer import Changes, Optimizer, Population, Tally
+from lab.search.own import number_of, own_selection, own_variation
 from lab.search.settings import SearchSettings
 from lab.search.space import Space
 from lab.search.species import distances
@@ -22,7 +24,7 @@ class Genomes(Population):
 
 
 def _recipe(settings: SearchSettings, space: Space) -> tuple[Breeding, variation.Operators]:
-    method = list(selection.METHODS).index(settings.selection)
+    method = number_of(settings.selection, selection.METHODS)
     breeding = Breeding(
         selection.Selection(method, settings.rounds, settings.truncation, settings.epsilon, space.maximising),
         selection.Mating(settings.crossover * (space.dimensions > 1), blind_mate=settings.blind_mate),
@@ -30,12 +32,13 @@ def _recipe(settings: SearchSettings, space: Space) -> tuple[Breeding, variation
         max(2, min(settings.parents, space.dimensions)) if settings.crossing == "many" else 2,
         settings.steady,
         settings.shares_by_sum,
+        own_selection(settings.selection),
     )
     mutant = ("nudge" if space.bounded else "scale") if settings.mutant == "usual" else settings.mutant
     return breeding, variation.Operators(
-        list(variation.CROSSINGS).index(settings.crossing),
+        number_of(settings.crossing, variation.CROSSINGS),
         max(1, min(settings.cut or space.dimensions // 3, space.dimensions - 1)),
-        list(variation.MUTATIONS).index(mutant),
+        number_of(mutant, variation.MUTATIONS),
         settings.mutation,
         settings.chance,
         settings.flips,
@@ -60,6 +63,8 @@ class Genetic(Optimizer[Genomes]):
         if settings is not self._settings:
             self._settings = settings
             (self._breeding, self._operators) = _recipe(settings, self.space)
+            self._cross = own_variation(settings.crossing)
+            self._mutate = own_variation(settings.mutant)
         species = state.species if settings.species != "none" else None
         members, scores = yield from generation(
             state.members, state.scores, self._breeding, self._vary, tally.score, key, species
@@ -72,6 +77,11 @@ class Genetic(Optimizer[Genomes]):
         children, cuts = np.empty((len(births), members.shape[1])), np.empty((len(births), 2), np.int64)
         how = members, births, self._operators, self.space.levels, key
         spread(variation.vary, range(len(births)), 2 * members.shape[1], *how, children, cuts)
+        is_crossed = births[:, 2] >= 0
+        for operator, rows, sides in ((self._cross, is_crossed, (1, 2)), (self._mutate, ~is_crossed, (1,))):
+            if operator and rows.any():
+                parents = [self.space.real(members[births[rows, side]]) for side in sides]
+                children[rows] = self.space.vectors(operator(parents, subkey(key, -len(sides))))
         return children
 
     def _with_species(

@@ -1,8 +1,9 @@
+from collections.abc import Iterable
 from typing import Any, Self
 
 from pydantic import model_validator
 
-from lab.core.settings import Settings, setting
+from lab.core.settings import OWN, Settings, setting
 from lab.search import species, variation
 from lab.search.genetic_settings import genetic
 from lab.search.islands import USUAL_INTERVAL
@@ -14,7 +15,8 @@ OPTIMIZERS = {
     "cma": "CMA-ES",
     "random": "Random search",
 }
-SEARCHING = {"optimizer": (*OPTIMIZERS, "race")}
+_BUILT_IN = {"optimizer": (*OPTIMIZERS, "race")}
+SEARCHING = {"optimizer": (*OPTIMIZERS, "race", OWN)}
 
 
 def _tuning(method: str, default: Any, label: str, help: str, when: Any = None, **details: Any) -> Any:
@@ -39,11 +41,11 @@ class SearchSettings(Settings):
         low=0,
         high=20_000,
         zero_means="automatic",
-        shown_if=SEARCHING,
+        shown_if=_BUILT_IN,
         help="At least 2. With 0: 30, or for the GA 1,000 (100 within bounds), or for CMA-ES what suits the dimensions",
     )
 
-    selection: str = genetic("selection", _GA, prefix="GA")
+    selection: str = genetic("selection", _GA, prefix="GA", code="selection")
     rounds: int = genetic("rounds", {**_GA, "selection": ("tournament",)}, prefix="GA")
     truncation: float = _ga(
         1 / 3,
@@ -58,7 +60,9 @@ class SearchSettings(Settings):
     elitism: int = genetic("elitism", {**_GA, "steady": (False,)}, prefix="GA")
     blind_mate: bool = _ga(False, "GA blind mate", "The second parent is any member at all")
     crossover: float = _ga(0.8, "GA crossover", "The chance of crossing parents, not mutating one", low=0, high=1)
-    crossing: str = _ga("splice", "GA crosses by", "How parents' genes are combined", choices=variation.CROSSINGS)
+    crossing: str = _ga(
+        "splice", "GA crosses by", "How parents' genes are combined", choices=variation.CROSSINGS, code="crossover"
+    )
     cut: int = _ga(
         0,
         "GA cut",
@@ -74,6 +78,7 @@ class SearchSettings(Settings):
         "GA mutates by",
         "Usually every gene is scaled, as in the book, but within bounds one is nudged",
         choices={"usual": "Automatic"} | variation.MUTATIONS,
+        code="mutation",
     )
     mutation: float = _ga(
         0.1, "GA mutation size", "How far a mutation scales or moves a gene", low=0, high=2, folded=False
@@ -133,7 +138,7 @@ class SearchSettings(Settings):
         "cma", 0.5, "CMA first step (σ)", "The first spread, where 1 is half the range", low=0.001, high=2, live=False
     )
 
-    islands: int = genetic("islands", SEARCHING)
+    islands: int = genetic("islands", _BUILT_IN)
     migration: int = setting(
         USUAL_INTERVAL,
         "Migration",
@@ -142,7 +147,7 @@ class SearchSettings(Settings):
         live=True,
         folded=True,
         zero_means="never",
-        shown_if={**SEARCHING, "islands": tuple(range(2, 17))},
+        shown_if={**_BUILT_IN, "islands": tuple(range(2, 17))},
         help="Every so many steps, each island sends its 2 best to the next",
     )
     patience: int = setting(
@@ -165,10 +170,6 @@ class SearchSettings(Settings):
         help="End when the mean score stays the same",
     )
 
-    @property
-    def optimizers(self) -> list[str]:
-        return list(OPTIMIZERS) if self.optimizer == "race" else [self.optimizer]
-
     @model_validator(mode="after")
     def _check_population(self) -> Self:
         if self.population == 1:
@@ -176,3 +177,15 @@ class SearchSettings(Settings):
         if self.species != "none" and self.population > species.MAX_MEMBERS * self.islands:
             raise ValueError(f"Species are found among up to {species.MAX_MEMBERS:,} members on an island.")
         return self
+
+
+def rival_setting() -> Any:
+    help = "An optimiser of your own that joins the race"
+    return setting(
+        "none", "Your racer", choices={"none": "None"}, code="optimiser", shown_if={"optimizer": ("race",)}, help=help
+    )
+
+
+def racers(optimizer: str, built_in: Iterable[str], rival: str) -> list[str]:
+    """The methods that run."""
+    return [optimizer] if optimizer != "race" else [*built_in, *([] if rival == "none" else [rival])]

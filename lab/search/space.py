@@ -20,6 +20,7 @@ class Space:
     `levels`, if given, is 0 for a real gene, n for a whole number with n values, and -n for n unordered categories,
     such as -2 for a bit. Values are spread evenly from -1 to 1. With `maximising`, the optimiser is given the negatives
     of the problem's scores. `cost` is a rough figure for scoring one vector, in nanoseconds.
+    `low` and `high` are those bounds, if it has any.
     """
 
     dimensions: int
@@ -27,10 +28,24 @@ class Space:
     maximising: bool = False
     levels: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     cost: float = 1000.0
+    low: Floats | float = -1.0
+    high: Floats | float = 1.0
 
     @property
     def edge(self) -> float:
         return 1.0 if self.bounded else _FAR
+
+    def real(self, vectors: Floats2) -> Floats2:
+        """In the problem's own units."""
+        if not self.bounded:
+            return vectors
+        low, high = self.low, self.high
+        points: Floats2 = ((low + high) / 2 + vectors * ((high - low) / 2)).clip(low, high)
+        return np.where(self.levels, points.round(), points) if len(self.levels) else points
+
+    def vectors(self, points: Floats2) -> Floats2:
+        """The reverse of `real`."""
+        return np.ascontiguousarray((points - (self.low + self.high) / 2) / ((self.high - self.low) / 2))
 
 
 @kernel

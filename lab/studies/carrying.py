@@ -4,6 +4,8 @@ import hashlib
 import os
 from pathlib import Path
 
+from lab.core.errors import LabError
+from lab.core.settings import CodeName
 from lab.core.state import digest
 from lab.engines import descriptor, engine_class
 from lab.engines.attachments import attached_paths, attachments_of
@@ -11,34 +13,59 @@ from lab.engines.catalogue import Value
 from lab.formats.files import make_folder, read_text, write_text
 from lab.runs.aside import ASIDE
 from lab.runs.lab_file import read_lab, write_lab
+from lab.runs.own_code import code_in
 from lab.runs.session import Session
 from lab.runs.setup import Setup
-from lab.studies.inputs import is_function, located
+from lab.studies.inputs import located
 from lab.studies.plan import MAX_BYTES, Plan, shipped_studies
+from lab.usercode.code import split_name
 
 KEPT_PLAN = "compare.toml"
 _HELD = "input-"
 
 
+def _spelt(value: Value) -> Value:
+    """Code is named by its whole path."""
+    if not isinstance(value, CodeName):
+        return value
+    if not (value.code and value.code.path):
+        raise LabError(f"To study {value.name}, open its file first.")
+    return str(value.code.whole_name)
+
+
+def _usual_factor(setup: Setup) -> dict[str, list[Value] | str]:
+    settings = setup.settings
+    if not (usual := descriptor(setup.engine).study.usual):
+        numbers = [each for each in settings.declared().values() if each.low is not None]
+        return {each.name: f"{each.low:g} to {each.high:g} in 5" for each in numbers[:1]}
+    name, values = usual
+    if (own := getattr(settings, name)) == "race":
+        values = list(getattr(settings, f"{name}s"))
+    elif isinstance(values, list) and own not in values and (name, own) != ("rule", "auto"):
+        values = [own, *values] if isinstance(own, str) else sorted([own, *values])
+    return {name: list(map(_spelt, values)) if isinstance(values, list) else values}
+
+
 def plan_for(setup: Setup, folder: Path) -> Plan:
     """A first study of a set-up. An input that no file holds, such as a pasted table, is saved in `folder`."""
     subject, source, usual = descriptor(setup.engine).study, setup.source, type(setup.settings)()
-    name, values = subject.usual
-    settings: dict[str, Value] = {key: value for key, value in setup.settings if value != getattr(usual, key)}
-    if (own := getattr(setup.settings, name)) == "race":
-        values = list(getattr(setup.settings, f"{name}s"))
-    elif isinstance(values, list) and own not in values and (name, own) != ("rule", "auto"):
-        values = [own, *values] if isinstance(own, str) else sorted([own, *values])
-    settings.pop(name, None)
+    settings = {key: _spelt(value) for key, value in setup.settings if value != getattr(usual, key)}
+    vary = _usual_factor(setup)
+    for name in (*vary, "rival"):
+        settings.pop(name, None)
     inputs = []
     if source and source.built_in:
         inputs = [source.name]
+    elif source and source.code and source.code.path:
+        inputs = [source.code.whole_name]
     elif (
         source
         and source.path
         and attached_paths(source).keys() == attachments_of(engine_class(setup.engine)).keys() & source.arrays.keys()
     ):
         inputs, settings = [str(source.path)], settings | attached_paths(source) | source.options.given()
+    elif source and code_in(setup).keys() & {source.name}:
+        raise LabError(f"To study {source.name}, open its file first.")
     elif source:
         inputs = [f"{_HELD}{digest(source.arrays)[:12]}.lab"]
         make_folder(folder)
@@ -50,7 +77,7 @@ def plan_for(setup: Setup, folder: Path) -> Plan:
             subject.budget[0]: subject.budget[1],
             "baseline": bool(subject.baseline),
             "settings": settings,
-            "vary": {name: values},
+            "vary": vary,
         }
     )
 
@@ -76,6 +103,7 @@ def _attached(plan: Plan) -> set[str]:
 def anchored(plan: Plan, folder: Path) -> Plan:
     """With its files named from anywhere, and not from `folder`."""
     folder = folder.absolute()
+    plan = plan.with_code_renamed(lambda name: located(name, folder))
     return plan.changed(
         input=[located(name, folder) for name in plan.inputs],
         settings=plan.settings
@@ -85,7 +113,7 @@ def anchored(plan: Plan, folder: Path) -> Plan:
 
 def _seen_from(folder: Path, name: str) -> str:
     """A whole path would name the user's home, and break when the folders are moved together."""
-    file = Path(name.rpartition(":")[0] if is_function(name) else name)
+    file = Path(split_name(name)[0])
     if file.is_absolute() and file.exists() and file.anchor == folder.anchor:
         return os.path.relpath(name, folder)
     return name
@@ -96,8 +124,13 @@ def save_plan(plan: Plan, folder: Path, path: Path) -> list[str]:
     beside = path.absolute().parent
     for name in filter(is_held, plan.inputs):
         write_lab(beside / name, read_lab(folder / name))
+    plan = plan.with_code_renamed(lambda name: _seen_from(beside, name))
     inputs = [_seen_from(beside, name) for name in plan.inputs]
     files = {name: _seen_from(beside, str(plan.settings[name])) for name in _attached(plan)}
     saved = plan.changed(input=inputs[0] if len(inputs) == 1 else inputs, settings=plan.settings | files)
     write_text(path, saved.as_toml())
-    return [name for name in (*inputs, *files.values()) if Path(name).is_absolute() or name.startswith("..")]
+    return [
+        name
+        for name in dict.fromkeys((*inputs, *files.values(), *saved.code_names))
+        if Path(name).is_absolute() or name.startswith("..")
+    ]

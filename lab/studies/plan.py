@@ -1,7 +1,7 @@
 """A study as its user writes it, in a TOML file, a Python call or the Compare tab."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -13,7 +13,9 @@ from lab.core.resources import resource_text
 from lab.engines.catalogue import Value
 from lab.formats.files import naming, read_text
 from lab.runs.limits import Limits
+from lab.runs.own_code import MODEL, is_model
 from lab.runs.setup import MAX_SEED
+from lab.usercode.code import names_code
 
 MAX_RUNS, MAX_CASES = 200_000, 10_000
 BUDGETS = ("evaluations", "steps", "seconds")
@@ -69,6 +71,30 @@ class Plan(BaseModel):
     def inputs(self) -> list[str]:
         return [self.input] if isinstance(self.input, str) else self.input
 
+    def with_code_renamed(self, rename: Callable[[str], str]) -> Self:
+        """Changes each setting that names a file of code."""
+
+        def renamed(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {name: each if name == "name" else renamed(each) for name, each in value.items()}
+            return (
+                list(map(renamed, value)) if isinstance(value, list) else rename(value) if names_code(value) else value
+            )
+
+        return self.changed(**renamed({"settings": self.settings, "vary": self.vary, "cases": self.cases}))
+
+    @property
+    def code_names(self) -> list[str]:
+        """All the files of code that it names."""
+        found = list(filter(names_code, self.inputs))
+
+        def note(name: str) -> str:
+            found.append(name)
+            return name
+
+        self.with_code_renamed(note)
+        return list(dict.fromkeys(found))
+
     @property
     def seed_list(self) -> range | list[int]:
         return range(self.seeds) if isinstance(self.seeds, int) else list(dict.fromkeys(self.seeds))
@@ -100,7 +126,11 @@ def _names_tidied(table: Any) -> Any:
 
 def _tidied(values: Mapping[str, Any]) -> dict[str, Any]:
     tidy = {name: _names_tidied(value) for name, value in _names_tidied(values).items()}
-    if isinstance(tidy.get("engine"), str):
+    if isinstance(engine := tidy.get("engine"), str) and is_model(engine.strip()):
+        if tidy.get("input"):
+            raise LabError("A model takes no input.")
+        tidy |= {"engine": MODEL, "input": engine.strip()}
+    elif isinstance(engine, str):
         tidy["engine"] = tidy["engine"].strip().lower()
     if isinstance(cases := tidy.get("cases"), list):
         tidy["cases"] = [_names_tidied(case) for case in cases]

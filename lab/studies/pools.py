@@ -3,12 +3,11 @@
 import os
 import signal
 import sys
-import threading
-import time
 from concurrent import futures
 from typing import Any, Protocol
 
 from lab.core.errors import LabError
+from lab.core.orphans import end_with_parent
 from lab.runs.setup import Setup
 from lab.studies.trial import Outcome, Terms, run_batch
 
@@ -32,16 +31,11 @@ class Pool(Protocol):
 def _serve(parent: int) -> None:
     """A worker gives way to the window, leaves Ctrl+C and standard output to its parent, and never outlives it."""
 
-    def follow() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr
     if os.name == "posix":
         os.nice(5)
-        threading.Thread(target=follow, daemon=True).start()
+    end_with_parent(parent)
 
 
 class LocalPool:

@@ -1,5 +1,6 @@
 """A study as one HTML page, which loads and runs nothing."""
 
+from base64 import b64encode
 from html import escape
 from pathlib import Path
 from string import Template
@@ -48,6 +49,21 @@ def _section(heading: str, findings: Findings, *, with_charts: bool) -> str:
     return "\n".join(parts)
 
 
+def brief_report(study: Study, path: Path) -> str:
+    """The verdict, the ranking and one plot, as a piece of a page."""
+    from lab.charts.figures import figure_bytes
+
+    with open_store(path) as store:
+        findings = Findings(study, store, next(iter(questions_of(study, Question()).values())))
+        parts = [f"<p>{escape(in_words(findings))}</p>"]
+        if findings.samples:
+            charts = charts_of(findings)
+            chart = charts["Boxes" if findings.is_overall else "Curves"]
+            picture = b64encode(figure_bytes([chart()], "svg", _PAGE)).decode()
+            parts += [_table(ranking_table(findings)), f'<img src="data:image/svg+xml;base64,{picture}">']
+    return "\n".join(parts)
+
+
 def write_report(study: Study, path: Path, out: Path, like: Question) -> None:
     plan = study.plan
     with open_store(path) as store:
@@ -59,6 +75,7 @@ def write_report(study: Study, path: Path, out: Path, like: Question) -> None:
     # A report is for sharing, so it names files but not where they are.
     files = {name: Path(str(value)).name for name, value in plan.settings.items() if name not in study.declared}
     shared = plan.changed(input=[Path(name).name for name in plan.inputs], settings=plan.settings | files)
+    shared = shared.with_code_renamed(lambda name: Path(name).name)
     words = {
         "title": plan.title or f"A study of {plan.engine}",
         "note": plan.note,

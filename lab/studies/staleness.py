@@ -18,11 +18,11 @@ _CHECK_SECONDS, _LEAST_RUN_SECONDS = 3.0, 0.01
 
 
 def in_doubt(study: Study, store: Store, maker: str) -> list[Case]:
-    """A key covers a function's own file, but not what that imports or reads, nor the computer."""
+    """A key covers the user's own file, but not what that imports or reads, nor the computer."""
     return [
         case
         for case in study.cases
-        if (case.has_function or not maker or store.maker(case.key) != maker) and store.finished(case.key)
+        if (case.has_code or not maker or store.maker(case.key) != maker) and store.finished(case.key)
     ]
 
 
@@ -62,8 +62,8 @@ def find_stale(
 
 def stale_remark(stale: list[Case], runs: int) -> str:
     cause = (
-        "Something that your function imports or reads has changed, or it draws random numbers of its own."
-        if any(case.has_function for case in stale)
+        "Something that your code imports or reads has changed, or it draws random numbers of its own."
+        if any(case.has_code for case in stale)
         else "They were made by another release, or on another kind of processor."
     )
     return f"Stored runs no longer come out the same, so {runs:,} are done again. {cause}"

@@ -9,23 +9,23 @@ from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from lab.core.errors import LabError, unknown
 from lab.core.notes import taking_notes
-from lab.core.settings import Settings
+from lab.core.settings import CodeName, Settings
 from lab.core.state import digest
 from lab.engines import descriptor, engine_class
 from lab.engines.attachments import attachments_of
 from lab.engines.catalogue import Value
 from lab.engines.inputs import Input
 from lab.engines.presets import preset_settings
-from lab.engines.protocols import Searching, Stored
+from lab.engines.protocols import Searching, Stored, settings_type_of
 from lab.engines.tabular import read_options_of
 from lab.formats.files import noting_reads
 from lab.runs.manifest import up_to_date
-from lab.runs.setup import Setup, read_input
-from lab.studies.inputs import Script, read_source
+from lab.runs.own_code import as_choice, code_in
+from lab.runs.setup import Setup
+from lab.studies.inputs import check_allowed, located, read_source
 from lab.studies.plan import BUDGETS, MAX_CASES, MAX_RUNS, Plan
 from lab.studies.ranges import values_of
 
@@ -53,8 +53,8 @@ class Case:
         return key_of(self.terms)
 
     @property
-    def has_function(self) -> bool:
-        return bool(self.setup.source and "function" in self.setup.source.supplied)
+    def has_code(self) -> bool:
+        return bool(code_in(self.setup))
 
 
 def key_of(terms: str) -> str:
@@ -62,18 +62,20 @@ def key_of(terms: str) -> str:
 
 
 def _fingerprint(source: Input | None) -> str:
-    function = source.supplied.get("function") if source else None
-    if isinstance(function, Script):
-        return f"{function.name} {hashlib.sha256(function.text).hexdigest()}"
-    if function:
-        return uuid4().hex  # nothing tells whether a function in memory still does what it did
-    if source is None:
-        return ""
-    return source.name if source.built_in else f"{source.name} {digest(source.arrays)}"
+    if source is None or source.built_in:
+        return source.name if source else ""
+    return source.code.fingerprint if source.code else f"{source.name} {digest(source.arrays)}"
+
+
+def _plain(value: Value) -> Value:
+    return str(value) if isinstance(value, CodeName) else value
 
 
 class Study:
-    """Files are looked for from `folder`. `function` is an input in memory, in place of the plan's."""
+    """Files are looked for from `folder`. `held` is an input in memory, in place of the plan's.
+
+    `choices` has the code in memory that the plan's settings name.
+    """
 
     def __init__(
         self,
@@ -81,27 +83,34 @@ class Study:
         folder: Path = Path(),
         *,
         allowed: Collection[str] = (),
-        function: Callable[..., Any] | None = None,
+        held: object = None,
+        choices: Collection[CodeName] = (),
         read: Reader = read_source,
     ) -> None:
         self.plan = plan
         self.kind = engine_class(plan.engine)
         self.subject = descriptor(plan.engine).study
         self.is_search = issubclass(self.kind, Searching)
-        self.declared = self.kind.settings_type.declared()
         plan.limits.check_for(self.kind)
         about_input = (*attachments_of(self.kind), *read_options_of(self.kind))
         attached = {name: plan.settings[name] for name in about_input if name in plan.settings}
         fixed = {name: value for name, value in plan.settings.items() if name not in attached}
-        self._check_names(fixed, has_input=bool(plan.inputs or function))
-        self._fixed = preset_settings(plan.engine, plan.preset) | {**self.subject.fair, **fixed}
-        self.varied = {name: values_of(self.declared[name], given) for name, given in plan.vary.items()}
-        self._check_size()
-
+        has_input = bool(plan.inputs) or held is not None
         with noting_reads() as self.files:
-            sources = {name: read(plan.engine, name or None, attached, folder, allowed) for name in plan.inputs or [""]}
-        if function:
-            sources = {"": read_input(plan.engine, function)}
+            if held is None:
+                names = plan.inputs or [""]
+                sources = {name: read(plan.engine, name or None, attached, folder, allowed) for name in names}
+            else:
+                sources = {"": Setup.checked(plan.engine, held, settings=attached).source}
+            self.settings_type, *others = {settings_type_of(self.kind, source) for source in sources.values()}
+            if others:
+                raise LabError("The models of one study must all declare the same settings.")
+            self.declared = self.settings_type.declared()
+            self._check_names(fixed, has_input=has_input)
+            self._fixed = preset_settings(plan.engine, plan.preset) | {**self.subject.fair, **fixed}
+            self.varied = {name: values_of(self.declared[name], given) for name, given in plan.vary.items()}
+            self._check_size()
+            self._choices = self._read_code(folder, allowed) | {str(name): name for name in choices}
         short = {name: source.name if source else name for name, source in sources.items()}
         self._sources = {
             short[name] if len(set(short.values())) == len(short) else name: (source, _fingerprint(source))
@@ -133,6 +142,16 @@ class Study:
         if len(set(names)) < len(names):
             raise LabError("Two cases have the same name.")
 
+    def _read_code(self, folder: Path, allowed: Collection[str]) -> dict[str, CodeName]:
+        """That which the settings name. None of it is run yet."""
+        found = {}
+        for name in set(self.plan.code_names).difference(self.plan.inputs):
+            check_allowed(name, folder, allowed)
+            found[name] = as_choice(located(name, folder), "optimiser")
+        if len(set(map(str, found.values()))) < len({each.code.whole_name for each in found.values()}):
+            raise LabError("Two files of code in this study have the same name. Rename one.")
+        return found
+
     def _check_size(self) -> None:
         plan = self.plan
         count = math.prod(map(len, self.varied.values())) * max(len(plan.inputs), 1) * max(len(plan.cases), 1)
@@ -162,12 +181,11 @@ class Study:
 
     def _checked(self, changes: Mapping[str, Value]) -> Settings:
         """A choice may be written in either case."""
-        values, kind = {**self._fixed, **changes}, self.kind.settings_type
-        chosen = {
-            name: str(values[name]).lower() for name, each in self.declared.items() if each.choices and name in values
-        }
-        settings: Settings = kind.checked(values | chosen)
-        return settings
+        values: dict[str, Any] = {**self._fixed, **changes}
+        for name, each in self.declared.items():
+            if each.choices and name in values and (text := str(values[name])) not in each.choices:
+                values[name] = self._choices[text] if text in self._choices else text.lower()
+        return self.settings_type.checked(values)
 
     def _case(self, source_name: str, settings: Settings, name: str, changes: Mapping[str, Value]) -> Case:
         plan, (source, fingerprint) = self.plan, self._sources[source_name]
@@ -175,7 +193,7 @@ class Study:
         columns: dict[str, Value] = {"input": source_name} if several else {}
         columns |= {"case": name} if any("name" in case for case in plan.cases) else {}
         shown = (*self._factors, *(baseline if plan.baseline else ()), *self.subject.fair)
-        columns |= {each: getattr(settings, each) for each in shown}
+        columns |= {each: _plain(getattr(settings, each)) for each in shown}
         posed = [each for each in self._factors if each in self.subject.problem]
         # With nothing else to compare, the problems themselves are.
         is_sweep = len(posed) == len(self._factors) and not name and not plan.baseline
@@ -189,6 +207,8 @@ class Study:
             problem, method = [], problem
         terms = {name: getattr(plan, name) for name in ("engine", *BUDGETS, "stop_at")} | {"target": plan.goal}
         terms |= {"revision": self.kind.revision, "settings": settings.model_dump(), "input": fingerprint}
+        if own := [name.code.fingerprint for name in settings.code_names() if name.code]:
+            terms["code"] = own
         return Case(
             columns,
             Setup(plan.engine, settings, 0, source),
@@ -206,7 +226,7 @@ class Study:
                 return None
             settings = up_to_date(self.kind, Stored(old["settings"]), old.get("revision", 1)).settings
             today: dict[str, Any] = {"revision": self.kind.revision}
-            today["settings"] = self.kind.settings_type.checked(settings).model_dump()
+            today["settings"] = self.settings_type.checked(settings).model_dump()
             # Format 1 has the version, and a digest of built-in data too.
             if old.pop("version", None):
                 name = old["input"].rpartition(" ")[0]
@@ -218,13 +238,16 @@ class Study:
 
     def describe(self, name: str, value: Value) -> str:
         setting = self.declared[name]
-        if name in ("optimizer", "solver", "method", "function", "map", "data", "scene"):
-            return str(setting.choices[str(value)])
+        if setting.choices and name in ("optimizer", "solver", "method", "function", "map", "data", "scene"):
+            return self.text(name, value)
         return f"{setting.label}{':' if setting.choices else ''} {self.text(name, value)}"
 
     def text(self, name: str, value: Value) -> str:
         """Unlike in the form, no two values read alike."""
         setting = self.declared[name]
+        if isinstance(value, CodeName):
+            namesakes = [each for each in self._choices.values() if each.name == value.name and each != value]
+            return str(value) if namesakes else value.name
         if setting.kind is str and not setting.choices:
             return str(value)
         return f"{value:,.12g}" if setting.low is not None and value else setting.text(value)

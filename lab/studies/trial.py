@@ -14,6 +14,7 @@ from lab.engines.protocols import Searching
 from lab.runs.limits import Finish, Limits
 from lab.runs.run import Run
 from lab.runs.setup import Setup
+from lab.usercode.hosts import is_expendable
 
 # The columns of a curve.
 AXES = ("steps", "evaluations", "seconds")
@@ -45,6 +46,7 @@ class Outcome(NamedTuple):
 
 
 def run_batch(setups: list[Setup], terms: Terms) -> list[Outcome]:
+    is_expendable.set(True)
     outcomes = []
     for setup in setups:
         began = perf_counter()
@@ -68,7 +70,8 @@ def _trial(setup: Setup, terms: Terms) -> Outcome:
         if isinstance(engine, Searching):
             best, evaluations, _ = engine.progress()
             return run.steps, evaluations, run.seconds, best
-        metrics = engine.metrics()
+        if not (metrics := engine.metrics()):
+            raise LabError("A study compares numbers, so give the model a method metrics(self).")
         return run.steps, math.nan, run.seconds, metrics[terms.tracked or next(iter(metrics))]
 
     finish, curve, due = Finish(terms.limits, engine, run.seconds), [point()], 0.0

@@ -4,6 +4,7 @@ import threading
 
 import numpy as np
 import pytest
+from helpers import ROOT
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QFileDialog, QToolButton
 from user import CTRL, place_of
@@ -117,7 +118,7 @@ def test_the_file_dialogs_arrows_are_light_in_the_dark_theme(user):
     def look(dialog):
         picture = dialog.findChild(QToolButton, "toParentButton").icon().pixmap(16).toImage()
         brightest.append(max(picture.pixelColor(x, 8).lightness() for x in range(16)))
-        dialog.selectFile(__file__)
+        dialog.selectFile(str(ROOT / "docs/tour.ipynb"))
 
     user.will_answer(QFileDialog, look)
     user.use_menu("File", "Open…")

@@ -1,4 +1,4 @@
-"""The example in docs/extending.md, exactly as it stands there."""
+"""The example in docs/engines.md, exactly as it stands there."""
 
 import inspect
 import re
@@ -19,9 +19,9 @@ from lab.runs.setup import Setup
 from lab.studies.carrying import plan_for
 from lab.studies.study import Study
 
-PAGE = (ROOT / "docs/extending.md").read_text("utf-8")
+PAGE = (ROOT / "docs/engines.md").read_text("utf-8")
 FILES = dict(re.findall(r"^`(\S+)`\n\n```\w+\n(.*?)```", PAGE, re.S | re.M))
-CONTRACT = [test for name, test in vars(test_contract).items() if name.startswith("test_")]
+CONTRACT = [test for name, test in vars(test_contract).items() if name.startswith("test_") and "package" not in name]
 
 
 @pytest.fixture
@@ -50,6 +50,10 @@ def walk(tmp_path, monkeypatch, new_catalogue):
 
 def test_the_example_adds_files_and_changes_none():
     assert len(FILES) == 7 and not any((ROOT / name).exists() for name in FILES)
+
+
+def test_the_example_passes_the_checks(walk):
+    lab.testing.check("walk", CASES["walk"].actions, walkers=50)
 
 
 @pytest.mark.parametrize("test", CONTRACT, ids=lambda test: test.__name__)

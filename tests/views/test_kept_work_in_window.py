@@ -88,8 +88,8 @@ def test_a_closed_window_is_never_collected_on_a_workers_thread(user):
     user.paused_on("flock")
     gc.callbacks.append(note)
     try:
-        user.ask(lambda run: [[] for _ in range(100_000)])
-        user.until(lambda: threads)
+        made = user.ask(lambda run: [[] for _ in range(100_000)])
+        user.until(lambda: threads and made)
     finally:
         gc.callbacks.remove(note)
     assert threads == {threading.main_thread()}
@@ -309,7 +309,7 @@ def test_a_saved_run_and_an_autosave_keep_their_view(qtbot, desk, user, name, tm
     usual = looks(user)
     change_view(user)
     chosen = looks(user)
-    assert chosen != usual or name in ("cloud", "lesson", "optimize")
+    assert chosen != usual or name in ("breed", "cloud", "lesson", "optimize")
     tab.save(tmp_path / "run.lab")
     user.told("Saved")
     user.window.close()

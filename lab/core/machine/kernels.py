@@ -136,14 +136,23 @@ def source_of(module: str) -> str:
 
 
 @cache
-def dependencies(module: str) -> frozenset[str]:
-    """A module and all of ours that it imports, directly or not."""
-    found = {module}
+def _imports(module: str) -> frozenset[str]:
+    found = set()
     for parent, names in _IMPORT.findall(source_of(module)):
         imported = [parent] if source_of(parent) else [f"{parent}.{name}" for name in re.findall(r"\w+", names)]
         if not all(map(source_of, imported)):  # something that the package itself defines, perhaps from all its modules
             imported = [f"{parent}.{file.stem}" for file in SOURCE_ROOT.joinpath(*parent.split(".")).glob("[!_]*.py")]
-        found = found.union(*map(dependencies, imported))
+        found.update(imported)
+    return frozenset(found)
+
+
+@cache
+def dependencies(module: str) -> frozenset[str]:
+    """A module and all of ours that it imports, directly or not."""
+    found, new = set[str](), {module}
+    while new:
+        found |= new
+        new = set().union(*map(_imports, new)) - found
     return frozenset(found)
 
 

@@ -24,11 +24,12 @@ from lab.engines.art.settings import CloudSettings, breeding
 from lab.engines.attachments import Attaching, with_attached
 from lab.engines.contract import Engine, Slices
 from lab.engines.inputs import Input
-from lab.engines.protocols import Exporting, Migrating, ReadingInput, Searching, Stored
+from lab.engines.protocols import Exporting, Migrating, ReadingInput, Searching, Stored, TakingData
 from lab.engines.viewport import Camera, Viewport
 from lab.formats.files import naming, read_bytes, replacing, write_text
+from lab.formats.options import ReadOptions
 from lab.formats.photos import write_photo
-from lab.formats.texts import MAX_KEPT, MAX_LETTERS, WordCounts, count_words, lower_case, read_words
+from lab.formats.texts import MAX_KEPT, MAX_LETTERS, WordCounts, count_words, held_words, lower_case, read_words
 from lab.search.generations import generation
 from lab.search.random_search import redrawn
 from lab.search.stopping import Patience, Progress, StopRule
@@ -80,7 +81,7 @@ def _usual_font() -> bytes:
     return asset("DejaVuSans-Bold.ttf").read_bytes()
 
 
-class TagCloud(Engine[CloudSettings, Viewport], Attaching, ReadingInput, Searching, Exporting, Migrating):
+class TagCloud(Engine[CloudSettings, Viewport], Attaching, ReadingInput, TakingData, Searching, Exporting, Migrating):
     """The most frequent words of a text, packed by the shapes of their letters."""
 
     name = "cloud"
@@ -100,6 +101,10 @@ class TagCloud(Engine[CloudSettings, Viewport], Attaching, ReadingInput, Searchi
         with naming(path):
             font_name(font)
         return with_attached(source or ESSAY, {name: np.frombuffer(font, np.uint8)}, {name: path})
+
+    @classmethod
+    def from_data(cls, data: Any, options: ReadOptions) -> Input:
+        return text_input("the words in memory", held_words(data))
 
     @classmethod
     def accepts(cls, source: Input) -> bool:

@@ -20,9 +20,10 @@ from lab.engines.attachments import Attaching, with_attached
 from lab.engines.contract import Engine, Slices
 from lab.engines.inputs import Input
 from lab.engines.panels import paint_part
-from lab.engines.protocols import Exporting, ReadingInput, Searching
+from lab.engines.protocols import Exporting, ReadingInput, Searching, TakingData
 from lab.engines.viewport import Bounds, Camera, Scene, Viewport
-from lab.formats.photos import MAX_TILES, TILE, Photo, as_words, read_photo, read_tiles, write_photo
+from lab.formats.options import ReadOptions
+from lab.formats.photos import MAX_TILES, TILE, Photo, as_words, held_photo, read_photo, read_tiles, write_photo
 from lab.search.stopping import Progress, StopRule, When
 
 PICTURES = ("astronaut", "cat", "coffee")
@@ -55,7 +56,7 @@ def with_tiles(source: Input | None, tiles: Bytes4, folder: Path) -> Input:
     return with_attached(source or Mosaic.read(PICTURES[0]), {"tiles": tiles}, {"tiles": folder})
 
 
-class Mosaic(Engine[MosaicSettings, Viewport], Attaching, ReadingInput, Searching, Exporting):
+class Mosaic(Engine[MosaicSettings, Viewport], Attaching, ReadingInput, TakingData, Searching, Exporting):
     """A picture made of small pictures, or painted with circles."""
 
     name = "mosaic"
@@ -76,6 +77,11 @@ class Mosaic(Engine[MosaicSettings, Viewport], Attaching, ReadingInput, Searchin
         tiles, left_out = read_tiles(path)
         tiled = with_tiles(source, tiles, path)
         return replace(tiled, notes=(*tiled.notes, left_out)) if left_out else tiled
+
+    @classmethod
+    def from_data(cls, data: Any, options: ReadOptions) -> Input:
+        photo = held_photo(data, _KEPT_SIDE)
+        return Input("the picture in memory", {"picture": photo.pixels, "size": np.array(photo.size)})
 
     @classmethod
     def accepts(cls, source: Input) -> bool:

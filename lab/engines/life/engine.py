@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lab.core.errors import LabError
-from lab.core.state import Arrays, as_arrays, digest
+from lab.core.state import Arrays, as_arrays, digest, within
 from lab.core.streams import generator
 from lab.core.threads import finish
 from lab.engines.contract import Engine
@@ -21,16 +21,18 @@ from lab.engines.life.painting import Aim, LifeViewport, Painter
 from lab.engines.life.settings import OWN_RULE, SOUP, LifeSettings
 from lab.engines.life.tree import Tree
 from lab.engines.life.world import EVERYWHERE, World, check_fit
-from lab.engines.protocols import Exporting, Handiwork, Handmade, Leaping, Planning, ReadingInput
+from lab.engines.protocols import Exporting, Handiwork, Handmade, Leaping, Planning, ReadingInput, TakingData
 from lab.engines.snapshots import Snapshot
 from lab.engines.viewport import Bounds, Scene
 from lab.formats.files import replacing
-from lab.formats.life.cells import Box, Quadtree, Tiling, in_states_from
+from lab.formats.held import numbers_in
+from lab.formats.life.cells import Box, Quadtree, Runs, Tiling, in_states_from
 from lab.formats.life.macrocell import format_macrocell
 from lab.formats.life.pattern import Pattern
 from lab.formats.life.reading import read_pattern
 from lab.formats.life.rle import format_rle
 from lab.formats.life.rules import RING, Grid, Rule, read_rule
+from lab.formats.options import ReadOptions
 
 CONWAY = read_rule("Life")
 _NO_TREE = Quadtree(np.zeros((0, 1, 32), np.uint32), np.zeros((0, 5), np.int32))
@@ -92,7 +94,7 @@ def _tree_in(arrays: Arrays, prefix: str = "") -> Quadtree:
     return Quadtree(arrays[f"{prefix}leaves"], arrays[f"{prefix}nodes"])
 
 
-class Life(Leaping, Engine[LifeSettings, LifeViewport], ReadingInput, Exporting, Planning, Handmade):
+class Life(Leaping, Engine[LifeSettings, LifeViewport], ReadingInput, TakingData, Exporting, Planning, Handmade):
     """Conway's Game of Life and its relatives. A step is a generation."""
 
     name = "life"
@@ -108,6 +110,15 @@ class Life(Leaping, Engine[LifeSettings, LifeViewport], ReadingInput, Exporting,
         if name in classics() and not path.exists():
             return replace(as_input(name, classics()[name].pattern()), built_in=True)
         return replace(as_input(path.name, read_pattern(path)), path=path.absolute())
+
+    @classmethod
+    def from_data(cls, data: Any, options: ReadOptions) -> Input:
+        cells = numbers_in(data, "rows of cells, with 0 for the dead")
+        if cells.ndim != 2 or not within(cells, 0, 255) or (cells % 1).any():
+            raise LabError("Give rows of cells. Each is 0 for a dead one, or else its state, up to 255.")
+        y, x = np.nonzero(cells)
+        runs = Runs(x, y, np.ones_like(x), cells[y, x].astype(np.int64))
+        return as_input("the cells in memory", Pattern(Tiling.of_runs([runs]), None))
 
     @classmethod
     def accepts(cls, source: Input) -> bool:

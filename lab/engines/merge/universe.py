@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,10 +21,12 @@ from lab.engines.merge.rules import read_rule
 from lab.engines.merge.settings import UniverseSettings
 from lab.engines.merge.smooth import SmoothFamily
 from lab.engines.merge.sub_rules import KeyColourFamily
-from lab.engines.protocols import Exporting, ReadingInput
+from lab.engines.protocols import Exporting, ReadingInput, TakingData
 from lab.engines.raster import draw_strokes
 from lab.engines.viewport import Bounds, Scene
-from lab.formats.grids import write_grid
+from lab.formats.grids import checked_grid, write_grid
+from lab.formats.held import numbers_in
+from lab.formats.options import ReadOptions
 
 
 @dataclass
@@ -67,7 +69,7 @@ class UniverseFrame(Scene):
     probe: Probe | None
 
 
-class Universe(Engine[UniverseSettings, UniverseViewport], ReadingInput, Exporting):
+class Universe(Engine[UniverseSettings, UniverseViewport], ReadingInput, TakingData, Exporting):
     """One universe, of any family."""
 
     name = "universe"
@@ -79,6 +81,14 @@ class Universe(Engine[UniverseSettings, UniverseViewport], ReadingInput, Exporti
     @classmethod
     def read(cls, name: str) -> Input:
         return read_beginning(Path(name))
+
+    @classmethod
+    def from_data(cls, data: Any, options: ReadOptions) -> Input:
+        cells = numbers_in(data, "rows of cells")
+        return Input(
+            "the grid in memory",
+            {"grid": checked_grid(cells.astype(float) if cells.dtype == bool else cells, "The grid")},
+        )
 
     @classmethod
     def accepts(cls, source: Input) -> bool:

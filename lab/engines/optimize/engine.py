@@ -1,24 +1,26 @@
 import math
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from lab.core.errors import LabError, unknown
+from lab.core.errors import LabError, excerpt, unknown
+from lab.core.settings import OWN, choice_of
+from lab.core.state import Arrays
 from lab.core.threads import finish
 from lab.engines.contract import Engine
-from lab.engines.inputs import Input
-from lab.engines.optimize import landscape, programs
+from lab.engines.inputs import Input, code_input
+from lab.engines.optimize import landscape
 from lab.engines.optimize.frames import LandscapeFrame, LandscapeViewport, landscape_frame
 from lab.engines.optimize.settings import OptimizeSettings
 from lab.engines.optimize.standard import FUNCTIONS
-from lab.engines.protocols import Automatic, Calling, ReadingInput, Searching
+from lab.engines.protocols import Automatic, Calling, Listing, ReadingInput, Searching
 from lab.engines.racing import as_racer
 from lab.search.methods import make_optimizer
 from lab.search.optimizer import Population, chosen_stop_rules
 from lab.search.stopping import Patience, Progress, StopRule
+from lab.usercode.code import Code, split_name
 
 _USUAL_PATIENCE = 500
 
@@ -28,12 +30,13 @@ class OptimizeState:
     racers: dict[str, Population]
 
 
-class Optimization(Engine[OptimizeSettings, LandscapeViewport], ReadingInput, Calling, Searching, Automatic):
+class Optimization(Engine[OptimizeSettings, LandscapeViewport], ReadingInput, Calling, Searching, Automatic, Listing):
     """The least, or greatest, value of a standard test function or of your own."""
 
     name = "optimize"
     settings_type = OptimizeSettings
     viewport_type = LandscapeViewport
+    resizable = (f"{OWN}.",)
     input_help = f"a standard function ({', '.join(FUNCTIONS)}), or your own as FILE.py:FUNCTION"
 
     @classmethod
@@ -42,14 +45,13 @@ class Optimization(Engine[OptimizeSettings, LandscapeViewport], ReadingInput, Ca
             return Input(name.lower(), {}, built_in=True)
         if ".py" not in name.lower():
             raise unknown("function", name, FUNCTIONS)
-        file, function = programs.locate(name)
-        return Input(
-            f"{file.name}:{function}", {}, path=Path(f"{file}:{function}"), supplied={"function": (file, function)}
-        )
+        if not split_name(name)[1]:
+            raise LabError(f"Name a function as FILE.py:FUNCTION, not as {excerpt(name)}.")
+        return code_input(Code.of(name))
 
     @classmethod
     def from_function(cls, function: Callable[..., Any]) -> Input:
-        return Input(getattr(function, "__name__", type(function).__name__), {}, supplied={"function": function})
+        return code_input(Code.of(function))
 
     @classmethod
     def accepts(cls, source: Input) -> bool:
@@ -60,34 +62,24 @@ class Optimization(Engine[OptimizeSettings, LandscapeViewport], ReadingInput, Ca
         self.landscape = self._survey()
         self.maximises = self.landscape.space.maximising
         self._racers = {
-            name: make_optimizer(name, self.landscape.space, settings, seed) for name in settings.optimizers
+            choice_of(name): make_optimizer(name, self.landscape.space, settings, seed) for name in settings.optimizers
         }
         self.state: OptimizeState = OptimizeState({name: racer.blank(settings) for name, racer in self._racers.items()})
         self._has_met_function = source is None or source.built_in
         self._notes: list[str] = []
         # The user's program waits for the first step, where it can be stopped.
-        if source is None or source.built_in:
+        if self._has_met_function and OWN not in self._racers:
             finish(self.work())
 
     def _survey(self) -> landscape.Landscape:
         source, settings = self.source, self.settings
         if source and not source.built_in:
-            return landscape.program_landscape(source.name, self._supplied_function, settings)
+            return landscape.program_landscape(source.name, source.needed_code, settings)
         if not source and (settings.function == "formula" or settings.formula):
             return landscape.formula_landscape(settings)
         if (settings.maximise, settings.bounds) != (False, OptimizeSettings().bounds):
             raise LabError("A standard function has its own bounds, and is minimised. For others, give a formula.")
         return landscape.standard_landscape(source.name if source else settings.function, settings, self.seed)
-
-    def _supplied_function(self) -> programs.Function:
-        assert self.source
-        if "function" not in self.source.supplied:
-            how = "`nature-lab resume FILE.lab --function FILE.py:FUNCTION`, or `lab.load(path, function=...)`"
-            raise LabError(
-                f"This run needs your function {self.source.name}, which a file never runs unasked. Use {how}."
-            )
-        function: programs.Function = self.source.supplied["function"]
-        return function
 
     def automatic(self) -> dict[str, int]:
         first, *others = self._racers.values()
@@ -150,7 +142,21 @@ class Optimization(Engine[OptimizeSettings, LandscapeViewport], ReadingInput, Ca
         name, leader = min(self.state.racers.items(), key=lambda item: item[1].best_score)
         best, optimum = self.landscape.real(leader.best[None])[0].tolist(), self.landscape.optimum
         known = {} if optimum is None else {"optimum": self.landscape.real(np.array([optimum]))[0].tolist()}
+        name = self.settings.optimizers[-1] if name == OWN else name
         return {"optimizer": name, "best": best if leader.best_score < math.inf else None} | known
+
+    def members(self) -> Arrays:
+        parts = [
+            (str(method), part)
+            for method, (name, racer) in zip(self.settings.optimizers, self._racers.items(), strict=True)
+            for _, part in racer.parts(self.state.racers[name])
+        ]
+        points = self.landscape.real(np.vstack([part.members for _, part in parts]))
+        return {
+            "optimizer": np.concatenate([np.full(len(part.scores), method) for method, part in parts]),
+            **{f"x{number}": column for number, column in enumerate(points.T, 1)},
+            "score": np.array([self._own_score(score) for _, part in parts for score in part.scores]),
+        }
 
     def frame(self, viewport: LandscapeViewport) -> LandscapeFrame:
         racers = {name: (racer, self.state.racers[name]) for name, racer in self._racers.items()}

@@ -11,6 +11,7 @@ import numpy as np
 from lab.core.arrays import Floats, Floats2, Image, Ints
 from lab.core.colours import Palette, blend
 from lab.engines.optimize.landscape import Landscape
+from lab.engines.optimize.settings import OptimizeSettings
 from lab.engines.viewport import OPAQUE, Viewport, best_grid
 from lab.search.cma import CmaState
 from lab.search.colony import AntColony, deviations, rank_weights
@@ -44,6 +45,7 @@ class Pane:
     """`points` have the first few coordinates of members, and `shares` say how far each is along its range."""
 
     name: str
+    title: str
     best: float
     best_point: Floats
     best_shares: Floats
@@ -129,7 +131,7 @@ def landscape_frame(
     viewport: LandscapeViewport,
     landscape: Landscape,
     racers: dict[str, tuple[Optimizer[Any], Population]],
-    settings: SearchSettings,
+    settings: OptimizeSettings,
 ) -> LandscapeFrame:
     middle = np.append((landscape.high + landscape.low) / 2, 0)[:2]
     half = np.append((landscape.high - landscape.low) / 2, 1)[:2]
@@ -146,7 +148,7 @@ def landscape_frame(
     def both(vectors: Floats2) -> tuple[Floats2, Floats2]:
         return landscape.real(vectors)[:, :4], (vectors[:, :AXES_SHOWN] + 1) / 2
 
-    panes = []
+    panes: list[Pane] = []
     for name, (optimizer, state) in racers.items():
         parts = optimizer.parts(state)
         groups = np.concatenate([own.groups(part) * (len(parts) == 1) + n for n, (own, part) in enumerate(parts)])
@@ -160,9 +162,9 @@ def landscape_frame(
         ]
         word = "island" if len(parts) > 1 else "species" if groups.any() else ""
         (best,), (shares,) = both(state.best[None])
-        panes.append(
-            Pane(name, sign * state.best_score + 0.0, best, shares, *both(members), scores, groups[shown], word, traces)
-        )
+        title = settings.declared()["optimizer"].text(settings.optimizers[len(panes)])
+        score = sign * state.best_score + 0.0
+        panes.append(Pane(name, title, score, best, shares, *both(members), scores, groups[shown], word, traces))
     columns, rows = best_grid(len(panes), viewport.width, viewport.height, 1.25)
     size = max(1, round(viewport.width / max(columns, 1.7))), max(1, viewport.height // rows)
     ground = _ground(landscape, _region(window), *size, viewport.palette)

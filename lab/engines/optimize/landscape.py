@@ -11,11 +11,12 @@ from lab.core.errors import LabError, excerpt
 from lab.core.streams import generator
 from lab.core.threads import finish, sliced
 from lab.engines.optimize import standard
-from lab.engines.optimize.programs import Function, Program
+from lab.engines.optimize.programs import Program
 from lab.engines.optimize.settings import MAX_DIMENSIONS, OptimizeSettings
 from lab.formats.formulas import REDUCTIONS, evaluate, parse_formula
 from lab.search.generations import Scorer
 from lab.search.space import Space
+from lab.usercode.code import Code
 
 _SHIFT, _MAX_BOUND = (0.15, 0.38), 1e100
 _BOUND = re.compile(r"(\S+?)\s*(?::|\.\.|\sto\s)\s*(\S+?)\s*(whole|category)?")
@@ -35,12 +36,7 @@ class Landscape:
     optimum: Floats | None = None
 
     def real(self, vectors: Floats2) -> Floats2:
-        return _real(vectors, self.low, self.high, self.space.levels)
-
-
-def _real(vectors: Floats2, low: Floats, high: Floats, levels: Ints) -> Floats2:
-    points: Floats2 = ((low + high) / 2 + vectors * ((high - low) / 2)).clip(low, high)
-    return np.where(levels, points.round(), points) if len(levels) else points
+        return self.space.real(vectors)
 
 
 def standard_landscape(name: str, settings: OptimizeSettings, seed: int) -> Landscape:
@@ -60,7 +56,8 @@ def standard_landscape(name: str, settings: OptimizeSettings, seed: int) -> Land
         return finish(score(np.ascontiguousarray(plane[:, :count])))
 
     high, optimum = np.full(count, function.bound), (np.resize(function.optimum, count) + shift) / function.bound
-    return Landscape(function.title, Space(count, bounded=True, cost=cost), -high, high, score, relief, optimum)
+    space = Space(count, bounded=True, cost=cost, low=-high, high=high)
+    return Landscape(function.title, space, -high, high, score, relief, optimum)
 
 
 def _bounds(text: str, count: int, *, named: bool) -> tuple[Floats, Floats, Ints]:
@@ -92,15 +89,15 @@ def _own_landscape(
     mapped: bool,
 ) -> Landscape:
     low, high, levels = bounds
+    space = Space(len(low), True, settings.maximise, levels, cost, low, high)
 
     def score(vectors: Floats2) -> Generator[None, None, Floats]:
-        scores = yield from values(_real(vectors, low, high, levels))
+        scores = yield from values(space.real(vectors))
         return -scores if settings.maximise else scores
 
     def relief(plane: Floats2) -> Floats:
         return finish(score(np.pad(plane, ((0, 0), (0, len(low))))[:, : len(low)]))
 
-    space = Space(len(low), True, settings.maximise, levels, cost)
     return Landscape(title, space, low, high, score, relief if mapped else None)
 
 
@@ -135,7 +132,7 @@ def formula_landscape(settings: OptimizeSettings) -> Landscape:
     return _own_landscape(settings.formula, settings, bounds, values, 5.0 * count * len(symbols), mapped=count <= 50)
 
 
-def program_landscape(name: str, find: Callable[[], Function], settings: OptimizeSettings) -> Landscape:
+def program_landscape(name: str, find: Callable[[], Code], settings: OptimizeSettings) -> Landscape:
     """`find` is asked only when a point is to be scored, so a saved run opens without its function."""
     programs: list[Program] = []
 

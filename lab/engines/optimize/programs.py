@@ -1,56 +1,34 @@
-"""The user's own Python function. One from a file always runs in child processes, which can be killed."""
+"""The user's own Python function. One from a file runs in processes that can be killed."""
 
 import math
-import runpy
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from concurrent.futures import BrokenExecutor, wait
 from contextlib import redirect_stdout
-from functools import cache
-from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2
-from lab.core.errors import LabError, excerpt
+from lab.core.errors import LabError
 from lab.core.threads import CORES, thread_count
+from lab.usercode.code import Code
+from lab.usercode.failures import guarded
+from lab.usercode.hosts import is_expendable
 
-# A callable, or a file and the name of a function in it.
-Function = Callable[..., Any] | tuple[Path, str]
 _SLICE_SECONDS, _SLOW_SECONDS = 0.02, 0.001
 
 
-def locate(text: str) -> tuple[Path, str]:
-    file, _, name = text.rpartition(":")
-    if not (name.isidentifier() and file.lower().endswith(".py")):
-        raise LabError(f"Name a function as FILE.py:FUNCTION, not as {excerpt(text)}.")
-    if not (path := Path(file).expanduser()).is_file():
-        raise LabError(f"There is no file called {file}.")
-    return path.absolute(), name
+def _answers(function: Code, points: Floats2, vectorised: bool) -> Any:
+    call = function.load()
+    return call(points) if vectorised else [call(point) for point in points]
 
 
-@cache
-def _load(path: Path, name: str) -> Callable[..., Any]:
-    sys.path.insert(0, str(path.parent))
-    defined = runpy.run_path(str(path))
-    if not callable(found := defined.get(name)):
-        raise LabError(f"{path.name} defines no function called {name}.")
-    function: Callable[..., Any] = found
-    return function
-
-
-def _call(function: Function, points: Floats2, vectorised: bool) -> Floats:
-    try:
-        function = function if callable(function) else _load(*function)
-        answers = function(points) if vectorised else [function(point) for point in points]
-    except LabError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise LabError(f"Your function failed with {type(error).__name__}: {error}") from error
+def _call(function: Code, points: Floats2, vectorised: bool) -> Floats:
+    answers = guarded(function, _answers, function, points, vectorised)
     try:
         if any(answer is None for answer in answers):
             raise TypeError
@@ -60,7 +38,7 @@ def _call(function: Function, points: Floats2, vectorised: bool) -> Floats:
         raise LabError(f"Your function must return {wanted}.") from None
 
 
-def _call_in_child(function: Function, points: Floats2, vectorised: bool) -> Floats:
+def _call_in_child(function: Code, points: Floats2, vectorised: bool) -> Floats:
     # What it prints must not get into a result on standard output.
     with redirect_stdout(sys.stderr):
         return _call(function, points, vectorised)
@@ -69,8 +47,9 @@ def _call_in_child(function: Function, points: Floats2, vectorised: bool) -> Flo
 class Program:
     """The clock decides only where a point is scored, and never the score."""
 
-    def __init__(self, function: Function, *, vectorised: bool) -> None:
+    def __init__(self, function: Code, *, vectorised: bool) -> None:
         self._function = function
+        self._is_apart = function.path is not None and not is_expendable.get()
         self._vectorised = vectorised
         self._seconds_each = math.inf
         self._pool = None
@@ -82,7 +61,7 @@ class Program:
         scores, done = np.empty(len(points)), 0
         while done < len(points):
             is_slow = self._has_tried_here and self._seconds_each > _SLOW_SECONDS and thread_count() > 1
-            if not callable(self._function) or (is_slow and self._travels()):
+            if self._is_apart or (is_slow and self._travels()):
                 scores[done:] = yield from self._in_children(points[done:])
                 break
             count = len(points) if self._vectorised else max(1, int(_SLICE_SECONDS / self._seconds_each))
@@ -119,7 +98,7 @@ class Program:
             tasks = [pool.submit(_call_in_child, self._function, piece, self._vectorised) for piece in pieces]
             while wait(tasks, _SLICE_SECONDS).not_done:
                 yield
-            if not callable(self._function):
+            if self._is_apart:
                 self._seconds_each = (perf_counter() - began) / len(points)
             return np.concatenate([task.result() for task in tasks])
         except (GeneratorExit, BrokenExecutor) as cause:

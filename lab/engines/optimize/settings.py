@@ -2,7 +2,7 @@ from typing import Self
 
 from lab.core.settings import setting
 from lab.engines.optimize.standard import FUNCTIONS
-from lab.search.settings import OPTIMIZERS, SearchSettings
+from lab.search.settings import OPTIMIZERS, SearchSettings, racers, rival_setting
 
 MAX_DIMENSIONS = 2000
 _OWN = {"function": ("formula",)}
@@ -12,7 +12,10 @@ _EXAMPLE = "(x^2 + y - 11)^2 + (x + y^2 - 7)^2 + 20 sin(3x)"
 
 
 class OptimizeSettings(SearchSettings):
-    optimizer: str = setting("cma", "Optimiser", choices=OPTIMIZERS | {"race": "All racing"}, help="The search method")
+    optimizer: str = setting(
+        "cma", "Optimiser", choices=OPTIMIZERS | {"race": "All racing"}, code="optimiser", help="The search method"
+    )
+    rival: str = rival_setting()
     function: str = setting(
         "rastrigin",
         "Function",
@@ -53,6 +56,10 @@ class OptimizeSettings(SearchSettings):
         shown_if={"function": ()},
         help="Your Python function takes many points at once, a row each",
     )
+
+    @property
+    def optimizers(self) -> list[str]:
+        return racers(self.optimizer, OPTIMIZERS, self.rival)
 
     def spelt_out(self) -> Self:
         return self.changed({"function": "formula"}) if self.formula else self

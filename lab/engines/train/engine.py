@@ -11,6 +11,7 @@ import numpy as np
 from lab.core.arrays import Floats, Ints
 from lab.core.blas import on_one_blas_thread
 from lab.core.errors import LabError
+from lab.core.settings import OWN, choice_of
 from lab.core.streams import subkey
 from lab.core.threads import finish
 from lab.core.together import together
@@ -34,12 +35,13 @@ from lab.engines.train.task import BUILT_IN, Task, built_in_table
 from lab.engines.train.trainers import PATIENCE, USUAL_UNITS, Attempt, Trainer
 from lab.formats.columns import Column
 from lab.formats.datasets import Table, read_table
+from lab.formats.held import HeldTable
 from lab.formats.options import AS_FOUND, ReadOptions
 from lab.formats.predictions import Predictions
 from lab.search.stopping import Progress, StopRule, When
 
 _BOOK_TARGET, _BOOK_FOLDS = 0.05, 5
-# A first population that takes longer than this to score waits for the first step, where it can be stopped.
+# A first population that takes longer than this to score, or that a user's optimiser makes, waits for the first step.
 _AT_ONCE_NANOSECONDS = 1e8
 
 
@@ -106,7 +108,7 @@ class Training(
             if name != WHOLE
         ]
         self._finals = [
-            Trainer(name, name, self.task, splits[WHOLE], settings, seed)
+            Trainer(choice_of(name), name, self.task, splits[WHOLE], settings, seed)
             for name in settings.optimizers
             if WHOLE in splits
         ]
@@ -117,7 +119,8 @@ class Training(
         )
         self._dealt = folds.copy()
         self._importance: tuple[list[bytes], dict[str, float]] | None = None
-        if sum(trainer.cost(name) for trainer in self._trainers for name in trainer.attempts) < _AT_ONCE_NANOSECONDS:
+        cost = sum(trainer.cost(name) for trainer in self._trainers for name in trainer.attempts)
+        if cost < _AT_ONCE_NANOSECONDS and OWN not in map(choice_of, settings.optimizers):
             finish(self.work())
 
     def plan(self, intervention: Intervention) -> Generator[None, None, Intervention]:
@@ -302,7 +305,7 @@ class Training(
         model = self.model()
         return f"{model.description.summary}.", model.inputs
 
-    def predict(self, path: Path, options: ReadOptions = AS_FOUND) -> Predictions:
+    def predict(self, path: Path | HeldTable, options: ReadOptions = AS_FOUND) -> Predictions:
         if self._built_in == "titanic" and "passengerid" in map(str.casefold, read_table(path, options).names):
             raise LabError(
                 "The built-in list holds the answers for Kaggle's test.csv. For a submission, open its train.csv."

@@ -19,6 +19,7 @@ from lab.engines.train.settings import TrainSettings
 from lab.engines.train.trainers import Attempt, Trainer
 from lab.formats.columns import MAX_COLUMNS, Column
 from lab.formats.datasets import Table, read_like
+from lab.formats.held import HeldTable
 from lab.formats.options import AS_FOUND, ReadOptions
 from lab.formats.predictions import SEE_CAUTIONS, Predictions
 
@@ -169,14 +170,15 @@ class Model:
                 return {table.names[column]: [table.text(column, value) for value in table.values[:, column]]}
         return {"line": list(map(str, lines))}
 
-    def predict(self, path: Path, options: ReadOptions = AS_FOUND) -> Predictions:
+    def predict(self, path: Path | HeldTable, options: ReadOptions = AS_FOUND) -> Predictions:
         described, outcome = self.description, self.description.outcome
         table, lines = read_like(path, described.empty_table, described.target, options)
         outputs = np.empty((outcome.outputs, len(table)))
+        parameters = self.parameters.copy()  # scikit-learn may hold them read-only, which no kernel takes
         for start in range(0, len(table), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
             rows = described.scaling(described.features(Table(table.columns, table.values[part])))
-            outputs[:, part] = finish(network.respond_in_slices(self.shape, self.parameters, rows))
+            outputs[:, part] = finish(network.respond_in_slices(self.shape, parameters, rows))
         answers, probabilities = outcome.answers(outputs), {}
         if described.calibration:
             chances = described.calibration(outcome.shares(outputs))

@@ -3,7 +3,7 @@ from typing import Self
 from pydantic import model_validator
 
 from lab.core.settings import setting
-from lab.search.settings import OPTIMIZERS, SEARCHING, SearchSettings
+from lab.search.settings import OPTIMIZERS, SEARCHING, SearchSettings, racers, rival_setting
 
 TRAINERS = {"grow": "Least squares", **OPTIMIZERS}
 MAX_FOLDS = 10
@@ -16,8 +16,10 @@ class TrainSettings(SearchSettings):
         "grow",
         "Trainer",
         choices=TRAINERS | {"race": "GA, PSO and ACO"},
+        code="optimiser",
         help="Least squares adds units and solves for their weights; the others search for every weight",
     )
+    rival: str = rival_setting()
     data: str = setting(
         "iris",
         "Data",
@@ -147,7 +149,7 @@ class TrainSettings(SearchSettings):
 
     @property
     def optimizers(self) -> list[str]:
-        return ["ga", "pso", "aco"] if self.optimizer == "race" else [self.optimizer]
+        return racers(self.optimizer, ("ga", "pso", "aco"), self.rival)
 
     @model_validator(mode="after")
     def _check_folds(self) -> Self:

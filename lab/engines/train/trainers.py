@@ -22,6 +22,7 @@ from lab.engines.train.splits import Split
 from lab.engines.train.task import Task
 from lab.search.methods import make_optimizer
 from lab.search.optimizer import Optimizer, Population, chosen_stop_rules
+from lab.search.own import OwnState
 from lab.search.space import Space
 from lab.search.stopping import Patience, why_stop
 
@@ -31,7 +32,7 @@ _SEARCHED_UNITS, _SEARCH_REPEATS = range(1, 11), 3
 _TOLERANCE, _NOISE = 1.1, 3.0
 # Boosting has no such guard. It goes on while it is within the noise of the best, and for a few steps without a better.
 _BOOSTING_NOISE, _BOOSTING_PATIENCE = 0.4, 4
-_CALIBRATING_ROWS = 20_000
+_CALIBRATING_ROWS, _SWARM = 20_000, 30
 
 
 @dataclass
@@ -150,7 +151,10 @@ class Trainer:
                 new.kept = search.best.copy()
                 new.kept_score = new.validation
                 new.stall = 0
-        is_spent = Patience(settings.patience or PATIENCE).is_spent(new.stall) or search.iterations >= MOST_ITERATIONS
+        # A user's optimiser may ask for one point a step, and is owed as many evaluations as a swarm.
+        steps = math.ceil(_SWARM / len(search.members)) if isinstance(search, OwnState) else 1
+        is_spent = Patience(settings.patience or PATIENCE * steps).is_spent(new.stall)
+        is_spent |= search.iterations >= MOST_ITERATIONS * steps
         is_stopped = bool(why_stop(chosen_stop_rules(settings, [search]), search.progress))
         new.done = is_stopped or (is_spent and len(self.split.stop) > 0)
         return new
@@ -275,7 +279,8 @@ class Trainer:
             has_outputs = attempt.unseen.shape in ((0, 0), (self.outputs, len(self.split.stop)))
             is_finite = bool(np.isfinite(attempt.unseen).all())
             return has_outputs and is_finite and attempt.sizes.shape[1] == 3 and growth.iterations >= 0
-        return shapes(attempt) == shapes(blank) and self._searches[name].is_sound(attempt.search)
+        is_own = isinstance(attempt.search, OwnState) and attempt.kept.shape == blank.kept.shape
+        return (is_own or shapes(attempt) == shapes(blank)) and self._searches[name].is_sound(attempt.search)
 
 
 def shapes(attempt: Attempt) -> dict[str, tuple[int, ...]]:

@@ -14,7 +14,7 @@ from lab.core.streams import generator, subkey
 from lab.engines.contract import Engine, Slices
 from lab.engines.inputs import Input
 from lab.engines.interventions import Intervention
-from lab.engines.protocols import Automatic, Exporting, Handiwork, Handmade, Searching
+from lab.engines.protocols import Automatic, Exporting, Handiwork, Handmade, Searching, TakingData
 from lab.engines.tabular import Tabular
 from lab.engines.tsp import editing, maps
 from lab.engines.tsp.actions import AddCity, DeleteCity, MoveCity, StartFrom, TakeBack, Visit
@@ -28,6 +28,7 @@ from lab.engines.tsp.solvers.registry import KINDS
 from lab.engines.tsp.terrain import Terrain
 from lab.formats.itineraries import Itinerary, write_geojson, write_legs
 from lab.formats.options import AS_FOUND, PLACE_OPTIONS, ReadOptions
+from lab.formats.places import held_places
 from lab.formats.problems import Problem
 from lab.formats.tsplib import write_tour
 from lab.search.stopping import Progress, StopRule, When
@@ -45,7 +46,7 @@ class RouteState:
     solvers: dict[str, SolverState]
 
 
-class Routes(Engine[RouteSettings, RouteViewport], Tabular, Searching, Exporting, Handmade, Automatic):
+class Routes(Engine[RouteSettings, RouteViewport], Tabular, TakingData, Searching, Exporting, Handmade, Automatic):
     """The shortest route through every city of a map."""
 
     name = "tsp"
@@ -64,6 +65,11 @@ class Routes(Engine[RouteSettings, RouteViewport], Tabular, Searching, Exporting
             return Input(name.lower(), maps.real_map(name.lower()).arrays(), built_in=True)
         problem = maps.read_map(path := Path(name), options)
         return Input(path.name, problem.arrays(), path=path.absolute(), notes=problem.notes, options=options)
+
+    @classmethod
+    def from_data(cls, data: Any, options: ReadOptions) -> Input:
+        problem = held_places(data, options)
+        return Input("the places in memory", problem.arrays(), notes=problem.notes, options=options)
 
     @classmethod
     def accepts(cls, source: Input) -> bool:

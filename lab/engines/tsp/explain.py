@@ -8,6 +8,7 @@ import numpy as np
 
 from lab.core.arrays import Flags, Indices, Indices2, Ints, Ints2
 from lab.core.numbers import short_number
+from lab.core.settings import CodeName
 from lab.core.threads import finish
 from lab.engines.tsp import assembly, moves, union
 from lab.engines.tsp.building import NO_LIMIT, greedy_edge
@@ -134,6 +135,11 @@ def _exchange(solver: Solver, title: str, before: Indices, after: Indices) -> St
 
 @_stages.register
 def _spliced(solver: Splice) -> Iterator[Stage]:
+    if isinstance(crossing := solver.settings.crossing, CodeName):
+        yield Stage(
+            "Your own crossover", [(f"{crossing.name} makes the children, so there is nothing to show.", "text")], []
+        )
+        return
     tours, recipe = solver.state.tours, solver.recipe._replace(mutation=0.0)
     births = plan(solver.state.lengths, 1, solver.breeding._replace(mating=Mating(1.0)), solver.key)
     children, picks = np.empty_like(tours[:1]), np.empty((1, 2), np.int64)

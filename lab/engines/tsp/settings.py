@@ -105,7 +105,22 @@ class RouteSettings(Settings):
     )
     mutation: float = _for(("ox",), 0.1, "Mutation", "The chance that a child mutates", low=0, high=1)
     mutant: str = _for(
-        ("ox",), "reversal", "Mutate by", "What a mutation does", choices={"reversal": "Reversal", "swap": "Swap"}
+        ("ox",),
+        "reversal",
+        "Mutate by",
+        "What a mutation does. Splice always swaps, unless the mutation is your own",
+        choices={"reversal": "Reversal", "swap": "Swap"},
+        code="mutation",
+    )
+    crossing: str = _for(
+        _ORDERS,
+        "usual",
+        "Cross by",
+        "How two tours are combined",
+        choices={"usual": "The solver's own"},
+        code="crossover",
+        live=False,
+        folded=True,
     )
     first_tour: str = _for(
         ("lk", "oropt", "2opt"),
@@ -156,6 +171,7 @@ class RouteSettings(Settings):
         _BY_ORDERS,
         default="usual",
         choices={"usual": "Automatic"} | METHODS,
+        code="selection",
         help="How parents are chosen: automatically by tournament for splice, and by roulette for order crossover",
     )
     epsilon: float = genetic("epsilon", _BY_ORDERS)

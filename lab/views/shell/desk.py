@@ -10,7 +10,9 @@ from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from lab.decks.deck import Opened
+from lab.runs.saved import Saved
 from lab.runs.setup import Setup
+from lab.usercode.hosts import children
 from lab.views.shell.memory import keep_memory_tidy
 from lab.views.shell.menus import add_menus
 from lab.views.shell.window import LabWindow
@@ -24,6 +26,7 @@ class Desk(QObject):
     def __init__(self) -> None:
         super().__init__()
         keep_memory_tidy()
+        children.in_use = True
         # Python would collect a closed window's objects on any thread, and Qt can deadlock when a worker destroys them.
         self._collector = GarbageCollector(interval=0.5)
         self.kernels = Kernels(self)
@@ -63,26 +66,38 @@ class Desk(QObject):
         if self.windows:  # one was asking whether to close, and cannot until it has had its answer
             QTimer.singleShot(0, self, self.close)
         self.kernels.close()
+        children.close()
         self._collector.timer.stop()
         gc.enable()
 
 
 def run_windows(
-    app: QApplication, file: Path | None, setup: Setup | None, rate: float | None, fresh: bool, deck: Opened | None
+    app: QApplication,
+    file: Path | None,
+    start: Setup | Saved | None,
+    rate: float | None,
+    fresh: bool,
+    deck: Opened | None,
 ) -> int:
     # A worker running Python would otherwise hold up each click for 5 ms at every hand-over.
     sys.setswitchinterval(0.0005)
     theme.start(preferences().layout.dark)
     theme.magnify(preferences().text_size)
     desk = Desk()
-    window = desk.open(Workspace.new("scratch") if fresh else Workspace.resumed(), setup)
+    window = desk.open(
+        Workspace.new("scratch") if fresh else Workspace.resumed(), start if isinstance(start, Setup) else None
+    )
+    if isinstance(start, Saved):
+        control = window.show_tab(start.timelines[0].setup.engine).control
+        control.set_playing(False)
+        control.do(lambda session: session.open(start), urgent=True)
     if rate:
         window.current.transport.set_rate(rate)
     if deck:
         window.lectern.present_opened(deck, file)
     elif file:
         window.open(file)
-    elif not (setup or preferences().was_offered_a_deck or saved_engines(window.workspace.folder)):
+    elif not (start or preferences().was_offered_a_deck or saved_engines(window.workspace.folder)):
         window.offer_a_lesson()
     QTimer.singleShot(1000, desk, desk.kernels.request_all)
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -4,16 +4,22 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QWidget, QWidgetAction
 
+from lab.core.errors import LabError
 from lab.core.resources import resource_text
 from lab.decks.library import SHIPPED, shipped_deck
-from lab.engines import descriptors
+from lab.engines import descriptor, descriptors
+from lab.engines.model.description import Description
+from lab.engines.model.examples import named_models, title_of_model
+from lab.engines.model.reading import named_input
 from lab.engines.presets import built_in_presets
+from lab.runs.own_code import MODEL
 from lab.views.shell.reading import TITLES
 from lab.views.widgets.controls import describe, fill, menu_text
 
@@ -21,7 +27,7 @@ _MOST_FOUND = 16
 
 
 class Topic(NamedTuple):
-    """`kind` is an engine, "deck", "study" or "page"."""
+    """`kind` is an engine, "deck", "example", "study" or "page"."""
 
     kind: str
     name: str
@@ -44,10 +50,12 @@ def topics() -> dict[str, Topic]:
     found = [Topic("deck", name, shipped_deck(name).title, "Lesson", shipped_deck(name).note) for name in SHIPPED]
     found.append(Topic("page", "genetics", TITLES["genetics"], ""))
     for engine, described in descriptors().items():
-        found += [
-            Topic(engine, name, each.title, described.title, each.note)
-            for name, each in built_in_presets(engine).items()
-        ]
+        presets = {} if described.tab == descriptor(MODEL).tab else built_in_presets(engine)
+        found += [Topic(engine, name, each.title, described.title, each.note) for name, each in presets.items()]
+    for name in named_models():
+        with suppress(LabError):  # another package's may be broken
+            about = Description.of(named_input(name).arrays).explanation.partition("\n")[0]
+            found.append(Topic("example", name, title_of_model(name), "Models", about))
     found += [Topic("study", name, plan.title, "Compare", plan.note) for name, plan in shipped_studies().items()]
     return {f"{topic.kind} {topic.name}": topic for topic in found}
 
@@ -118,6 +126,13 @@ class ExperimentsMenu(QMenu):
                 self._chapters.append(menu.menuAction())
                 for key in keys:
                     self._add(menu, known[key])
+        if known:
+            self._chapters.append(self.addSeparator())
+            (menu := self.addMenu("Models to read and copy")).setToolTipsVisible(True)
+            self._chapters.append(menu.menuAction())
+            for topic in known.values():
+                if topic.kind == "example":
+                    self._add(menu, topic)
         self.box.clear()
         self.box.setFocus()
 

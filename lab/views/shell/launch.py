@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from lab.core.errors import LabError
 from lab.core.resources import home, resource_text
+from lab.runs.saved import Saved
 from lab.runs.setup import Setup
 
 if TYPE_CHECKING:
@@ -28,7 +29,12 @@ def _missing_library(detail: str) -> str:
     )
 
 
-def application() -> "QApplication":
+def check_display() -> None:
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        raise LabError(f"There is no display to open the window on. {_NO_DISPLAY}")
+
+
+def application(*, offscreen: bool = False) -> "QApplication":
     """The process's QApplication, made if need be."""
     try:
         from PySide6.QtCore import QtMsgType, qInstallMessageHandler
@@ -38,8 +44,8 @@ def application() -> "QApplication":
         raise LabError(_missing_library(str(error))) from None
     if isinstance(existing := QApplication.instance(), QApplication):
         return existing
-    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
-        raise LabError(f"There is no display to open the window on. {_NO_DISPLAY}")
+    if not offscreen:
+        check_display()
     complaints: list[str] = []
 
     def explain(kind: QtMsgType, _: object, message: str) -> None:
@@ -53,7 +59,7 @@ def application() -> "QApplication":
             os._exit(2)  # Qt aborts as soon as this handler returns
 
     usual = qInstallMessageHandler(explain)
-    created = QApplication(["nature-lab"])
+    created = QApplication(["nature-lab", *(["-platform", "offscreen"] if offscreen else [])])
     qInstallMessageHandler(usual)
     created.setApplicationName("Nature Lab")
     created.setWindowIcon(QIcon(str(files("lab_resources") / "icon.svg")))
@@ -63,7 +69,7 @@ def application() -> "QApplication":
 def launch(
     *,
     file: Path | None = None,
-    setup: Setup | None = None,
+    start: Setup | Saved | None = None,
     rate: float | None = None,
     fresh: bool = False,
     deck: "Opened | None" = None,
@@ -74,4 +80,4 @@ def launch(
     app = application()
     from lab.views.shell.desk import run_windows
 
-    return run_windows(app, file, setup, rate, fresh, deck)
+    return run_windows(app, file, start, rate, fresh, deck)

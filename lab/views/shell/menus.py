@@ -81,6 +81,7 @@ def add_menus(window: LabWindow) -> None:
         return [(f"{when_used(file)}   {draft_title(file)}", of_decks(Lectern.open_draft, file)) for file in drafts()]
 
     menu = window.menuBar().addMenu("&File")
+    add(menu, "&New model…", "Ctrl+N", window.own_code.new_model).setEnabled(not window.only)
     add(menu, "&Open…", "Ctrl+O", window.choose_file)
     listing(menu.addMenu("Open &recent"), recent_files)
     add(menu, "&Save", "Ctrl+S", window.save)

@@ -13,7 +13,13 @@ from lab.views.stage.pages import siblings
 from lab.views.widgets.dialogs import choose_one
 from lab.views.widgets.preferences import remember_file
 
-_OWN_FILES = {"Saved runs": (".lab",), "Decks": (".deck",), "Studies": (".toml",), "PNG pictures": (".png",)}
+_OWN_FILES = {
+    "Saved runs": (".lab",),
+    "Decks": (".deck",),
+    "Studies": (".toml",),
+    "PNG pictures": (".png",),
+    "Your own code": (".py",),
+}
 
 
 def _files() -> dict[str, tuple[str, ...]]:
@@ -40,7 +46,7 @@ def open_file(window: TabbedWindow, path: Path) -> None:
 
 
 def _open_picture(window: TabbedWindow, path: Path) -> None:
-    setup, needs_files = setup_in_picture(path)
+    setup, needs_files = setup_in_picture(path, lambda engine: window.show_tab(engine).control.setup.source)
     tab = window.show_tab(setup.engine)
     note = f"Started again from the settings and seed in {path.name}."
     if needs_files and setup.source:

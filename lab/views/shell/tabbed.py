@@ -14,6 +14,7 @@ from lab.engines import descriptor, descriptors, engine_class
 from lab.engines.presets import built_in_presets
 from lab.engines.protocols import Searching
 from lab.formats.recycling import restore
+from lab.runs.own_code import code_in
 from lab.runs.restarting import likeness
 from lab.runs.setup import Setup
 from lab.views.stage.compiling import Kernels
@@ -165,13 +166,12 @@ class TabbedWindow(QMainWindow):
         """Bring an engine's tab forward, and start `setup` there. A tab is built at its first showing."""
         if engine not in self.pages:
             self._add_page(engine)
-        is_new = engine not in self.built
-        tab = (
-            self._build(setup or Setup.checked(engine, preset=next(iter(built_in_presets(engine)))))
-            if is_new
-            else self.built[engine]
+        # The user's code may fail, and a tab needs one run that does not.
+        first = None if engine in self.built or (setup and code_in(setup)) else setup
+        tab = self.built.get(engine) or self._build(
+            first or Setup.checked(engine, preset=next(iter(built_in_presets(engine))))
         )
-        if setup and (tab.storage.has_work or not is_new):
+        if setup and (tab.storage.has_work or not first):
             tab.control.start_on(setup)
             tab.control.set_playing(True)
         # A side window's first run is worth keeping only if it is a search, which the user waits for.

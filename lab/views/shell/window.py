@@ -10,11 +10,15 @@ from PySide6.QtWidgets import QApplication, QHBoxLayout, QMenu, QMessageBox, QVB
 
 from lab.decks.deck_file import SUFFIX
 from lab.engines import descriptor, descriptors
+from lab.runs.own_code import MODEL
 from lab.runs.setup import Setup
+from lab.usercode.code import names_code
+from lab.usercode.hosts import children
 from lab.views.shell.decks.lectern import Lectern
 from lab.views.shell.earlier import EarlierWork
 from lab.views.shell.experiments import Topic
 from lab.views.shell.opening import file_kinds, open_file
+from lab.views.shell.own_code import OwnCode
 from lab.views.shell.reading import show_reading
 from lab.views.shell.tabbed import TabbedWindow
 from lab.views.shell.unsaved import UnsavedBar, choose_refuge, may_close
@@ -29,6 +33,8 @@ from lab.views.widgets.theme import theme
 
 # A screen of 1366 x 768 at 150% has 910 x 512, less the title bar and the task bar.
 _LEAST_SIZE = QSize(900, 440)
+# Closing waits this long for the user's code.
+_CLOSING_SECONDS = 1.5
 
 
 class LabWindow(TabbedWindow):
@@ -45,12 +51,13 @@ class LabWindow(TabbedWindow):
         self._welcomed = self._is_closed = False
         self._only_picture_in: Tab | None = None
         self._layout = preferences().layout
+        self.own_code = OwnCode(self, lambda: self.lectern.presenter.slide if self.lectern.presenter else None)
         self.tab_built.connect(self._adopt)
         self.page_shown.connect(self._show_title)
         self.unsaved = UnsavedBar(self._save_elsewhere)
         self.setCentralWidget(centre := QWidget())
-        self._column = fill(QVBoxLayout(centre), self.unsaved, self.tabs, gap=0)
-        self._column.setStretch(1, 1)
+        self._column = fill(QVBoxLayout(centre), self.unsaved, self.own_code.bar, self.tabs, gap=0)
+        self._column.setStretch(2, 1)
         self.lectern = Lectern(self)
         self.lectern.presenting.connect(self._present)
         self._was_full_screen = False
@@ -90,6 +97,8 @@ class LabWindow(TabbedWindow):
             show_reading(self, topic.name)
         elif topic.kind == "deck":
             self.with_decks(lambda lectern: lectern.present_shipped(topic.name))
+        elif topic.kind == "example":
+            self.in_main_window(lambda window: window.show_tab(MODEL, Setup.checked(MODEL, topic.name)))
         elif topic.kind == "study":
             self.in_main_window(lambda window: window.show_compare(lambda tab: tab.run_shipped(topic.name)))
         else:
@@ -141,6 +150,7 @@ class LabWindow(TabbedWindow):
             )
 
     def _adopt(self, tab: Tab) -> None:
+        self.own_code.adopt(tab)
         tab.control.file_wanted.connect(self.choose_file)
         tab.control.spun_off.connect(self.spun_off)
         tab.control.screen_wanted.connect(lambda: self._show_only_picture(True))
@@ -183,6 +193,8 @@ class LabWindow(TabbedWindow):
         self.lectern.stop_presenting()
         if path.suffix.lower() == SUFFIX:
             self.control.attempt(lambda: self.lectern.open(path))
+        elif names_code(path.name):
+            self.control.attempt(lambda: self.own_code.open_any(path))
         else:
             self.control.attempt(lambda: open_file(self, path))
 
@@ -288,8 +300,9 @@ class LabWindow(TabbedWindow):
         if not self.lectern.may_close(asks=self.asks_before_closing):
             return False
         tabs = list(self.built.values())
-        for tab in tabs:
-            tab.storage.suspend()
+        with children.impatient(_CLOSING_SECONDS):
+            for tab in tabs:
+                tab.storage.suspend()
         if self.asks_before_closing and not may_close(self, tabs):
             for tab in tabs:
                 tab.storage.resume()
@@ -301,10 +314,12 @@ class LabWindow(TabbedWindow):
         self._is_closed = True
         self._layout_timer.stop()
         self._remember_layout()
-        self.lectern.shut_down()
-        for tab in self.built.values():
-            tab.shut_down()
-        if self.compare:
-            self.compare.shut_down()
+        with children.impatient(_CLOSING_SECONDS):
+            self.lectern.shut_down()
+            self.own_code.close()
+            for tab in self.built.values():
+                tab.shut_down()
+            if self.compare:
+                self.compare.shut_down()
         self.workspace.close()
         self.closed.emit()

@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QSizePolicy, QWidget
 
 from lab.core.errors import LabError
 from lab.core.settings import Settings
-from lab.engines import descriptor
+from lab.engines import descriptor, engine_class
 from lab.engines.presets import built_in_presets, delete_preset, presets, save_preset
+from lab.engines.protocols import Declaring
 from lab.runs.setup import Setup
 from lab.views.widgets.controls import Button, Choice, fill, label
 from lab.views.widgets.form import SettingsForm
@@ -41,7 +42,8 @@ class Sidebar(SidePanel):
         # A fixed height keeps the sliders below from jumping away from the mouse when the note changes.
         theme.keep_sized(self, lambda: self.note.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 2))
         self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.form = SettingsForm(setup.settings)
+        self.form = SettingsForm(setup.settings, offers_code=True)
+        self.about = label(wrap=True)
 
         row = fill(QHBoxLayout(), self.preset, self.keep, self.delete, gap=2)
         row.setStretch(0, 1)
@@ -49,12 +51,18 @@ class Sidebar(SidePanel):
             *([panel] if panel else []),
             *(label("Preset", "heading"), row, self.note),
             *(label("Settings", "heading"), self.form),
-            *(label("What am I looking at?", "heading"), explanation(descriptor(setup.engine).explanation)),
+            *(label("What am I looking at?", "heading"), self.about, explanation(descriptor(setup.engine).explanation)),
         )
         self.list_presets()
 
     def display(self, setup: Setup, inapplicable: tuple[str, ...]) -> None:
+        is_other_kind = type(setup.settings) is not type(self._setup.settings)
         self._setup = setup
+        kind = engine_class(setup.engine)
+        self.about.setText(kind.explanation_of(setup.source) if issubclass(kind, Declaring) else "")
+        self.about.setVisible(bool(self.about.text()))
+        if is_other_kind:
+            self.list_presets()
         self.form.display(setup.settings.spelt_out(), inapplicable)
         self._show_matching_preset()
 
@@ -63,6 +71,10 @@ class Sidebar(SidePanel):
         self._settings: dict[str, Settings] = {}
         self.preset.clear()
         for name, preset in self._presets.items():
+            # The user's presets for all their models are kept together.
+            is_foreign = not preset.settings.keys() <= self._setup.settings.declared().keys()
+            if is_foreign and issubclass(engine_class(self._setup.engine), Declaring):
+                continue
             self.preset.addItem(preset.title, name)
             with suppress(LabError):  # choosing it says what is wrong
                 self._settings[name] = self._setup.settings.checked(preset.settings)

@@ -150,6 +150,8 @@ class TabController(QObject, Controller[Any]):
 
     def edit(self, name: str, value: object) -> None:
         settings = self.setup.settings
+        if name not in settings.declared():  # the model has just been edited
+            return
         if settings.declared()[name].live:
             self.intervene(Adjust(changes={name: getattr(settings.changed({name: value}), name)}))
         elif value != getattr(settings, name):

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPolygonF
 from PySide6.QtWidgets import QWidget
 
+from lab.charts.chart import rgb_of
 from lab.charts.curves import Plot, Series
 from lab.core.arrays import Floats, Floats2
 from lab.engines.foraging.colony import FOOD_TRAIL, HOME_TRAIL
@@ -168,7 +169,7 @@ class ForagingCanvas(SceneCanvas[Foraging, ForagingFrame]):
                 row, first, last = GATES[branch]
                 inside = row + (1.8 if branch == "upper" else -0.8)
                 (at,) = self._points(frame, np.array([[(first + last + 1) / 2, inside]]))
-                self._draw_tag(painter, at, f"{share:.0%}", getattr(palette, series.ink))
+                self._draw_tag(painter, at, f"{share:.0%}", rgb_of(series.ink, palette))
         if len(frame.nests) > 1:
             places = self._points(frame, frame.nests - (0, 1.2))
             for at, loads, ink in zip(places, frame.loads, colony_colours(palette), strict=True):

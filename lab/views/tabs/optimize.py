@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QWidget
 from lab.charts.chart import Axis, Chart, Dots, Line, Mark, Picture, xy
 from lab.charts.curves import Plot, Series
 from lab.core.arrays import Floats, Floats2
+from lab.core.settings import OWN, choice_of
 from lab.engines.optimize.engine import Optimization
 from lab.engines.optimize.frames import LandscapeFrame, LandscapeViewport, Pane, Region, flat
 from lab.engines.optimize.settings import OptimizeSettings
@@ -24,7 +25,7 @@ from lab.views.graphs.chart_view import Placed
 from lab.views.stage.canvas import Canvas
 from lab.views.stage.controller import Controller
 from lab.views.stage.view_parts import Attribute, Index, ViewPart
-from lab.views.tabs.inks import INKS
+from lab.views.tabs.inks import INKS, short_name
 from lab.views.widgets.controls import Button
 from lab.views.widgets.theme import theme
 
@@ -33,13 +34,11 @@ _ZOOM_KEYS: dict[int, float] = {Qt.Key.Key_BracketRight: 2, Qt.Key.Key_BracketLe
 _GROUP_INKS = ("orange", "blue", "pink", "olive", "violet", "red", "green", "text")
 
 
-def _short(optimizer: str) -> str:
-    return "Random" if optimizer == "random" else optimizer.upper()
-
-
 def _plot(settings: OptimizeSettings, *, logarithmic: bool) -> Plot:
-    lines = [Series(f"{name}.best", _short(name), INKS[name]) for name in OPTIMIZERS]
-    lines += [Series(f"{settings.optimizer}.mean", "mean", INKS.get(settings.optimizer, "faint"), minor=True)]
+    methods = {choice_of(method): method for method in [*OPTIMIZERS, OWN, *settings.optimizers]}
+    lines = [Series(f"{name}.best", short_name(method), INKS[name]) for name, method in methods.items()]
+    alone = choice_of(settings.optimizer)
+    lines.append(Series(f"{alone}.mean", "mean", INKS.get(alone, "faint"), minor=True))
     axes = {"step": "iterations", "evaluations": "evaluations", "seconds": "seconds"}
     return Plot("best score", tuple(lines), axes, None, logarithmic, ("evaluations", "seconds"), keeps_runs=True)
 
@@ -86,7 +85,7 @@ def _map(frame: LandscapeFrame, pane: Pane, member: int | None) -> Chart:
         across,
         up,
         marks,
-        f"{OPTIMIZERS[pane.name] if is_alone else _short(pane.name)}: {best}",
+        f"{pane.title if is_alone or pane.name == OWN else short_name(pane.name)}: {best}",
         title_ink=INKS[pane.name],
     )
 

@@ -1,16 +1,19 @@
 """A form for any `Settings` model."""
 
+import itertools
 import math
+import textwrap
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLabel, QLineEdit, QSizePolicy, QWidget
 
-from lab.core.settings import Setting, Settings
+from lab.core.settings import CodeName, Setting, Settings, choice_of
 from lab.views.widgets.controls import Button, Choice, NumberBox, Slider, describe, fill, fit_width, label
 
-_NOTCHES = 200
+_NOTCHES, _LABEL_LETTERS = 200, 24
+_OWN_CODE = "Your own…"
 
 
 class NumberEditor(QWidget):
@@ -41,7 +44,9 @@ class NumberEditor(QWidget):
         self.box.valueChanged.connect(self._typed)
 
     def _preview(self, notch: int) -> float:
-        value = float(f"{self._low + self._span * (notch / _NOTCHES) ** self._bend:.2g}")
+        # A narrow range far from 0 needs more digits.
+        digits = 2 + math.ceil(math.log10(max(abs(self._low) / self._span, 1)))
+        value = float(f"{self._low + self._span * (notch / _NOTCHES) ** self._bend:.{digits}g}")
         with QSignalBlocker(self.box):
             self.box.setValue(self._low + self._span if notch == _NOTCHES else value)
         result: float = self._kind(self.box.value())
@@ -67,37 +72,55 @@ class SettingsForm(QWidget):
 
     edited = Signal(str, object)
     refused = Signal(str)
+    # The user wants to choose code of their own for this setting.
+    code_wanted = Signal(str)
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, offers_code: bool = False) -> None:
         super().__init__()
-        self._declared = settings.declared()
+        self._offers_code = offers_code
         self._inapplicable: Collection[str] = ()
         self._settings: Settings | None = None
-        self.editors = {name: self._editor(setting) for name, setting in self._declared.items()}
-        self.labels = {name: label(setting.label) for name, setting in self._declared.items()}
+        self.editors: dict[str, QWidget] = {}
+        self.labels: dict[str, QLabel] = {}
         self.fold = Button("chevron-right", "Show or hide the rarer settings", text="More settings", role="fold")
         self.fold.setCheckable(True)
         # A click repaints it at once, while the unfolded rows still squeeze it into the form's old height.
         self.fold.setMinimumHeight(self.fold.sizeHint().height())
         self.fold.toggled.connect(self._arrange)
 
-        grid = QGridLayout(self)
+        self._grid = grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(5)
         grid.setColumnStretch(1, 1)
+        self.display(settings)
+
+    def _build(self, declared: dict[str, Setting]) -> None:
+        """Each of the user's models has other settings."""
+        for old in (*self.editors.values(), *self.labels.values()):
+            old.blockSignals(True)
+            old.hide()
+            old.deleteLater()
+        grid, rows = self._grid, itertools.count()
+        grid.removeWidget(self.fold)
+        self._declared = declared
+        self.editors = {name: self._editor(setting) for name, setting in declared.items()}
+        self.labels = {
+            name: label(textwrap.fill(setting.label[:80], _LABEL_LETTERS)) for name, setting in declared.items()
+        }
         for folded in (False, True):
             if folded:
-                grid.addWidget(self.fold, grid.rowCount(), 0, 1, 2)
+                grid.addWidget(self.fold, next(rows), 0, 1, 2)
             for name in (name for name, setting in self._declared.items() if setting.folded == folded):
                 self.labels[name].setToolTip(self._tip(self._declared[name]))
-                grid.addWidget(self.labels[name], row := grid.rowCount(), 0)
+                grid.addWidget(self.labels[name], row := next(rows), 0)
                 grid.addWidget(self.editors[name], row, 1)
-        self.display(settings)
 
     @staticmethod
     def _tip(setting: Setting) -> str:
         unit = f" ({setting.unit})" if setting.unit else ""
-        return f"{setting.help}{unit}.\n{'Acts at once.' if setting.live else 'Starts a new run.'}"
+        # Qt takes a tip with a tag in its first line for markup.
+        help = setting.help.removesuffix(".").replace("<", "<\N{WORD JOINER}")
+        return f"{help}{unit}.\n{'Acts at once.' if setting.live else 'Starts a new run.'}"
 
     def _editor(self, setting: Setting) -> QWidget:
         tip = self._tip(setting)
@@ -108,7 +131,7 @@ class SettingsForm(QWidget):
         if setting.choices:
             choice = Choice(setting.choices, tip)
             choice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            choice.activated.connect(lambda: report(choice.currentData()))
+            choice.activated.connect(lambda: self._chosen(setting.name, choice.currentData()))
             return choice
         if setting.kind is bool:
             box = QCheckBox()
@@ -126,7 +149,19 @@ class SettingsForm(QWidget):
         number.box.refused.connect(lambda why: self.refused.emit(why.replace("That", setting.label, 1)))
         return number
 
+    def _chosen(self, name: str, value: str) -> None:
+        if value == _OWN_CODE:
+            self.code_wanted.emit(name)
+        elif value in self._declared[name].choices:
+            self.edited.emit(name, value)
+
+    def _options(self, setting: Setting, value: str) -> dict[str, str]:
+        present = {} if value in setting.choices else {str(value): f"Your {value.rpartition(':')[2]}"}
+        return {**setting.choices, **present, **({_OWN_CODE: _OWN_CODE} if setting.code and self._offers_code else {})}
+
     def display(self, settings: Settings, inapplicable: Collection[str] | None = None) -> None:
+        if type(settings) is not type(self._settings):
+            self._build(settings.declared())
         is_new = settings != self._settings
         self._settings = settings
         if inapplicable is not None:
@@ -136,7 +171,8 @@ class SettingsForm(QWidget):
             if isinstance(editor, NumberEditor):
                 editor.display(value)
             elif isinstance(editor, Choice):
-                editor.choose(value)
+                editor.offer(self._options(self._declared[name], value))
+                editor.choose(str(value))
             elif isinstance(editor, QCheckBox):
                 editor.setChecked(value)
             # Text that was refused stays in its box, to be corrected, until a setting changes.
@@ -156,9 +192,13 @@ class SettingsForm(QWidget):
         return list(filter(self._applies, self._declared.values()))
 
     def _applies(self, setting: Setting) -> bool:
-        if setting.name in self._inapplicable or len(setting.choices) == 1:
+        if setting.name in self._inapplicable:
             return False
-        return all(getattr(self._settings, other) in values for other, values in setting.shown_if.items())
+        if isinstance(getattr(self._settings, setting.name), CodeName):
+            return True
+        if len(setting.choices) == 1 and not (setting.code and self._offers_code):
+            return False
+        return all(choice_of(getattr(self._settings, other)) in values for other, values in setting.shown_if.items())
 
     def _arrange(self) -> None:
         unfolded = self.fold.isChecked()

@@ -28,6 +28,7 @@ from lab.engines.programs.formula.terms import ISLANDS, Island, TermSearch
 from lab.engines.protocols import Migrating, Predicting, Searching, Stored
 from lab.formats.columns import Column
 from lab.formats.datasets import Table, read_like
+from lab.formats.held import HeldTable
 from lab.formats.notations import python, s_expression
 from lab.formats.options import AS_FOUND, ReadOptions
 from lab.formats.predictions import Predictions
@@ -293,7 +294,7 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], ReadingData, Searching,
         inputs = [self.table.columns[column] for column in self._roles.inputs]
         return f"{self.data.outcome} = {python(front[recommended].tidy, 5)}", inputs
 
-    def predict(self, path: Path, options: ReadOptions = AS_FOUND) -> Predictions:
+    def predict(self, path: Path | HeldTable, options: ReadOptions = AS_FOUND) -> Predictions:
         (table, lines), (front, recommended) = read_like(path, self.table, self._roles.outcome, options), self._front()
         used = {node.symbol for node in front[recommended].tidy.walk()}
         pairs = zip(self.data.names, self._roles.inputs, strict=True)

@@ -18,9 +18,10 @@ from lab.engines.programs import interpreter
 from lab.engines.programs.common import Example, ProgramViewport, as_node, example
 from lab.engines.programs.trading import market
 from lab.engines.programs.trading.market import WARM_UP, Period
-from lab.engines.protocols import Searching
+from lab.engines.protocols import Searching, TakingData
 from lab.engines.tabular import Tabular
 from lab.formats.formulas import Node
+from lab.formats.held import HeldTable
 from lab.formats.notations import s_expression
 from lab.formats.options import AS_FOUND, PRICE_OPTIONS, ReadOptions
 from lab.formats.prices import MAX_DAYS, PRICE_RANGE, read_days, read_market, spelt
@@ -120,7 +121,7 @@ class TradingState:
     evaluations: int
 
 
-class Trading(Engine[TradingSettings, TradingViewport], Tabular, Searching):
+class Trading(Engine[TradingSettings, TradingViewport], Tabular, TakingData, Searching):
     """Rules for when to be in the market, as Farnsworth evolved them. This is no investment advice."""
 
     name = "trading"
@@ -137,6 +138,11 @@ class Trading(Engine[TradingSettings, TradingViewport], Tabular, Searching):
         whole = Path("+".join(str(path.absolute()) for path in paths))
         rows, notes = read_market(*paths, options=options)
         return Input(paths[0].name, {"market": rows}, path=whole, notes=notes, options=options)
+
+    @classmethod
+    def from_data(cls, data: Any, options: ReadOptions) -> Input:
+        rows, notes = read_market(HeldTable.of(data), options=options)
+        return Input(HeldTable.name, {"market": rows}, notes=notes, options=options)
 
     @classmethod
     def accepts(cls, source: Input) -> bool:

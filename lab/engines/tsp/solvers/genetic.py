@@ -1,12 +1,14 @@
 """The books' genetic algorithms."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
+from typing import Any
 
 import numpy as np
 
 from lab.core.arrays import Floats, Indices2, Ints2
 from lab.core.errors import LabError
-from lab.core.streams import subkey
+from lab.core.settings import CodeName
+from lab.core.streams import generator, subkey
 from lab.core.threads import sliced
 from lab.engines.tsp import reversal, union
 from lab.engines.tsp.building import greedy_edge, nearest_neighbour
@@ -15,12 +17,17 @@ from lab.engines.tsp.neighbours import Near
 from lab.engines.tsp.solvers.base import Solver
 from lab.search.generations import Breeding, generation, speciate
 from lab.search.islands import on_islands
+from lab.search.own import number_of, own_selection, own_variation
 from lab.search.permutations import Recipe, unshared_links, vary_orders
 from lab.search.selection import METHODS, Mating, Selection
 from lab.search.species import MAX_MEMBERS
 from lab.search.stopping import Patience
 
 _GENERATIONS, _SPECIES = 500, 10
+
+
+def _vary(tours: Indices2, births: Ints2, recipe: Recipe, key: int, children: Indices2) -> None:
+    vary_orders(tours, births, recipe, key, children, np.empty((len(births), 2), np.int64))
 
 
 class Genetic(Solver):
@@ -48,7 +55,7 @@ class Splice(Genetic):
 
     def selection(self, usual: str) -> Selection:
         settings = self.settings
-        method = list(METHODS).index(usual if settings.selection == "usual" else settings.selection)
+        method = number_of(usual if settings.selection == "usual" else settings.selection, METHODS)
         return Selection(method, settings.rounds, epsilon=settings.epsilon)
 
     @property
@@ -69,12 +76,43 @@ class Splice(Genetic):
 
     def vary(self, tours: Indices2, births: Ints2, key: int) -> Indices2:
         children = np.empty((len(births), tours.shape[1]), np.int32)
-        vary_orders(tours, births, self.recipe, key, children, np.empty((len(births), 2), np.int64))
+        if isinstance(self.settings.crossing, CodeName) or isinstance(self.settings.mutant, CodeName):
+            self._vary_by_own(tours, births, key, children)
+        else:
+            _vary(tours, births, self.recipe, key, children)
         if self.terrain.is_constrained:
             measure(0, len(children), self.land, children, lengths := np.empty(len(children)))
             # A child that takes a missing road gives way to its parent.
             children[lengths >= self.land.ceiling] = tours[births[lengths >= self.land.ceiling, 1]]
         return children
+
+    def _vary_by_own(self, tours: Indices2, births: Ints2, key: int, children: Indices2) -> None:
+        """The user's operators see orders of 0 to n - 1, without the cities that are fixed at the start."""
+        recipe, skip = self.recipe, self.recipe.anchored
+        cities = np.sort(tours[0, skip:])
+
+        def apply(operator: Callable[..., Any], parents: list[Indices2], stream: int) -> Indices2:
+            orders = operator([cities.searchsorted(each[:, skip:]) for each in parents], subkey(key, stream))
+            return np.hstack([parents[0][:, :skip], cities[orders.astype(int)]])
+
+        is_crossed = births[:, 2] >= 0
+        unmutated = recipe._replace(mutation=0.0)
+        children[:] = tours[births[:, 1]]
+        crossed = children[is_crossed]
+        if (cross := own_variation(self.settings.crossing)) and len(crossed):
+            crossed = apply(cross, [crossed, tours[births[is_crossed, 2]]], -1)
+        else:
+            _vary(tours, births[is_crossed], unmutated, key, crossed)
+        children[is_crossed] = crossed
+
+        is_mutant = generator(key % 2**64).random(len(births)) < recipe.mutation if recipe.ordered else ~is_crossed
+        mutants = children[is_mutant]
+        if (mutate := own_variation(self.settings.mutant)) and len(mutants):
+            mutants = apply(mutate, [mutants], -2)
+        else:
+            alone = np.column_stack([np.zeros(len(mutants), int), np.arange(len(mutants)), np.full(len(mutants), -1)])
+            _vary(mutants.copy(), alone, recipe._replace(mutation=1.0), ~key, mutants)
+        children[is_mutant] = mutants
 
     def generation(self) -> Iterator[None]:
         state = self.state
@@ -86,7 +124,8 @@ class Splice(Genetic):
         if method != "none":
             found = speciate(method, _SPECIES, tours, lengths, unshared_links, self.state.threshold, key)
             species, self.state.threshold = found
-        return generation(tours, lengths, self.breeding, self.vary, self.score, key, species)
+        breeding = self.breeding._replace(select=own_selection(self.settings.selection))
+        return generation(tours, lengths, breeding, self.vary, self.score, key, species)
 
 
 class Order(Splice):

@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 from lab.core.errors import LabError
 from lab.decks.deck import MAX_TITLE, MAX_WORDS, TOOL, Scene
 from lab.engines import engine_class
+from lab.engines.protocols import settings_type_of
 from lab.views.shell.decks.document import Document
 from lab.views.shell.decks.slide import controls_of
 from lab.views.stage.canvas import make_canvas
@@ -33,7 +34,7 @@ from lab.views.widgets.theme import theme
 def _usual_controls(engine: str) -> dict[str, str]:
     canvas = make_canvas(engine)
     canvas.deleteLater()
-    settings = engine_class(engine).settings_type.declared().values()
+    settings = settings_type_of(engine_class(engine)).declared().values()
     return controls_of(canvas, settings, has_panel=canvas.panel() is not None)
 
 

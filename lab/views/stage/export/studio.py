@@ -49,6 +49,15 @@ class Trimmings(NamedTuple):
 BARE = Trimmings()
 
 
+def plot_of(run: Run) -> Plot:
+    """What its tab would plot."""
+    canvas = make_canvas(run.setup.engine)
+    canvas.begin(run.setup)
+    canvas.display(run.engine.frame(canvas.request()))
+    canvas.deleteLater()
+    return canvas.plot
+
+
 def traces_so_far(runs: list[Run]) -> Traces:
     return Traces(past_curves(runs[-1]), beside=past_curves(runs[0]) if len(runs) > 1 else {})
 

@@ -12,7 +12,8 @@ from lab.core.settings import Setting
 from lab.engines.catalogue import Value
 from lab.studies.ranges import as_typed, typed_values
 from lab.studies.study import BASELINE
-from lab.views.widgets.controls import Button, describe, fill, label
+from lab.usercode.code import names_code, split_name
+from lab.views.widgets.controls import Button, describe, fill, label, menu_text
 
 Values = list[Value] | Value
 
@@ -56,7 +57,7 @@ class Factor(QWidget):
         options: dict[Value, str] = (
             {False: "Off", True: "On"} if setting.kind is bool else dict(setting.choices.items())
         )
-        self.ticks = {value: QCheckBox(text) for value, text in options.items() if value != "race"}
+        self.ticks: dict[Value, QCheckBox] = {}
         self.box = QLineEdit(self)
         self.box.setVisible(not options)
         hint = (
@@ -66,15 +67,24 @@ class Factor(QWidget):
         )
         describe(self.box, f"{hint}. Each is {setting.allowed}.")
         self.box.editingFinished.connect(self._typed)
-        (grid := QGridLayout()).setVerticalSpacing(3)
-        for place, (value, tick) in enumerate(self.ticks.items()):
-            tick.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-            tick.clicked.connect(partial(self._ticked, value))
-            grid.addWidget(tick, *divmod(place, 2))
-        column.addLayout(grid)
+        self._grid = QGridLayout()
+        self._grid.setVerticalSpacing(3)
+        for value, text in options.items():
+            if value != "race":
+                self._add_tick(value, text)
+        column.addLayout(self._grid)
         column.addWidget(self.box)
 
+    def _add_tick(self, value: Value, text: str) -> None:
+        self._grid.addWidget(tick := QCheckBox(menu_text(text)), *divmod(len(self.ticks), 2))
+        tick.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        tick.clicked.connect(partial(self._ticked, value))
+        self.ticks[value] = tick
+
     def display(self, values: Values) -> None:
+        for value in values if isinstance(values, list) else [values]:
+            if self._setting.code and names_code(value) and value not in self.ticks:
+                self._add_tick(value, f"Your {split_name(str(value))[1]}")
         for value, tick in self.ticks.items():
             tick.setChecked(value in (values if isinstance(values, list) else [values]))
             # The baseline has a box of its own.

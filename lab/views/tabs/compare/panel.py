@@ -11,13 +11,14 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QLineEdit, QM
 from lab.core.errors import LabError
 from lab.core.numbers import plain_number
 from lab.core.resources import resource_text
-from lab.core.settings import Setting, Settings
+from lab.core.settings import CodeName, Setting, Settings, choice_of
 from lab.core.threads import CORES, MAX_THREADS
 from lab.engines import descriptor, descriptors, engine_class
 from lab.engines.presets import preset_settings
 from lab.engines.protocols import ReadingInput, Searching
 from lab.studies.carrying import is_held
 from lab.studies.plan import BUDGETS, MAX_RUNS, Plan, shipped_studies
+from lab.usercode.code import names_code
 from lab.views.tabs.compare.factors import Factor, Removable, first_values
 from lab.views.widgets.controls import Button, Choice, NumberBox, describe, fill, fit_width, label, menu_button
 from lab.views.widgets.dialogs import choose_file
@@ -31,6 +32,10 @@ _USUAL_BUDGETS = {"evaluations": 20_000, "steps": 200, "seconds": 1}
 def _stretching(choice: Choice) -> Choice:
     choice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
     return choice
+
+
+def _as_setting(value: Any) -> Any:
+    return CodeName(Path(value).name) if names_code(value) else value
 
 
 def _empty(layout: QVBoxLayout) -> None:
@@ -51,7 +56,9 @@ class Panel(SidePanel):
         super().__init__()
         self._plan = plan
         self._shipped = shipped_studies()
-        self._built_for = ("", list[str]())
+        # That of the plan's study, since a model declares its own.
+        self.settings_type: type[Settings] = engine_class(plan.engine).settings_type
+        self._built_for: tuple[object, list[str]] = None, []
         self.preset = _stretching(Choice({name: each.title for name, each in self._shipped.items()}, "A ready study"))
         self.preset.setPlaceholderText("Your own study")
         self.preset.activated.connect(lambda: self.study_chosen.emit(self.preset.currentData()))
@@ -151,7 +158,7 @@ class Panel(SidePanel):
         self._form.setRowVisible(self.baseline, is_search)
         self.add_input.setVisible(bool(issubclass(kind, ReadingInput) and descriptor(plan.engine).files.suffixes))
         self._show_items()
-        if self._built_for != (plan.engine, list(plan.vary)):
+        if self._built_for != (self.settings_type, list(plan.vary)):
             self._build()
         for name, factor in self.factors.items():
             factor.display(plan.vary[name])
@@ -177,42 +184,45 @@ class Panel(SidePanel):
             factor.removed.connect(partial(self._vary, name, None))
             factor.refused.connect(self.refused)
             self._factors.addWidget(factor)
-        if plan.engine != self._built_for[0]:
+        if self.settings_type != self._built_for[0]:
             _empty(self._fixed)
             self._fixed.addWidget(form := SettingsForm(settings))
             form.edited.connect(self._fix)
             form.refused.connect(self.refused)
             self.form = form
-        self._built_for = plan.engine, list(plan.vary)
+        self._built_for = self.settings_type, list(plan.vary)
 
     def _values(self) -> dict[str, Any]:
         plan = self._plan
         return preset_settings(plan.engine, plan.preset) | {**descriptor(plan.engine).study.fair, **plan.settings}
 
-    def _tried(self, name: str) -> list[Any]:
+    def tried(self, name: str) -> list[Any]:
         """The values that a setting has in any run, as far as they are listed."""
         varied = self._plan.vary.get(name)
         in_cases = [case[name] for case in self._plan.cases if name in case]
-        usual = self._values().get(name, engine_class(self._plan.engine).settings_type.declared()[name].default)
+        usual = self._values().get(name, self.settings_type.declared()[name].default)
         return varied if isinstance(varied, list) else in_cases or [usual]
 
     def _typical(self) -> Settings:
         """For the form, which shows the settings of one method or, in a race, those of all."""
-        kind: type[Settings] = engine_class(self._plan.engine).settings_type
-        values = {name: self._tried(name)[0] for name in kind.declared()}
+        kind = self.settings_type
+        values = {name: _as_setting(self.tried(name)[0]) for name in kind.declared()}
         with suppress(LabError):
-            values = kind.checked(values).model_dump()
-        is_race = "optimizer" in values and len(set(self._tried("optimizer"))) > 1
+            values = dict(kind.checked(values))
+        is_race = "optimizer" in values and len(set(self.tried("optimizer"))) > 1
         return kind().model_copy(update=values | ({"optimizer": "race"} if is_race else {}))
 
     def _decided(self) -> set[str]:
         """Settings that are varied, or that do nothing in any run."""
-        plan, kind = self._plan, engine_class(self._plan.engine)
+        plan = self._plan
         idle = {
             name
-            for name, setting in kind.settings_type.declared().items()
-            if len(setting.choices) == 1
-            or not all(set(self._tried(other)).intersection(values) for other, values in setting.shown_if.items())
+            for name, setting in self.settings_type.declared().items()
+            if (len(setting.choices) == 1 and self.tried(name) == list(setting.choices))
+            or not all(
+                any(choice_of(_as_setting(each)) in values for each in self.tried(other))
+                for other, values in setting.shown_if.items()
+            )
         }
         by_input = descriptor(plan.engine).restarts.replaced_by_input if plan.inputs else ()
         return idle.union(plan.vary, by_input, ["blind"], *plan.cases)

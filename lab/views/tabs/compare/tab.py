@@ -14,16 +14,20 @@ from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QProgressBar, QSizePolicy, QVBoxLayout, QWidget
 
 from lab.core.errors import LabError
+from lab.engines import engine_class
 from lab.engines.inputs import Input
+from lab.engines.protocols import Declaring
 from lab.formats.files import make_folder, note_read
 from lab.formats.options import without_flags
+from lab.runs.own_code import code_in
 from lab.runs.setup import Setup
 from lab.studies import carrying
-from lab.studies.inputs import is_function, read_source, stoppable
+from lab.studies.inputs import UnconfirmedError, check_allowed, read_source
 from lab.studies.plan import Plan, read_plan, shipped_studies
 from lab.studies.running import Headway, run_study
 from lab.studies.store import copy_runs, open_store
 from lab.studies.study import Case, Study
+from lab.usercode.code import Code, names_code, split_name
 from lab.views.tabs.compare import STUDY_EXPORTS
 from lab.views.tabs.compare.board import Board
 from lab.views.tabs.compare.exports import export_job
@@ -140,6 +144,7 @@ class CompareTab(QWidget):
             has_news = study.notes and (self.study is None or study.notes != self.study.notes)
             self.study = study
             self.plan = study.plan
+            self.sidebar.settings_type = study.settings_type
             self.sheet = None
             self.file = None if afresh else self.file
             if afresh or self._edited in (None, self.plan):
@@ -154,11 +159,20 @@ class CompareTab(QWidget):
                 more = f" There are {len(study.notes):,} notes in all." if len(study.notes) > _NOTES_SHOWN else ""
                 self.banner.tell(" ".join(map(without_flags, study.notes[:_NOTES_SHOWN])) + more)
 
+        def ask(name: str) -> None:
+            if self._may_run(name):
+                self.jobs.add(prepare)
+            elif self.study is None:
+                self.use(lambda: self.plan, by_user=False)
+
         def prepare() -> None:
             make_folder(self.folder)
             plan = make()
-            # Until the user has agreed, a function is only read. Agreeing is asked for by `start`.
-            study = Study(plan, self.folder, allowed=plan.inputs, read=self._read)
+            try:
+                study = self._study_of(plan)
+            except UnconfirmedError as unconfirmed:
+                self._later(partial(ask, unconfirmed.name))
+                return
             if by_user or self._history or self._undone:
                 carrying.keep_plan(plan, self.folder, replaces=afresh)
             if self.store.exists():
@@ -173,14 +187,21 @@ class CompareTab(QWidget):
         self._has_begun = True
         self.jobs.add(prepare)
 
+    def _study_of(self, plan: Plan) -> Study:
+        """Code is only read until `start` has asked the user. But a model must run to declare its settings."""
+        if issubclass(engine_class(plan.engine), Declaring):
+            for name in filter(names_code, plan.inputs):
+                check_allowed(name, self.folder, self._allowed)
+        return Study(plan, self.folder, allowed=plan.code_names, read=self._read)
+
     def _read(
         self, engine: str, name: str | None, attached: Mapping[str, object], folder: Path, allowed: Collection[str]
     ) -> Input | None:
         """A large table is not read again at each edit, unless it has changed."""
-        file = Path(folder, name or "")
+        file = Path(folder, split_name(name or "")[0])
         key = engine, name, repr(attached), file.is_file() and file.stat().st_mtime_ns
-        if key not in self._sources or is_function(name or ""):
-            self._sources = {old: source for old, source in self._sources.items() if old[1] in allowed}  # type: ignore[index]
+        if key not in self._sources:
+            self._sources = dict(list(self._sources.items())[-max(len(self.plan.inputs), 1) :])
             self._sources[key] = read_source(engine, name, attached, folder, allowed)
         note_read(file)
         return self._sources[key]
@@ -210,16 +231,27 @@ class CompareTab(QWidget):
         self.use(lambda: shipped_studies()[name], run=True)
 
     def carry(self, setup: Setup) -> None:
-        if setup.source and setup.source.path and "function" in setup.source.supplied:
-            self._allowed.add(str(setup.source.path))
+        self._allowed.update(code.whole_name for code in code_in(setup).values() if code and code.path)
         note = "Choose what to compare on the right, and press Run."
         self.use(lambda: carrying.plan_for(setup, self.folder), then=lambda: self.banner.note(note))
+
+    def add_code(self, code: Code, role: str) -> None:
+        """The user's optimiser or operator joins those that are compared."""
+        declared = self.sidebar.settings_type.declared()
+        name = next((name for name, each in declared.items() if each.code == role), None)
+        if name is None:
+            raise LabError(f"This study has no use for your {role}. Choose the Optimise experiment first.")
+        self._allowed.add(code.whole_name)
+        others = [each for each in self.sidebar.tried(name) if each != code.whole_name]
+        fixed = {other: value for other, value in self.plan.settings.items() if other != name}
+        self._edit({"settings": fixed, "vary": self.plan.vary | {name: [*others, code.whole_name]}})
 
     def open(self, path: Path) -> None:
         def read() -> Plan:
             plan = carrying.anchored(read_plan(path), path.parent)
             if (runs := path.with_suffix(".runs")).is_file():
-                copy_runs(runs, self.store, Study(plan, allowed=plan.inputs, read=self._read))
+                with suppress(UnconfirmedError):  # it is read again once the user has agreed
+                    copy_runs(runs, self.store, self._study_of(plan))
             return plan
 
         self.use(read, then=partial(self._use_file, path))
@@ -275,24 +307,26 @@ class CompareTab(QWidget):
             # What is being typed counts, and is checked first.
             self.banner.hide()
             self.setFocus()
+            if self.plan.code_names:  # it may have been edited since it was read
+                self.use(lambda: self._edited or self.plan, afresh=False, by_user=False)
             self.jobs.add(lambda: self._later(self._start_unless_refused))
 
     def _start_unless_refused(self) -> None:
         if not (self.banner.isVisible() and self.banner.property("role") == "error"):
             self.attempt(self.start)
 
-    def _may_run_functions(self) -> bool:
-        for name in {name for name in self.plan.inputs if is_function(name)} - self._allowed:
-            if not choose_one(
-                self, f"This study runs the Python code in {name}. Do you trust it?", ["Run it"], risky=True
-            ):
-                return False
+    def _may_run(self, name: str) -> bool:
+        question = f"This study runs the Python code in {name}. Do you trust it?"
+        if name in self._allowed or choose_one(self, question, ["Run it"], risky=True):
             self._allowed.add(name)
-        return True
+        return name in self._allowed
+
+    def _may_run_code(self) -> bool:
+        return all(map(self._may_run, self.plan.code_names))
 
     def start(self) -> None:
         place, study = self.sidebar.place(), self.study
-        if study is None or self.running or not self._may_run_functions():
+        if study is None or self.running or not self._may_run_code():
             return
         stop, reported_at = threading.Event(), 0.0
 
@@ -325,8 +359,8 @@ class CompareTab(QWidget):
     def _show_state(self) -> None:
         done, failed, total = (self.sheet.done, self.sheet.failed, self.sheet.study.size) if self.sheet else (0, 0, 1)
         start = "Try again" if failed and done + failed == total else "Go on" if 0 < done < total else "Run"
-        # What a function imports or reads may have changed since its runs were stored.
-        may_be_stale = done == total and any(map(is_function, self.plan.inputs))
+        # What the user's code imports or reads may have changed since its runs were stored.
+        may_be_stale = done == total and bool(self.plan.code_names)
         start = "Check" if may_be_stale else start
         self.play.setText("Stop" if self.running else start)
         self.play.depict("stop" if self.running else "play", "Run or stop the study (Enter). Finished runs are kept")
@@ -377,10 +411,10 @@ class CompareTab(QWidget):
                 fields = next(fields for each, fields in store.fields(case.key) if each == seed)
             if "error" in fields:
                 raise LabError(f"That run failed: {fields['error']}")
-            setup = replace(case.setup, seed=seed, source=stoppable(case.setup.source))
+            setup = replace(case.setup, seed=seed)
             self._later(lambda: self.replay_wanted.emit(setup, fields["steps"], fields["digest"]))
 
-        if self._may_run_functions():
+        if self._may_run_code():
             self.jobs.add(look_up)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -15,7 +15,9 @@ from lab.views.widgets.form import NumberEditor
 
 def _slider(gene: Gene) -> NumberEditor:
     kind = int if gene.whole else float
-    setting = Setting(gene.label, gene.help, gene.default, gene.low, gene.high, "", True, False, {}, {}, "", kind=kind)
+    setting = Setting(
+        gene.label, gene.help, gene.default, gene.low, gene.high, "", True, False, {}, {}, "", "", kind=kind
+    )
     return NumberEditor(setting, f"{gene.help}. In a rule's text it is {gene.name}.")
 
 

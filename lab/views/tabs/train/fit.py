@@ -11,7 +11,7 @@ from lab.core.numbers import short_number
 from lab.engines.train.frames import Sample, TrainFrame, Verdict
 from lab.engines.train.settings import TRAINERS
 from lab.views.graphs.chart_view import Placed, in_a_row
-from lab.views.tabs.inks import INKS, class_ink
+from lab.views.tabs.inks import class_ink, method_ink, short_name
 from lab.views.widgets.theme import theme
 
 _MOST_RINGS, _CLASSES_NAMED, _ROOM_FOR_TWO = 60, 8, 420
@@ -67,7 +67,7 @@ def _fit(frame: TrainFrame, name: str, verdict: Verdict, row: int | None) -> Cha
         marks.append(Dots(x[wrong], y[wrong], "text", "wrong" if is_alone else "", size=13, hollow=True, is_guide=True))
     for curve, ink, label in (
         (verdict.latest, "orange", "the latest network, not kept"),
-        (verdict.curve, INKS[name], ""),
+        (verdict.curve, method_ink(name), ""),
     ):
         if curve is not None:
             along = np.linspace(*sample.extent(x), len(curve))
@@ -75,8 +75,12 @@ def _fit(frame: TrainFrame, name: str, verdict: Verdict, row: int | None) -> Cha
     if row is not None:
         marks.append(Dots(x[[row]], y[[row]], "red", size=19, hollow=True, is_guide=True))
     units = "1 unit" if verdict.units == 1 else f"{verdict.units} units"
-    title = f"{TRAINERS[name]}, {units}" if is_alone else f"{name.upper()}: {_grade(frame, verdict)}"
-    return Chart(across, up, marks, title, title_ink=INKS[name])
+    title = (
+        f"{TRAINERS.get(name) or short_name(name)}, {units}"
+        if is_alone
+        else f"{short_name(name)}: {_grade(frame, verdict)}"
+    )
+    return Chart(across, up, marks, title, title_ink=method_ink(name))
 
 
 def _agreement(sample: Sample, verdict: Verdict) -> Chart:

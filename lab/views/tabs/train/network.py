@@ -10,6 +10,7 @@ from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from lab.charts.curves import Plot, Series
+from lab.core.settings import OWN
 from lab.engines.interventions import Adjust
 from lab.engines.train.engine import Training
 from lab.engines.train.frames import TrainFrame, TrainViewport
@@ -55,7 +56,8 @@ _REPORTS = {
 def _lines() -> list[Series]:
     lines = []
     for name, ink in INKS.items():
-        lines.append(Series(f"{name}.best", "Training" if name == "grow" else f"{name.upper()} best", ink))
+        title = {"grow": "Training", OWN: "Your best"}.get(name, f"{name.upper()} best")
+        lines.append(Series(f"{name}.best", title, ink))
         lines += [Series(f"{name}.{kind}", kind, ink, minor=True) for kind in ("mean", "validation")]
     return lines + [
         Series(f"fold{n + 1}.validation", f"fold {n + 1}", class_ink(n), minor=True) for n in range(MAX_FOLDS)

@@ -1,0 +1,97 @@
+"""From what a script passes to what the command line would."""
+
+import csv
+import inspect
+import io
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lab.core.errors import LabError, LabWarning, excerpt, unknown
+from lab.formats.datasets import Rows
+from lab.formats.held import HeldTable
+from lab.formats.options import TABLE_OPTIONS, ReadOptions, as_pairs
+from lab.usercode.code import Code
+
+File = str | PathLike[str]
+# FILE.py:NAME or the function or class itself, or a list of them.
+OwnCode = File | Callable[..., Any] | Sequence[File | Callable[..., Any]]
+_PACKAGE = str(Path(__file__).parents[1])
+
+
+def plain(value: Any) -> Any:
+    """Scripts often pass NumPy's numbers and arrays, a DataFrame's columns, ranges and paths."""
+    if isinstance(value, Mapping):
+        return {name: plain(each) for name, each in value.items()}
+    if isinstance(value, list | tuple | range):
+        return list(map(plain, value))
+    if isinstance(value, PathLike):
+        return fspath(value)
+    return np.asarray(value).tolist() if hasattr(value, "__array__") and not callable(value) else value
+
+
+def _bounds(value: list[Any]) -> str:
+    pairs = value if value and isinstance(value[0], list | str) else [value]
+    for pair in pairs:
+        if not isinstance(pair, str) and not (isinstance(pair, list) and len(pair) in (2, 3)):
+            raise LabError(
+                f'Give bounds as (low, high), or a list such as [(0, 1), (1, 9, "whole")], not {excerpt(value)}.'
+            )
+    return ", ".join(pair if isinstance(pair, str) else f"{pair[0]}:{' '.join(map(str, pair[1:]))}" for pair in pairs)
+
+
+def as_text(name: str, value: Any) -> Any:
+    """A list or a dict, where the command line takes text."""
+    if isinstance(value, dict):
+        return as_pairs(value)
+    if not isinstance(value, list):
+        return str(value) if name in ("column", "home") and type(value) is int else value
+    if name == "bounds":
+        return _bounds(value)
+    text = io.StringIO()
+    csv.writer(text, lineterminator="", delimiter=" " if name in ("functions", "constants") else ",").writerow(value)
+    return text.getvalue()
+
+
+def as_settings(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: as_text(name, plain(value)) for name, value in values.items()}
+
+
+def as_path(file: object) -> Path:
+    if not isinstance(file, str | PathLike) or "\0" in fspath(file):
+        raise LabError(f"A file is given by its path, not by {excerpt(file)}.")
+    return Path(file).expanduser()
+
+
+def as_name(what: str, name: object) -> str:
+    if not isinstance(name, str):
+        raise LabError(f"{what} is given by its name, not by {excerpt(name)}.")
+    return name
+
+
+def as_rows(table: object) -> Rows:
+    return as_path(table) if isinstance(table, str | PathLike) else HeldTable.of(table)
+
+
+def as_reading(options: dict[str, Any]) -> ReadOptions:
+    for name in options.keys() - TABLE_OPTIONS:
+        raise unknown("option of reading", name, TABLE_OPTIONS)
+    return ReadOptions.checked(options)
+
+
+def as_code(given: OwnCode | None) -> list[Code]:
+    several = [] if given is None else given if isinstance(given, list | tuple) else [given]
+    return [Code.of(each if callable(each) else str(as_path(each))) for each in several]
+
+
+def warn(remark: str) -> None:
+    """From the caller's own line."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame = frame.f_back
+        level += 1
+    warnings.warn(remark, LabWarning, stacklevel=level)

@@ -1,0 +1,1 @@
+"""A model that the user has written, run and bred."""

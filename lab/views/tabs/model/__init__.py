@@ -1,0 +1,1 @@
+"""The user's own model, run and bred."""
