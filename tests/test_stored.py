@@ -141,3 +141,13 @@ def test_galleries_keep_smooth_universes_and_plants(home):
     shutil.copytree(STORED / "smooth-1/home", home, dirs_exist_ok=True)
     assert {name: rule.text for name, rule in UNIVERSES.exhibits()} == SMOOTH["gallery"]
     assert [(name, plant_text(plant)) for name, plant in PLANTS.exhibits()] == [("Oak", SMOOTH["plant"])]
+
+
+@pytest.mark.parametrize("name", ["model", "example", "breed", "optimiser"])
+def test_runs_of_the_users_own_code_open_without_it_and_go_on_with_it(name):
+    folder = ROOT / "tests/stored/own-code-1"
+    expected = json.loads((folder / "expected.json").read_text())[name]
+    result = lab.load(folder / f"{name}.lab").result()
+    assert {key: result[key] for key in expected} == expected
+    code = {"example": None, "optimiser": folder / "mine.py"}.get(name, folder / "fire.py")
+    assert lab.load(folder / f"{name}.lab", function=code).step(2).steps == expected["steps"] + 2
