@@ -116,5 +116,5 @@ class MissingCodeError(LabError):
     def of(cls, title: str) -> "MissingCodeError":
         return cls(
             f"This run needs your code {title.removeprefix('python:')}, which a file never runs unasked. "
-            "Use --function FILE.py:NAME with `nature-lab resume`, or `lab.load(path, function=...)`."
+            "Use --function FILE.py:NAME to name it, or in Python `lab.load(path, function=...)`."
         )

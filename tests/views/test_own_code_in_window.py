@@ -79,6 +79,13 @@ def test_saving_the_file_reloads_it_and_an_error_leaves_the_last_good_run(user, 
     user.told("Reloaded")
 
 
+def test_stray_randomness_is_explained_while_it_plays(user, fire):
+    fire.write_text(fire_with("if self.steps > 5: self.luck = np.random.random()"))
+    user.drop(fire)
+    user.until(lambda: user.window.current_engine == "model")
+    user.told("Draw every random number from rng")
+
+
 def test_a_file_that_fails_at_first_opens_once_it_is_mended(user, fire):
     fire.write_text(fire_with("if x"))
     user.drop(fire)

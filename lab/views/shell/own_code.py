@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
@@ -29,7 +30,7 @@ from lab.views.widgets.background_jobs import BackgroundJobs
 from lab.views.widgets.dialogs import choose_file, choose_one
 from lab.views.widgets.preferences import preferences, remember_file
 
-_POLL_MILLISECONDS = 100
+_POLL_MILLISECONDS, _POLLS_BETWEEN_NOTES = 100, 10
 # Code that has run for this long without a pause is offered to be stopped, and a saved edit stops it sooner.
 _SLOW_SECONDS, _SUPERSEDED_SECONDS = 2.0, 0.2
 _FILES, _RUN_IT = "Python (*.py)", "Run it"
@@ -71,6 +72,7 @@ class OwnCode(QObject):
         self.jobs = BackgroundJobs(self)
         self.jobs.failed.connect(lambda message: self._window.front.banner.error(message))
         self._watches: dict[tuple[str, Path], _Watch] = {}
+        self._polls = count()
         self._edited: set[Path] = set()
         # A file that has yet to open without an error, and how to try it again.
         self._pending: tuple[_Watch, Callable[[], object]] | None = None
@@ -175,6 +177,8 @@ class OwnCode(QObject):
         edited = {code.path for code in codes.values() if tab and code and not slide and self._is_edited(tab, code)}
         if tab and edited - {self._pending and self._pending[0].path}:
             self._reload(tab)
+        if tab and codes and next(self._polls) % _POLLS_BETWEEN_NOTES == 0 and not children.busy(0.1):
+            tab.read_notes()  # a step may have shown that the code does not repeat
         missing = [name for name, code in codes.items() if code is None]
         if busy := children.busy(_SLOW_SECONDS):
             message = f"Your code {busy[0].title} has been busy for {busy[0].seconds:.0f} seconds."

@@ -276,7 +276,7 @@ class Tab(QWidget):
         for part in self._tucked_away:
             part.setVisible(not only)
 
-    def _read_notes(self) -> None:
+    def read_notes(self) -> None:
         self.player.ask(lambda session: session.run.notes(), self._show_notes)
 
     def _show_notes(self, notes: list[str]) -> None:
@@ -285,7 +285,7 @@ class Tab(QWidget):
             self.banner.note(new[0], ("All notes", self.notes.click) if len(notes) > 1 else None)
 
     def _stopped(self, message: str) -> None:
-        self._read_notes()
+        self.read_notes()
         if message:
             self.control.rest()
             self.banner.note(message)
@@ -301,7 +301,7 @@ class Tab(QWidget):
         self._origin = origin
         self.canvas.begin(origin)
         self.canvas.show_all()
-        self._read_notes()
+        self.read_notes()
         if self.canvas.subject != subject:
             self.plot.forget_runs()
         was_usual = self.transport.rate == self._usual_rate

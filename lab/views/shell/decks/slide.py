@@ -11,6 +11,7 @@ from lab.decks.staging import thaw
 from lab.runs.saved import Saved
 from lab.runs.session import Session
 from lab.runs.setup import Setup
+from lab.usercode.hosts import children
 from lab.views.stage.canvas import AnyCanvas
 from lab.views.stage.compiling import Kernels
 from lab.views.stage.storage import Status
@@ -22,6 +23,8 @@ from lab.views.widgets.form import NumberEditor
 from lab.views.widgets.side_panel import SidePanel
 
 _SETTINGS_IN_A_ROW = 2
+# The next scene waits no longer than this for the user's code.
+_RUNAWAY_SECONDS = 0.2
 
 
 def named_tools(canvas: AnyCanvas) -> dict[str, QWidget]:
@@ -53,7 +56,7 @@ class Slide(Tab):
     def _decline(self) -> None:
         self.banner.note("That needs the rest of the lab. Press Esc, and open this scene in its tab.")
 
-    def _read_notes(self) -> None:
+    def read_notes(self) -> None:
         """They were for whoever made the scene."""
 
     def first_session(self, setup: Setup) -> Session:
@@ -64,7 +67,8 @@ class Slide(Tab):
 
     def discard(self) -> None:
         self.hide()
-        self.storage.suspend()
+        with children.impatient(_RUNAWAY_SECONDS):
+            self.storage.suspend()
         self.shut_down()
         self.deleteLater()
 
