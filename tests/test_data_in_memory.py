@@ -57,6 +57,19 @@ def test_an_array_goes_by_the_order_of_its_columns():
     assert run.predict(np.array([[2.0, 30.0]])) == run.predict([[2, 30]]) == [pytest.approx(60)]
 
 
+def test_numbered_columns_count_from_0_and_labels_keep_their_type():
+    x, z = np.random.default_rng(0).uniform(1, 5, (2, 60))
+    for table in (np.c_[x, x * z, z], pd.DataFrame(np.c_[x, x * z, z])):
+        assert lab.start("formula", table, column=1).step(5).predict([[2, 30]]) == [pytest.approx(60)]
+    assert lab.start("formula", (x, x * x)).step(5).predict(np.array([7])) == [pytest.approx(49)]
+    for labels in (x > 3, np.where(x > 3, 7, -2), np.where(x > 3, "1", "b")):
+        run = lab.start("train", {"x": x, "label": labels}).until()
+        said, expected = run.predict({"x": [4.9, 1.1]}), labels[[x.argmax(), x.argmin()]].tolist()
+        assert list(map(repr, said)) == list(map(repr, expected)) and run.probabilities({"x": [1]}).keys() == {
+            *expected
+        }
+
+
 def test_places_are_points_fares_or_a_named_table():
     square = np.array([[0, 0], [3, 4], [0, 4], [3, 0]])
     fares = np.hypot(*(square[:, None] - square).T)

@@ -129,6 +129,7 @@ def calls():
         yield lambda junk, name=name: lab.study(**{"engine": "flock", "vary": {"boids": []}, "steps": 1, name: junk})
     for name in ("steps", "seconds", "evaluations", "stop_at"):
         yield lambda junk, name=name: trained.until(**{"steps": 0, name: junk})
+    yield from (lambda junk: run.until(step=junk), lambda junk: run.fork(junk), lambda junk: lab.load())
     yield from (lab.start, lab.load, lab.load_model, lambda junk: lab.study(junk))
     yield from (run.step, run.seek, run.act, run.predict, trained.predict, trained.probabilities)
     yield from (

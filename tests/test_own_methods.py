@@ -131,6 +131,8 @@ class Hoarder(Flat):
         ("optimize", {"selection": lambda scores, count, rng: [0]}, "returned 1 indices, but count is"),
         ("optimize", {"selection": lambda scores, count, rng: [100] * count}, "picked 100.* 0 to 99"),
         ("optimize", {"optimizer": Flat}, r"shape \(4, 3\).*rows of 2 numbers"),
+        ("optimize", {"optimizer": type("Tuned", (Flat,), {"batch": lab.setting(10)})}, "write batch = 10"),
+        ("optimize", {"optimizer": "cma", "mutant": "mine.py:jiggle"}, "would never be used. Choose ga"),
         ("optimize", {"optimizer": Hoarder}, r"self\.seen"),
         ("optimize", {"optimizer": "mine.py:uniform"}, "is no optimiser"),
         ("optimize", {"optimizer": "gone.py:Climber"}, "no file called"),
@@ -140,6 +142,13 @@ def test_a_wrong_answer_is_explained(engine, settings, words):
     method = {"solver": "splice"} if engine == "tsp" else {"optimizer": "ga"}
     with pytest.raises(lab.LabError, match=words):
         lab.start(engine, **method | settings).step(2)
+
+
+def test_an_operator_brings_its_method_with_it():
+    assert lab.start("tsp", "europe", mutant="mine.py:reverse").settings["solver"] == "splice"
+    assert lab.start("tsp", solver="race", mutant="mine.py:reverse").settings["solver"] == "race"
+    assert lab.start("train", crossing="mine.py:uniform").settings["optimizer"] == "ga"
+    assert lab.start("optimize", rival="mine.py:Climber").settings["optimizer"] == "race"
 
 
 def test_stray_randomness_in_an_operator_is_noticed():

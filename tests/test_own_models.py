@@ -22,6 +22,7 @@ from lab.engines.viewport import Viewport
 from lab.runs.own_code import typed_setup
 from lab.runs.sharing import as_command, as_python, setup_in_picture
 from lab.testing import check
+from lab.usercode.code import Code
 from lab.usercode.hosts import children
 from lab.usercode.state import packed, unpacked
 
@@ -202,6 +203,9 @@ def test_a_model_that_ends_its_process_costs_only_that_step(apart):
         (FIRE.replace(', "green", "orange"', ""), "value 1, but the colours are for 0 to 0"),
         (FIRE.replace("Grid(self.cells", "Points(self.cells"), "a row of x and y"),
         (FIRE + "lab.start(Fire).show()", "__main__"),
+        (FIRE + "lab.start(__file__)", r"^(mine.py, line 31: ){1,2}Put this line under"),
+        (fire_with("self.step = 0"), r"self\.step hides the method"),
+        (fire_with("self.seen[0] += 1") + "    seen = np.zeros(3)", "above the methods is a constant"),
     ],
     ids=lambda value: value[:30] if len(value) < 100 else "",
 )
@@ -216,7 +220,6 @@ def test_a_mistake_is_explained(text, words):
         ["if self.steps == 7: self.cells[0, np.random.randint(30)] = 1"],
         ["import random", "self.luck = random.random()"],
         ["self.luck = np.random.default_rng().random()"],
-        ["Fire.count = self.count = getattr(Fire, 'count', 0) + 1"],
     ],
 )
 def test_a_run_that_cannot_repeat_is_noticed(lines):
@@ -224,6 +227,30 @@ def test_a_run_that_cannot_repeat_is_noticed(lines):
         notes = started(fire_with(*lines)).step(9).result()["notes"]
     assert len(caught) == len(notes) == 1
     assert (f"See line {MORE_LINE + len(lines) - 1}." in notes[0]) == ("random" in lines[-1])
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (fire_with("Fire.count = getattr(Fire, 'count', 0) + 1"), "changes count, which is not on self"),
+        (fire_with("self.seen.append(1)") + "    seen = []", "changes seen"),
+        (fire_with("TOTAL[0] += 1") + "TOTAL = np.zeros(1)", "changes TOTAL"),
+        (FIRE.replace("def metrics", "def metric"), "Did you mean metrics"),
+    ],
+    ids=["class", "list", "module", "misspelt"],
+)
+def test_state_outside_self_and_a_misspelt_method_are_noticed(text, words):
+    with pytest.warns(lab.LabWarning, match=words):
+        started(text).step(2)
+
+
+def test_rewinding_without_the_code_asks_for_it():
+    lab.start("fire.py").step(9).save("a.lab")
+    opened = lab.load("a.lab")
+    with pytest.raises(lab.LabError, match="never runs unasked"):
+        opened.seek(3)
+    opened._session.supply(Code.of("fire.py"))
+    assert opened.seek(3).digest == lab.start("fire.py").step(3).digest
 
 
 def test_the_checks_catch_a_model_that_does_not_repeat():
@@ -298,19 +325,23 @@ def test_a_packed_state_comes_back(layout):
     assert all(back[name].dtype == each.dtype and np.array_equal(back[name], each) for name, each in arrays.items())
 
 
-def test_picking_the_greenest_breeds_faster_growth_and_a_failed_breeding_changes_nothing():
+def test_picking_the_greenest_breeds_faster_growth():
     run = lab.start("breed", "fire.py", panes=5, growth=0.001, seed=2)
     run.act("pick", pane=0).act("breed")
     for _ in range(10):
         trees = [run.step(3).arrays()[f"pane{pane}.metric.trees"] / run.arrays()["age"][pane] for pane in range(5)]
         run.act("pick", pane=int(np.argmax(trees))).act("breed")
     assert max(each["growth"] for each in run.result()["genes"]) > 0.05
-    Path("mine.py").write_text(FIRE.replace("self.steps = 0", "self.steps = 0; assert self.growth not in (0, 0.1)"))
-    run = lab.start("breed", "mine.py", growth=0.0999, gene_change=1).act("pick", pane=0)
-    before = run.digest
-    with pytest.raises(lab.LabError, match="AssertionError"):
-        run.act("breed")
-    assert run.digest == before
     Path("mine.py").write_text(FIRE.replace(", gene=True", ""))
     with pytest.raises(lab.LabError, match="gene=True"):
         lab.start("breed", "mine.py")
+
+
+@pytest.mark.parametrize("after", ["self.steps = 0", "self.steps += 1"])
+def test_a_pane_whose_genes_break_the_model_stops_alone(after):
+    Path("mine.py").write_text(FIRE.replace(after, f"{after}; assert self.growth < 0.05"))
+    with pytest.warns(lab.LabWarning, match=r"Pane \d+ has stopped, with growth 0.0[5-9].*AssertionError"):
+        run = lab.start("breed", "mine.py").step(4)
+        assert (run.arrays()["age"] == np.where(run.arrays()["genes"][:, 0] < 0.05, 4, 0)).all()
+        run.save("a.lab")
+        assert lab.load("a.lab", function="mine.py").step(3).digest == run.step(3).digest

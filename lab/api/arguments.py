@@ -5,9 +5,10 @@ import inspect
 import io
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from lab.formats.datasets import Rows
 from lab.formats.held import HeldTable
 from lab.formats.options import TABLE_OPTIONS, ReadOptions, as_pairs
 from lab.usercode.code import Code
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 File = str | PathLike[str]
 # FILE.py:NAME or the function or class itself, or a list of them.
@@ -86,6 +90,32 @@ def as_reading(options: dict[str, Any]) -> ReadOptions:
 def as_code(given: OwnCode | None) -> list[Code]:
     several = [] if given is None else given if isinstance(given, list | tuple) else [given]
     return [Code.of(each if callable(each) else str(as_path(each))) for each in several]
+
+
+def checking_arguments(function: Callable[P, R]) -> Callable[P, R]:
+    """A misspelt or missing argument is bad input like any other."""
+
+    @wraps(function)
+    def checked(*arguments: P.args, **keywords: P.kwargs) -> R:
+        try:
+            return function(*arguments, **keywords)
+        except TypeError:
+            signature = inspect.signature(function)
+            try:
+                signature.bind(*arguments, **keywords)
+            except TypeError as error:
+                known = ", ".join(name for name in signature.parameters if name != "self") or "no arguments"
+                raise LabError(f"{function.__name__}: {error}. It takes {known}.") from None
+            raise
+
+    return checked
+
+
+def checking_methods(kind: type[R]) -> type[R]:
+    for name, method in list(vars(kind).items()):
+        if inspect.isfunction(method) and not name.startswith("_"):
+            setattr(kind, name, checking_arguments(method))
+    return kind
 
 
 def warn(remark: str) -> None:

@@ -2,8 +2,9 @@
 
 import itertools
 import signal
+from ast import literal_eval
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from html import escape
 from io import BytesIO
 from numbers import Integral, Real
@@ -15,7 +16,18 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lab.api.arguments import File, OwnCode, as_code, as_name, as_path, as_settings, plain, warn
+from lab.api.arguments import (
+    File,
+    OwnCode,
+    as_code,
+    as_name,
+    as_path,
+    as_settings,
+    checking_arguments,
+    checking_methods,
+    plain,
+    warn,
+)
 from lab.api.notebook import Animation, data_address, progress_in_cell
 from lab.api.trained import predictions_of, probabilities_in
 from lab.core.errors import LabError
@@ -25,7 +37,9 @@ from lab.engines.interventions import Adjust, parse_intervention
 from lab.engines.protocols import Listing
 from lab.formats.destinations import Destination, check_suffix
 from lab.formats.files import noting_reads
+from lab.formats.held import HeldTable
 from lab.formats.pictures import check_film, to_pillow
+from lab.formats.predictions import Predictions
 from lab.runs.interruption import deferred_interrupt
 from lab.runs.lab_file import read_lab, write_lab
 from lab.runs.limits import Limits
@@ -35,7 +49,7 @@ from lab.runs.run import CarryOn
 from lab.runs.session import Session
 from lab.runs.sharing import write_curves
 from lab.usercode.bases import Model
-from lab.usercode.code import is_loading, names_code
+from lab.usercode.code import UNGUARDED, loading, names_code
 from lab.usercode.failures import StoppedError
 from lab.views.shell.camera import Camera
 from lab.views.shell.handover import hand_over
@@ -46,6 +60,7 @@ if TYPE_CHECKING:
 _PICTURE, _FILM, _USUAL_FRAMES = (960, 540), (768, 432), 120
 
 
+@checking_arguments
 def start(
     engine: str | File | type[Model],
     source: Any = None,
@@ -70,6 +85,7 @@ def start(
     return experiment
 
 
+@checking_arguments
 def load(path: File, *, function: OwnCode | None = None, threads: int | None = None) -> "Experiment":
     """The experiment in a `.lab` file, at the step where it was saved. A file never holds your code.
 
@@ -79,6 +95,7 @@ def load(path: File, *, function: OwnCode | None = None, threads: int | None = N
     return Experiment(session, threads, Outputs.resuming(as_path(path)))
 
 
+@checking_methods
 class Experiment:
     """Made by `start` or `load`. Bad input raises `LabError` and changes nothing."""
 
@@ -204,13 +221,28 @@ class Experiment:
         """An independent copy at this step, with the same past."""
         return Experiment(Session(self._session.run.forked(), rewindable=False), self._threads, self._outputs)
 
-    def predict(self, table: Any, **reading: Any) -> list[str] | list[float]:
+    def predict(self, table: Any, **reading: Any) -> list[Any]:
         """What a trained model says of each row of a table: a file, a DataFrame, a dict of columns or an array."""
-        return predictions_of(self._session.run.predictor(), table, reading).values
+        predictions = predictions_of(self._session.run.predictor(), table, reading)
+        labels = self._labels(predictions)
+        return [labels.get(value, value) for value in predictions.values] if labels else predictions.values
 
-    def probabilities(self, table: Any, **reading: Any) -> dict[str, list[float]]:
+    def _labels(self, predictions: Predictions) -> dict[Any, Any]:
+        """Classes are text, unless they came from memory as numbers or as truth values."""
+        source, classes = self._session.run.setup.source, {*predictions.probabilities, *predictions.values}
+        if not (source and source.name == HeldTable.name and all(isinstance(each, str) for each in classes)):
+            return {}
+        with suppress(ValueError, SyntaxError):
+            labels = {name: literal_eval(str(name)) for name in classes if len(str(name)) < 30}
+            if len(labels) == len(classes) and all(isinstance(each, int | float) for each in labels.values()):
+                return labels
+        return {}
+
+    def probabilities(self, table: Any, **reading: Any) -> dict[Any, list[float]]:
         """For each class, its probability in each row of a table."""
-        return probabilities_in(predictions_of(self._session.run.predictor(), table, reading))
+        predictions = predictions_of(self._session.run.predictor(), table, reading)
+        labels = self._labels(predictions)
+        return {labels.get(name, name): chances for name, chances in probabilities_in(predictions).items()}
 
     def population(self) -> dict[str, NDArray[Any]]:
         """A search's present members as columns, in your own units, with their scores."""
@@ -269,10 +301,8 @@ class Experiment:
 
     def show(self) -> None:
         """Open the window on a copy of this run, paused where it stands. The script goes on meanwhile."""
-        if is_loading.get():
-            raise LabError(
-                'Put this line under `if __name__ == "__main__":`, since the lab itself is running this file.'
-            )
+        if loading.get():
+            raise LabError(UNGUARDED)
         hand_over(self._session.capture())
 
     def _destination(self, path: File, kind: str, overwrite: bool) -> Destination:

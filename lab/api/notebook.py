@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from html import escape
 from time import monotonic
 
-from lab.api.arguments import File, as_path
+from lab.api.arguments import File, as_path, checking_methods
 from lab.formats.destinations import Destination, check_suffix
 from lab.formats.files import replacing
 
@@ -44,6 +44,7 @@ def progress_in_cell() -> Iterator[Callable[[float, str], None]]:
             bar.update({"text/html": "", "text/plain": ""}, raw=True)
 
 
+@checking_methods
 class Animation:
     """Made by `Experiment.animate`. In a notebook it plays in the cell."""
 

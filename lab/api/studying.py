@@ -9,7 +9,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from lab.api.arguments import File, OwnCode, as_code, as_path, as_text, plain, warn
+from lab.api.arguments import (
+    File,
+    OwnCode,
+    as_code,
+    as_path,
+    as_text,
+    checking_arguments,
+    checking_methods,
+    plain,
+    warn,
+)
 from lab.api.experiment import Experiment
 from lab.api.notebook import progress_in_cell
 from lab.core.errors import LabError
@@ -60,6 +70,7 @@ def _spelt_settings(keys: dict[str, Any]) -> tuple[dict[str, Any], list[CodeName
     return keys | changed, list(choices.values())
 
 
+@checking_arguments
 def study(
     file: File | None = None,
     *,
@@ -103,6 +114,7 @@ def study(
     return Results(planned, path, scratch)
 
 
+@checking_methods
 class Results:
     """Made by `study`. In a notebook it shows its plot and its verdict."""
 

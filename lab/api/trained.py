@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from lab.api.arguments import File, as_path, as_reading, as_rows, warn
+from lab.api.arguments import File, as_path, as_reading, as_rows, checking_arguments, checking_methods, warn
 from lab.core.errors import LabError
 from lab.formats.predictions import Predictions
 
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from lab.engines.train.model import Model
 
 
+@checking_arguments
 def load_model(path: File) -> "TrainedModel":
     """The model in a file from `--model-out` or `write("model-out", …)`."""
     from lab.engines.train.model_file import read_model  # other experiments start sooner without it
@@ -31,6 +32,7 @@ def probabilities_in(predictions: Predictions) -> dict[str, list[float]]:
     return dict(predictions.probabilities)
 
 
+@checking_methods
 class TrainedModel:
     """Made by `load_model`."""
 

@@ -75,6 +75,10 @@ def with_engine(command: str, words: list[str]) -> list[str]:
     """They start with an engine, also where the user began with a model."""
     if not words or words[0].startswith("-"):
         raise LabError(f"`{command}` needs an engine first: {', '.join(descriptors())}.")
+    if words[0].lower().endswith(".lab"):
+        raise LabError(
+            f"A saved run opens with `nature-lab {words[0]}`, and goes on with `nature-lab resume {words[0]}`."
+        )
     return [MODEL, *words] if is_model(words[0]) else words
 
 

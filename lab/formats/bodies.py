@@ -95,13 +95,13 @@ def read_body(source: Path | str | HeldTable, options: ReadOptions = AS_FOUND, k
 
 def _held_body(table: HeldTable, options: ReadOptions) -> Body:
     """Its header and its rows are known, so none is looked for or skipped. Lines count its rows, from 1."""
-    count, lines = len(table.columns), np.arange(1, len(table.columns[0]) + 1)
-    headings = [" ".join(heading.split())[:80] for heading in table.headings] or [""] * count
+    lines = np.arange(1, len(table.columns[0]) + 1)
+    headings = [" ".join(heading.split())[:80] for heading in table.headings]
     labels: list[list[str]] = [[] for _ in headings]
     units = [split_unit(heading)[1] for heading in headings]
     options = replace(options, decimal=options.decimal or "point")
     sheet, names = Sheet(table.columns, lines), _names(headings, labels)
-    return Body(sheet, options, int(bool(table.headings)), headings, names, units, labels, table.columns, lines, ())
+    return Body(sheet, options, int(not table.is_numbered), headings, names, units, labels, table.columns, lines, ())
 
 
 def find_body(sheet: Sheet, options: ReadOptions = AS_FOUND, known: Known = _nothing_known) -> Body:

@@ -39,10 +39,11 @@ def has_names(data: object) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class HeldTable:
-    """With no `headings`, its columns go by their order."""
+    """Columns with no names are numbered from 0, as Python does. In predicting, those go by their order."""
 
     headings: list[str]
     columns: list["Cells"]
+    is_numbered: bool
 
     name = NAME
 
@@ -58,13 +59,8 @@ class HeldTable:
                 raise LabError(
                     f"Column {excerpt(name)} has the shape {column.shape}, but needs {len(columns[0]):,} values."
                 )
-        is_numbered = names == list(range(len(names)))
-        headings = (
-            []
-            if is_numbered
-            else [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in names]
-        )
-        return cls(headings, list(map(_cells, columns)))
+        headings = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in names]
+        return cls(headings, list(map(_cells, columns)), names == list(range(len(names))))
 
 
 def _columns_of(data: Any) -> tuple[list[Any], list[NDArray[Any]]]:
@@ -73,9 +69,10 @@ def _columns_of(data: Any) -> tuple[list[Any], list[NDArray[Any]]]:
     # pandas keeps dates and names in an index, and there a plain count of rows says nothing.
     if hasattr(data, "reset_index") and (any(data.index.names) or data.index.dtype.kind not in "iu"):
         data = data.reset_index(allow_duplicates=True)
-    if isinstance(data, tuple) and len(data) == 2 and np.ndim(data[0]) == 2:  # inputs and an outcome
-        (names, columns), name = _columns_of(data[0]), getattr(data[1], "name", None) or "outcome"
-        return [*names, name if has_names(data[0]) else len(names)], [*columns, _column(data[1])]
+    if isinstance(data, tuple) and len(data) == 2 and (hasattr(data[0], "shape") or np.ndim(data[0]) == 2):
+        names, columns = _columns_of(data[0])  # the inputs, and then the outcome
+        outcome = len(names) if names == list(range(len(names))) else getattr(data[1], "name", None) or "outcome"
+        return [*names, outcome], [*columns, _column(data[1])]
     if hasattr(data, "items"):  # a dict, or a DataFrame of pandas
         pairs = list(data.items())
     elif hasattr(data, "columns") or getattr(getattr(data, "dtype", None), "names", None):

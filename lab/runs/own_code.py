@@ -54,7 +54,29 @@ def typed_setup(engine: Any, source: Any, seed: int, preset: str | None, setting
         if source is not None:
             raise LabError("A model takes no input. Give its settings by name.")
         engine, source = MODEL, fspath(engine) if isinstance(engine, PathLike) else engine
-    return Setup.checked(engine, source, seed, preset, with_code(engine_class(engine).settings_type, settings))
+    kind = engine_class(engine).settings_type
+    settings = with_code(kind, settings)
+    setup = Setup.checked(engine, source, seed, preset, settings)
+    for name in (name for name, value in settings.items() if isinstance(value, CodeName)):
+        for other, value in _method_for(setup.settings, name).items():
+            if other in settings or preset:
+                raise LabError(
+                    f"With {other} {getattr(setup.settings, other)}, your {name} would never be used. Choose {value}."
+                )
+            notes, setup = setup.notes, replace(setup, settings=setup.settings.changed({other: value}))
+            setup.notes.extend(notes)
+    return setup
+
+
+def _method_for(settings: Settings, name: str) -> dict[str, object]:
+    """The change of method, if any, without which the user's code in this setting would be idle."""
+    declared = settings.declared()
+    # A method that takes one of the user's operators takes them all, and a race may have such a method in it.
+    needs = declared["crossing" if name == "mutant" else name].shown_if
+    racing = getattr(settings, "solvers", ())
+    return {
+        other: values[0] for other, values in needs.items() if not {getattr(settings, other), *racing} & set(values)
+    }
 
 
 def _is_code(setup: Setup, source: Input) -> bool:
@@ -140,13 +162,7 @@ def using(setup: Setup, code: Code, role: str) -> Setup:
     name = _setting_for(
         type(settings), "rival" if (role, getattr(settings, "optimizer", "")) == ("optimiser", "race") else role
     )
-    changes: dict[str, object] = {name: as_choice(code, role)}
-    declared = settings.declared()
-    # A method that takes one of the user's operators takes them all.
-    for other, values in declared["crossing" if role == "mutation" else name].shown_if.items():
-        if getattr(settings, other) not in values:
-            changes[other] = values[0]
-    return replace(setup, settings=settings.changed(changes))
+    return replace(setup, settings=settings.changed({name: as_choice(code, role), **_method_for(settings, name)}))
 
 
 def read_again(setup: Setup) -> Setup:

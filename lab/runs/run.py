@@ -9,7 +9,7 @@ from lab.core.errors import LabError
 from lab.engines.contract import MAX_STEPS
 from lab.engines.driving import intervene, stride_of
 from lab.engines.interventions import Intervention
-from lab.engines.protocols import Handiwork, Handmade, Predicting, Searching
+from lab.engines.protocols import Declaring, Handiwork, Handmade, Predicting, Searching
 from lab.runs.budget import budget
 from lab.runs.limits import Finish, Limits
 from lab.runs.maker import why_replay_differs
@@ -68,6 +68,9 @@ class Run(Replay):
 
     def _check(self, stretch: Stretch, step: int) -> Iterator[None]:
         if stretch.confirmed < step and not stretch.failed:
+            source = self.setup.source
+            if source and not source.built_in and isinstance(self.engine, Declaring):
+                source.needed_code()  # without it, even step 0 would look like another run
             # The scout outlives a dropped step, so dragging the timeline does not start it again and again.
             if self._scout is None or self._scout.stretch is not stretch:
                 self._scout = Scout(self.timeline, stretch, self.keeps)

@@ -184,7 +184,9 @@ def setup_in_picture(path: Path, open_input: Callable[[str], Input | None] = lam
         if label.needs_input and issubclass(kind, Declaring):
             source = open_input(label.engine)
             if not (source and source.code and values.keys() == kind.settings_for(source).declared().keys()):
-                raise LabError("it holds only the settings of a model of your own. Open that model's file first.")
+                raise LabError(
+                    "it holds only a model's settings, and not which model. Open that model's file, then this."
+                )
             return Setup(label.engine, kind.settings_for(source).checked(values), label.seed, source), False
         settings = settings_type_of(kind, source).checked(values)
         return Setup(label.engine, settings, label.seed, source), label.needs_input

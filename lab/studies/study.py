@@ -19,7 +19,7 @@ from lab.engines.attachments import attachments_of
 from lab.engines.catalogue import Value
 from lab.engines.inputs import Input
 from lab.engines.presets import preset_settings
-from lab.engines.protocols import Searching, Stored, settings_type_of
+from lab.engines.protocols import Declaring, Searching, Stored, settings_type_of
 from lab.engines.tabular import read_options_of
 from lab.formats.files import noting_reads
 from lab.runs.manifest import up_to_date
@@ -255,7 +255,15 @@ class Study:
     @property
     def tracked(self) -> str:
         """The metric that is a simulation's score. A search has its own."""
-        return "" if self.is_search else self.plan.measure or self.subject.measure
+        return "" if self.is_search else self.plan.measure or self.subject.measure or next(iter(self.metrics), "")
+
+    @cached_property
+    def metrics(self) -> list[str]:
+        """Those of a user's model, which only running it tells."""
+        if not issubclass(self.kind, Declaring):
+            return []
+        source, _ = next(iter(self._sources.values()))
+        return list(Setup(self.plan.engine, self._checked({}), 0, source).build().metrics())
 
     @property
     def size(self) -> int:

@@ -19,8 +19,9 @@ from lab.formats.files import read_bytes
 
 _MAX_BYTES = 16 * 2**20
 _IN_FILE = re.compile(r"(.*\.py)(?::(\w*))?", re.IGNORECASE | re.DOTALL)
-# Whether the lines of a user's file are being run, as opposed to a function in it.
-is_loading = ContextVar("is_loading", default=False)
+# The files whose own lines are being run, as opposed to a function in them.
+loading = ContextVar[tuple[Path, ...]]("loading", default=())
+UNGUARDED = 'Put this line under `if __name__ == "__main__":`, since the lab itself is running this file.'
 
 
 def names_code(text: object) -> bool:
@@ -93,6 +94,8 @@ class Code:
 
 @lru_cache(maxsize=16)
 def _module(path: Path, text: bytes, reading: str) -> ModuleType:
+    if path in loading.get():
+        raise LabError(UNGUARDED)
     module = ModuleType(f"{path.stem}_{reading}")
     module.__file__ = str(path)
     compiled = compile(text, path, "exec", dont_inherit=True)
@@ -101,11 +104,11 @@ def _module(path: Path, text: bytes, reading: str) -> ModuleType:
     if str(path.parent) not in sys.path:
         sys.path.insert(0, str(path.parent))
     sys.modules[module.__name__] = module
-    token = is_loading.set(True)
+    token = loading.set((*loading.get(), path))
     try:
         exec(compiled, vars(module))
     finally:
-        is_loading.reset(token)
+        loading.reset(token)
     return module
 
 

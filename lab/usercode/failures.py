@@ -47,7 +47,8 @@ def guarded(code: Code, function: Callable[..., T], *arguments: Any) -> T:
     except (Exception, SystemExit) as error:
         words = error.msg if isinstance(error, SyntaxError) else str(error)
         if "read-only" in words:
-            words += ". picture and metrics only look at the state, so change a copy."
+            words += ". An array above the methods is a constant, and picture and metrics only look at the state."
+            words += " To change an array, make it in setup and change it in step."
         raise LabError(_at_their_line(code, error, f"{type(error).__name__}: {words[:_LONGEST_MESSAGE]}")) from error
     finally:
         _entered.pop(thread, None)
@@ -66,4 +67,6 @@ def _at_their_line(code: Code, error: BaseException, words: str) -> str:
         return words if isinstance(error, LabError) else f"{code.title}: {words}"
     frame = theirs[-1]
     within = "" if frame.name == "<module>" else f", in {frame.name}"
-    return f"{Path(frame.filename).name}, line {frame.lineno}{within}: {words}\n    {frame.line}".rstrip()
+    # Jupyter gives each cell a file with a number for its name.
+    file = "Your cell" if Path(frame.filename).stem.isdecimal() else Path(frame.filename).name
+    return f"{file}, line {frame.lineno}{within}: {words}\n    {frame.line}".rstrip()

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from lab.core.arrays import Bytes, Floats, Floats2, Ints
 from lab.core.errors import LabError, excerpt
-from lab.usercode.bases import Optimizer
+from lab.usercode.bases import Optimizer, declarations
 from lab.usercode.code import Code
 from lab.usercode.contents import FORMS, chosen, chosen_class
-from lab.usercode.state import copy_in, copy_out, packed, shared_randomness, tidy, unpacked
+from lab.usercode.state import copy_in, copy_out, freeze_constants, packed, shared_randomness, tidy, unpacked
 from lab.usercode.stepping import stray_randomness
 
 MAX_ASKED = 10_000_000
@@ -41,6 +41,9 @@ class Searcher:
     def __init__(self, code: Code) -> None:
         self._code = code
         self._kind: type[Optimizer] = chosen_class(code, "optimiser")
+        for name, declared in declarations(self._kind).items():
+            raise LabError(f"Only a model has settings. In {code.name}, write {name} = {declared.default!r}.")
+        freeze_constants(self._kind)
 
     def _with(self, memory: Bytes) -> Optimizer:
         optimizer = self._kind.__new__(self._kind)

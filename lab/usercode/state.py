@@ -2,9 +2,11 @@
 
 import json
 import math
+import pickle
 import random
-from collections.abc import Iterator
-from contextlib import contextmanager
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from itertools import combinations
 from typing import Any
 
@@ -15,6 +17,7 @@ from lab.core.errors import LabError
 from lab.core.state import Arrays
 
 _KINDS = "biufcU"
+_METHODS = frozenset({"setup", "step", "metrics", "picture", "click", "ask", "tell"})
 _PLAIN = frozenset({bool, float, complex, str})
 
 
@@ -34,6 +37,8 @@ def tidy(owner: object) -> None:
     by_memory: dict[int, list[str]] = {}
     for name, value in state.items():
         kind = type(value)
+        if name in _METHODS:
+            raise LabError(f"self.{name} hides the method of that name. Call it something else.")
         if kind is np.ndarray and value.ndim and value.dtype.kind in _KINDS:
             by_memory.setdefault(id(value if value.base is None else value.base), []).append(name)
         elif isinstance(value, np.generic | np.ndarray) and not value.ndim and value.dtype.kind in _KINDS:
@@ -87,6 +92,25 @@ def shared_randomness() -> tuple[object, ...]:
     """It changes whenever something draws from `random` or from `np.random`."""
     _, key, position, *_ = np.random.get_state()
     return position, key[0], random.getstate()
+
+
+def freeze_constants(kind: type) -> None:
+    """An array above the methods looks like state through `self`, but all runs would share it, and none save it."""
+    for base in kind.__mro__:
+        for value in vars(base).values():
+            if isinstance(value, np.ndarray):
+                value.setflags(write=False)
+
+
+def shared_values(kind: type, module: Mapping[str, Any]) -> dict[str, int]:
+    """A checksum of each variable of the class and of its module, by name."""
+    variables = {**module, **{name: value for base in kind.__mro__ for name, value in vars(base).items()}}
+    sums = {}
+    for name, value in variables.items():
+        if not name.startswith("__") and isinstance(value, np.ndarray | list | dict | set | int | float):
+            with suppress(Exception):  # it may hold anything
+                sums[name] = zlib.crc32(pickle.dumps(value))
+    return sums
 
 
 def packed(arrays: Arrays) -> Bytes:

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
+from difflib import get_close_matches
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from lab.usercode.bases import Model, choose
 from lab.usercode.code import Code
 from lab.usercode.contents import chosen_class
 from lab.usercode.layers import Layer
-from lab.usercode.state import copy_in, copy_out, only_looking, shared_randomness, tidy
+from lab.usercode.state import copy_in, copy_out, freeze_constants, only_looking, shared_randomness, shared_values, tidy
 
 MAX_METRICS = 50
 _TAKEN = ("step", "steps", "seconds", "engine", "seed", "digest", "notes", "error")
@@ -57,6 +58,18 @@ class Stepper:
         self._code = code
         self._kind: type[Model] = chosen_class(code, "model")
         self._model: Model | None = None
+        freeze_constants(self._kind)
+
+    def _shared(self) -> dict[str, int]:
+        # A notebook's variables are many and large, and change for other reasons.
+        return shared_values(self._kind, self._code.defined() if self._code.path else {})
+
+    def _misspelling(self) -> str:
+        for method in ("setup", "metrics", "picture", "click"):
+            if getattr(self._kind, method) is getattr(Model, method):
+                for name in get_close_matches(method, vars(self._kind), 1, 0.8):
+                    return f"{self._code.name} has a method {name}, which the lab never calls. Did you mean {method}?"
+        return ""
 
     def _blank(self, settings: Mapping[str, Any]) -> Model:
         model = self._kind.__new__(self._kind)
@@ -76,13 +89,15 @@ class Stepper:
         if model is None:
             return None
         self._model = None
-        before = copy_out(model) if move.step in _REPEATED_STEPS else None
+        is_checked = move.step in _REPEATED_STEPS
+        before, shared = (copy_out(model), self._shared()) if is_checked else ({}, {})
         randomness, began = shared_randomness(), perf_counter()
         method = self._carry_out(model, move)
-        repeats = shared_randomness() == randomness
+        is_quick, repeats = perf_counter() - began < _SLOW_SECONDS, shared_randomness() == randomness
+        changed = [name for name, each in self._shared().items() if shared.get(name) != each] if is_checked else []
         if is_setup:  # so that it does not go on to change an array of its module's
             copy_in(model, copy_out(model))
-        if repeats and before is not None and perf_counter() - began < _SLOW_SECONDS:
+        if is_checked and is_quick and repeats and not changed:
             copy_in(twin := self._blank({}), before)
             with redirect_stdout(io.StringIO()):
                 self._carry_out(twin, move)
@@ -90,7 +105,15 @@ class Stepper:
         with only_looking(model, "metrics"):
             metrics = _checked_metrics(model.metrics())
         self._model = model
-        return Outcome(metrics, "" if repeats else stray_randomness(self._code, method))
+        if changed:
+            note = (
+                f"{self._code.name}'s {method} changes {changed[0]}, which is not on self, so rewinding, forks and "
+                f"saved runs will differ. Make it in setup, as an array or a number called self.{changed[0]}."
+            )
+            return Outcome(metrics, note)
+        return Outcome(
+            metrics, stray_randomness(self._code, method) if not repeats else self._misspelling() if is_setup else ""
+        )
 
     def _carry_out(self, model: Model, move: Move) -> str:
         choose(model, move.settings)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QInputDialog, QMessageBox, QPlainTex
 from user import User
 
 import lab
+from lab.usercode.hosts import children
 from lab.views.shell import own_code
 from lab.views.shell.experiments import search
 
@@ -96,11 +97,12 @@ def test_a_file_that_fails_at_first_opens_once_it_is_mended(user, fire):
 
 
 @pytest.mark.parametrize("stuck", ["while True: pass", "10**10**9"])
-def test_a_step_that_never_returns_is_stopped_and_the_window_can_close(user, fire, stuck):
-    fire.write_text(fire_with("if self.steps == 8:", f"    {stuck}"))
+def test_a_step_that_never_returns_is_stopped_and_the_window_can_close(user, fire, stuck, tmp_path):
+    fire.write_text(fire_with("if self.steps == 8:", f"    open({str(tmp_path / 'stuck')!r}, 'w')", f"    {stuck}"))
     user.drop(fire)
     bar = user.window.own_code.bar
-    user.until(lambda: bar.isVisible() and user.tab.steps == 7)
+    user.until((tmp_path / "stuck").exists)
+    user.until(lambda: bar.isVisible() and children.busy(0.5))
     user.click(bar.button)
     user.told("was stopped")
     assert user.digest() == lab.start(fire).step(7).digest and not user.tab.control.playing
@@ -244,6 +246,8 @@ def test_a_study_of_a_model_asks_before_it_reads_it(user, fire, tmp_path):
     user.drop(study)
     user.until(lambda: compare.plan.engine == "model")
     assert list(compare.sidebar.form.editors) == ["growth", "size"]
+    user.choose(compare.sidebar.measure, "fire")
+    user.until(lambda: compare.study.tracked == "fire")
     user.click(compare.play)
     user.until(lambda: compare.sheet and compare.sheet.done == 4)
     assert Path(compare.plan.inputs[0]) == fire

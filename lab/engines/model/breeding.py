@@ -1,7 +1,8 @@
 """Breeding a model's genes by clicking."""
 
 import math
-from collections.abc import Generator, Mapping
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -26,6 +27,9 @@ from lab.engines.model.painting import paint
 from lab.engines.model.reading import ReadingModel, named_input, notes_on_edits
 from lab.engines.snapshots import Snapshot
 from lab.engines.viewport import Viewport
+from lab.usercode.code import MissingCodeError
+from lab.usercode.failures import StoppedError
+from lab.usercode.layers import Layer
 from lab.usercode.stepping import Move
 
 Genome = tuple[float, ...]
@@ -112,6 +116,8 @@ class Models(Breedable[Genome, Viewport]):
             generation=1,
             seeds=np.zeros(count, np.int64),
         )
+        # Why a pane has stopped. It is no part of the state, since the same move fails again.
+        self.failures: dict[int, str] = {}
         self.instances = [Instance(source, Move({}, (0,), 0)) for _ in range(count)]
 
     def genome(self, table: Any, row: int) -> Genome:
@@ -121,29 +127,61 @@ class Models(Breedable[Genome, Viewport]):
         settings = vars(self.settings) | self._genes.settings(self.genome(self.state, pane))
         return Move(settings, (int(self.state.seeds[pane]),), step)
 
+    @contextmanager
+    def _alone(self, pane: int) -> Iterator[None]:
+        """Genes at random will break some models, and that must not stop the other panes."""
+        try:
+            yield
+        except (StoppedError, MissingCodeError):
+            raise
+        except LabError as error:
+            self.failures[pane] = str(error)
+
     def start(self, genomes: Mapping[int, Genome], rng: np.random.Generator) -> None:
         for pane, genome in genomes.items():
             self.state.genes[pane] = genome
             self.state.seeds[pane] = rng.integers(2**31)
             self.instances[pane] = instance = Instance(self._source, self._move(pane, 0))
-            if instance.has_code:
-                instance.start()
+            self.failures.pop(pane, None)
+            with self._alone(pane):
+                if instance.has_code:
+                    instance.start()
+            if pane in self.failures:
+                instance.restore({})
 
     def step(self) -> None:
         marks = [instance.mark() for instance in self.instances]
         try:
             for pane, instance in enumerate(self.instances):
-                instance.make(self._move(pane, int(self.state.age[pane]) + 1))
+                with self._alone(pane):
+                    if pane not in self.failures:
+                        instance.make(self._move(pane, int(self.state.age[pane]) + 1))
         except BaseException:
             for instance, mark in zip(self.instances, marks, strict=True):
                 instance.return_to(mark)
             raise
-        self.state.age += 1
+        if len(self.failures) == len(self.instances):
+            raise LabError(self.failures[0])
+        self.state.age += [pane not in self.failures for pane in range(len(self.instances))]
+
+    def notes(self) -> list[str]:
+        notes = [note for instance in self.instances for note in instance.notes]
+        for pane, failure in sorted(self.failures.items()):
+            genes = self._genes.settings(self.genome(self.state, pane))
+            values = ", ".join(f"{name} {value}" for name, value in genes.items())
+            notes.append(f"Pane {pane + 1} has stopped, with {values}. {failure}")
+        return notes
 
     def picture(self, image: Image, tiles: Ints2, viewport: Viewport) -> None:
         for pane, (left, top, width, height) in enumerate(tiles.tolist()):
             instance = self.instances[pane]
-            layers = instance.picture(self._move(pane, 0).settings) if instance.has_code else []
+            layers: list[Layer] = []
+            try:
+                if instance.has_code and pane not in self.failures:
+                    layers = instance.picture(self._move(pane, 0).settings)
+            except LabError:
+                if pane == 0:  # any other is left blank
+                    raise
             whole = replace(viewport, width=width, height=height, zoom=1.0, centre=None, fills=True)
             image[top : top + height, left : left + width] = paint(layers, whole).image
 
@@ -210,17 +248,20 @@ class ModelBreeder(Breeder[BreedingSettings, Viewport, Genome], ReadingModel):
         before = {name: array.copy() for name, array in as_arrays(self.state).items()}, self.things.instances.copy()
         try:
             super().react(intervention)
-        except BaseException:  # the model's set-up may fail with a child's genes
+        except BaseException:  # the user may stop a child's set-up
             overwrite(self.state, before[0])
             self.things.instances = before[1]
             raise
 
     def adjusted(self) -> None:
         self.things.settings = self.settings
+        self.things.failures = {}
 
     def metrics(self) -> dict[str, float]:
         each = [instance.metrics for instance in self.things.instances]
-        known = {name: [own[name] for own in each if math.isfinite(own.get(name, math.nan))] for name in each[0]}
+        known = {
+            name: [own[name] for own in each if math.isfinite(own.get(name, math.nan))] for name in max(each, key=len)
+        }
         return {name: math.fsum(values) / len(values) if values else math.nan for name, values in known.items()}
 
     def result(self) -> dict[str, Any]:
@@ -229,7 +270,7 @@ class ModelBreeder(Breeder[BreedingSettings, Viewport, Genome], ReadingModel):
         return means | {"generation": self.state.generation, "genes": genes}
 
     def notes(self) -> list[str]:
-        return [*notes_on_edits(self._model), *filter(None, (instance.note for instance in self.things.instances))]
+        return [*notes_on_edits(self._model), *self.things.notes()]
 
     def arrays(self) -> Arrays:
         arrays = super().arrays()

@@ -77,7 +77,7 @@ class Modelling(Engine[ModelSettings, Viewport], ReadingModel):
         return {name: None if math.isnan(value) else value for name, value in self.metrics().items()}
 
     def notes(self) -> list[str]:
-        return [*notes_on_edits(self._model), *filter(None, [self._instance.note])]
+        return [*notes_on_edits(self._model), *self._instance.notes]
 
     def frame(self, viewport: Viewport) -> ModelFrame:
         layers: list[Layer] = []

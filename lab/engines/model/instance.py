@@ -41,7 +41,7 @@ class Instance:
         self._is_loaded = self._is_never_drawn = False
         self._unsaved_seconds = self._backup_seconds = 0.0
         self.metrics: dict[str, float] = {}
-        self.note = ""
+        self.notes: list[str] = []
 
     @property
     def has_code(self) -> bool:
@@ -71,7 +71,8 @@ class Instance:
 
     def _adopt(self, outcome: Outcome) -> None:
         self.metrics = dict.fromkeys(self.metrics, math.nan) | outcome.metrics
-        self.note = self.note or outcome.note
+        if outcome.note and outcome.note not in self.notes:
+            self.notes.append(outcome.note)
 
     def start(self) -> None:
         self._load()

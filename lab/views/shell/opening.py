@@ -46,7 +46,9 @@ def open_file(window: TabbedWindow, path: Path) -> None:
 
 
 def _open_picture(window: TabbedWindow, path: Path) -> None:
-    setup, needs_files = setup_in_picture(path, lambda engine: window.show_tab(engine).control.setup.source)
+    setup, needs_files = setup_in_picture(
+        path, lambda engine: window.built[engine].control.setup.source if engine in window.built else None
+    )
     tab = window.show_tab(setup.engine)
     note = f"Started again from the settings and seed in {path.name}."
     if needs_files and setup.source:

@@ -58,6 +58,7 @@ class Panel(SidePanel):
         self._shipped = shipped_studies()
         # That of the plan's study, since a model declares its own.
         self.settings_type: type[Settings] = engine_class(plan.engine).settings_type
+        self.metrics: list[str] = []
         self._built_for: tuple[object, list[str]] = None, []
         self.preset = _stretching(Choice({name: each.title for name, each in self._shipped.items()}, "A ready study"))
         self.preset.setPlaceholderText("Your own study")
@@ -110,6 +111,9 @@ class Panel(SidePanel):
         self._form = form = QFormLayout(holder := QWidget(), verticalSpacing=5)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow("Experiment", self.engine)
+        self.measure = _stretching(Choice({}, "The metric by which the runs are ranked"))
+        self.measure.activated.connect(lambda: self.edited.emit({"measure": self.measure.currentData()}))
+        form.addRow("Measure", self.measure)
         form.addRow("Seeds", self.seeds)
         form.addRow("Budget", fill(QHBoxLayout(), self.amount, self.unit))
         self._target_row = fill(QHBoxLayout(), self.target, self.stop, gap=8)
@@ -154,6 +158,9 @@ class Panel(SidePanel):
         self.stop.setChecked(plan.stop_at is not None)
         self.stop.setEnabled(plan.goal is not None)
         self.baseline.setChecked(plan.baseline)
+        self.measure.offer({name: name for name in self.metrics})
+        self.measure.choose(plan.measure or next(iter(self.metrics), None))
+        self._form.setRowVisible(self.measure, len(self.metrics) > 1)
         self._form.setRowVisible(self._target_row, is_search)
         self._form.setRowVisible(self.baseline, is_search)
         self.add_input.setVisible(bool(issubclass(kind, ReadingInput) and descriptor(plan.engine).files.suffixes))

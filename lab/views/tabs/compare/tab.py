@@ -145,6 +145,7 @@ class CompareTab(QWidget):
             self.study = study
             self.plan = study.plan
             self.sidebar.settings_type = study.settings_type
+            self.sidebar.metrics = study.metrics
             self.sheet = None
             self.file = None if afresh else self.file
             if afresh or self._edited in (None, self.plan):
@@ -192,7 +193,9 @@ class CompareTab(QWidget):
         if issubclass(engine_class(plan.engine), Declaring):
             for name in filter(names_code, plan.inputs):
                 check_allowed(name, self.folder, self._allowed)
-        return Study(plan, self.folder, allowed=plan.code_names, read=self._read)
+        study = Study(plan, self.folder, allowed=plan.code_names, read=self._read)
+        _ = study.metrics  # found here, and not on the window's thread
+        return study
 
     def _read(
         self, engine: str, name: str | None, attached: Mapping[str, object], folder: Path, allowed: Collection[str]

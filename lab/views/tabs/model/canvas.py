@@ -57,7 +57,10 @@ class ModelCanvas(SceneCanvas[Modelling, ModelFrame]):
         self.plotted.offer({"": "Plot all"} | {name: f"Plot {name[:30]}" for name in frame.metrics})
         reveal(self.plotted, len(frame.metrics) > 1)
         chosen = self.plotted.currentData()
-        series = [Series(name, name, _ink(name, number, frame.key)) for number, name in enumerate(frame.metrics)]
+        # A saved run has its metrics in the order of their names.
+        series = [
+            Series(name, name, _ink(name, sorted(frame.metrics).index(name), frame.key)) for name in frame.metrics
+        ]
         shown = tuple(each for each in series if chosen in ("", each.metric))
         self.plot = Plot(shown[0].metric if len(shown) == 1 else "", shown, keeps_runs=True)
 
