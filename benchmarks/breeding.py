@@ -4,7 +4,7 @@ import multiprocessing
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from time import perf_counter
+from time import process_time
 
 import numpy as np
 
@@ -53,14 +53,15 @@ def offers(seed, family, screening, actions):
         )
         for pane in picks:
             intervene(many, Pick(pane=pane))
-        began = perf_counter()
-        intervene(many, action)
-        waits.append(perf_counter() - began)
+        began = process_time()
+        with using_threads(1):
+            intervene(many, action)
+        waits.append(process_time() - began)
     return [rule for pane, rule in enumerate(rules_of(many)) if pane not in picks], waits
 
 
 def offered_panes(options):
-    yield "Panes offered", "Alive and structured", "Dead, strobing, formless", "Wait: median (longest)"
+    yield "Panes offered", "Alive and structured", "Dead, strobing, formless", "Work on one thread: median (most)"
     for family in families(options):
         for title, screening, actions in (
             ("third Breed", True, [Breed()] * 3),

@@ -92,10 +92,14 @@ class Family(ABC):
     ripe: ClassVar[int]
     # The steps that it must then last for, or 0 if the family's rules cannot die.
     endurance: ClassVar[int]
+    # A larger grid for that, where the edges of a small one keep a rule alive.
+    endurance_side: ClassVar[int] = 0
     # Roughly the nanoseconds that a cell takes in a step.
     cost: ClassVar[float]
     # The cells across a grid that is just large enough to show a rule's looks.
     trial_side: ClassVar[int]
+    # The distance between two panes' looks that they need, where the eye wants more than the usual.
+    elbow_room: ClassVar[float] = 0.0
     # What can be painted besides noise, by the number that a stroke has.
     inks: ClassVar[tuple[str, ...]]
 

@@ -107,6 +107,10 @@ class RuleScout(Scout[Rule]):
         self.name = family.name
         self.portrait = Trial(family.ripe, strictness=0.85)
 
+    @property
+    def elbow_room(self) -> float:
+        return self.family.elbow_room or super().elbow_room
+
     def read(self, text: str) -> Rule:
         return self.family.read(text)
 
@@ -145,9 +149,10 @@ class RuleScout(Scout[Rule]):
         return looks
 
     def endure(self, children: Sequence[Offspring[Rule]]) -> Generator[None, None, Flags]:
-        """Those from the atlas have passed already."""
+        """Those from the atlas have passed already, unless on a smaller grid than this."""
+        steps, side = self.family.endurance, self.family.endurance_side
         lasts = np.ones(len(children), bool)
-        tried = [at for at, each in enumerate(children) if self.family.endurance and not each.is_found]
-        trial = Trial(self.family.endurance, measures_looks=False, seed=1)
+        tried = [at for at, each in enumerate(children) if steps and (side or not each.is_found)]
+        trial = Trial(steps, side, measures_looks=False, seed=1)
         lasts[tried] = (yield from try_out([children[at].genome for at in tried], trial)).is_alive
         return lasts

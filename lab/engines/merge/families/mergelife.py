@@ -159,6 +159,7 @@ class MergeLife(KeyColourFamily):
     name, title, number = "mergelife", "MergeLife", 1
     cell_type = np.uint8
     cell_range = (0, 255)
+    endurance_side = 168
 
     def grids(self, panes: int, rows: int, columns: int) -> Grids:
         return _Grids(panes, rows, columns)
