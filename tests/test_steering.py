@@ -76,7 +76,8 @@ def test_an_atlas_has_thousands_of_entries_whose_looks_are_what_a_trial_finds_to
     assert np.median(np.linalg.norm(looks * atlas.weights - atlas.places[rows], axis=1)) < 1.5 * atlas.spread
 
 
-def test_the_pedigree_tells_children_from_what_was_found_and_a_child_inherits_a_body_and_colours():
+def test_the_pedigree_tells_children_from_what_was_found_and_a_child_inherits_a_body_and_colours(monkeypatch):
+    monkeypatch.setattr(trials, "_EFFORT", 4e8)
     many = bred("lenia", (0,), wildness=0.05)
     parent, *children = genomes(many)
     atlas, scout = shipped_atlas("lenia"), many.scout(parent)
