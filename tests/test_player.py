@@ -75,6 +75,15 @@ def test_paused_it_sleeps_until_it_is_woken_and_a_step_is_one_step():
     assert (bench.steps, bench.updates[-1].steps, bench.player.mode) == (1, 1, Mode.PAUSED)
 
 
+def test_a_step_that_has_not_begun_does_not_land_after_a_rewind():
+    (bench := Bench()).player.go_to(5)
+    bench.wait(1)
+    bench.player.step_once()
+    bench.player.go_to(2)
+    bench.wait(1)
+    assert (bench.steps, bench.player.mode) == (2, Mode.PAUSED)
+
+
 def test_it_does_not_race_to_catch_up_after_the_computer_has_slept():
     (bench := Bench()).play(30)
     bench.wait(1)

@@ -88,7 +88,7 @@ class Player:
     def ask(
         self, question: Callable[[Session], T], then: Callable[[T], object] | None = None, *, urgent: bool = False
     ) -> None:
-        """Give the answer to `then`. An urgent one drops the step or replay in progress; others wait for its end."""
+        """Give the answer to `then`. An urgent one drops any step or replay, owed or begun; others wait for its end."""
 
         def command(session: Session) -> None:
             answer = question(session)
@@ -225,7 +225,7 @@ class Player:
                 return
             if len(self._commands) == 1:
                 self._stride_cut_at = math.inf
-            if self.mode is Mode.OWING and self._destination:
+            if self.mode is Mode.OWING:
                 self.mode = Mode.PAUSED
             self._begin(Activity.RESTING)
             command, _ = self._commands.popleft()
