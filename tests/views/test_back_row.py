@@ -6,11 +6,14 @@ import numpy as np
 import pytest
 from helpers import ROOT
 from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QFileDialog, QToolButton
 from user import CTRL, place_of
 
 from lab.engines.foraging.ground import WALL
 from lab.runs.setup import Setup
+from lab.views.stage.canvas import make_canvas
+from lab.views.tabs.close_up import WIDTH, CloseUp
 from lab.views.widgets.preferences import preferences
 from lab.views.widgets.theme import theme
 
@@ -63,7 +66,7 @@ def test_esc_leaves_full_screen(user):
 
 @pytest.mark.parametrize(
     ("engine", "settings", "least"),
-    [("foraging", {}, 0.95), ("life", {"soup": 200, "soup_rows": 90, "torus": True}, 0.95), ("plant", {}, 0.65)],
+    [("life", {"soup": 200, "soup_rows": 90, "torus": True}, 0.95), ("plant", {}, 0.65)],
 )
 def test_a_fork_fills_its_room(user, engine, settings, least):
     tab = user.paused_on(engine, **settings)
@@ -81,6 +84,29 @@ def test_a_fork_fills_its_room(user, engine, settings, least):
     if engine != "plant":
         user.press("f")
         assert filled() < 0.75
+
+
+def test_a_fork_of_ants_shows_the_whole_ground(user):
+    tab = user.paused_on("foraging", scene="bridge", ants=10)
+    user.press("k", CTRL)
+    user.until(lambda: tab.stage.forked)
+    user.settle()
+    frame = tab.canvas.frame
+    corners = frame.camera.to_image(np.array([[0, 0], [21, 11]]))
+    assert (corners >= 0).all() and (corners <= frame.image.shape[::-1]).all()
+
+
+@pytest.mark.parametrize("width", [400, 560, 730, 1200])
+def test_a_close_up_leaves_a_creature_in_the_middle_in_view(desk, width):
+    canvas = make_canvas("foraging")
+    canvas.resize(width, 600)
+    picture = QImage(width, 600, QImage.Format.Format_RGB32)
+    painter = QPainter(picture)
+    with CloseUp().drawing(canvas, painter, QPointF(width / 2, 100)):
+        edge = painter.transform().map(QPointF(WIDTH, 0)).x()
+    painter.end()
+    canvas.deleteLater()
+    assert width / 3 < edge < canvas.width() / 2 - 25
 
 
 def test_a_minimised_window_rests(user):

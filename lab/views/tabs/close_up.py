@@ -14,6 +14,8 @@ from lab.views.widgets.theme import colour, theme
 # The panel's own units, whatever its size on the screen.
 WIDTH, HEIGHT = 330, 360
 _LARGEST, _MARGIN = 1.45, 8
+# A creature in the middle of the canvas has this much room beside the panel.
+_CLEARANCE = 30
 
 
 def towards(origin: QPointF, angle: float, distance: float) -> QPointF:
@@ -51,9 +53,10 @@ class CloseUp:
     @contextmanager
     def drawing(self, canvas: AnyCanvas, painter: QPainter, creature: QPointF) -> Iterator[None]:
         """It changes sides when the creature would be under it."""
-        scale = min(_LARGEST, (canvas.height() - 2 * _MARGIN) / HEIGHT, 0.46 * canvas.width() / WIDTH)
+        widest = max(canvas.width() / 2 - _CLEARANCE - _MARGIN, canvas.width() / 3)
+        scale = min(_LARGEST, (canvas.height() - 2 * _MARGIN) / HEIGHT, widest / WIDTH)
         reach = scale * WIDTH + 2 * _MARGIN
-        if min(creature.x(), canvas.width() - creature.x()) < reach:
+        if min(creature.x(), canvas.width() - creature.x()) < reach - _MARGIN + _CLEARANCE:
             self._is_on_left = creature.x() > canvas.width() / 2
         with canvas.unmoved(painter):
             painter.translate(_MARGIN if self._is_on_left else canvas.width() - reach + _MARGIN, _MARGIN)

@@ -60,7 +60,6 @@ _RIVALS = replace(
 
 class ForagingCanvas(SceneCanvas[Foraging, ForagingFrame]):
     rate = 60
-    crops_forks = True
     plot = _TRIPS
 
     def __init__(self, control: Controller[Foraging]) -> None:
