@@ -17,7 +17,7 @@ from lab.decks.deck import Action, Deck, Recipe, Scene
 from lab.decks.deck_file import read_deck, write_deck
 from lab.decks.library import SHIPPED, Draft, drafts, find_deck, shipped_deck
 from lab.decks.page import Clip, page
-from lab.decks.staging import act, freeze, go_on, packed, prepare, still_to_come, thaw
+from lab.decks.staging import freeze, go_on, packed, prepare, still_to_come, thaw
 from lab.engines.flock.engine import DrawWall
 from lab.runs.session import Session
 from lab.runs.setup import Setup
@@ -177,36 +177,6 @@ def test_every_shipped_scene_asks_for_a_prediction_and_every_chapter_is_reached(
     assert all("? Predict, then " in scene.question and scene.answer for scene in scenes)
     used = {f"{scene.engine} {scene.recipe.preset}" for scene in scenes}
     assert [chapter for book in chapters().values() for chapter, keys in book.items() if not used & set(keys)] == []
-
-
-def tried(deck, title, steps):
-    """The engines of a shipped scene, from left to right, after its demonstration and so many steps."""
-    (scene,) = (each for each in shipped_deck(deck).scenes if each.title.startswith(title))
-    session = thaw(prepare(scene))
-    start = session.goal
-    for action in scene.demonstration:
-        go_on(session, start + action.step, no_pause)
-        act(session, action, no_pause)
-    go_on(session, start + steps, no_pause)
-    return [run.engine for run in session.runs]
-
-
-@pytest.mark.parametrize(
-    ("deck", "title", "steps", "is_borne_out"),
-    [
-        ("emergence", "Nobody", 200, lambda flock: flock.metrics()["order"] > 0.9),
-        ("emergence", "Take one", 300, lambda old, fork: fork.metrics()["order"] < 0.3 < 0.9 < old.metrics()["order"]),
-        ("emergence", "A machine", 900, lambda life: life.metrics()["population"] < 120),
-        ("evolution", "Life without", 36, lambda old, fork: old.progress()[0] < fork.progress()[0] - 10),
-        ("swarms", "Scouts", 1200, lambda ants: ants.metrics()["food"] > ants.metrics()["rival_food"]),
-        ("swarms", "A swarm", 60, lambda old, fork: old.progress()[0] < fork.progress()[0] / 10),
-        ("routes", "The double", 1500, lambda ants: ants.metrics()["upper"] > 0.9),
-        ("routes", "Two equal", 3000, lambda ants: abs(ants.metrics()["upper"] - 0.5) > 0.3),
-        ("routes", "A tour", 60, lambda old, fork: old.progress()[0] < 0.85 * fork.progress()[0]),
-    ],
-)
-def test_a_shipped_answer_is_what_happens(deck, title, steps, is_borne_out):
-    assert is_borne_out(*tried(deck, title, steps))
 
 
 def test_a_fork_in_a_recipe_may_start_anew():

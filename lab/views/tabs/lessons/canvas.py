@@ -22,6 +22,8 @@ from lab.views.widgets.drawing import RIGHT, write
 from lab.views.widgets.theme import theme
 
 _INKS = ("blue", "orange", "green", "pink")
+# Five charts in a row are narrow, so their bars leave more room than usual for the numbers.
+_ROOM_FOR_TEXTS = 1.3
 _PLOTS = {
     "sine": Plot(
         "fitness",
@@ -42,10 +44,10 @@ _PLOTS = {
 
 def _picking_charts(frame: PickingFrame) -> list[Chart]:
     scores = [Bar(str(number), score, "wall", f"{score:.1f}") for number, score in enumerate(frame.scores.tolist(), 1)]
-    charts = [bar_chart("Score", scores)]
+    charts = [bar_chart("Score", scores, most=_ROOM_FOR_TEXTS * frame.scores.max())]
     for title, ink, shares, latest in zip(METHODS.values(), _INKS, frame.shares, frame.latest, strict=True):
         bars = [Bar(f"{count or ''}", share, ink, f"{share:.0%}") for count, share in zip(latest, shares, strict=True)]
-        charts.append(bar_chart(title, bars, most=max(frame.shares.max(), 0.01)))
+        charts.append(bar_chart(title, bars, most=_ROOM_FOR_TEXTS * max(frame.shares.max(), 0.01)))
     return charts
 
 

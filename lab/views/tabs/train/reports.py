@@ -29,9 +29,10 @@ def folds_page(frame: TrainFrame, area: QRectF) -> list[Placed]:
         grades.append(Bar(f"Fold {number}", fold.grade, class_ink(number - 1), text))
     mean, spread = np.mean([bar.value for bar in grades]), np.std([bar.value for bar in grades], ddof=1)
     both = f"{mean:.1%} ± {spread:.1%}" if frame.sample.classes else f"R² {mean:.3f} ± {spread:.3f}"
-    grades.append(Bar("Mean", float(mean), "accent", "when all have ended" if math.isnan(mean) else both))
+    grades.append(Bar("Mean of folds", float(mean), "accent", "when all have ended" if math.isnan(mean) else both))
     for name, grade in frame.baselines.items():
-        grades.append(Bar(f"Guess: {name}", grade, "wall", grade_text(frame.sample, grade)))
+        # A longer name loses its middle in a narrow chart, and "only women survive" would then say "men".
+        grades.append(Bar(name.capitalize(), grade, "wall", f"{grade_text(frame.sample, grade)}, a guess"))
     title = "Graded once, on rows that it never saw"
     if frame.is_optimistic:
         title = "Optimistic: graded on the rows that stopped it"
