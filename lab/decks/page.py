@@ -36,7 +36,9 @@ def _section(number: int, scene: Scene, clip: Clip | None) -> str:
         pictures = [
             f'<img alt="The curves of this run" src="{_address("image/svg+xml", each)}">' for each in clip.curves
         ]
-        parts.append(f'<div class="curves">{"".join(pictures)}</div>')
+        # They run on to the video's end, so in the open they would give the answer away.
+        if pictures:
+            parts.append(f'<details><summary>Curves</summary><div class="curves">{"".join(pictures)}</div></details>')
     else:
         parts.append('<p class="faint">This scene could not be recorded.</p>')
     if scene.answer:

@@ -4,14 +4,16 @@ import re
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
+from shiboken6 import isValid
 from test_export import frames_of
 from user import CTRL, User
 
-from lab.decks.deck import PANEL, PLOT, Deck, Recipe, Scene
+from lab.decks.deck import PANEL, PLOT, Deck, Opened, Recipe, Scene
 from lab.decks.deck_file import read_deck, write_deck
 from lab.decks.library import SHIPPED, drafts, shipped_deck
 from lab.views.shell.decks import recording
 from lab.views.shell.decks.panel import _usual_controls
+from lab.views.shell.decks.slide import Slide
 from lab.views.widgets.preferences import preferences
 
 KEY = Qt.Key
@@ -84,6 +86,7 @@ def test_a_deck_is_made_presented_and_exported(user, tmp_path, monkeypatch):
     assert lectern.presenter is None and not window.isFullScreen() and window.tabs.isVisible()
     assert user.ask(lambda run: run.engine.digest(), flock) == birds
 
+    user.qtbot.keyClicks(panel.deck_note, "For Monday")
     user.will_choose_file(tmp_path / "mine.deck")
     user.click(panel.save)
     user.told("Saved mine.deck")
@@ -94,6 +97,7 @@ def test_a_deck_is_made_presented_and_exported(user, tmp_path, monkeypatch):
     user.told("Saved mine.html")
     page = (tmp_path / "mine.html").read_text()
     assert "No &lt;b&gt;alignment" in page and "What now?" in page and page.count("image/svg+xml") == 3
+    assert "For Monday" in page and "svg+xml" not in re.sub("<details>.*?</details>", "", page)
     (tmp_path / "a.mp4").write_bytes(base64.b64decode(re.findall(r'video/mp4;base64,([^"]*)', page)[1]))
     frames = frames_of(tmp_path / "a.mp4")
     assert len(frames) == 25 and (frames[0] != frames[-1]).mean() > 0.01
@@ -145,6 +149,44 @@ def test_a_damaged_deck_says_so_shows_its_good_scenes_and_is_not_written_over(us
     user.press(KEY.Key_PageDown)
     user.until(lambda: on_show(user).steps == 3)
     assert user.window.close()
+
+
+def presented(user, *scenes):
+    user.visit("flock")
+    user.window.lectern.present_opened(Opened(Deck(scenes=list(scenes))))
+    on_show(user)
+    return user.window.lectern.presenter
+
+
+def test_a_long_question_shows_whole_and_leaves_the_picture_half_the_screen(user):
+    listed = BIRDS.changed(title="Why, " * 24, question="\n".join(f"{number}. Who leads?" for number in range(14)))
+    presenter = presented(user, listed, BIRDS.changed(question="Why?"))
+    for words in (presenter.title, presenter.question):
+        assert words.heightForWidth(words.width()) <= words.height()
+    assert presenter.slide.height() > presenter.height() / 2
+    small = presenter.question.font().pixelSize()
+    user.press(KEY.Key_PageDown)
+    assert presenter.question.font().pixelSize() > small
+
+
+def test_quick_clicks_find_their_scenes_built_and_leaving_frees_them(user):
+    presenter = presented(user, *[BIRDS] * 4)
+    user.until(lambda: len(presenter.findChildren(Slide)) == 4)
+    built = presenter.findChildren(Slide)
+    user.press(KEY.Key_PageDown, times=3)
+    assert presenter.index == 3 and presenter.slide in built
+    parts = [part for slide in built for part in (slide, slide.sidebar, slide.transport, slide.plot, slide.notes)]
+    user.press(KEY.Key_Escape)
+    user.until(lambda: not any(map(isValid, parts)))
+
+
+def test_the_titanic_scene_names_its_guess_in_full_on_a_projector(user):
+    (scene,) = (each for each in shipped_deck("swarms").scenes if "Titanic" in each.title)
+    grades = presented(user, scene).slide.canvas.charts[-1]
+    names = grades.scale_axes[1]
+    # Half of a screen of 768 points is the chart's, and 0.42 of that is for its names.
+    names.longest = round(0.42 * 370)
+    assert names.tickStrings([len(names.chart_scale.axis.names) - 1], 1, 1) == ["Only women survive"]
 
 
 def test_a_first_launch_offers_a_lesson(user):

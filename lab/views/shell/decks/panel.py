@@ -71,6 +71,8 @@ class DeckPanel(QDockWidget):
         self._document = document
         self.deck_title = QLineEdit(placeholderText="The deck's title", maxLength=MAX_TITLE)
         self.deck_title.textEdited.connect(lambda text: document.edit(document.deck.changed(title=text), "title"))
+        self.deck_note = QLineEdit(placeholderText="A line to open its web page", maxLength=MAX_WORDS)
+        self.deck_note.textEdited.connect(lambda text: document.edit(document.deck.changed(note=text), "note"))
         self.status = label(role="faint", wrap=True)
         self._make_list()
         self._make_fields()
@@ -93,6 +95,7 @@ class DeckPanel(QDockWidget):
         column = fill(
             QVBoxLayout(content),
             self.deck_title,
+            self.deck_note,
             fill(QHBoxLayout(), self.add, None, self.undo),
             self.scenes,
             fill(QHBoxLayout(), self.up, self.down, self.visit, self.retake, None, self.delete, gap=0),
@@ -184,8 +187,10 @@ class DeckPanel(QDockWidget):
 
     def _display(self) -> None:
         document, row = self._document, self.row
-        if self.deck_title.text() != document.deck.title:
-            self.deck_title.setText(document.deck.title)
+        for line, text in ((self.deck_title, document.deck.title), (self.deck_note, document.deck.note)):
+            if line.text() != text:
+                line.setText(text)
+                line.home(False)
         with QSignalBlocker(self.scenes):
             while self.scenes.count() > len(document.deck.scenes):
                 self.scenes.takeItem(self.scenes.count() - 1)

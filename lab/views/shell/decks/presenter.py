@@ -4,10 +4,12 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QHBoxLayout, QLabel, QSizePolicy, QStackedLayout, QVBoxLayout, QWidget
 
 from lab.core.errors import LabError
 from lab.decks.deck import Deck
+from lab.runs.own_code import code_in
+from lab.runs.saved import Saved
 from lab.views.shell.decks.slide import Slide
 from lab.views.shell.decks.wings import Wings
 from lab.views.stage.compiling import Kernels
@@ -20,6 +22,21 @@ from lab.views.widgets.theme import theme
 _POINTS = 768, 432
 # The scenes on either side are built this long after a change, which they must not hold up.
 _BUILDING_MILLISECONDS = 250
+# So many on each side, for a teacher who clicks quickly through them.
+_REACH = 7
+_MARGINS, _GAP = (28, 12, 16, 10), 4
+# The most of the screen's height that they take.
+_TITLE_SHARE, _WORDS_SHARE = 0.16, 0.26
+_SMALLEST_PIXELS = 11
+
+
+def _shrink(words: QLabel, width: int, height: float) -> None:
+    words.setStyleSheet("")
+    words.ensurePolished()
+    pixels = words.font().pixelSize()
+    while words.heightForWidth(width) > height and pixels > _SMALLEST_PIXELS:
+        pixels = pixels * 15 // 16
+        words.setStyleSheet(f"font-size: {pixels}px")
 
 
 def magnification_for(widget: QWidget) -> float:
@@ -47,6 +64,7 @@ class Presenter(QWidget):
         self._lay_out()
         self.banner = Banner().float_over(self)
         self._take_keys()
+        theme.magnified.connect(self._fit_words)
         self.go_to(index)
 
     def _lay_out(self) -> None:
@@ -61,8 +79,8 @@ class Presenter(QWidget):
         self.previous = Button("chevron-left", "The scene before (PageUp)", lambda: self.turn(-1))
         self.next = Button("chevron-right", "The next scene (PageDown)", lambda: self.turn(1))
         self.leave = Button("close", "Leave (Esc)", self.left.emit)
-        buttons = self.answer_button, self.restart, self.previous, self.counter, self.next, self.leave
-        top = fill(QHBoxLayout(), self.title, *buttons)
+        self._buttons = self.answer_button, self.restart, self.previous, self.counter, self.next, self.leave
+        top = fill(QHBoxLayout(), self.title, *self._buttons)
         top.setStretch(0, 1)
         # The two share their room, so that the picture stays still when the answer comes.
         self._words = QStackedLayout(words := QWidget())
@@ -73,7 +91,7 @@ class Presenter(QWidget):
         self._pages = QStackedLayout(pages := QWidget())
         self._pages.addWidget(self.notice)
         pages.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        header = fill(QVBoxLayout(), top, words, margins=(28, 12, 16, 10), gap=4)
+        header = fill(QVBoxLayout(), top, words, margins=_MARGINS, gap=_GAP)
         fill(QVBoxLayout(self), header, pages, gap=0).setStretch(1, 1)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
@@ -105,6 +123,15 @@ class Presenter(QWidget):
             shortcut.activated.connect(action)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_words()
+
+    def _fit_words(self) -> None:
+        """Long texts get smaller letters, so that all of them show and the picture keeps its room."""
+        width = self.width() - _MARGINS[0] - _MARGINS[2]
+        beside = sum(button.sizeHint().width() + 2 * _GAP for button in self._buttons)
+        _shrink(self.title, width - beside, self.height() * _TITLE_SHARE)
+        for words in (self.question, self.answer):
+            _shrink(words, width, self.height() * _WORDS_SHARE)
         self._words_holder.setMaximumHeight(self.height() * 2 // 5)
 
     @property
@@ -132,10 +159,11 @@ class Presenter(QWidget):
         self.counter.setText(f"{index + 1} / {count}")
         self.previous.setEnabled(index > 0)
         self.next.setEnabled(index < count - 1)
+        self._fit_words()
         self.banner.hide()
         self.wings.centre_on(index)
         self._show_slide()
-        far = [self._slides.pop(number) for number in list(self._slides) if abs(number - index) > 1]
+        far = [self._slides.pop(number) for number in list(self._slides) if not self._is_near(number)]
         for slide in filter(None, [used, *far]):
             self._pages.removeWidget(slide)
             slide.discard()
@@ -174,13 +202,23 @@ class Presenter(QWidget):
         elif not self._builder.isActive():
             self._builder.start()
 
+    def _is_near(self, index: int) -> bool:
+        """A scene of the user's code has a process of its own, so few of those are kept."""
+        saved = self.wings.ready.get(index)
+        if not isinstance(saved, Saved):
+            return False
+        return abs(index - self.index) <= (1 if code_in(saved.timelines[0].setup) else _REACH)
+
     def _build_a_neighbour(self) -> None:
-        for index in (self.index + 1, self.index - 1):
-            if index not in self._slides:
-                self._build(index)
-                if index in self._slides:
-                    self._builder.start()
-                    return
+        """Building would make a scene stutter, so those further off wait until it is at rest."""
+        wanted = [index for index in self.wings.ready if index not in self._slides and self._is_near(index)]
+        if not wanted:
+            return
+        index = min(wanted, key=lambda index: abs(index - self.index - 0.4))
+        is_in_use = (self.slide and self.slide.control.playing) or QApplication.mouseButtons()
+        if abs(index - self.index) <= 1 or not is_in_use:
+            self._build(index)
+        self._builder.start()
 
     def shut_down(self) -> None:
         self._builder.stop()

@@ -70,14 +70,15 @@ class Slide(Tab):
         with children.impatient(_RUNAWAY_SECONDS):
             self.storage.suspend()
         self.shut_down()
-        self.deleteLater()
+        for part in (self, self._unused, self.sidebar, self.transport, self.plot):
+            part.deleteLater()
 
     def _lay_out(self) -> None:
         controls, transport = self._scene.controls, self.transport
-        unused = QWidget(self)
-        unused.hide()
-        for part in filter(None, (self.sidebar, transport, self.notes, self.plot, *self.canvas.tools())):
-            part.setParent(unused)
+        # Qt restyles a widget whenever it or an ancestor gets a parent, so what is not shown stays outside.
+        self._unused = QWidget()
+        for part in filter(None, (self.notes, *self.canvas.tools())):
+            part.setParent(self._unused)
         self.stage.hide_keep_buttons()
         self.splitter = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=1)
         self.splitter.addWidget(self.stage)
