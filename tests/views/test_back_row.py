@@ -97,16 +97,18 @@ def test_a_fork_of_ants_shows_the_whole_ground(user):
 
 
 @pytest.mark.parametrize("width", [400, 560, 730, 1200])
-def test_a_close_up_leaves_a_creature_in_the_middle_in_view(desk, width):
+def test_a_close_up_leaves_a_creature_in_the_middle_in_view_and_stays_on_its_side(desk, width):
     canvas = make_canvas("foraging")
     canvas.resize(width, 600)
     picture = QImage(width, 600, QImage.Format.Format_RGB32)
     painter = QPainter(picture)
-    with CloseUp().drawing(canvas, painter, QPointF(width / 2, 100)):
-        edge = painter.transform().map(QPointF(WIDTH, 0)).x()
+    close_up, edges = CloseUp(), set()
+    for wobble in (-5, 0, 5):
+        with close_up.drawing(canvas, painter, QPointF(width / 2 + wobble, 100)):
+            edges.add(painter.transform().map(QPointF(WIDTH, 0)).x())
     painter.end()
     canvas.deleteLater()
-    assert width / 3 < edge < canvas.width() / 2 - 25
+    assert len(edges) == 1 and width / 3 < edges.pop() < width / 2 - 25
 
 
 def test_a_minimised_window_rests(user):

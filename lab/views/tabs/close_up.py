@@ -56,7 +56,7 @@ class CloseUp:
         widest = max(canvas.width() / 2 - _CLEARANCE - _MARGIN, canvas.width() / 3)
         scale = min(_LARGEST, (canvas.height() - 2 * _MARGIN) / HEIGHT, widest / WIDTH)
         reach = scale * WIDTH + 2 * _MARGIN
-        if min(creature.x(), canvas.width() - creature.x()) < reach - _MARGIN + _CLEARANCE:
+        if min(creature.x(), canvas.width() - creature.x()) < reach + _MARGIN:
             self._is_on_left = creature.x() > canvas.width() / 2
         with canvas.unmoved(painter):
             painter.translate(_MARGIN if self._is_on_left else canvas.width() - reach + _MARGIN, _MARGIN)
