@@ -76,7 +76,7 @@ def test_a_grid_survives_its_file(tmp_path):
 @pytest.mark.parametrize(
     ("array", "cause"),
     [
-        (np.zeros((4, 4)), "shape"),
+        (np.zeros((4, 4, 5)), "shape"),
         (np.full((4, 4, 3), 2.5), "-1 to 1"),
         (np.full((4, 4, 3), np.nan), "-1 to 1"),
         (np.array([print]), "not a whole NumPy"),
@@ -85,7 +85,7 @@ def test_a_grid_survives_its_file(tmp_path):
 def test_a_bad_grid_is_told_its_fault(tmp_path, array, cause):
     np.save(tmp_path / "grid.npy", array)
     with pytest.raises(LabError, match=cause):
-        read_grid(tmp_path / "grid.npy")
+        lab.start("universe", tmp_path / "grid.npy")
 
 
 def test_an_oversized_file_is_refused(tmp_path):

@@ -36,7 +36,7 @@ class Output(NamedTuple):
     suffixes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Restarts:
     """What a new run keeps of the last. `lab.runs.restarting` applies it."""
 

@@ -13,5 +13,7 @@ OPTIMIZE = Descriptor(
     study=StudyDefaults(
         OPTIMIZERS, ("evaluations", 20_000), _PROBLEM, {"optimizer": "random"}, fair={"shift": "always"}
     ),
-    restarts=Restarts(("function", "formula"), resets={"function": ("formula", "bounds", "maximise")}),
+    restarts=Restarts(
+        replaced_by_input=("function", "formula"), resets={"function": ("formula", "bounds", "maximise")}
+    ),
 )

@@ -20,7 +20,11 @@ FORMULA = Descriptor(
     files=Files("Tables", TABLES, if_in_view=(".txt",)),
     takes_text=True,
     restarts=Restarts(
-        ("data",), _COLUMNS, resets={"data": _COLUMNS}, redone=("add_point", "erase_points"), cleared_by=("data",)
+        replaced_by_input=("data",),
+        tied_to_input=_COLUMNS,
+        resets={"data": _COLUMNS},
+        redone=("add_point", "erase_points"),
+        cleared_by=("data",),
     ),
 )
 TRAIL = Descriptor(
@@ -51,5 +55,5 @@ TRADING = Descriptor(
     usual_steps=10**6,
     study=StudyDefaults(("population", [100, 500]), ("evaluations", 20_000), _MARKET, {"blind": True}),
     files=Files("Prices", TABLES, if_in_view=(".txt",)),
-    restarts=Restarts(("market", "market_number"), ("first", "last")),
+    restarts=Restarts(replaced_by_input=("market", "market_number"), tied_to_input=("first", "last")),
 )

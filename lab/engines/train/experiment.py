@@ -22,5 +22,9 @@ TRAIN = Descriptor(
             {"network.model": "Model that holds no row of the table"},
         )
     },
-    restarts=Restarts(("data",), _OF_TABLE, resets={"data": _OF_DATA, "column": _OF_CLASSES, "task": _OF_CLASSES}),
+    restarts=Restarts(
+        replaced_by_input=("data",),
+        tied_to_input=_OF_TABLE,
+        resets={"data": _OF_DATA, "column": _OF_CLASSES, "task": _OF_CLASSES},
+    ),
 )

@@ -32,6 +32,8 @@ TSP = Descriptor(
         ),
     },
     restarts=Restarts(
-        ("map", "cities", "aspect"), _OF_MAP, resets={"map": _OF_MAP, "cities": _OF_MAP, "route": ("optimum",)}
+        replaced_by_input=("map", "cities", "aspect"),
+        tied_to_input=_OF_MAP,
+        resets={"map": _OF_MAP, "cities": _OF_MAP, "route": ("optimum",)},
     ),
 )
