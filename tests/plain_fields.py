@@ -62,6 +62,15 @@ def flow_step(fields, genes, s=0.65):
     return after
 
 
+def settled(fields, dt, theta):
+    blurred = fields
+    for axis in (1, 2):
+        blurred = sum(weight * np.roll(blurred, at - 2, axis) for at, weight in enumerate([1, 2, 2, 2, 1])) / 8
+    total = blurred.sum(axis=0)
+    gain = 8 * dt * total * np.clip((total / theta) ** 2, 0, 1)
+    return fields + np.clip(2 * (gain - 0.3), 0, 1) * (blurred - fields)
+
+
 def gray_scott_update(u, v, feed, kill, du=0.16, dv=0.08):
     def laplacian(field):
         return sum(np.roll(field, shift, axis) for shift in (1, -1) for axis in (0, 1)) - 4 * field

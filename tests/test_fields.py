@@ -16,6 +16,7 @@ from lab.core.errors import LabError
 from lab.core.threads import using_threads
 from lab.engines.driving import intervene
 from lab.engines.fields.convolving import convolved, spectrum
+from lab.engines.fields.flow import settle
 from lab.engines.fields.slime import HEADING, X, Y
 from lab.engines.interventions import Adjust
 from lab.engines.merge.actions import Paint, Recolour, SetRule, Sow
@@ -171,6 +172,46 @@ def test_flow_lenia_agrees_with_a_plain_version_and_conserves_each_mass(seed):
     expected = plain.flow_step(cells[: seed + 1].astype(float), genes)
     assert abs(stepped(rule, cells)[: seed + 1] - expected).max() < 1e-3 < abs(expected - cells[: seed + 1]).max() / 20
     assert stepped(rule, cells, 1000).sum(axis=(1, 2)) == pytest.approx(cells.sum(axis=(1, 2)), rel=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(2, 3), (21, 34)])
+def test_settling_agrees_with_a_plain_version(shape):
+    cells = np.random.default_rng(0).random((2, *shape), np.float32) * np.linspace(0, 2, shape[1], dtype=np.float32)
+    settle(cells, 0.3, 2.0, settled := np.empty_like(cells))
+    assert abs(settled - plain.settled(cells, 0.3, 2.0)).max() < 1e-5
+
+
+def test_packed_flow_lenia_is_not_drawn_as_a_chequerboard_and_thin_matter_stays_sharp():
+    def ripples(mass):
+        """How much is left in the picture of the cells' finest detail."""
+        amoebae = read_rule("amoebae")
+        rule = amoebae.family.rule(amoebae.family.named(amoebae.genes) | {"dt": 0.55, "mass": mass})
+        grids = start_trial([rule], 64, 64)
+        grids.run(rule.genes[None], 100 if mass > 0.1 else 1)
+        levels = (grids.shades(0, rule.genes, as_drawn=as_drawn)[0] for as_drawn in (True, False))
+        drawn, exact = (abs(np.diff(level, 4)).mean() for level in levels)
+        return drawn / exact
+
+    assert ripples(1.0) < 0.5 and ripples(0.02) == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Flow Lenia [ r = 20; aaH=0.5 ]",
+        "`flow-lenia[R=20,AAh=0.5]`",
+        "flow_lenia[R=20,AAh=0.5].",
+        "“flowlenia[R=20,AAh=0.5]”",
+    ],
+)
+def test_a_rule_as_people_type_and_quote_it_is_the_same_rule(text):
+    assert read_rule(text).text == "flow-lenia[R=20,AAh=0.5]"
+
+
+@pytest.mark.parametrize(("text", "complaint"), [("lenia[m=0.2,M=0.3]", "once"), ("lenia[cells=]", "body is missing")])
+def test_a_gene_in_two_spellings_or_a_missing_body_is_refused(text, complaint):
+    with pytest.raises(LabError, match=complaint):
+        read_rule(text)
 
 
 @pytest.mark.parametrize(("feed", "kill"), [(0.0367, 0.0649), (0.0545, 0.062), (0.029, 0.057), (0.014, 0.045)])

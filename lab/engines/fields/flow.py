@@ -12,6 +12,7 @@ from lab.engines.fields.singles import (
     TWO,
     ZERO,
     Singles,
+    Singles2,
     Singles3,
     bell,
     clipped,
@@ -123,3 +124,48 @@ def flow(cells: Singles3, potentials: Singles3, growths: Floats2, dt: float, the
             arrived[at] = arrived[at] if arrived[at] > TRACE else ZERO
         moved = max(moved, take_from_frame(arrived, cells[channel]))
     return moved
+
+
+@lean
+def _blur_row(field: Singles2, row: int, padded: Singles, blurred: Singles) -> None:
+    """Weights of 1, 2, 2, 2 and 1 along both axes cancel waves that are two or four cells long."""
+    rows, columns = field.shape
+    top = field[(row - 2) % rows]
+    above = field[(row - 1) % rows]
+    level = field[row]
+    below = field[(row + 1) % rows]
+    bottom = field[(row + 2) % rows]
+    inner = padded[2:]
+    for x in range(columns):
+        inner[x] = top[x] + TWO * (above[x] + level[x] + below[x]) + bottom[x]
+    for x in range(2):
+        padded[x] = inner[(x - 2) % columns]
+        inner[columns + x] = inner[x % columns]
+    for x in range(columns):
+        blurred[x] = (padded[x] + TWO * (padded[x + 1] + padded[x + 2] + padded[x + 3]) + padded[x + 4]) / single(64)
+
+
+@kernel
+def settle(cells: Singles3, dt: float, theta: float, settled: Singles3) -> None:
+    """Blur the cells where they are so packed that a step overshoots, and so would rock as a chequerboard."""
+    channels, rows, columns = cells.shape
+    padded = np.zeros(columns + 4, np.float32)
+    shares = np.zeros(columns, np.float32)
+    for row in range(rows):
+        for x in range(columns):
+            shares[x] = ZERO
+        for channel in range(channels):
+            blurred = settled[channel, row]
+            _blur_row(cells[channel], row, padded, blurred)
+            for x in range(columns):
+                shares[x] += blurred[x]
+        for x in range(columns):
+            crowding = shares[x] * single(1 / theta)
+            # How much of a ripple one step's push takes away. Sobel's slope is eight times the true one.
+            gain = single(8 * dt) * shares[x] * clipped(crowding * crowding, ZERO, ONE)
+            shares[x] = clipped(TWO * (gain - single(0.3)), ZERO, ONE)
+        for channel in range(channels):
+            blurred = settled[channel, row]
+            sharp = cells[channel, row]
+            for x in range(columns):
+                blurred[x] = sharp[x] + shares[x] * (blurred[x] - sharp[x])

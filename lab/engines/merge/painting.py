@@ -135,7 +135,7 @@ def _draw_fields(image: Image, fields: Fields, genes: Floats2, windows: list[Win
         for pane in range(start, stop):
             window = windows[pane]
             table = field_table(style.colours, int(genes[pane, -1]))
-            shades = fields.shades(pane, genes[pane])
+            shades = fields.shades(pane, genes[pane], as_drawn=True)
             spread(shade, range(window.height), 2.0 * window.width, image, shades, window, table, relief)
 
     spread(draw_panes, range(len(windows)), 3.0 * windows[0].width * windows[0].height)

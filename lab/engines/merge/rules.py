@@ -69,7 +69,7 @@ def read_rule(rule: object) -> Rule:
         return rule
     if isinstance(rule, Iterable) and not isinstance(rule, str):
         rule = f"[{', '.join(map(str, rule))}]"
-    text = str(rule).replace("\ufeff", "").strip().strip("\"'")
+    text = str(rule).replace("\ufeff", "").strip().strip("\"'`“”‘’").strip()  # noqa: RUF001
     if _key(text) in starters():
         return starters()[_key(text)].rule
     if re.fullmatch(r"[A-Za-z][A-Za-z _-]{0,29}", text) and not any(each.claims(text) for each in FAMILIES.values()):
@@ -89,7 +89,8 @@ def read_rule_file(path: Path) -> Rule:
 
 def split_rules(text: str) -> list[str]:
     """Several rules or names on one line."""
-    return re.findall(rf"(?i:{'|'.join(FAMILIES)})?\[[^\]]*\]?|[^\s,;\[]+", text)
+    families = "|".join(FAMILIES).replace("-", "[-_ ]?")
+    return re.findall(rf"(?i:{families})?\[[^\]]*\]?|[^\s,;\[]+", text)
 
 
 def widened(rows: Floats2, width: int) -> Floats2:

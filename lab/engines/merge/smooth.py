@@ -54,10 +54,11 @@ class Fields(Grids):
         change: Floats = moved / (rows * columns)
         return change
 
-    def shades(self, pane: int, genes: Floats) -> Singles3:
+    def shades(self, pane: int, genes: Floats, *, as_drawn: bool = False) -> Singles3:
         """A level and a tint, each from 0 to 1, for every cell."""
-        planes = self.family.shades(self.cells[pane], self._plan(pane, genes))
-        return np.array(planes, np.float32).clip(0, 1)
+        plan = self._plan(pane, genes)
+        cells = self.family.as_drawn(self.cells[pane], plan) if as_drawn else self.cells[pane]
+        return np.array(self.family.shades(cells, plan), np.float32).clip(0, 1)
 
 
 class SmoothFamily(Family, Generic[P]):
@@ -82,6 +83,10 @@ class SmoothFamily(Family, Generic[P]):
 
     @abstractmethod
     def shades(self, cells: Singles3, plan: P) -> tuple[Singles2, Singles2]: ...
+
+    def as_drawn(self, cells: Singles3, plan: P) -> Singles3:
+        """Without the artefacts of the grid. Trials still see those, and count them against a rule."""
+        return cells
 
     def grids(self, panes: int, rows: int, columns: int) -> Fields:
         return Fields(self, panes, rows, columns)
@@ -110,16 +115,18 @@ class SmoothFamily(Family, Generic[P]):
         return Rule.of(self, np.array([values.get(name, gene.default) for name, gene in genes.items()], float))
 
     def claims(self, text: str) -> bool:
-        return re.match(rf"{self.name}\s*\[", text, re.IGNORECASE) is not None
+        return re.match(rf"{self.name.replace('-', '[-_ ]?')}\s*\[", text, re.IGNORECASE) is not None
 
     def items(self, text: str) -> dict[str, str]:
-        """What stands between the brackets. Lines may break anywhere."""
-        text = "".join(text.translate(TYPESET).split())
+        """What stands between the brackets. Lines may break anywhere, and names may be in any case."""
+        spellings = {name.casefold(): name for name in self.genes.names}
+        text = "".join(text.translate(TYPESET).split()).replace(";", ",").removesuffix(".")
         if not text.endswith("]"):
             raise LabError(f"This {self.title} rule does not end in ], so part of it is missing.")
         found: dict[str, str] = {}
         for item in filter(None, text.partition("[")[2][:-1].split(",")):
             name, is_named, value = item.partition("=")
+            name = spellings.get(name.casefold(), name.casefold())
             if not is_named or name in found:
                 raise LabError(f"A {self.title} rule names each gene once, as name=value. {excerpt(item)} does not.")
             found[name] = value

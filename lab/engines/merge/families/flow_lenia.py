@@ -7,7 +7,7 @@ import numpy as np
 from lab.core.arrays import Floats2, Ints
 from lab.engines.breeding.genes import Gene, Genes
 from lab.engines.fields.convolving import convolved, spectrum
-from lab.engines.fields.flow import flow
+from lab.engines.fields.flow import flow, settle
 from lab.engines.fields.singles import Singles2, Singles3
 from lab.engines.merge.family import Cells, Rule
 from lab.engines.merge.smooth import COLOURS, SmoothFamily, cloudy, mixture
@@ -94,6 +94,11 @@ class FlowLenia(SmoothFamily[Plan]):
     def advance(self, cells: Singles3, plan: Plan) -> int:
         cells = cells[: plan.matters]
         return flow(cells, convolved(cells, plan.sources, plan.kernels), plan.growths, plan.dt, plan.theta)
+
+    def as_drawn(self, cells: Singles3, plan: Plan) -> Singles3:
+        settled = np.empty_like(cells[: plan.matters])
+        settle(cells[: plan.matters], plan.dt, plan.theta, settled)
+        return settled
 
     def shades(self, cells: Singles3, plan: Plan) -> tuple[Singles2, Singles2]:
         total, tint = mixture(cells[: plan.matters])

@@ -180,6 +180,8 @@ class Lenia(SmoothFamily[Plan]):
         items = self.items(text)
         cells = items.pop("cells", None)
         rule = self.rule(self.numbers(items))
+        if cells == "":
+            raise LabError("This Lenia rule has nothing after cells=, so its body is missing.")
         return rule if cells is None else rule.with_cells(parse_body(cells))
 
     def write(self, rule: Rule) -> str:
