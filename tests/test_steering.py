@@ -90,6 +90,26 @@ def test_the_pedigree_tells_children_from_what_was_found_and_a_child_inherits_a_
         assert origin == Origin.FOUND or child.body == parent.body != b""
 
 
+@pytest.mark.parametrize("name", ["moonfish", "rowers", "orbs"])
+def test_a_creature_has_a_true_child_that_takes_after_it_without_being_its_double(name, monkeypatch):
+    monkeypatch.setattr(trials, "_EFFORT", 2.2e8)
+    many = bred("lenia", (0,), rules=name, panes=5)
+    gaps = distances(places(many), places(many))[0, many.state.origin == Origin.BRED]
+    assert ((gaps > 0.15) & (gaps < 1)).any()
+
+
+@pytest.mark.parametrize(("word", "palettes"), [("more colourful", {1, 2, 3, 10}), ("plainer", {5, 7, 8, 11})])
+def test_a_nudge_for_colour_gives_smooth_children_palettes_with_more_or_fewer_hues(word, palettes):
+    many = bred("slime", (0,), Breed(nudges=[word]), rules="slime[colours=6]", panes=5)
+    parent, *children = (rule.numbers[-1] for rule in genomes(many))
+    assert parent == 6 and set(children) <= palettes
+
+
+def test_more_colourful_creatures_are_the_same_creatures():
+    usual, colourful = (bred("lenia", (0,), Breed(nudges=words), panes=2) for words in ([], ["more colourful"]))
+    assert usual.genome(1).numbers[:-1] == colourful.genome(1).numbers[:-1] and usual.genome(1) != colourful.genome(1)
+
+
 def test_picks_of_two_families_each_have_children_of_their_own():
     first = engine("multiverse", family="mixed", panes=8, size=25).state.family
     assert first[0] != first[1] and Counter(bred("mixed", (0, 1), panes=8).state.family) == {first[0]: 4, first[1]: 4}

@@ -63,6 +63,14 @@ class Scout(ABC, Generic[G]):
         """One from the atlas, with whatever genes do not affect its looks taken from a pick or drawn by lot."""
         return genome
 
+    def sought(self, nudges: tuple[str, ...]) -> tuple[str, ...]:
+        """Those that ask for other looks."""
+        return nudges
+
+    def nudged(self, genome: G, nudges: tuple[str, ...], rng: np.random.Generator) -> G:
+        """A child, with whatever genes do not affect its looks set as the nudges ask."""
+        return genome
+
     def remember(self, genome: G, looks: Floats) -> None:
         self._known[genome] = looks
 

@@ -106,7 +106,8 @@ def children(
     from_picks = distances(places, of_picks)
     log_weights = log_likelihoods(places, of_seen, votes.verdicts, votes.rounds, atlas.spread)
     # A nudge says outright that the picks are not yet right, which outweighs what they suggest.
-    log_weights *= 0.4 if wishes.nudges else 1.0
+    nudges = scout.sought(wishes.nudges)
+    log_weights *= 0.4 if nudges else 1.0
     log_weights *= min(1.0, 1.5 - 1.3 * wishes.wildness)
     log_weights += 2 * np.append(np.full(len(bred), np.median(atlas.quality)), atlas.quality)
     log_weights += rng.normal(0, 0.3, len(places))
@@ -115,8 +116,8 @@ def children(
     obeys = np.ones((len(picks), len(places)), bool)
     for index, pick in enumerate(of_picks):
         own = log_weights - 0.5 * (from_picks[:, index] / reach) ** 2
-        if wishes.nudges:
-            moves = _nudged(scout, wishes.nudges, places, pick)
+        if nudges:
+            moves = _nudged(scout, nudges, places, pick)
             own += 6 * np.minimum(moves / _NUDGE, 1)
             obeys[index] = moves > 0.2 * _NUDGE
         # An entry of the atlas may go to either of two picks that are close together.
@@ -136,18 +137,21 @@ def children(
     is_free = np.ones(len(places), bool)
     taken: dict[int, int] = {}
 
-    def take(pick: int, may_be_relative: bool) -> int:
+    def take(pick: int, attempt: int) -> int:
         members = broods[pick].members
         shown = np.vstack([of_picks, of_staying, places[list(taken)]])
         room = distances(places[members], shown).min(axis=1) / apart
         own = [candidate for candidate, owner in taken.items() if owner == pick]
         relatives = is_relative[own].sum()
         wants_relative = relatives < (len(own) + 1) * max(0.25, 1 - 2.2 * wishes.wildness) - 0.25
-        is_wanted = is_relative[members] & wants_relative
+        # A creature's mutant that floods the grid is no more like it than a stranger is, and has no special claim.
+        is_wanted = is_relative[members] & wants_relative & (from_picks[members, pick] < max(reach, 1))
+        may_be_relative = attempt < _ATTEMPTS - (relatives > 0)
         # Some genomes have only mutants that are dead or much like them. A pick should still have one true child.
         enough_room = np.minimum(room * np.where(is_wanted & (relatives == 0), 2, 1), 1)
         # From what matters least to what matters most.
-        keys = [broods[pick].gains(shown), room >= 1, is_wanted, obeys[pick, members], ~is_shunned[members]]
+        keys = [broods[pick].gains(shown), np.minimum(np.floor(10 * room), 10), is_wanted]
+        keys += [obeys[pick, members], ~is_shunned[members]]
         keys += [enough_room.round(1), ~is_relative[members] | may_be_relative, is_free[members]]
         return int(members[np.lexsort(keys)[-1]])
 
@@ -156,10 +160,11 @@ def children(
     for attempt in range(_ATTEMPTS + 1):
         finalists = []
         for pick in [pick for turn in range(max(owed)) for pick, count in enumerate(owed) if turn < count]:
-            candidate = take(pick, attempt < _ATTEMPTS - 1)
+            candidate = take(pick, attempt)
             taken[candidate] = pick
             is_free[candidate] = False
-            finalists.append((candidate, pick, offspring(candidate, pick)))
+            child = offspring(candidate, pick)
+            finalists.append((candidate, pick, child._replace(genome=scout.nudged(child.genome, wishes.nudges, rng))))
         if attempt == _ATTEMPTS:
             return made + [child for *_, child in finalists]
         lasts = yield from scout.endure([child for *_, child in finalists])

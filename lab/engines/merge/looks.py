@@ -32,11 +32,12 @@ class Look(IntEnum):
     GRAIN = 7  # the share of the detail that is as fine as the cells
 
 
+COLOUR = Axis(Look.COLOUR, "plainer", "more colourful")
 AXES = (
     Axis(Look.DRIFT, "calmer", "busier"),
     Axis(Look.SCALE, "smaller", "larger"),
     Axis(Look.DENSITY, "sparser", "denser"),
-    Axis(Look.COLOUR, "plainer", "more colourful"),
+    COLOUR,
     Axis(Look.STRAIGHTNESS, "rounder", "straighter"),
 )
 

@@ -27,6 +27,8 @@ _FIELD_LEVELS = 512
 _TINTS = 48
 # How far a tint turns the hue either way, in radians.
 _HUE_SWING = 0.75
+# A hue's chroma times its share of a ramp.
+_PLAIN_TO_SEE = 0.008
 
 
 @lru_cache(maxsize=40)
@@ -39,6 +41,14 @@ def field_table(palette: str, scheme: int) -> Image:
     return packed_colours(np.stack(np.broadcast_arrays(lightness, turned.real, turned.imag), axis=-1)) | np.uint32(
         0xFF000000
     )
+
+
+@lru_cache(maxsize=40)
+def hue_count(scheme: int) -> float:
+    """Of twelve hues, how many a gene for colour shows. One that is dull or rare counts as part of one."""
+    _, a, b = along(list(RAMPS.values())[scheme], np.linspace(0, 1, _FIELD_LEVELS)).T
+    amounts, _ = np.histogram(np.arctan2(b, a), 12, (-np.pi, np.pi), weights=np.hypot(a, b) / _FIELD_LEVELS)
+    return float(np.minimum(amounts / _PLAIN_TO_SEE, 1).sum())
 
 
 @lru_cache(maxsize=40)

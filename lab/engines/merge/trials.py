@@ -14,7 +14,8 @@ from lab.engines.breeding.scout import Findings, Scout
 from lab.engines.merge.breeding import relatives
 from lab.engines.merge.family import Family, Grids, Rule
 from lab.engines.merge.health import Sign, is_healthy, vital_signs
-from lab.engines.merge.looks import AXES, LOOKS, Look, measure_looks
+from lab.engines.merge.looks import AXES, COLOUR, LOOKS, Look, measure_looks
+from lab.engines.merge.palettes import hue_count
 from lab.engines.merge.smooth import SCHEMES, SmoothFamily
 
 _LATER = 12
@@ -26,6 +27,7 @@ _EFFORT = 2.2e8
 _USUAL_BROOD = 12
 _MEASURING = 45
 _GLANCED_AT_FOR_EACH = 4
+_PALETTES_OFFERED = 4
 
 
 class Trial(NamedTuple):
@@ -121,6 +123,20 @@ class RuleScout(Scout[Rule]):
         if like is None and isinstance(self.family, SmoothFamily):
             return self.family.recolourings(genome)[rng.integers(SCHEMES)]
         return self.family.in_colours_of(genome, like)
+
+    def sought(self, nudges: tuple[str, ...]) -> tuple[str, ...]:
+        """Where there is one field, more contrast of hues only means a fuller grid."""
+        return tuple(word for word in nudges if self.family.channels > 1 or word not in (COLOUR.less, COLOUR.more))
+
+    def nudged(self, genome: Rule, nudges: tuple[str, ...], rng: np.random.Generator) -> Rule:
+        """How many hues a smooth universe has is mostly up to its palette."""
+        way = (COLOUR.more in nudges) - (COLOUR.less in nudges)
+        if not (way and isinstance(self.family, SmoothFamily)):
+            return genome
+        own = int(genome.numbers[-1])
+        schemes = [scheme for scheme in range(SCHEMES) if way * (hue_count(scheme) - hue_count(own)) > 0]
+        furthest = sorted(schemes, key=lambda scheme: way * hue_count(scheme))[-_PALETTES_OFFERED:]
+        return self.family.recolourings(genome)[int(rng.choice(furthest or [own]))]
 
     def relatives(
         self, parents: list[Rule], least: int, wildness: float, rng: np.random.Generator
