@@ -3,7 +3,7 @@ import json
 import numpy as np
 import PIL.Image
 import pytest
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QInputDialog
 from user import CTRL, User, curves
 
@@ -274,6 +274,36 @@ def test_a_keepsakes_size_is_shown_before_it_is_saved(user, smooth, tmp_path, en
     assert f"{max(file.stat().st_size / 1e6, 0.1):.1f} MB" in promised
     with PIL.Image.open(file) as picture:
         assert (picture.size, picture.n_frames) == (((640, 360), 50) if entry == "Loop" else (screen.toTuple(), 1))
+
+
+def test_record_gif_starts_small_and_leads_to_a_seamless_loop_of_the_pick(user, smooth):
+    user.click(smooth, smooth.tile(2).center())
+    user.settle()
+    offered = []
+
+    def switch():
+        recording = QApplication.activeModalWidget()
+        offered.append((recording.chosen_size().toTuple(), len(recording.steps())))
+        user.click(recording.loop)
+
+    QTimer.singleShot(0, switch)
+    user.tab.exports.film(".gif", 0)
+    making = dialog(user, KeepsakeDialog)
+    assert offered == [((640, 360), 76)] and making._rule == rules(user)[2] and ".webp" in making.save
+    making.reject()
+
+
+def test_a_small_negative_gene_fits_its_box(user):
+    canvas = user.paused_on("universe", rule="reaction-diffusion[excess=-0.000804]", size=32).canvas
+    box = canvas.sliders.sliders[1].box
+    assert box.fontMetrics().horizontalAdvance(box.text()) <= box.lineEdit().width()
+
+
+def test_the_gallery_shows_the_smooth_starters_first(user, smooth):
+    user.click(smooth.gallery)
+    shelf = dialog(user, GalleryDialog)
+    assert read_rule(shelf.list.item(0).text()).family.name not in ("physics", "mergelife")
+    shelf.reject()
 
 
 def test_hands_off_goes_towards_the_picks(user, smooth):

@@ -69,6 +69,8 @@ class Canvas(ChartView, Generic[E, F]):
         super().__init__()
         self.control = control
         self.frame: F | None = None
+        # If it can make a film with no seam: what of, and how to begin.
+        self.looping: tuple[str, Callable[[], object]] | None = None
         self.playing = self.in_the_past = self.as_lines = False
         # Whether it is one side of a fork.
         self.is_forked = False

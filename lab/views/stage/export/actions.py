@@ -28,6 +28,7 @@ from lab.views.widgets.dialogs import accepted, choose_new_file
 from lab.views.widgets.notices import Waiting
 
 _USUAL_FRAMES, _FIGURE_POINTS = 300, 3000
+_FEW_FRAMES = 75
 _KINDS = FIGURE_KINDS | {".csv": "CSV table", ".gif": "GIF", ".mp4": "MP4 video"}
 
 
@@ -89,9 +90,17 @@ class Exports(QObject):
             self._still(path, self._stage.size(), write)
 
     def film(self, suffix: str, step: int) -> None:
-        first = step if self._canvas.in_the_past else max(0, step - _USUAL_FRAMES)
+        looping = self._canvas.looping
+        # Where every pixel moves, a GIF packs badly.
+        is_bulky = looping and suffix == ".gif"
+        frames = _FEW_FRAMES if is_bulky else _USUAL_FRAMES
+        first = step if self._canvas.in_the_past else max(0, step - frames)
         rate = int(min(max(self._canvas.rate, 10), 25 if suffix == ".gif" else 60))
-        dialog = FilmDialog(self._stage, suffix, self._on_screen(), range(first, first + _USUAL_FRAMES + 1), rate)
+        dialog = FilmDialog(self._stage, suffix, self._on_screen(), range(first, first + frames + 1), rate)
+        if is_bulky:
+            dialog.usual.setCurrentText("640 x 360")
+        if looping:
+            dialog.offer_loop(*looping)
         if not (self._is_free() and accepted(dialog)):
             return
         size, steps, rate = dialog.chosen_size(), dialog.steps(), int(dialog.rate.value())

@@ -1,6 +1,7 @@
 """Asking how large a picture or a figure is to be, and what a recording is to cover."""
 
 import html
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QSize
@@ -18,7 +19,7 @@ from PySide6.QtWidgets import (
 from lab.charts.chart import FIGURE_KINDS, Page
 from lab.core.colours import DARK, LIGHT
 from lab.formats.pictures import FILM_RATES, LEAST_SIDE, MAX_FILM_SIDE, MAX_SIDE
-from lab.views.widgets.controls import Choice, NumberBox, fill, label
+from lab.views.widgets.controls import Button, Choice, NumberBox, fill, label
 from lab.views.widgets.dialogs import choose_new_file
 
 _SIZES = {"640 x 360": (640, 360), "HD": (1280, 720), "Full HD": (1920, 1080), "4K": (3840, 2160)}
@@ -57,6 +58,7 @@ class SizeDialog(QDialog):
             for box, value in zip((self.across, self.down), sizes[self.usual.currentData()], strict=True):
                 box.setValue(value)
 
+        self.usual.currentIndexChanged.connect(use_usual)
         self.usual.activated.connect(use_usual)
         self.form = _form(self)
         self.form.insertRow(0, "Size", self.usual)
@@ -86,6 +88,17 @@ class FilmDialog(SizeDialog):
         for box in (self.first, self.last, self.every, self.rate):
             box.valueChanged.connect(self._show_length)
         self._show_length()
+
+    def offer_loop(self, subject: str, make: Callable[[], object]) -> None:
+        def switch() -> None:
+            self.reject()
+            make()
+
+        tip = f"Make a loop of {subject} instead, and see its size before you save"
+        self.loop = Button("movie-open-outline", tip, switch, text="Seamless loop…", role="primary")
+        self.form.insertRow(
+            0, fill(QHBoxLayout(), label("A recording jumps when it repeats.", "faint"), self.loop, gap=12)
+        )
 
     def _show_length(self) -> None:
         count = len(self.steps())

@@ -13,6 +13,7 @@ from lab.engines.merge.painting import Style
 from lab.engines.merge.palettes import OWN_COLOURS
 from lab.engines.merge.rules import starters
 from lab.engines.merge.settings import closer_settings
+from lab.engines.merge.smooth import SmoothFamily
 from lab.formats.files import write_text
 from lab.runs.setup import Setup
 from lab.views.stage.canvas import AnyCanvas
@@ -67,7 +68,8 @@ class Display:
 
 
 def universes() -> Collection:
-    given = {Exhibit(each.name, each.rule): f"From {each.credit}" for each in starters().values()}
+    smooth_first = sorted(starters().values(), key=lambda each: not isinstance(each.rule.family, SmoothFamily))
+    given = {Exhibit(each.name, each.rule): f"From {each.credit}" for each in smooth_first}
     return Collection("universe", UNIVERSES, given, lambda rule: str(rule.family.title))
 
 

@@ -81,6 +81,7 @@ class MultiverseCanvas(SteeredCanvas):
         tip = "The book's viewer: 28 random rules, and no screening"
         self.book = Button("book-open-variant", tip, lambda: self.control.begin(built_in_presets("multiverse")["book"]))
         self.looks = Display(self.refresh)
+        self.looping = "your first pick, or else of pane 1,", self._loop_favourite
 
     def tools(self) -> list[QWidget | None]:
         return [self.breed, self.surprise, self.back, self.hint, self.looks.palette, self.looks.relief, self.looks.calm]
@@ -121,10 +122,16 @@ class MultiverseCanvas(SteeredCanvas):
     def add(self, specimen: Rule) -> None:
         self._give(specimen, None)
 
-    def _hand_off(self) -> None:
+    def _liked(self) -> list[int]:
         panes = self.frame.panes if self.frame else None
-        liked = [] if panes is None else (panes.picked if panes.picked.any() else panes.kept()).nonzero()[0].tolist()
-        self.control.send("rules", " ".join(self._rule(pane).text for pane in liked))
+        return [] if panes is None else (panes.picked if panes.picked.any() else panes.kept()).nonzero()[0].tolist()
+
+    def _loop_favourite(self) -> None:
+        if self.frame:
+            make_keepsake(self, self._rule(min(self._liked(), default=0)), self.looks.style, is_loop=True)
+
+    def _hand_off(self) -> None:
+        self.control.send("rules", " ".join(self._rule(pane).text for pane in self._liked()))
 
     def _choose_catalogue(self) -> None:
         if path := choose_file(self, "Open a catalogue of Lenia creatures", CATALOGUES):

@@ -9,7 +9,7 @@ from lab.core.settings import Setting
 from lab.engines.breeding.genes import Gene
 from lab.engines.merge.family import Rule
 from lab.engines.merge.smooth import COLOURS, SmoothFamily
-from lab.views.widgets.controls import Choice, fill, label
+from lab.views.widgets.controls import Choice, fill, fit_width, label
 from lab.views.widgets.form import NumberEditor
 
 
@@ -18,7 +18,9 @@ def _slider(gene: Gene) -> NumberEditor:
     setting = Setting(
         gene.label, gene.help, gene.default, gene.low, gene.high, "", True, False, {}, {}, "", "", kind=kind
     )
-    return NumberEditor(setting, f"{gene.help}. In a rule's text it is {gene.name}.")
+    editor = NumberEditor(setting, f"{gene.help}. In a rule's text it is {gene.name}.")
+    fit_width(editor.box, "-0.000000", 16)
+    return editor
 
 
 class GeneSliders(QWidget):

@@ -72,6 +72,7 @@ class UniverseCanvas(SceneCanvas[Universe, UniverseFrame]):
         self.loop = Button(
             "movie-open-outline", "A short film with no seam", partial(self._keepsake, True), text="Loop"
         )
+        self.looping = "this universe", partial(self._keepsake, True)
         self.to_pool = Button(
             "tray-arrow-down", "Add this rule to the multiverse, picked", self._send, text="To the pool", role="primary"
         )
