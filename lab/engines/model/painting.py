@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Image, Ints
+from lab.core.colours import DARK
 from lab.core.machine.kernels import kernel
 from lab.engines.raster import draw_stroke
 from lab.engines.viewport import Bounds, Camera, Scene, Viewport
@@ -122,7 +123,9 @@ def _paint_marks(image: Image, marks: Marks, plane: Plane, camera: Camera, thick
 
 def paint(layers: list[Layer], viewport: Viewport) -> Drawing:
     plane = plane_of(layers)
-    camera, image = viewport.camera(plane.bounds), viewport.blank(viewport.palette.field)
+    camera = viewport.camera(plane.bounds)
+    # The user has chosen their colours against one ground, so it does not change with the theme.
+    image = viewport.blank(DARK.field if layers else viewport.palette.field)
     # Marks are thinner in a small pane, and grow a little as the user zooms in.
     room = min(viewport.width, viewport.height) / viewport.density
     thickness = viewport.density * min(1.0, room / 450) * min(viewport.zoom**0.5, 4)

@@ -44,6 +44,9 @@ class EvolutionCanvas(Canvas[Evolution, EvolutionFrame]):
         self._towards = ""
         self._offered: set[Rule] = set()
         self.looks = Display(self.refresh)
+        # It is not among the tools, and with no parent it would outlive the window.
+        self.looks.calm.setParent(self)
+        self.looks.calm.hide()
         self.to_pool = Button("tray-arrow-down", "Breed from it by hand", self._send, text="To the pool")
 
     def tools(self) -> list[QWidget | None]:
