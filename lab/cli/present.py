@@ -1,6 +1,5 @@
 """`nature-lab present`."""
 
-import os
 import sys
 from pathlib import Path
 
@@ -37,8 +36,7 @@ def present(words: list[str]) -> int:
 
 
 def _write_page(path: Path, deck: Deck) -> list[str]:
-    os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    application()
+    application(offscreen=True)
     from lab.views.shell.decks.recording import write_page
     from lab.views.widgets.theme import theme
 

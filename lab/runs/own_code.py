@@ -14,6 +14,7 @@ from lab.engines.model.reading import model_input
 from lab.engines.protocols import Calling, Declaring, Handiwork, settings_type_of
 from lab.runs.restarting import UseInput, restart
 from lab.runs.setup import Setup, read_input
+from lab.runs.timeline import Timeline
 from lab.usercode.code import Code, names_code, split_name
 from lab.usercode.contents import FORMS
 
@@ -90,7 +91,7 @@ def code_in(setup: Setup) -> dict[str, Code | None]:
     return found | ({source.name: source.code} if source and _is_code(setup, source) else {})
 
 
-def supply(setups: list[Setup], snapshots: list[Settings], code: Code) -> None:
+def supply(timelines: list[Timeline], code: Code, *in_use: Settings) -> None:
     """Let the runs from a file use this code. With no name, it stands for all that they name in such a file."""
 
     def for_name(stored: str) -> Code | None:
@@ -98,7 +99,10 @@ def supply(setups: list[Setup], snapshots: list[Settings], code: Code) -> None:
         fits = name == code.name if code.name else code.path is not None and file == code.path.name
         return code.called(name) if fits else None
 
-    names = [name for settings in (*snapshots, *(setup.settings for setup in setups)) for name in settings.code_names()]
+    setups = [timeline.setup for timeline in timelines]
+    states = [state for timeline in timelines for state in (*timeline.stored, *timeline.checkpoints)]
+    kept = [state.snapshot.settings for state in states if state.snapshot] + [setup.settings for setup in setups]
+    names = [name for settings in (*kept, *in_use) for name in settings.code_names()]
     sources = [setup.source for setup in setups if setup.source and _is_code(setup, setup.source)]
     for name in names:
         name.code = for_name(name) or name.code
@@ -138,8 +142,8 @@ def carried_over(setup: Setup, source: Input | None) -> Setup:
     return replace(setup, settings=settings, source=source)
 
 
-def _setting_for(kind: type[Settings], role: str) -> str:
-    """Or nothing."""
+def setting_for(kind: type[Settings], role: str) -> str:
+    """The name of the setting that takes code in this role, or nothing."""
     return role if role == "rival" else next((name for name, each in kind.declared().items() if each.code == role), "")
 
 
@@ -150,7 +154,7 @@ def where_code_goes(role: str, in_view: str) -> str:
     kind = engine_class(in_view)
     if role == "model":
         return in_view if issubclass(kind, Declaring) else MODEL
-    return in_view if _setting_for(kind.settings_type, role) else _SEARCH
+    return in_view if setting_for(kind.settings_type, role) else _SEARCH
 
 
 def using(setup: Setup, code: Code, role: str) -> Setup:
@@ -159,7 +163,7 @@ def using(setup: Setup, code: Code, role: str) -> Setup:
     if role in ("model", "objective"):
         source = model_input(code) if role == "model" else code_input(code)
         return restart(setup, Handiwork(), UseInput(source)).setup
-    name = _setting_for(
+    name = setting_for(
         type(settings), "rival" if (role, getattr(settings, "optimizer", "")) == ("optimiser", "race") else role
     )
     return replace(setup, settings=settings.changed({name: as_choice(code, role), **_method_for(settings, name)}))

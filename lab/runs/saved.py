@@ -27,10 +27,8 @@ class Saved:
 
     def given(self, *codes: Code) -> "Saved":
         """A file only names the user's code. This lets it run, once the user has named it too."""
-        states = [state for timeline in self.timelines for state in timeline.stored]
         for code in codes:
-            settings = [state.snapshot.settings for state in states if state.snapshot]
-            supply([timeline.setup for timeline in self.timelines], settings, code)
+            supply(self.timelines, code)
         return self
 
 

@@ -195,9 +195,7 @@ class Session:
     def supply(self, code: Code) -> None:
         """Let the runs that came from a file use code which the user has now named."""
         timelines = [self.run.timeline, *(run.timeline for run in self.runs), *self.forks]
-        states = [state for timeline in timelines for state in (*timeline.stored, *timeline.checkpoints)]
-        settings = [state.snapshot.settings for state in states if state.snapshot]
-        supply([timeline.setup for timeline in timelines], [*settings, self.run.engine.settings], code)
+        supply(timelines, code, self.run.engine.settings)
 
     def undo(self, kinds: Collection[str] = ()) -> str:
         """Go back to the moment before the last action, or the last of some kinds, and name it."""

@@ -81,12 +81,17 @@ class Code:
             return {self.name: self.held}
         return vars(_module(self.path, self.text, self.reading))
 
+    def own(self) -> dict[str, Any]:
+        """What the file itself defines, as opposed to what it imports. This runs the file."""
+        defined = self.defined()
+        return {name: each for name, each in defined.items() if getattr(each, "__module__", "") == defined["__name__"]}
+
     def load(self) -> Any:
         """This runs the file."""
         defined = self.defined()
         if not callable(defined.get(self.name)):
             assert self.path
-            own = [name for name, each in defined.items() if getattr(each, "__module__", "") == defined["__name__"]]
+            own = list(self.own())
             otherwise = "" if own else "It defines none."
             raise unknown(f"function or class in {self.path.name}", self.name, own, otherwise=otherwise)
         return defined[self.name]

@@ -59,8 +59,7 @@ class Contents:
 
     def roles(self) -> dict[str, str]:
         """Of all that the file itself defines."""
-        defined = self._code.defined()
-        own = {name: each for name, each in defined.items() if getattr(each, "__module__", "") == defined["__name__"]}
+        own = self._code.own()
         return {name: role_of(each) for name, each in own.items() if role_of(each) and not name.startswith("_")}
 
     def model(self) -> dict[str, Any]:

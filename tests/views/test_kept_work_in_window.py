@@ -231,7 +231,7 @@ def test_unsaved_work_can_be_saved_elsewhere(cramped, tmp_path, when):
     if when == "closing":
         will_press("Save elsewhere", [])
     else:
-        cramped.click(cramped.window.unsaved.save)
+        cramped.click(cramped.window.unsaved.button)
         cramped.told("Saved rescued.lab")
         assert cramped.tab.file is None
     assert cramped.window.close() and len(lab.load(tmp_path / "rescued.lab").arrays()["walls"]) == 2

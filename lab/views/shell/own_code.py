@@ -21,11 +21,11 @@ from lab.runs.trying import tried
 from lab.usercode.code import Code, split_name
 from lab.usercode.contents import FORMS, Contents
 from lab.usercode.hosts import Guest, children
-from lab.views.shell.code_bar import CodeBar
+from lab.views.shell.bar import Bar
 from lab.views.shell.tabbed import TabbedWindow
 from lab.views.stage.pages import COMPARE
 from lab.views.stage.tab import Tab
-from lab.views.tabs.model.files import open_in_editor, save_copy
+from lab.views.tabs.model.files import PYTHON_FILES, open_in_editor, save_copy
 from lab.views.widgets.background_jobs import BackgroundJobs
 from lab.views.widgets.dialogs import choose_file, choose_one
 from lab.views.widgets.preferences import preferences, remember_file
@@ -33,7 +33,7 @@ from lab.views.widgets.preferences import preferences, remember_file
 _POLL_MILLISECONDS, _POLLS_BETWEEN_NOTES = 100, 10
 # Code that has run for this long without a pause is offered to be stopped, and a saved edit stops it sooner.
 _SLOW_SECONDS, _SUPERSEDED_SECONDS = 2.0, 0.2
-_FILES, _RUN_IT = "Python (*.py)", "Run it"
+_RUN_IT = "Run it"
 _FOR_THE_LAB = re.compile(rb"^(import lab|from lab import)\b", re.MULTILINE)
 Stamp = tuple[int, int] | None
 
@@ -68,7 +68,7 @@ class OwnCode(QObject):
         super().__init__(window)
         self._presented = presented
         self._window = window
-        self.bar = CodeBar()
+        self.bar = Bar("note")
         self.jobs = BackgroundJobs(self)
         self.jobs.failed.connect(lambda message: self._window.front.banner.error(message))
         self._watches: dict[tuple[str, Path], _Watch] = {}
@@ -126,7 +126,7 @@ class OwnCode(QObject):
     def _choose_for(self, tab: Tab, setting: str) -> None:
         role = tab.control.setup.settings.declared()[setting].code
         tab.control.setup_changed.emit()  # the form goes back to what is running
-        if path := choose_file(self._window, f"Choose the file with your {role}", _FILES):
+        if path := choose_file(self._window, f"Choose the file with your {role}", PYTHON_FILES):
             self.open(path, "rival" if setting == "rival" else role)
 
     def _route(self, code: Code, roles: dict[str, str], wanted: str, then: Callable[[Tab], object] | None) -> None:
@@ -242,7 +242,7 @@ class OwnCode(QObject):
             if not (answer := self._ask_to_run(path, "Choose another…")):
                 return
             path = path if answer == _RUN_IT else None
-        if path := path or choose_file(self._window, f"Choose the file with {name}", _FILES):
+        if path := path or choose_file(self._window, f"Choose the file with {name}", PYTHON_FILES):
             code = Code.of(str(path)).called(name.rpartition(":")[2])
             remember_file(path)
             tab.control.do(lambda session: session.supply(code))

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from lab.core.errors import LabError
 from lab.engines import descriptor
+from lab.views.shell.bar import Bar
 from lab.views.stage.tab import Tab
-from lab.views.widgets.controls import Button, fill, label
 from lab.views.widgets.dialogs import choose_new_file, choose_one
 
 _SAVE, _LOSE = "Save elsewhere…", "Close and lose it"
@@ -28,24 +28,20 @@ def choose_refuge(parent: QWidget, tab: Tab) -> Path | None:
     return choose_new_file(parent, title, f"{tab.engine}.lab", "Saved runs (*.lab)")
 
 
-class UnsavedBar(QFrame):
+class UnsavedBar(Bar):
     """It cannot be closed, and goes when autosave works again."""
 
     def __init__(self, save: Callable[[], object]) -> None:
-        super().__init__()
-        self.setProperty("role", "alarm")
-        self.text = label(wrap=True)
-        self.save = Button(
-            "", "Save these tabs, with their earlier runs, on another disk", save, text=_SAVE, role="primary"
-        )
-        fill(QHBoxLayout(self), self.text, self.save, margins=(12, 5, 10, 5), gap=12).setStretch(0, 1)
-        self.hide()
+        super().__init__("alarm", "Save these tabs, with their earlier runs, on another disk")
+        self._save = save
 
     def display(self, failing: list[Tab]) -> None:
-        if failing:
-            cause = _cause(failing[0].storage.problem)
-            self.text.setText(f"Your work in {_titles(failing)} is not being autosaved. {cause[0].upper()}{cause[1:]}")
-        self.setVisible(bool(failing))
+        if not failing:
+            self.hide()
+            return
+        cause = _cause(failing[0].storage.problem)
+        message = f"Your work in {_titles(failing)} is not being autosaved. {cause[0].upper()}{cause[1:]}"
+        self.offer(message, _SAVE, self._save)
 
 
 def may_close(window: QWidget, suspended: list[Tab]) -> bool:

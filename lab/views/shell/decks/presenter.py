@@ -184,8 +184,9 @@ class Presenter(QWidget):
 
     def _show_slide(self) -> None:
         self._build(self.index)
-        if problem := isinstance(outcome := self.wings.ready.get(self.index), str) and outcome:
-            self.notice.setText(f"This scene cannot be shown. {problem}")
+        outcome = self.wings.ready.get(self.index)
+        if outcome and isinstance(outcome, str):
+            self.notice.setText(f"This scene cannot be shown. {outcome}")
         elif not self.slide:
             is_compiling = self.wings.is_compiling(self.index)
             self.notice.setText("Compiling for this computer. This happens only once." if is_compiling else "Loading…")

@@ -91,8 +91,9 @@ class Slide(Tab):
             self.plot.stand_upright()
             self.splitter.setSizes([7000, *([3000] * (self.splitter.count() - 1))])
 
-        tools = [tool for name, tool in named_tools(self.canvas).items() if name in controls]
-        self._take_in_hand(tools)
+        named = named_tools(self.canvas)
+        tools = [tool for name, tool in named.items() if name in controls]
+        self._take_in_hand(named)
         settings = [self._setting(name) for name in controls if name in self.sidebar.form.editors]
         self.sidebar.form.fold.setChecked(True)
         fit_width(transport.counter, "Step 00,000", 4)
@@ -116,9 +117,8 @@ class Slide(Tab):
         whole.setSizeConstraint(QVBoxLayout.SizeConstraint.SetNoConstraint)
         self.setFocusProxy(self.canvas)
 
-    def _take_in_hand(self, tools: list[QWidget]) -> None:
+    def _take_in_hand(self, named: dict[str, QWidget]) -> None:
         """Of tools that exclude each other, the first that the scene names."""
-        named = {TOOL + tool.accessibleName(): tool for tool in tools}
         for tool in map(named.get, self._scene.controls):
             if isinstance(tool, QAbstractButton) and tool.group():
                 tool.setChecked(True)

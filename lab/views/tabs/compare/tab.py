@@ -1,7 +1,7 @@
 """The Compare tab: a plan, its runs and what they show. All slow work is done off the GUI thread."""
 
 import threading
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -14,28 +14,25 @@ from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QProgressBar, QSizePolicy, QVBoxLayout, QWidget
 
 from lab.core.errors import LabError
-from lab.engines import engine_class
-from lab.engines.inputs import Input
-from lab.engines.protocols import Declaring
-from lab.formats.files import make_folder, note_read
+from lab.formats.files import make_folder
 from lab.formats.options import without_flags
-from lab.runs.own_code import code_in
+from lab.runs.own_code import code_in, setting_for
 from lab.runs.setup import Setup
 from lab.studies import carrying
-from lab.studies.inputs import UnconfirmedError, check_allowed, read_source
+from lab.studies.inputs import UnconfirmedError
 from lab.studies.plan import Plan, read_plan, shipped_studies
 from lab.studies.running import Headway, run_study
 from lab.studies.store import copy_runs, open_store
 from lab.studies.study import Case, Study
-from lab.usercode.code import Code, names_code, split_name
+from lab.usercode.code import Code
 from lab.views.tabs.compare import STUDY_EXPORTS
 from lab.views.tabs.compare.board import Board
 from lab.views.tabs.compare.exports import export_job
 from lab.views.tabs.compare.panel import Panel
+from lab.views.tabs.compare.reading import StudyReader
 from lab.views.tabs.compare.sheet import Sheet, make_sheet
 from lab.views.widgets.background_jobs import BackgroundJobs
 from lab.views.widgets.controls import Button, fill, label, menu_button
-from lab.views.widgets.dialogs import choose_one
 from lab.views.widgets.notices import Banner
 
 _NOTES_SHOWN = 4
@@ -60,8 +57,7 @@ class CompareTab(QWidget):
         self._edited: Plan | None = None
         self._history: list[Plan] = []
         self._undone: list[Plan] = []
-        self._allowed: set[str] = set()
-        self._sources: dict[object, Input | None] = {}
+        self._reader = StudyReader(folder)
         self._stop: threading.Event | None = None
         self._asked = self._has_begun = self._is_stale = self._is_closed = False
         self._refresh_due = 0.0
@@ -161,7 +157,7 @@ class CompareTab(QWidget):
                 self.banner.tell(" ".join(map(without_flags, study.notes[:_NOTES_SHOWN])) + more)
 
         def ask(name: str) -> None:
-            if self._may_run(name):
+            if self._reader.may_run(self, name):
                 self.jobs.add(prepare)
             elif self.study is None:
                 self.use(lambda: self.plan, by_user=False)
@@ -170,7 +166,7 @@ class CompareTab(QWidget):
             make_folder(self.folder)
             plan = make()
             try:
-                study = self._study_of(plan)
+                study = self._reader.study_of(plan, self.plan)
             except UnconfirmedError as unconfirmed:
                 self._later(partial(ask, unconfirmed.name))
                 return
@@ -187,27 +183,6 @@ class CompareTab(QWidget):
                 self._history = [read_plan(kept)]
         self._has_begun = True
         self.jobs.add(prepare)
-
-    def _study_of(self, plan: Plan) -> Study:
-        """Code is only read until `start` has asked the user. But a model must run to declare its settings."""
-        if issubclass(engine_class(plan.engine), Declaring):
-            for name in filter(names_code, plan.inputs):
-                check_allowed(name, self.folder, self._allowed)
-        study = Study(plan, self.folder, allowed=plan.code_names, read=self._read)
-        _ = study.metrics  # found here, and not on the window's thread
-        return study
-
-    def _read(
-        self, engine: str, name: str | None, attached: Mapping[str, object], folder: Path, allowed: Collection[str]
-    ) -> Input | None:
-        """A large table is not read again at each edit, unless it has changed."""
-        file = Path(folder, split_name(name or "")[0])
-        key = engine, name, repr(attached), file.is_file() and file.stat().st_mtime_ns
-        if key not in self._sources:
-            self._sources = dict(list(self._sources.items())[-max(len(self.plan.inputs), 1) :])
-            self._sources[key] = read_source(engine, name, attached, folder, allowed)
-        note_read(file)
-        return self._sources[key]
 
     def _edit(self, changes: dict[str, Any]) -> None:
         before = self._edited or self.plan
@@ -234,17 +209,16 @@ class CompareTab(QWidget):
         self.use(lambda: shipped_studies()[name], run=True)
 
     def carry(self, setup: Setup) -> None:
-        self._allowed.update(code.whole_name for code in code_in(setup).values() if code and code.path)
+        self._reader.allowed.update(code.whole_name for code in code_in(setup).values() if code and code.path)
         note = "Choose what to compare on the right, and press Run."
         self.use(lambda: carrying.plan_for(setup, self.folder), then=lambda: self.banner.note(note))
 
     def add_code(self, code: Code, role: str) -> None:
         """The user's optimiser or operator joins those that are compared."""
-        declared = self.sidebar.settings_type.declared()
-        name = next((name for name, each in declared.items() if each.code == role), None)
-        if name is None:
+        name = setting_for(self.sidebar.settings_type, role)
+        if not name:
             raise LabError(f"This study has no use for your {role}. Choose the Optimise experiment first.")
-        self._allowed.add(code.whole_name)
+        self._reader.allowed.add(code.whole_name)
         others = [each for each in self.sidebar.tried(name) if each != code.whole_name]
         fixed = {other: value for other, value in self.plan.settings.items() if other != name}
         self._edit({"settings": fixed, "vary": self.plan.vary | {name: [*others, code.whole_name]}})
@@ -254,7 +228,7 @@ class CompareTab(QWidget):
             plan = carrying.anchored(read_plan(path), path.parent)
             if (runs := path.with_suffix(".runs")).is_file():
                 with suppress(UnconfirmedError):  # it is read again once the user has agreed
-                    copy_runs(runs, self.store, self._study_of(plan))
+                    copy_runs(runs, self.store, self._reader.study_of(plan, self.plan))
             return plan
 
         self.use(read, then=partial(self._use_file, path))
@@ -318,14 +292,8 @@ class CompareTab(QWidget):
         if not (self.banner.isVisible() and self.banner.property("role") == "error"):
             self.attempt(self.start)
 
-    def _may_run(self, name: str) -> bool:
-        question = f"This study runs the Python code in {name}. Do you trust it?"
-        if name in self._allowed or choose_one(self, question, ["Run it"], risky=True):
-            self._allowed.add(name)
-        return name in self._allowed
-
     def _may_run_code(self) -> bool:
-        return all(map(self._may_run, self.plan.code_names))
+        return all(self._reader.may_run(self, name) for name in self.plan.code_names)
 
     def start(self) -> None:
         place, study = self.sidebar.place(), self.study
