@@ -11,7 +11,7 @@ from time import perf_counter, process_time
 
 import numpy as np
 
-from lab.core.machine.circuits import target
+from lab.core.machine.processor import target
 from lab.core.threads import using_threads
 from lab.engines.driving import slices_of
 from lab.formats.life.reading import read_pattern

@@ -11,6 +11,7 @@ from plain_life import cells_of, evolved, leapt
 import lab
 from lab.core.colours import DARK
 from lab.core.machine import circuits
+from lab.core.machine.processor import Target
 from lab.core.threads import finish, using_threads
 from lab.engines.driving import intervene
 from lab.engines.interventions import Adjust
@@ -73,7 +74,7 @@ def test_circuits_give_the_same_cells_in_narrower_registers(lanes, monkeypatch):
         return [leapt(engine("life", soup=40, rule=rule), 16 + 8 + 3).digest() for rule in rules]
 
     with monkeypatch.context() as patch:
-        narrow = circuits.Target("generic", "", lanes, has_ternary=False)
+        narrow = Target("generic", "", lanes, has_ternary=False)
         for module in (circuits, logic):
             patch.setattr(module, "target", lambda: narrow)
         found = digests()

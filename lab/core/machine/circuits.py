@@ -8,16 +8,17 @@ A small circuit is unrolled, with the block woven through the vector registers. 
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
+from functools import reduce
 from itertools import product
 from operator import or_
 from typing import Any, NamedTuple
 
 from llvmlite import binding, ir
-from numba import config, types
+from numba import types
 
 from lab.core.machine.blocks import HALF_TILE, ROWS
 from lab.core.machine.lanes import address_of, operation
+from lab.core.machine.processor import target
 
 # Past this many instructions a generation, unrolling costs more time to assemble than it saves.
 _MOST_UNROLLED = 900
@@ -27,26 +28,6 @@ _HALF_WAY = 8
 _assembling = threading.Lock()
 # Code lives only as long as its engine, and a kernel on another thread may still be in it.
 _engines: list[Any] = []
-
-
-class Target(NamedTuple):
-    """`lanes` is the rows in a register. With `has_ternary`, any function of three registers is one instruction."""
-
-    cpu: str
-    features: str
-    lanes: int
-    has_ternary: bool
-
-
-@cache
-def target() -> Target:
-    """The processor that Numba compiles for."""
-    cpu, features = config.CPU_NAME or binding.get_host_cpu_name(), config.CPU_FEATURES
-    if features is None:
-        features = binding.get_host_cpu_features().flatten()
-    has_ternary = "+avx512f" in features.split(",") or cpu == "x86-64-v4"
-    is_wide = "+avx2" in features.split(",") or cpu == "x86-64-v3"
-    return Target(cpu, features, 8 if has_ternary else 4 if is_wide else 2, has_ternary)
 
 
 class Wire(NamedTuple):

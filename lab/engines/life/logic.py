@@ -6,7 +6,8 @@ from functools import cache, lru_cache, partial
 
 import numpy as np
 
-from lab.core.machine.circuits import Circuit, Wire, any_of, gate_count, target, ternary
+from lab.core.machine.circuits import Circuit, Wire, any_of, gate_count, ternary
+from lab.core.machine.processor import target
 from lab.engines.life.synthesis import Netlist, Signal, synthesised
 from lab.formats.life.diagrams import Diagram
 from lab.formats.life.rules import RING, RingRule, Rule, TableRule, read_rule

@@ -13,9 +13,10 @@ import numpy as np
 from lab.core.arrays import Bytes, Indices, Ints
 from lab.core.machine.bits import trailing_zeros
 from lab.core.machine.blocks import HALF_TILE, ROWS, load, store
-from lab.core.machine.circuits import assembled, gate_count, run_circuit, target
+from lab.core.machine.circuits import assembled, gate_count, run_circuit
 from lab.core.machine.kernels import lean, subroutine
 from lab.core.machine.lanes import aligned_zeros
+from lab.core.machine.processor import target
 from lab.engines.life.logic import circuit_of
 from lab.engines.life.symmetry import UPSIDE_DOWN, symmetries
 from lab.formats.life.cells import SIDE, Tiles
