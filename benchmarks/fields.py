@@ -42,8 +42,8 @@ def beside_heaton_life(options):
         "Cells a second, one thread",
         "Nature Lab",
         "heaton-life",
-        "Ratio at 256",
-        f"Mean and worst of {SIDES}",
+        f"At {SIDES}",
+        "Mean",
         "Target",
     )
     for title, rule, peer, updates, target in (
@@ -61,8 +61,8 @@ def beside_heaton_life(options):
             )
             rates[side] = ours * updates * side**2, theirs * side**2
         ratios = np.array([ours / theirs for ours, theirs in rates.values()])
-        spread = f"{np.exp(np.log(ratios).mean()):.1f}x, {ratios.min():.1f}x"
-        yield title, *map(figure, rates[256]), f"{ratios[SIDES.index(256)]:.1f}x", spread, target
+        each = ", ".join(f"{ratio:.1f}x" for ratio in ratios)
+        yield title, *map(figure, rates[256]), each, f"{np.exp(np.log(ratios).mean()):.1f}x", target
 
 
 def frames(options):

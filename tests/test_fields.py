@@ -224,6 +224,15 @@ def test_reaction_diffusion_agrees_with_a_plain_version_at_pearsons_points(feed,
     assert abs(stepped(rule, cells, 2) - expected).max() < 1e-4 and stepped(rule, cells, 80)[1].std() > 0.03
 
 
+@pytest.mark.parametrize("shape", [(1, 1), (3, 7), (2, 8), (5, 14), (4, 15), (30, 16), (3, 17)])
+def test_reaction_diffusion_wraps_round_however_its_rows_fit_the_registers(shape):
+    cells = np.random.default_rng(0).uniform(0.2, 0.5, (2, *shape)).astype(np.float32)
+    expected = cells.astype(float)
+    for _ in range(UPDATES):
+        expected = plain.gray_scott_update(*expected, 0.03, 0.06)
+    assert abs(stepped(read_rule("reaction-diffusion[f=0.03,k=0.06]"), cells) - expected).max() < 1e-5
+
+
 def test_a_swirl_carries_the_chemicals_without_making_any():
     still, stirred = (read_rule(f"reaction-diffusion[f=0.002,k=0,Du=0.2,swirl={swirl}]") for swirl in (0, 0.1))
     cells = np.zeros((2, 48, 48), np.float32)

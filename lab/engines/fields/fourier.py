@@ -1,6 +1,6 @@
 """Convolution by a Fourier transform of our own, for sides that are powers of two from 32.
 
-It is several times as fast as SciPy's, because it transforms sixteen columns at once while they lie in the nearest
+It is several times as fast as SciPy's, because it transforms a strip of columns at once while they lie in the nearest
 cache, and never sorts the frequencies. A *line* is so many complex strips in a row, each a real and an imaginary one.
 The left and right halves of a field go down the columns together, as the two parts of one complex field.
 """
@@ -13,9 +13,10 @@ import numpy as np
 from lab.core.arrays import Ints
 from lab.core.machine.kernels import kernel, lean, subroutine
 from lab.core.machine.strips import STRIP, Strip, load_strip, store_strip, strip_of, transpose
-from lab.engines.fields.singles import HALF, Singles, Singles2, Singles3, single
+from lab.engines.fields.singles import HALF, Singles, Singles2, Singles3, on_a_strip, single
 
 _PAIR = 2 * STRIP
+_LEAST_SIDE = 32
 
 
 class Side(NamedTuple):
@@ -33,7 +34,7 @@ def side_of(length: int) -> Side:
 
 
 def suits(rows: int, columns: int) -> bool:
-    return all(side >= _PAIR and side.bit_count() == 1 for side in (rows, columns))
+    return all(side >= _LEAST_SIDE and side.bit_count() == 1 for side in (rows, columns))
 
 
 @lean
@@ -135,7 +136,7 @@ def _swap_odd_parts(line: Singles, places: Ints) -> None:
 
 @subroutine
 def _transform(field: Singles2, down: Side, across: Side, waves: Singles2, line: Singles, block: Singles) -> None:
-    """A row of `waves` is a line across, for sixteen frequencies down."""
+    """A row of `waves` is a line across, for a strip of frequencies down."""
     rows, columns = field.shape
     half = strip_of(HALF)
     for column in range(0, columns // 2, STRIP):
@@ -206,16 +207,16 @@ def _convolve(
     across = Side(across_twiddles, across_places)
     _, rows, columns = fields.shape
     area = rows * columns
-    memory = np.empty(2 * area + (rows + _PAIR) * _PAIR + STRIP, np.float32)
-    # Strips that straddle two cache lines take twice as long to load.
-    memory = memory[-(int(np.int64(memory.ctypes.data)) // 4) % STRIP :]
+    memory = on_a_strip(np.empty(2 * area + (rows + _PAIR) * _PAIR + STRIP, np.float32))
     waves = memory[:area].reshape(rows // _PAIR, columns * _PAIR)
-    products = memory[area : 2 * area].reshape(waves.shape)
+    spare = memory[area : 2 * area].reshape(waves.shape)
     line = memory[2 * area : 2 * area + rows * _PAIR]
     block = memory[2 * area + rows * _PAIR :]
     for index in range(len(sources)):
         if index == 0 or sources[index] != sources[index - 1]:
             _transform(fields[sources[index]], down, across, waves, line, block)
+        # The last kernel of a source may overwrite its waves, which halves the memory that the cache must hold.
+        products = spare if index + 1 < len(sources) and sources[index + 1] == sources[index] else waves
         for band in range(len(waves)):
             product = products[band]
             for at in range(0, len(product), STRIP):

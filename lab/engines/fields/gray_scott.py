@@ -5,23 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.machine.kernels import kernel, lean
-from lab.engines.fields.singles import (
-    ONE,
-    TRACE,
-    TWO,
-    Singles,
-    Singles2,
-    Singles3,
-    clipped,
-    put_in_frame,
-    single,
-    take_from_frame,
-    wrap_edges,
-)
+from lab.core.machine.strips import STRIP, Strip, clip_strip, load_strip, store_strip, strip_of, times
+from lab.engines.fields.singles import NOTICEABLE, ONE, TRACE, TWO, Singles, Singles3, on_a_strip, single
 
 
 class Medium(NamedTuple):
-    """`land` has four flat, framed fields: feed, feed plus kill, and half the drift across and down. It may be empty.
+    """`land` is from `laid_out`, or empty.
 
     `stretch` is the share by which diffusion is faster across and slower down.
     """
@@ -31,53 +20,109 @@ class Medium(NamedTuple):
     u_diffusion: float
     v_diffusion: float
     stretch: float
-    land: Singles2
+    land: Singles3
+
+
+def laid_out(planes: Singles3) -> Singles3:
+    """The feed, the feed plus the kill, and half the drift across and down, as [row][plane][column] in whole strips."""
+    padded = np.pad(planes, ((0, 0), (0, 0), (0, -planes.shape[2] % STRIP)))
+    return np.ascontiguousarray(padded.swapaxes(0, 1), np.float32)
 
 
 @lean
-def _react(u: Singles, v: Singles, new_u: Singles, new_v: Singles, pitch: int, medium: Medium, is_even: bool) -> None:
-    u_across = single(medium.u_diffusion * (1 + medium.stretch))
-    u_down = single(medium.u_diffusion * (1 - medium.stretch))
-    v_across = single(medium.v_diffusion * (1 + medium.stretch))
-    v_down = single(medium.v_diffusion * (1 - medium.stretch))
-    u_centre = ONE - TWO * (u_across + u_down)
-    v_centre = ONE - TWO * (v_across + v_down)
-    feed = single(medium.feed)
-    loss = single(medium.feed + medium.kill)
-    land = medium.land
-    # Unsigned positions spare the test for negative ones, which would keep the loop from being vectorised.
-    row = np.uintp(pitch)
-    one = np.uintp(1)
-    for count in range(len(u) - 2 * pitch):
-        at = np.uintp(count) + row
-        reaction = u[at] * v[at] * v[at]
-        next_u = u_centre * u[at] + u_across * (u[at - one] + u[at + one]) + u_down * (u[at - row] + u[at + row])
-        next_v = v_centre * v[at] + v_across * (v[at - one] + v[at + one]) + v_down * (v[at - row] + v[at + row])
-        if not is_even:
-            feed = land[0, at]
-            loss = land[1, at]
-            next_u += land[2, at] * (u[at - one] - u[at + one]) + land[3, at] * (u[at - row] - u[at + row])
-            next_v += land[2, at] * (v[at - one] - v[at + one]) + land[3, at] * (v[at - row] - v[at + row])
-        new_u[at] = clipped(next_u - reaction + feed * (ONE - u[at]), TRACE, ONE)
-        new_v[at] = clipped(next_v + reaction - loss * v[at], TRACE, ONE)
+def _weights(diffusion: float, stretch: float) -> tuple[Strip, Strip, Strip]:
+    """Of a cell, of its neighbours across, and of those above and below."""
+    across = single(diffusion * (1 + stretch))
+    down = single(diffusion * (1 - stretch))
+    return strip_of(ONE - TWO * (across + down)), strip_of(across), strip_of(down)
+
+
+@lean
+def _diffused(work: Singles, at: int, line: int, weights: tuple[Strip, Strip, Strip]) -> Strip:
+    across = load_strip(work, at - 1) + load_strip(work, at + 1)
+    down = load_strip(work, at - line) + load_strip(work, at + line)
+    return times(weights[0], load_strip(work, at)) + times(weights[1], across) + times(weights[2], down)
+
+
+@lean
+def _drift(work: Singles, at: int, line: int, across: Strip, down: Strip) -> Strip:
+    sideways = times(across, load_strip(work, at - 1) - load_strip(work, at + 1))
+    return sideways + times(down, load_strip(work, at - line) - load_strip(work, at + line))
+
+
+@lean
+def _wrap(work: Singles, start: int, columns: int) -> None:
+    work[np.uintp(start - 1)] = work[np.uintp(start + columns - 1)]
+    work[np.uintp(start + columns)] = work[np.uintp(start)]
+
+
+@lean
+def _copy(source: Singles, target: Singles, count: int) -> None:
+    for at in range(count):
+        target[at] = source[at]
+
+
+@lean
+def _update(work: Singles, top: int, pitch: int, rows: int, columns: int, medium: Medium, is_even: bool) -> None:
+    """Each new line takes the place of the old one above it, so the dish needs no second copy in the cache."""
+    u_weights = _weights(medium.u_diffusion, medium.stretch)
+    v_weights = _weights(medium.v_diffusion, medium.stretch)
+    feed = strip_of(single(medium.feed))
+    loss = strip_of(single(medium.feed + medium.kill))
+    one = strip_of(ONE)
+    trace = strip_of(TRACE)
+    line = 2 * pitch
+    plane = medium.land.shape[2]
+    for row in range(rows):
+        start = top + row * line
+        for column in range(0, columns, STRIP):
+            at = start + column
+            u = load_strip(work, at)
+            v = load_strip(work, at + pitch)
+            reaction = times(times(u, v), v)
+            next_u = _diffused(work, at, line, u_weights)
+            next_v = _diffused(work, at + pitch, line, v_weights)
+            if not is_even:
+                place = 4 * row * plane + column
+                feed = load_strip(medium.land, place)
+                loss = load_strip(medium.land, place + plane)
+                across = load_strip(medium.land, place + 2 * plane)
+                down = load_strip(medium.land, place + 3 * plane)
+                next_u = next_u + _drift(work, at, line, across, down)
+                next_v = next_v + _drift(work, at + pitch, line, across, down)
+            store_strip(work, at - line, clip_strip(next_u - reaction + times(feed, one - u), trace, one))
+            store_strip(work, at - pitch, clip_strip(next_v + reaction - times(loss, v), trace, one))
+        _wrap(work, start - line, columns)
+        _wrap(work, start - pitch, columns)
 
 
 @kernel
 def react(cells: Singles3, medium: Medium, updates: int) -> int:
     """`cells` are u and v. Returns how many cells' v moved noticeably over all the updates."""
     _, rows, columns = cells.shape
-    work = np.zeros((4, (rows + 2) * (columns + 2)), np.float32)
-    put_in_frame(cells[0], work[0])
-    put_in_frame(cells[1], work[1])
-    old = 0
+    # A line of the work is a row of u and a row of v, each with room on either side for the cell from its other end.
+    pitch = (columns + 1 + STRIP) // STRIP * STRIP
+    line = 2 * pitch
+    work = on_a_strip(np.zeros((rows + updates + 2) * line + 3 * STRIP, np.float32))
+    top = STRIP + updates * line
+    for row in range(rows):
+        for chemical in range(2):
+            start = top + row * line + chemical * pitch
+            _copy(cells[chemical, row], work[start:], columns)
+            _wrap(work, start, columns)
     for _ in range(updates):
-        new = 2 - old
+        _copy(work[top + (rows - 1) * line - 1 :], work[top - line - 1 :], line)
+        _copy(work[top - 1 :], work[top + rows * line - 1 :], line)
         if len(medium.land):
-            _react(work[old], work[old + 1], work[new], work[new + 1], columns + 2, medium, False)
+            _update(work, top, pitch, rows, columns, medium, False)
         else:
-            _react(work[old], work[old + 1], work[new], work[new + 1], columns + 2, medium, True)
-        wrap_edges(work[new], rows, columns)
-        wrap_edges(work[new + 1], rows, columns)
-        old = new
-    take_from_frame(work[old], cells[0])
-    return take_from_frame(work[old + 1], cells[1])
+            _update(work, top, pitch, rows, columns, medium, True)
+        top -= line
+    moved = np.int32(0)
+    for row in range(rows):
+        _copy(work[top + row * line :], cells[0, row], columns)
+        v = work[top + row * line + pitch :]
+        for x in range(columns):
+            moved = np.int32(moved + (abs(v[x] - cells[1, row, x]) > NOTICEABLE))
+        _copy(v, cells[1, row], columns)
+    return int(moved)

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lab.core.machine.kernels import lean
+from lab.core.machine.kernels import inlined, lean
+from lab.core.machine.strips import STRIP
 
 Singles = Annotated[NDArray[np.float32], "float32", 1]
 Singles2 = Annotated[NDArray[np.float32], "float32", 2]
@@ -20,6 +21,12 @@ TWO = single(2)
 NOTICEABLE = single(0.002)
 # Below this a value is as good as nothing. Left to decay it would turn subnormal, which many processors are slow at.
 TRACE = single(1e-12)
+
+
+@inlined
+def on_a_strip(memory: Singles) -> Singles:
+    """From its first whole strip. Strips that straddle two cache lines take twice as long to load."""
+    return memory[-(int(np.int64(memory.ctypes.data)) // 4) % STRIP :]
 
 
 @lean

@@ -7,7 +7,7 @@ import numpy as np
 from lab.core.errors import LabError
 from lab.core.streams import generator
 from lab.engines.breeding.genes import Gene, Genes
-from lab.engines.fields.gray_scott import Medium, react
+from lab.engines.fields.gray_scott import Medium, laid_out, react
 from lab.engines.fields.singles import Singles2, Singles3
 from lab.engines.merge.family import Cells, Rule
 from lab.engines.merge.smooth import COLOURS, SmoothFamily, cloudy
@@ -49,7 +49,7 @@ class ReactionDiffusion(SmoothFamily[Medium]):
     explanation = "One chemical is fed in, and another eats it and is washed out. Both spread, the food faster."
 
     def prepare(self, genes: dict[str, float], rows: int, columns: int) -> Medium:
-        land = np.zeros((0, 0), np.float32)
+        land = np.zeros((0, 0, 0), np.float32)
         if genes["swirl"] or genes["fertile"] or genes["harsh"]:
             fertility, harshness, stream = cloudy((3, rows, columns), min(_LAND_GRAIN, rows, columns), generator(0))
             feed = genes["feed"] * (1 + genes["fertile"] * np.tanh(fertility))
@@ -57,8 +57,7 @@ class ReactionDiffusion(SmoothFamily[Medium]):
             # A current along the contours of a stream function piles nothing up.
             across, down = (np.roll(stream, 1, axis) - np.roll(stream, -1, axis) for axis in (0, 1))
             speed = genes["swirl"] / 2 / max(math.sqrt((across**2 + down**2).mean()), 1e-9)
-            planes = np.array([feed, loss, speed * across, -speed * down], np.float32)
-            land = np.pad(planes, ((0, 0), (1, 1), (1, 1)), "wrap").reshape(4, -1)
+            land = laid_out(np.array([feed, loss, speed * across, -speed * down], np.float32))
         kill = float(crescent(genes["feed"])) + genes["excess"]
         return Medium(genes["feed"], kill, genes["Du"], genes["Du"] * genes["ratio"], genes["stretch"], land)
 
