@@ -18,17 +18,24 @@ from lab.core.machine.kernels import KERNELS
 from lab.core.machine.stored_code import cache_folder, fetch, store
 
 
+def _is_kernel(library: Any) -> bool:
+    return any(library.name == each.name for kernels in KERNELS.values() for each in kernels)
+
+
 def _make_no_code_for_helpers() -> None:
-    """A kernel links in its helpers' LLVM text, and never calls their own machine code."""
+    """A kernel links in its helpers' LLVM text and optimises the whole. It never calls their own machine code."""
     rtsys.initialize(cpu_target.target_context)  # Numba's runtime is the one thing that is called by address
+    optimise = JITCodeLibrary._optimize_final_module
     make_code = JITCodeLibrary._finalize_final_module
 
     def finalize(library: Any) -> None:
-        if any(library.name == each.name for kernels in KERNELS.values() for each in kernels):
+        if _is_kernel(library):
+            optimise(library)
             make_code(library)
         else:
             library._finalized = True
 
+    JITCodeLibrary._optimize_final_module = lambda _: None
     JITCodeLibrary._finalize_final_module = finalize
     JITCPUCodegen.set_env = lambda *_: None
 

@@ -67,15 +67,23 @@ KERNELS: defaultdict[str, list[Kernel[..., Any]]] = defaultdict(list)
 kernel = Kernel
 
 
+def _copied(function: Callable[P, R], **options: bool) -> Callable[P, R]:
+    helper = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS, **options)(function)
+    template = helper.get_call_template
+    # Numba would compile it anew for each constant that is passed. LLVM folds those in anyway, as it copies the helper.
+    helper.get_call_template = lambda args, named: template([numba.types.unliteral(each) for each in args], named)
+    return cast(Callable[P, R], helper)
+
+
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
     """A helper that only kernels call. It is compiled into each of them."""
-    return cast(Callable[P, R], numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    return _copied(function)
 
 
 def lean(function: Callable[P, R]) -> Callable[P, R]:
     """`inlined`, for a helper that makes and returns no array. It counts no references, which in branchy code on
     tuples of arrays would cost more than the work."""
-    return cast(Callable[P, R], numba.njit(forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+    return _copied(function, _nrt=False)
 
 
 def subroutine(function: Callable[P, R]) -> Callable[P, R]:
