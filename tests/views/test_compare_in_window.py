@@ -144,6 +144,16 @@ def test_an_edit_that_is_refused_on_pressing_run_runs_nothing_and_quick_edits_ad
     assert tab.plan.baseline and tab.sheet.done == 0 and not tab.running
 
 
+def test_a_half_typed_setting_is_not_carried_into_the_next_study(user, tmp_path):
+    tab = opened(user, tmp_path / "small.toml", SMALL)
+    box = tab.sidebar.form.editors["population"].box
+    box.setFocus()
+    user.press("a", CTRL)
+    user.qtbot.keyClicks(box, "17")
+    opened(user, tmp_path / "flock.toml", 'engine = "flock"\nseeds = 1\nsteps = 1')
+    assert tab.plan.engine == "flock" and not tab.plan.settings
+
+
 def test_failed_runs_are_counted_and_can_be_tried_again(user, tmp_path):
     tab = opened(user, tmp_path / "small.toml", SMALL)
     with open_store(tab.store) as store:

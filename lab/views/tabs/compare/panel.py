@@ -40,6 +40,7 @@ def _as_setting(value: Any) -> Any:
 
 def _empty(layout: QVBoxLayout) -> None:
     while (item := layout.takeAt(0)) and (widget := item.widget()):
+        widget.blockSignals(True)  # a box that is being typed in reports its text as it is hidden
         widget.hide()
         widget.deleteLater()
 

@@ -141,8 +141,6 @@ class CompareTab(QWidget):
             has_news = study.notes and (self.study is None or study.notes != self.study.notes)
             self.study = study
             self.plan = study.plan
-            self.sidebar.settings_type = study.settings_type
-            self.sidebar.metrics = study.metrics
             self.sheet = None
             self.file = None if afresh else self.file
             if afresh or self._edited in (None, self.plan):
@@ -208,6 +206,9 @@ class CompareTab(QWidget):
     def _show_plan(self) -> None:
         """The panel must never show another study than the one that Run would run."""
         self._edited = None
+        if self.study:
+            self.sidebar.settings_type = self.study.settings_type
+            self.sidebar.metrics = self.study.metrics
         self.sidebar.display(self.plan)
 
     def run_shipped(self, name: str) -> None:
