@@ -4,8 +4,8 @@ import re
 import sys
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QMouseEvent, QValidator
+from PySide6.QtCore import QObject, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QMouseEvent, QValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
@@ -157,25 +157,16 @@ class Layers(Button):
         return action
 
 
-class _NoWheel(QObject):
+class _NoWheel:
     """Scrolling the sidebar past a control must not change it."""
 
-    def __init__(self, control: QWidget) -> None:
-        super().__init__(control)
-        control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        control.installEventFilter(self)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Wheel:
-            event.ignore()
-            return True
-        return False
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
 
 
-class Choice(QComboBox):
+class Choice(_NoWheel, QComboBox):
     def __init__(self, options: Mapping[str, str], tip: str) -> None:
         super().__init__()
-        _NoWheel(self)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         describe(self, tip)
         self._options: Mapping[str, str] = {}
@@ -192,7 +183,7 @@ class Choice(QComboBox):
         self.setCurrentIndex(self.findData(value))
 
 
-class Slider(QSlider):
+class Slider(_NoWheel, QSlider):
     """A click puts the handle under the mouse."""
 
     HANDLE = 14
@@ -200,7 +191,7 @@ class Slider(QSlider):
     def __init__(self, top: int, tip: str) -> None:
         super().__init__(Qt.Orientation.Horizontal)
         self.setMaximum(top)
-        _NoWheel(self)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         describe(self, tip)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -218,7 +209,7 @@ class Slider(QSlider):
         self.setSliderDown(False)
 
 
-class NumberBox(QDoubleSpinBox):
+class NumberBox(_NoWheel, QDoubleSpinBox):
     """Takes any typing, and then either the number or nothing. Qt's own drops the keys that it dislikes."""
 
     refused = Signal(str)
@@ -227,7 +218,7 @@ class NumberBox(QDoubleSpinBox):
         super().__init__(decimals=0 if whole else 9)
         self.setKeyboardTracking(False)
         self.setAlignment(Qt.AlignmentFlag.AlignRight)
-        _NoWheel(self)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setRange(low, high)
         self.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
         if not whole:
