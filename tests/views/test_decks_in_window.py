@@ -1,5 +1,6 @@
 import base64
 import re
+import threading
 
 import pytest
 from PySide6.QtCore import Qt
@@ -8,12 +9,14 @@ from shiboken6 import isValid
 from test_export import frames_of
 from user import CTRL, User
 
+from lab.core.resources import home
 from lab.decks.deck import PANEL, PLOT, Deck, Opened, Recipe, Scene
 from lab.decks.deck_file import read_deck, write_deck
 from lab.decks.library import SHIPPED, drafts, shipped_deck
 from lab.views.shell.decks import recording
 from lab.views.shell.decks.panel import _usual_controls
 from lab.views.shell.decks.slide import Slide
+from lab.views.stage.canvas import Canvas
 from lab.views.widgets.preferences import preferences
 
 KEY = Qt.Key
@@ -133,6 +136,44 @@ def test_a_deck_that_was_never_saved_is_there_at_the_next_launch(user, qtbot, de
     assert titles(again) == ["Kept"]
     again.use_menu("Deck", "New deck")
     assert not titles(again) and len(drafts()) == 1
+
+
+def test_a_new_deck_waits_for_the_old_ones_draft_and_the_window_does_not(user):
+    user.paused_on("flock", boids=20)
+    add_scene(user, "Old")
+    slow_disk = threading.Event()
+    user.window.lectern.document.jobs.add(lambda: slow_disk.wait(60) and None)
+    user.use_menu("Deck", "New deck")
+    assert titles(user) == ["Old"]
+    slow_disk.set()
+    user.until(lambda: not titles(user))
+    assert [[scene.title for scene in read_deck(file).deck.scenes] for file in drafts()] == [["Old"]]
+
+
+def test_a_deck_whose_draft_cannot_be_kept_stays_open(user):
+    user.paused_on("flock", boids=20)
+    (home() / "decks").write_text("in the way")
+    add_scene(user, "Only here")
+    user.use_menu("Deck", "New deck")
+    user.told("no draft of it can be kept")
+    assert titles(user) == ["Only here"]
+    (home() / "decks").unlink()
+
+
+def test_closing_during_an_export_leaves_no_canvas_behind(user, tmp_path):
+    def canvases():
+        return [each for each in QApplication.topLevelWidgets() if isinstance(each, Canvas)]
+
+    user.visit("flock")
+    write_deck(path := tmp_path / "a.deck", Deck(scenes=[BIRDS.changed(engine="optimize")]))
+    user.drop(path)
+    user.until(lambda: titles(user) and not canvases())
+    user.will_choose_file(tmp_path / "a.html")
+    user.window.lectern.export()
+    user.until(canvases)
+    user.window.asks_before_closing = False
+    assert user.window.close()
+    user.qtbot.waitUntil(lambda: not canvases())
 
 
 def test_a_damaged_deck_says_so_shows_its_good_scenes_and_is_not_written_over(user, tmp_path):

@@ -68,6 +68,8 @@ class BackgroundJobs(QObject):
         result: Future[T] = Future()
 
         def call() -> None:
+            if not result.set_running_or_notify_cancel():
+                return
             try:
                 result.set_result(function())
             except Exception as error:
@@ -75,7 +77,8 @@ class BackgroundJobs(QObject):
 
         self.later(call)
         while not wait([result], timeout=0.02).done:
-            if self._cancelled:
+            # Once it has begun, the job must get what it makes, to clear that away.
+            if self._cancelled and result.cancel():
                 raise _CancelledError
         return result.result()
 

@@ -40,8 +40,7 @@ class Document(QObject):
         return self.deck is not self._filed and bool(self.deck.scenes)
 
     def replace(self, deck: Deck, file: Path | None = None, *, draft: Path | None = None) -> None:
-        """The deck that was open stays among the drafts, unless it is saved."""
-        self.flush()
+        """Call it from `when_kept`."""
         self.deck = self._drafted = deck
         self.file = file
         self.earlier = []
@@ -87,11 +86,28 @@ class Document(QObject):
         """What the work returns is called on the GUI thread."""
         self.jobs.add(lambda: self.jobs.later(work()))
 
+    def when_kept(self, then: Callable[[], object]) -> None:
+        """Call `then` once the deck as it stands is in its file or its draft, and never if it cannot be kept."""
+        self._timer.stop()
+        if not self.jobs.busy and self.deck is self._drafted:
+            then()
+            return
+
+        def keep(deck: Deck) -> None:
+            self._keep_or_explain(deck)
+            # The deck may have been edited meanwhile.
+            self.jobs.later(lambda: then() if self.deck is deck else self.when_kept(then))
+
+        self.jobs.add(partial(keep, self.deck))
+
     def flush(self) -> None:
-        """Raises if the draft cannot be kept."""
+        """Waits, and raises if the draft cannot be kept."""
         self._timer.stop()
         self.jobs.finish()
+        self._keep_or_explain(self.deck)
+
+    def _keep_or_explain(self, deck: Deck) -> None:
         try:
-            self._keep_draft(self.deck)
+            self._keep_draft(deck)
         except LabError as error:
             raise LabError(f"The deck is not saved, and no draft of it can be kept. {error}") from None

@@ -115,9 +115,13 @@ class Lectern(QObject):
         self._resume()
         self.panel.show()
 
+    def _leave_deck(self, then: Callable[[], object]) -> None:
+        """The deck that was open stays among the drafts, unless it is saved."""
+        self._has_begun = True
+        self.document.when_kept(partial(self._window.control.attempt, then))
+
     def _use(self, opened: Opened, file: Path | None = None, draft: Path | None = None) -> None:
         """A damaged file is never written over: what is lost of it may yet be mended."""
-        self._has_begun = True
         if opened.damage:
             file = draft = None
         self.document.replace(opened.deck, file, draft=draft)
@@ -127,25 +131,30 @@ class Lectern(QObject):
             self._refuse(opened.damage)
 
     def new(self) -> None:
-        self._use(Opened(Deck()))
+        self._leave_deck(partial(self._use, Opened(Deck())))
 
     def open(self, path: Path) -> None:
-        self._use(read_deck(path), path)
+        self._leave_deck(partial(self._use, read_deck(path), path))
         remember_file(path)
 
     def open_draft(self, file: Path) -> None:
-        self.document.flush()
-        if file.exists():  # otherwise it was that of the open deck, under an earlier title
-            self._use(read_deck(file), draft=file)
+        def use() -> None:
+            if file.exists():  # otherwise it was that of the open deck, under an earlier title
+                self._use(read_deck(file), draft=file)
+
+        self._leave_deck(use)
 
     def present_shipped(self, name: str) -> None:
         self.present_opened(Opened(shipped_deck(name)))
 
     def present_opened(self, opened: Opened, file: Path | None = None) -> None:
-        self._use(opened, file)
-        self.present(0)
-        if opened.damage and self.presenter:
-            self.presenter.banner.error(opened.damage)
+        def present() -> None:
+            self._use(opened, file)
+            self.present(0)
+            if opened.damage and self.presenter:
+                self.presenter.banner.error(opened.damage)
+
+        self._leave_deck(present)
 
     def _front_tab(self, window: TabbedWindow) -> Tab:
         if window.current_engine == COMPARE:
@@ -296,6 +305,9 @@ class Lectern(QObject):
         return True
 
     def shut_down(self) -> None:
-        self._exports.blockSignals(True)
+        self.document.jobs.blockSignals(True)  # no deck opens in a closed window
+        # The job's last call still comes through, and deletes its canvases.
+        for signal in (self._exports.progressed, self._exports.finished, self._exports.failed):
+            signal.disconnect()
         self._exports.cancel()
         self._exports.finish()

@@ -17,6 +17,7 @@ from lab.decks.deck import Deck, Scene
 from lab.decks.page import Clip, page
 from lab.decks.staging import Pause, act, go_on, prepare, thaw
 from lab.engines.driving import stride_of
+from lab.engines.viewport import Viewport
 from lab.formats.files import write_text
 from lab.formats.pictures import filming
 from lab.runs.run import CarryOn
@@ -46,14 +47,16 @@ def _directly(function: Callable[[], T]) -> T:
 class _Set:
     """The canvases that draw one scene. Only the GUI thread may touch them."""
 
-    def __init__(self, setups: list[Setup], view: dict[str, Any]) -> None:
+    def __init__(self, setups: list[Setup]) -> None:
         self._setups = setups
         self.leader = make_canvas(setups[-1].engine)
         self.leader.is_forked = len(setups) > 1
-        self.leader.begin(setups[-1])
-        self.leader.show_view(view)
-        self.viewport = self.leader.request()
         self.studio: Studio | None = None
+
+    def begin(self, view: dict[str, Any]) -> Viewport:
+        self.leader.begin(self._setups[-1])
+        self.leader.show_view(view)
+        return self.leader.request()
 
     def build(self, shot: Shot) -> Studio:
         """A first frame tells the shape of the picture, and what to plot."""
@@ -98,9 +101,10 @@ def record(scene: Scene, pause: Pause, on_gui: OnGuiThread, later: Callable[[Cal
     session = thaw(prepare(scene, pause))
     go_on(session, session.goal, pause)
     setups = [run.setup for run in session.runs]
-    canvases = on_gui(partial(_Set, setups, session.view))
+    canvases = on_gui(partial(_Set, setups))
     try:
-        studio = on_gui(partial(canvases.build, shoot(session.runs, canvases.viewport)))
+        viewport = on_gui(partial(canvases.begin, session.view))
+        studio = on_gui(partial(canvases.build, shoot(session.runs, viewport)))
         rate = scene.rate or canvases.leader.rate_for(setups[-1])
         steps = scene.video_steps or max(1, round(_SECONDS * rate)) * stride_of(session.run.engine)
         clip = _film(scene, session, studio, steps, pause, on_gui)

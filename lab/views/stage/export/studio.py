@@ -52,9 +52,9 @@ BARE = Trimmings()
 def plot_of(run: Run) -> Plot:
     """What its tab would plot."""
     canvas = make_canvas(run.setup.engine)
+    canvas.deleteLater()
     canvas.begin(run.setup)
     canvas.display(run.engine.frame(canvas.request()))
-    canvas.deleteLater()
     return canvas.plot
 
 
