@@ -24,7 +24,7 @@ LARGE = {
     "foraging": {"ants": 30_000},
     "tsp": {"cities": 500},
     "life": {"soup": 800},
-    "elementary": {"width": 2000},
+    "elementary": {"width": 2000, "endless": True},
     "multiverse": {"panes": 64, "size": 335},
     "universe": {"size": 632},
     "rules": {"population": 1000},
@@ -40,8 +40,8 @@ LARGE = {
     "optimize": {"optimizer": "cma", "dimensions": 20},
     "lesson": None,
 }
-# A step of `auto` has no fixed size, so steps are timed with CMA-ES.
-SMALL = {"optimize": {"optimizer": "cma"}}
+# A step of `auto` has no fixed size, so steps are timed with CMA-ES. The window pauses automata that do not scroll.
+SMALL = {"optimize": {"optimizer": "cma"}, "elementary": {"endless": True}}
 
 
 def _flags(settings):

@@ -183,3 +183,21 @@ def test_at_full_speed_dear_frames_come_seldom_but_a_gesture_is_answered_at_once
     bench.player.look(viewport := Flock.viewport_type(50, 30), 10)
     bench.wait(0.02)
     assert bench.updates[-1].viewport == viewport
+
+
+@pytest.mark.parametrize(("engine", "settings"), [("life", {"soup": 30}), ("elementary", {"width": 50})])
+def test_full_speed_leaps_to_the_states_that_single_steps_reach(engine, settings):
+    (bench := Bench(engine, **settings)).play(math.inf)
+    for _ in range(600):
+        bench.player.turn()
+    bench.player.play(False)
+    bench.player.turn()
+    reached = bench.player.session.run
+    assert 5000 < reached.steps < 100_000
+    plain = Session(reached.setup)
+    while plain.goal < reached.steps:
+        list(plain.slices())
+    assert plain.run.engine.digest() == reached.engine.digest()
+    bench.player.step_once()
+    bench.wait(0.1)
+    assert bench.steps == plain.goal + 1

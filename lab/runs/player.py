@@ -14,10 +14,10 @@ from lab.core.errors import LabError, explain
 from lab.core.threads import using_threads
 from lab.engines import descriptor
 from lab.engines.driving import stride_of
-from lab.engines.protocols import Searching, ending_of
+from lab.engines.protocols import Leaping, Searching, Stopping, ending_of
 from lab.engines.viewport import Viewport
 from lab.formats.options import without_flags
-from lab.runs.session import Session
+from lab.runs.session import Session, longest_leap
 from lab.runs.updates import Publisher, Update
 from lab.usercode.code import MissingCodeError
 
@@ -30,6 +30,9 @@ _TURN_SECONDS = 0.002
 _UNSEEN_REPLAY_SECONDS = 0.3
 # An intervention waits this long for the end of a stride of many steps, and then cuts it short.
 _STRIDE_GRACE_SECONDS = 0.05
+# At full speed strides are joined into leaps that take about this long. With no limit to their number, HashLife would
+# carry a pattern out of sight in a moment.
+_LEAP_SECONDS, _MOST_JOINED = 0.01, 2**16
 
 
 class Mode(Enum):
@@ -80,6 +83,7 @@ class Player:
         self._frames = Publisher(clock)
         self._destination: int | None = None
         self._rate = 1.0
+        self._joined = 1
         self._step_due = self._settled_at = 0.0
         self._stride_cut_at = math.inf
         # An engine, and why it was last said to be over.
@@ -243,8 +247,24 @@ class Player:
             self.mode = Mode.PLAYING if self.mode is Mode.PLAYING else Mode.PAUSED
             self._step_due = max(self._step_due, now - _FORGIVEN_LAG) + 1 / self._rate
             self._settled_at = now
-            is_long = until is not None or stride_of(session.run.engine) > 1
-            self._begin(Activity.STRIDING if is_long else Activity.STEPPING, session.slices(until))
+            engine = session.run.engine
+            # A leap could pass the step at which a run is to stop.
+            if self._is_racing and isinstance(engine, Leaping) and not isinstance(engine, Stopping):
+                self._begin(Activity.STRIDING, self._leap(session))
+            else:
+                is_long = until is not None or stride_of(engine) > 1
+                self._begin(Activity.STRIDING if is_long else Activity.STEPPING, session.slices(until))
+
+    @property
+    def _is_racing(self) -> bool:
+        return self.mode is Mode.PLAYING and self._rate == math.inf
+
+    def _leap(self, session: Session) -> Iterator[None]:
+        strides = min(self._joined, _MOST_JOINED, longest_leap(session.goal // stride_of(session.run.engine)))
+        began = self._clock()
+        self._joined = 1  # in case it is cut short
+        yield from session.slices(strides=strides)
+        self._joined = 2 * strides if self._clock() - began < _LEAP_SECONDS else max(strides // 2, 1)
 
     def _advance(self, session: Session) -> None:
         began = self._clock()
@@ -280,7 +300,7 @@ class Player:
         if not session.settled and self._clock() < self._settled_at + _UNSEEN_REPLAY_SECONDS:
             return
         is_playing = self.mode is Mode.PLAYING
-        is_racing = (is_playing and self._rate == math.inf) or not session.settled
+        is_racing = self._is_racing or not session.settled
         if self._frames.publish(session, self._step_due if is_playing else math.inf, is_racing=is_racing):
             self._listener.updated()
 

@@ -38,6 +38,11 @@ class _Mark:
     step: int
 
 
+def longest_leap(way: int) -> int:
+    """A long way is cut into leaps of a power of two, enough of them to draw its curves."""
+    return 1 << max(way.bit_length() - 7, 0)
+
+
 class Session:
     """Moving is lazy: `goal` is the step to be at, and `slices` works towards it."""
 
@@ -91,11 +96,10 @@ class Session:
         self._remarks = []
         return remarks
 
-    def slices(self, until: int | None = None) -> Iterator[None]:
-        """One step or leap towards the goal or, once there, one stride on, or all the way `until` a later step."""
+    def slices(self, until: int | None = None, strides: int = 1) -> Iterator[None]:
+        """One step or leap towards the goal or, once there, some `strides` on, or all the way `until` a later step."""
         if self.settled:
-            # A long way is cut into leaps of a power of two, enough of them to draw its curves.
-            most = 2 ** max((until - self.goal).bit_length() - 7, 0) if until else stride_of(self.run.engine)
+            most = longest_leap(until - self.goal) if until else strides * stride_of(self.run.engine)
             until = until or self.goal + most
             for run in self.runs:
                 while run.steps < until:
