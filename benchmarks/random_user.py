@@ -27,12 +27,13 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 from PySide6.QtCore import QEvent, QObject, Qt, QThread, QTimer, QUrl, Slot, qInstallMessageHandler
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QApplication, QDialog, QMenu, QMenuBar
+from PySide6.QtWidgets import QApplication, QDialog, QMainWindow, QMenu, QMenuBar
 
 from benchmarks.capped import allocated_megabytes, cap_memory, resident_megabytes
 from benchmarks.gestures import Gestures
 from benchmarks.samples import TEXTS
-from lab.runs.session import Session
+from lab.engines.contract import Engine
+from lab.runs.timeline import Timeline
 from lab.views.shell.desk import Desk
 from lab.views.shell.launch import application
 from lab.views.stage.tab import Tab
@@ -41,6 +42,7 @@ from lab.views.widgets.theme import theme
 
 HANG_SECONDS, MEGABYTES = 60, 8000
 _FREEZE_SECONDS = 0.2
+_SHORT_LIVED = Engine, Timeline, Tab, QMainWindow
 _ACTIONS_A_VISIT, _LEAST_VISITS, _MOST_CLOSED_DIALOGS = 40, 14, 3
 _SCREEN = {"name": "projector", "width": 1366, "height": 768, "logicalDpi": 96, "logicalBaseDpi": 96}
 # What Qt says of having no real screen, and of a drag that leaves the window.
@@ -181,8 +183,8 @@ class RandomUser(QObject):
         for _ in range(3):
             yield partial(QApplication.sendPostedEvents, None, QEvent.Type.DeferredDelete)
             yield gc.collect
-        if sessions := sum(type(each) is Session for each in gc.get_objects()):
-            complain(f"{sessions} sessions outlive their windows.")
+        if kept := Counter(type(each).__name__ for each in gc.get_objects() if issubclass(type(each), _SHORT_LIVED)):
+            complain(f"These stay in memory: {dict(kept)}.")
         if widgets := Counter(type(each).__name__ for each in QApplication.topLevelWidgets()):
             complain(f"These outlive the windows: {dict(widgets)}.")
 

@@ -62,6 +62,7 @@ class Tab(QWidget):
         self.banner = Banner()
         self.waiting = Waiting(0.45)
         self.control = TabController(setup, self.player, self.banner, self.waiting, playing=not self.storage.was_paused)
+        self.control.setParent(self)  # or what is connected to it would keep a closed window in memory
         self.canvas = make_canvas(setup.engine, self.control)
         self.stage = Stage(self.canvas, setup.engine)
         self.banner.float_over(self.canvas)

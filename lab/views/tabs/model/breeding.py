@@ -112,7 +112,8 @@ class ModelBreedingCanvas(BreedingCanvas):
         self.control.note(f"Copied {settings}")
 
     def copy(self) -> None:
-        self._copy(self.cursor_pane or 0)
+        if self.frame:
+            self._copy(self.cursor_pane or 0)
 
     def menu(self, pane: int) -> QMenu:
         closer = "Look closer", "Run it large, with its own sliders", lambda: self.look_closer(self.specimen(pane))
