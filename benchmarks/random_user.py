@@ -57,6 +57,11 @@ def complain(message):
     print(message, file=sys.stderr, flush=True)
 
 
+def _pass_on(_, __, message):
+    if not message.startswith(_REMARKS):
+        complain("".join([*traceback.format_stack(limit=5)[:-1], message]))
+
+
 class RandomUser(QObject):
     """Acts from a timer, one event at a time, so that it goes on inside the event loop of a dialog or a menu."""
 
@@ -229,7 +234,7 @@ def main():
         QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
         app = application()
         app.setQuitOnLastWindowClosed(False)
-        qInstallMessageHandler(lambda _, __, message: message.startswith(_REMARKS) or complain(message))
+        qInstallMessageHandler(_pass_on)
         sys.setswitchinterval(0.0005)
         theme.start(dark=True)
         user = RandomUser(options.seed, Path.cwd())

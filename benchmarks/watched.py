@@ -28,6 +28,10 @@ def watched_event(window, event, usual=LabWindow.event):
     if drawing and (tab := window.built.get(window.current_engine)):
         report("frame", tab.steps if tab.canvas.frame else -1)
         report("rate", tab.transport.rate)
+        if window.current_engine == "model":
+            breed = tab.switch.mapToGlobal(tab.switch.tabRect(1).center())
+            report("breed_left", breed.x())
+            report("breed_top", breed.y())
         if tab.canvas.frame and window.current_engine == "multiverse":
             report("picks", tab.canvas.frame.panes.picked.sum())
             report("tile", tab.canvas.tile(0).width())

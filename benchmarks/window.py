@@ -143,6 +143,17 @@ def first_visits(options):
         yield "All kernels", f"{monotonic() - began:.1f}"
 
 
+def _open_page(window, page):
+    if page == "breed":  # it is in no menu, and follows "model"
+        place = (round(window.events[name][-1][1]) for name in ("breed_left", "breed_top"))
+        window.send("mousemove", *place, "click", 1)
+        return
+    topic = {COMPARE: "study optimisers", "model": "example predators"}.get(page)
+    topic = topic or f"{page} {next(iter(built_in_presets(page).values())).title}"
+    window.send("key", "ctrl+f", "sleep", 0.3, "type", topic)
+    window.send("key", "Return")
+
+
 def memory(options):
     """Every tab in turn for half of the time, and then every part of every tab, each opened afresh from the menu."""
     yield "Visiting", "Minutes", "Resident megabytes"
@@ -151,9 +162,7 @@ def memory(options):
         for title, pages in (("Every tab", tabs), ("Every part", PAGES)):
             began, due = monotonic(), 1
             for page in cycle(pages):
-                preset = "" if page == COMPARE else next(iter(built_in_presets(page).values())).title
-                window.send("key", "ctrl+f", "sleep", 0.3, "type", f"{page} {preset}" if preset else "study optimisers")
-                window.send("key", "Return")
+                _open_page(window, page)
                 sleep(4)
                 assert window.events["page"][-1][1] == PAGES.index(page), "the menu opened another tab"
                 if page == pages[-1] and (minutes := (monotonic() - began) / 60) >= due * options.minutes / 8:

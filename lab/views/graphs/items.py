@@ -60,6 +60,8 @@ class _TextsItem(_FillingView, pg.GraphicsObject):  # type: ignore[misc]
 
     def paint(self, painter: QPainter, *_: object) -> None:
         to_scene = self.sceneTransform()
+        if not to_scene.isInvertible():  # the chart has no room
+            return
         painter.setTransform(to_scene.inverted()[0], combine=True)
         painter.setPen(self.ink)
         metrics = painter.fontMetrics()
