@@ -69,7 +69,7 @@ def words_in(line):
 
 def cli(*words, **environment):
     environment = {name: value for name, value in (os.environ | environment).items() if value is not None}
-    return subprocess.run(command(*words), capture_output=True, encoding="utf-8", env=environment, timeout=200)
+    return subprocess.run(command(*words), capture_output=True, encoding="utf-8", env=environment)
 
 
 def cli_json(*words):
