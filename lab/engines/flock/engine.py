@@ -15,6 +15,7 @@ from lab.core.threads import sliced, spread
 from lab.engines.contract import Engine, Slices
 from lab.engines.flock import shade, steering, surroundings
 from lab.engines.flock.hawks import Hawk
+from lab.engines.flock.neighbours import ORDER_NEIGHBOURS
 from lab.engines.flock.painting import HUES, Lens, Trails, bird_colours, paint
 from lab.engines.flock.settings import FlockSettings
 from lab.engines.flock.tree import Tree, TreeBuilder
@@ -123,7 +124,7 @@ class _Survey:
         self._leaves = range(self._builder.leaves)
         self.flown = np.empty((count, 3))
         self.headings = aligned_zeros(padded(count))
-        self._closest = aligned_zeros(padded(count) * steering.ORDER_NEIGHBOURS).view(np.int64)
+        self._closest = aligned_zeros(padded(count) * ORDER_NEIGHBOURS).view(np.int64)
 
     def fly(self, birds: Floats2, speed: float) -> None:
         spread(steering.fly, self._leaves, 25, birds, speed, *self._world, self.flown)
@@ -137,7 +138,7 @@ class _Survey:
         """Put the new headings in `flown`, and measure the flock."""
         cosines, count = np.empty(len(self._leaves)), len(self.flown)
         spread(steering.settle, self._leaves, 50, self.tree, self.headings, self._closest, self.flown, cosines)
-        pairs = count * min(steering.ORDER_NEIGHBOURS, count - 1)
+        pairs = count * min(ORDER_NEIGHBOURS, count - 1)
         sums = {"order": float(cosines.sum())}
         if species > 1:
             sums["kinship"] = steering.count_kin(self.tree, self._closest)

@@ -28,6 +28,10 @@ from lab.engines.flock.tree import NOBODY, Tree
 
 NUMBER = 2**20 - 1
 STACK_SIZE = 128
+# Keys round distances off.
+_SAFE_SIDE = 1.000001
+# Order is measured over this many nearest birds, however many a bird heeds and however far it sees.
+ORDER_NEIGHBOURS = 5
 
 
 @inlined
@@ -75,34 +79,47 @@ def _candidate(tree: Tree, slot: int, x: Lanes, y: Lanes, birds: Lanes, plain: b
 
 
 @inlined
-def _offer(tree: Tree, node: int, own: int, x: Lanes, y: Lanes, birds: Lanes, nearest: Ints) -> Lanes:
-    """Sift a leaf's birds through the sorted lists, with no branch to mispredict. Returns the lists' last keys."""
+def _offer(
+    tree: Tree, node: int, own: int, x: Lanes, y: Lanes, birds: Lanes, nearest: Ints, worst: Lanes, used: int
+) -> tuple[Lanes, int]:
+    """Sift a leaf's birds through the sorted lists, with no branch to mispredict.
+
+    Returns the keys of the last rank that is now `used`, and how many are.
+    """
     boxes, ours, theirs = tree.boxes, np.uintp(own), np.uintp(node)
     across = max(boxes[1, ours] - boxes[0, theirs], boxes[1, theirs] - boxes[0, ours])
     down = max(boxes[3, ours] - boxes[2, theirs], boxes[3, theirs] - boxes[2, ours])
     # Nearly always, no bird meets itself and no route wraps round.
     plain = (node != own) & (across < tree.width / 2) & (down < tree.height / 2)
-    kept, first = repeat(NOBODY), (node - tree.first_leaf) * LANES
+    kept, first, ranks = worst, (node - tree.first_leaf) * LANES, len(nearest) // LANES
     for slot in (first, first + 4):
         a, b = _candidate(tree, slot, x, y, birds, plain), _candidate(tree, slot + 1, x, y, birds, plain)
         c, d = _candidate(tree, slot + 2, x, y, birds, plain), _candidate(tree, slot + 3, x, y, birds, plain)
-        for rank in range(len(nearest) // LANES):
+        if used < ranks:  # birds out of sight would make the lists longer
+            a, b = where(a < worst, a, NOBODY), where(b < worst, b, NOBODY)
+            c, d = where(c < worst, c, NOBODY), where(d < worst, d, NOBODY)
+            used = min(used + 4, ranks)
+        for rank in range(used):
             kept = load(nearest, rank * LANES)
             kept, a = least(kept, a), greatest(kept, a)
             kept, b = least(kept, b), greatest(kept, b)
             kept, c = least(kept, c), greatest(kept, c)
             kept, d = least(kept, d), greatest(kept, d)
             store(nearest, rank * LANES, kept)
-    return kept
+    return kept, used
 
 
 @inlined
-def find_nearest(tree: Tree, leaf: int, nearest: Ints, stack: Ints) -> None:
-    """Fill `nearest` with a row of eight slots for each rank, nearest first; -1 where the flock runs out."""
+def find_nearest(tree: Tree, leaf: int, nearest: Ints, stack: Ints, sight: float) -> int:
+    """Fill `nearest` with a row of eight slots for each rank, nearest first, and return how many rows are of use.
+
+    It has -1 where the flock runs out. Past the first `ORDER_NEIGHBOURS`, birds out of sight may be missing.
+    """
     x, y, birds = load(tree.x, leaf * LANES), load(tree.y, leaf * LANES), load(tree.birds, leaf * LANES)
     for at in range(0, len(nearest), LANES):
         store(nearest, at, repeat(NOBODY))
-    worst = repeat(NOBODY)
+    worst, used = repeat(NOBODY), ORDER_NEIGHBOURS if sight < np.inf else len(nearest) // LANES
+    horizon = to_bits(repeat(sight * sight * _SAFE_SIDE))
     # Climbing from the birds' own leaf finds close candidates first, which prune the rest.
     own = searched = stack[0] = tree.first_leaf + leaf
     waiting = 1
@@ -113,7 +130,12 @@ def find_nearest(tree: Tree, leaf: int, nearest: Ints, stack: Ints) -> None:
             node = stack[waiting]
             # A leaf is not tested again: the mispredicted branch would cost more than the sifting that it saves.
             if node >= tree.first_leaf:
-                worst = _offer(tree, node, own, x, y, birds, nearest)
+                worst, used = _offer(tree, node, own, x, y, birds, nearest, worst, used)
+                if sight < np.inf:
+                    while used > ORDER_NEIGHBOURS and as_byte(load(nearest, (used - 1) * LANES) != NOBODY) == 0:
+                        used -= 1
+                    needed = greatest(horizon, load(nearest, (ORDER_NEIGHBOURS - 1) * LANES))
+                    worst = least(needed, load(nearest, len(nearest) - LANES))
                 continue
             if not _may_improve(tree, node, x, y, worst):
                 continue
@@ -124,6 +146,7 @@ def find_nearest(tree: Tree, leaf: int, nearest: Ints, stack: Ints) -> None:
         for bit in range(7, -1, -1):
             stack[np.uintp(waiting)] = 8 * node + 1 + bit
             waiting += children >> bit & (8 * node + 1 + bit != skipped)
-    for at in range(0, len(nearest), LANES):
+    for at in range(0, used * LANES, LANES):
         key = load(nearest, at)
         store(nearest, at, where(key != NOBODY, gather(tree.slots, where(key != NOBODY, key & NUMBER, 0)), -1))
+    return used

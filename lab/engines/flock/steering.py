@@ -9,11 +9,9 @@ from lab.core.arrays import Floats, Floats2, Ints
 from lab.core.machine.kernels import inlined, kernel
 from lab.core.machine.lane_math import LANE_NUMBERS, aligned, bearing, cos, sin, total, wrap
 from lab.core.machine.lanes import LANES, Lanes, floor, gather, greatest, lane, least, load, repeat, store, where
-from lab.engines.flock.neighbours import STACK_SIZE, find_nearest
+from lab.engines.flock.neighbours import ORDER_NEIGHBOURS, STACK_SIZE, find_nearest
 from lab.engines.flock.tree import NOBODY, Tree
 
-# Order is measured over this many nearest birds, however many a bird heeds.
-ORDER_NEIGHBOURS = 5
 Vector = tuple[Lanes, Lanes]
 
 
@@ -49,11 +47,11 @@ def fly(start: int, stop: int, birds: Floats2, speed: float, width: float, heigh
 
 
 @inlined
-def _urges(tree: Tree, leaf: int, rules: Rules, nearest: Ints) -> tuple[Vector, Vector, Vector, Lanes]:
+def _urges(tree: Tree, leaf: int, rules: Rules, nearest: Ints, ranks: int) -> tuple[Vector, Vector, Vector, Lanes]:
     """Where separation, alignment and cohesion point, and how many neighbours are heeded."""
     x, y = load(tree.x, leaf * LANES), load(tree.y, leaf * LANES)
     away_x = away_y = along_x = along_y = towards_x = towards_y = close_count = near_count = heeded = repeat(0.0)
-    for rank in range(rules.heeded):
+    for rank in range(min(ranks, rules.heeded)):
         found = load(nearest, rank * LANES)
         slot = greatest(found, 0)
         dx, dy = wrap(gather(tree.x, slot) - x, tree.width), wrap(gather(tree.y, slot) - y, tree.height)
@@ -91,8 +89,11 @@ def steer(start: int, stop: int, tree: Tree, rules: Rules, headings: Floats, clo
     nearest = aligned(np.empty((max(rules.heeded, ORDER_NEIGHBOURS) + 1) * LANES, np.int64))
     stack = np.empty(STACK_SIZE, np.int64)
     for leaf in range(start, stop):
-        find_nearest(tree, leaf, nearest, stack)
-        away, along, towards, _ = _urges(tree, leaf, rules, nearest)
+        if rules.sight < np.inf:
+            ranks = find_nearest(tree, leaf, nearest, stack, rules.sight)
+        else:  # with a constant, the compiler leaves out all that concerns sight
+            ranks = find_nearest(tree, leaf, nearest, stack, np.inf)
+        away, along, towards, _ = _urges(tree, leaf, rules, nearest, ranks)
         east, south = load(tree.east, leaf * LANES), load(tree.south, leaf * LANES)
         heading = load(tree.heading, leaf * LANES) + rules.separation * _turn(away, east, south)
         heading = heading + rules.alignment * _turn(along, east, south) + rules.cohesion * _turn(towards, east, south)
@@ -129,9 +130,9 @@ def count_kin(tree: Tree, closest: Ints) -> int:
 def explain(tree: Tree, bird: int, rules: Rules, urges: Floats2, neighbours: Ints) -> int:
     """One bird's three urges and its neighbours. Returns how many neighbours."""
     leaf, index = divmod(tree.slots[bird], LANES)
-    nearest = np.empty(rules.heeded * LANES, np.int64)
-    find_nearest(tree, leaf, nearest, np.empty(STACK_SIZE, np.int64))
-    away, along, towards, heeded = _urges(tree, leaf, rules, nearest)
+    nearest = np.empty(max(rules.heeded, ORDER_NEIGHBOURS) * LANES, np.int64)
+    ranks = find_nearest(tree, leaf, nearest, np.empty(STACK_SIZE, np.int64), rules.sight)
+    away, along, towards, heeded = _urges(tree, leaf, rules, nearest, ranks)
     for rule, (x, y) in enumerate((away, along, towards)):
         urges[rule, 0], urges[rule, 1] = lane(x, index), lane(y, index)
     count = int(lane(heeded, index))
