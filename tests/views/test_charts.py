@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtWidgets import QApplication
 from user import CTRL, User, place_of
 
 from benchmarks.gestures import turn_wheel
@@ -45,6 +46,18 @@ def test_a_log_axis_parts_curves_that_lay_together(qtbot, view):
     assert gap() > 50 and view.log_buttons[1].isChecked() and chart.as_shown().up.log
     qtbot.keyClick(view, "l")
     assert gap() < 1
+
+
+def test_a_title_that_is_too_long_keeps_its_unit(qtbot, view):
+    def title_at(height):
+        view.resize(700, height)
+        QApplication.processEvents()
+        return view.charts[0].scale_axes[1].labelText
+
+    view.display(Chart(Axis("days"), Axis("distance from the depot to the last stop (km)"), []))
+    assert title_at(500) == "distance from the depot to the last stop (km)"
+    assert title_at(220).startswith("distance") and title_at(220).endswith("… (km)")
+    assert title_at(100) == "km"
 
 
 def test_the_value_under_the_mouse_is_shown(qtbot, view):

@@ -17,7 +17,7 @@ from lab.core.arrays import Floats2
 from lab.views.graphs.items import ITEMS, feed
 from lab.views.widgets.theme import colour, theme
 
-_REACH, _NAMES_IN_VIEW = 14, 12
+_REACH, _NAMES_IN_VIEW, _FEWEST_LETTERS = 14, 12, 6
 _CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
 # How far the user can zoom out and in.
 _FARTHEST, _CLOSEST = 1e6, 1e12
@@ -93,6 +93,16 @@ class _ScaleAxis(pg.AxisItem):  # type: ignore[misc]
         if not self.chart_scale.axis.names:
             return texts
         return [metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, longest) for text in texts]
+
+
+def _shortened(title: str, metrics: QFontMetrics, room: int) -> str:
+    """The unit in brackets at its end is the last thing to go."""
+    if metrics.horizontalAdvance(title) > room and title.endswith(")"):
+        name, bracket, unit = title.rpartition(" (")
+        name = metrics.elidedText(name, Qt.TextElideMode.ElideRight, room - metrics.horizontalAdvance(bracket + unit))
+        if bracket:
+            title = name + bracket + unit if len(name) > _FEWEST_LETTERS else unit.removesuffix(")")
+    return metrics.elidedText(title, Qt.TextElideMode.ElideRight, room)
 
 
 class ChartItem(pg.GraphicsWidget):  # type: ignore[misc]
@@ -256,8 +266,7 @@ class ChartItem(pg.GraphicsWidget):  # type: ignore[misc]
             axis.setVisible(not chart.notice)
             axis.setPen(colour(palette.line))
             axis.setTextPen(colour(palette.faint))
-            short = metrics.elidedText(title, Qt.TextElideMode.ElideRight, int(room) - 8)
-            axis.setLabel(escape(short), color=colour(palette.faint).name())
+            axis.setLabel(escape(_shortened(title, metrics, int(room) - 8)), color=colour(palette.faint).name())
             axis.resizeEvent()  # pyqtgraph centres a title only then
         bottom.setVisible(not (chart.notice or self.shares_axis))
         bottom.setHeight(0 if self.shares_axis else line + 3 + (line if chart.across.title else 0))

@@ -115,8 +115,10 @@ class MapDisplay(SceneCanvas[Routes, RouteFrame]):
         def write(onto: QPainter, names: list[tuple[QRectF, str]]) -> None:
             onto.setFont(font)
             onto.setPen(colour(theme.palette.faint if numbers is None else theme.palette.text))
+            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
             for box, text in names:
-                onto.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+                onto.fillRect(box, colour(theme.palette.field, 0.7))  # or the route would strike the name out
+                onto.drawText(box, flags, text)
             onto.setFont(self.font())
 
         view = (frame.problem, frame.camera, frame.pane_size, theme.palette, numbers is None or numbers.tobytes())
