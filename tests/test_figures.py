@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from lab.charts.chart import Axis, Bar, Chart, Dots, Line, Page, bar_chart, diagonal
+from lab.charts.curves import Plot, Series, Traces, curves_chart
 from lab.charts.figures import figure_bytes
 from lab.charts.scales import Scale
 from lab.core.colours import DARK
@@ -71,3 +72,10 @@ def test_zero_on_a_log_axis_is_called_zero():
 def test_the_diagonal_follows_equal_values_when_one_axis_is_logarithmic():
     line, values = diagonal((0, 10_000)), np.array([3.0, 40, 700, 9000])
     assert np.interp(values, line.x[1:], np.log10(line.y[1:])) == pytest.approx(np.log10(values), abs=0.01)
+
+
+@pytest.mark.parametrize(("cells", "ticks"), [([5, 5], ["5"]), ([0, 0], ["0"]), ([3, 5], ["3", "4", "5"])])
+def test_a_count_has_whole_ticks(cells, ticks):
+    plot = Plot("cells", (Series("population", "Population", "accent", counts=True),))
+    scale = Scale.of(curves_chart(plot, "step", Traces({"step": np.arange(2.0), "population": np.array(cells)})), 1)
+    assert scale.tick_texts(scale.ticks(*scale.span, 8)) == ticks

@@ -19,7 +19,10 @@ def rgb_of(ink: Ink, palette: Palette) -> int:
 
 
 class Axis(NamedTuple):
-    """With no `span` it fits the marks. `names` stand at 0, 1, 2…, and `dates` are days since 1970."""
+    """With no `span` it fits the marks. `names` stand at 0, 1, 2…, and `dates` are days since 1970.
+
+    One that `counts` has ticks only at whole numbers.
+    """
 
     title: str = ""
     span: Span | None = None
@@ -27,6 +30,7 @@ class Axis(NamedTuple):
     names: Sequence[str] = ()
     dates: bool = False
     reversed: bool = False
+    counts: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -92,4 +92,5 @@ def curves_chart(plot: Plot, axis: str, traces: Traces, earlier: Sequence[Column
     if plot.span:
         low, high = plot.span
         return Chart(across, Axis(plot.title, (low - 0.05 * (high - low), high + 0.05 * (high - low))), lines)
-    return Chart(across, Axis(plot.title, log=plot.logarithmic), lines)
+    counts = all(series.counts for series in plot.series)
+    return Chart(across, Axis(plot.title, log=plot.logarithmic, counts=counts), lines)

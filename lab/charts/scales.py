@@ -76,6 +76,8 @@ class Scale:
             shown = [place for place in range(len(names)) if low <= place <= high]
             return [*shown[:: max(1, int(np.ceil((high - low) / max(most, 1))))]]
         places = (log_ticks if self.axis.log else round_ticks)(low, high, max(most, 3))
+        if self.axis.counts:
+            places = [place for place in places if abs(math.remainder(self.value(place), 1)) < 1e-6] or places
         if self.has_zero and low <= (zero := math.log10(self.floor)) <= high:
             return [zero, *(place for place in places if place > zero + 0.7 * (high - low) / max(most, 3))]
         return places
