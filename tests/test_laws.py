@@ -476,6 +476,23 @@ def test_a_model_names_a_column_as_its_heading_does(heading, name):
     assert [value for value, _ in result["constants"].values()] == pytest.approx([3, 4])
 
 
+@pytest.mark.parametrize(
+    ("across", "up", "outcome", "law"),
+    [
+        ("i (°)", "r (deg)", lambda x: np.degrees(np.arcsin(np.sin(x) / 1.49)), "180*asin(a*sin(pi*i/180))/pi"),
+        ("i (rad)", "r (rad)", lambda x: np.arcsin(np.sin(x) / 1.49), "asin(a*sin(i_rad))"),
+        ("i (°)", "R (m)", lambda x: 41.3 * np.sin(2 * x), "a*sin(pi*i/90)"),
+        ("i (°)", "L (lx)", lambda x: 41.3 * np.cos(x - 0.37) ** 2, "a*cos(pi*i/180 - b)**2"),
+        ("i (°)", "M (N·m)", lambda x: 1.73 * x, "a*i"),
+    ],
+)
+def test_a_law_of_angles_is_found_in_the_headings_unit(across, up, outcome, law):
+    angle = np.arange(5.0, 81, 2.5)
+    values = outcome(np.radians(angle)) * (1 + 0.003 * noise(len(angle)))
+    result = found({across: angle if "°" in across else np.radians(angle), up: values}, 80)
+    assert result["law"] == law and result["r_squared"] > 0.999
+
+
 def test_angles_in_degrees_are_turned_into_radians_once():
     angle = np.arange(10.0, 81, 10)
     bent = np.degrees(np.arcsin(np.sin(np.radians(angle)) / 1.49)) + 0.2 * noise(8)

@@ -67,7 +67,7 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], ReadingData, Searching,
     """A formula that gives one column of a table from the others."""
 
     name = "formula"
-    revision = 4
+    revision = 5
     settings_type = FormulaSettings
     viewport_type = FormulaViewport
     interventions = (AddPoint, ErasePoints, TryFormula)
@@ -80,7 +80,7 @@ class Formulas(Engine[FormulaSettings, FormulaViewport], ReadingData, Searching,
     @classmethod
     def migrate(cls, stored: Stored, revision: int) -> Stored:
         """A table's columns keep the roles that they had."""
-        if stored.source is None or not Table.fits(stored.source):
+        if revision >= 4 or stored.source is None or not Table.fits(stored.source):
             return stored
         kept = stored.settings | ({"errors": NO_ERRORS} if revision < 2 else {})
         table, settings = Table.of(stored.source), FormulaSettings().changed(kept)

@@ -16,6 +16,7 @@ from lab.formats.notations import RAISED
 
 # Powers of units, by their symbols. None stands for an unknown unit.
 Unit = dict[str, float]
+DEGREES, RADIANS = {"deg": 1.0}, {"rad": 1.0}
 _LONGEST, _MOST_INPUTS, _MOST_FACTORS = 30, 10, 5
 # Pint would misread these: a.u. as years times daltons, and a speed's ms-1 as per millisecond.
 _MISREAD = re.compile(r"\.$|^(?:[ck]?ms|k?gm)\^?[-⁻]|\w%")
@@ -65,6 +66,16 @@ def errors_in_unit(errors: Floats, unit: str, values: Floats, their_unit: str) -
     # The size of one step, since a temperature's zero must not count.
     steps = {name: _registry().get_root_units(name, check_nonmult=False)[0] for name in ratio}
     return errors * float(np.prod([steps[name] ** power for name, power in ratio.items()]))
+
+
+def to_radians(angle: Node) -> Node:
+    return Node("/", (Node("*", (Node("pi"), angle)), Node(180.0)))
+
+
+def converting_nodes(node: Node) -> int:
+    """Those that only turn degrees into radians, or back. They make a formula no less simple."""
+    symbols = [each.symbol for each in node.walk()]
+    return 4 * min(symbols.count("pi"), symbols.count(180.0))
 
 
 def times(one: Unit, other: Unit, power: float = 1.0) -> Unit:

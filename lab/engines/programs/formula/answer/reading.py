@@ -17,7 +17,7 @@ from lab.engines.programs.common import size
 from lab.engines.programs.formula.answer.formula import Constant, Formula, Statement, answers
 from lab.engines.programs.formula.answer.guessing import fit_from_scratch
 from lab.engines.programs.formula.answer.models import Fitter, Model, substituted
-from lab.engines.programs.formula.answer.snapping import Nice, snapped, with_nice_numbers
+from lab.engines.programs.formula.answer.snapping import IN_DEGREES, NO_PI, WITH_PI, Nice, snapped, with_nice_numbers
 from lab.engines.programs.formula.answer.terms import factors_in, plain_node, table_of, terms_from, terms_of
 from lab.engines.programs.formula.answer.textbook import textbook_model
 from lab.engines.programs.formula.laws import prices, tables
@@ -25,7 +25,14 @@ from lab.engines.programs.formula.laws.vocabulary import Vocabulary
 from lab.engines.programs.formula.limits import with_limits
 from lab.engines.programs.formula.noise import Noise
 from lab.engines.programs.formula.simplify import rounded
-from lab.engines.programs.formula.units import Unit, dimensions, unit_text, units_of_constants
+from lab.engines.programs.formula.units import (
+    DEGREES,
+    Unit,
+    converting_nodes,
+    dimensions,
+    unit_text,
+    units_of_constants,
+)
 from lab.formats.formulas import Node, evaluate
 from lab.formats.notations import python
 
@@ -133,9 +140,12 @@ class LawReader:
         model = textbook_model(law, self._vocabulary, names_ones=True)
         units, ones = self._units(model), [name for name, value in model.constants.items() if abs(value - 1) < 1e-9]
         kept = [name for name in ones if not (self._data.groups or dimensions(units[name] or {}))]
-        node = with_nice_numbers(model.node, dict.fromkeys(kept, Nice(Fraction(1), 0, 0.0)))
-        free = {name: value for name, value in model.constants.items() if name not in kept}
-        return Model(node, free), len(ones) - len(kept)
+        nices = dict.fromkeys(kept, Nice(Fraction(1), 0, 0.0))
+        for name, value in model.constants.items():
+            if abs(value / tables.RADIAN - 1) < 1e-9 and self._vocabulary.grammar.radian == tables.RADIAN:
+                nices[name] = Nice(Fraction(180), -1, 0.0)
+        free = {name: value for name, value in model.constants.items() if name not in nices}
+        return Model(with_nice_numbers(model.node, nices), free), len(ones) - len(kept)
 
     def fit_own(self, model: Model) -> Floats:
         """Values for a model that has none, under whichever noise suits it best."""
@@ -167,9 +177,7 @@ class LawReader:
             fitted, noise = self._likeliest([model])
             law = self.table(fitted.filled_in())
             price = math.inf if law is None else prices.price_of(self._vocabulary.grammar, law)
-            # Turning degrees into radians, by pi/180, makes a model no less simple.
-            symbols = [node.symbol for node in model.node.walk()]
-            nodes = size(model.node) - 4 * min(symbols.count("pi"), symbols.count(180.0))
+            nodes = size(model.node) - converting_nodes(model.node)
             price = min(price, _NODE_PRICE * nodes) + noise.price
             self._remember(key, self._graded(fitted, noise, price, []))
         return self._known[key]
@@ -192,7 +200,8 @@ class LawReader:
             # Among many constants, some are bound to lie near a simple number.
             is_telling = error < _EXACTLY * value or (is_pure and len(names) <= _MOST_TO_SNAP)
             may_snap.append(is_exponent or (is_telling and not data.groups))
-        nices, numbers = snapped(model.numbers, errors, correlations, may_snap, exponents, "pi" not in data.names)
+        pis = NO_PI if "pi" in data.names else IN_DEGREES if DEGREES in data.units else WITH_PI
+        nices, numbers = snapped(model.numbers, errors, correlations, may_snap, exponents, pis)
         if not nices:
             return model, [], 0.0
         node = with_nice_numbers(model.node, {names[place]: nice for place, nice in nices.items()})

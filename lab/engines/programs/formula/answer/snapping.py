@@ -16,6 +16,8 @@ _VAGUEST, _VAGUEST_EXPONENT, _FARTHEST = 0.03, 0.06, 3.0
 _LARGEST_PART, _LEAST_SAVING = 32, 1.5
 # The widths of the priors for a coefficient's logarithm and for an exponent, over the root of 2π.
 _PRIOR_WIDTH, _EXPONENT_WIDTH = 4.0, 1.5
+# Whether π may be used, and whether π/180 is to be expected.
+NO_PI, WITH_PI, IN_DEGREES = range(3)
 
 
 class Nice(NamedTuple):
@@ -42,7 +44,7 @@ class Nice(NamedTuple):
 
 
 @cache
-def _candidates(is_exponent: bool, with_pi: bool) -> tuple[list[Nice], Floats, Floats]:
+def _candidates(is_exponent: bool, pis: int) -> tuple[list[Nice], Floats, Floats]:
     found = []
     for fraction in {
         Fraction(top, bottom) for top in range(1, _LARGEST_PART + 1) for bottom in range(1, _LARGEST_PART + 1)
@@ -54,21 +56,21 @@ def _candidates(is_exponent: bool, with_pi: bool) -> tuple[list[Nice], Floats, F
             continue
         if top * bottom <= 20 or 1 in (top, bottom):
             found.append(Nice(fraction, 0, price + (1 not in (top, bottom))))
-        if with_pi and (top * bottom <= 24 or (top, bottom) in ((1, 32), (32, 1))):
+        if pis != NO_PI and (top * bottom <= 24 or (top, bottom) in ((1, 32), (32, 1))):
             # A factor of 2 or 4 comes with π so often that it costs little.
             cheaper = price - 0.9 * math.log(math.gcd(top * bottom, 4))
-            found += [Nice(fraction, pis, cheaper + 0.5 + 1.5 * abs(pis)) for pis in (-3, -2, -1, 1, 2)]
-    if with_pi and not is_exponent:
-        found += [Nice(Fraction(1, degrees), 1, 5.0) for degrees in (90, 180)]
+            found += [Nice(fraction, power, cheaper + 0.5 + 1.5 * abs(power)) for power in (-3, -2, -1, 1, 2)]
+    if pis != NO_PI and not is_exponent:
+        found += [Nice(Fraction(1, degrees), 1, 0.5 if pis == IN_DEGREES else 5.0) for degrees in (90, 180)]
     found.sort()
     return found, np.array([each.value for each in found]), np.array([each.price for each in found])
 
 
-def _best(value: float, error: float, is_exponent: bool, with_pi: bool) -> tuple[float, Nice] | None:
+def _best(value: float, error: float, is_exponent: bool, pis: int) -> tuple[float, Nice] | None:
     """What it saves, in nats, and the number that saves most."""
     if not (value > 0 and 0 < error < value * (_VAGUEST_EXPONENT if is_exponent else _VAGUEST)):
         return None
-    nices, values, prices = _candidates(is_exponent, with_pi)
+    nices, values, prices = _candidates(is_exponent, pis)
     width = _EXPONENT_WIDTH if is_exponent else _PRIOR_WIDTH * value
     misses = np.abs(values - value).clip(0, _FARTHEST * error) / error
     savings = np.where(misses < 0.999 * _FARTHEST, math.log(width / error) - prices - misses**2 / 2, 0)
@@ -77,7 +79,7 @@ def _best(value: float, error: float, is_exponent: bool, with_pi: bool) -> tuple
 
 
 def snapped(
-    numbers: Floats, errors: Floats, correlations: Floats2, may_snap: list[bool], exponents: list[bool], with_pi: bool
+    numbers: Floats, errors: Floats, correlations: Floats2, may_snap: list[bool], exponents: list[bool], pis: int
 ) -> tuple[dict[int, Nice], Floats]:
     """Those that snap, by their places, and all the numbers then. Each that snaps pins the others down further."""
     numbers, found = numbers.copy(), dict[int, Nice]()
@@ -89,7 +91,7 @@ def snapped(
             (*offer, place)
             for place in range(len(numbers))
             if may_snap[place] and place not in found
-            if (offer := _best(numbers[place], max(spreads[place], 1e-4 * units[place]), exponents[place], with_pi))
+            if (offer := _best(numbers[place], max(spreads[place], 1e-4 * units[place]), exponents[place], pis))
         ]
         if not offers:
             return found, numbers

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from lab.core.arrays import Floats2
+from lab.engines.programs.formula.answer.angles import join_waves
 from lab.engines.programs.formula.answer.models import Model
 from lab.engines.programs.formula.answer.terms import Factor, Term, factors_in, node_of, terms_of
 from lab.engines.programs.formula.laws import tables
@@ -230,6 +231,7 @@ def textbook_model(law: Floats2, vocabulary: Vocabulary, *, names_ones: bool = F
     With `names_ones`, a coefficient of 1 is a constant too, unless it only sets the scale of a bracket.
     """
     terms, positive = terms_of(law), set(np.flatnonzero(vocabulary.grammar.domains == tables.POSITIVE).tolist())
+    variables = join_waves(terms, vocabulary.written_variables)
     terms = _expanded(terms, vocabulary)
     if names_ones:
         for number, term in enumerate(_all_terms(terms), 1):
@@ -264,4 +266,4 @@ def textbook_model(law: Floats2, vocabulary: Vocabulary, *, names_ones: bool = F
         constants[name] = value
         return Node(name)
 
-    return Model(node_of(terms, vocabulary.variables, named), constants)
+    return Model(node_of(terms, variables, named), constants)

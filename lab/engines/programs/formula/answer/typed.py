@@ -7,14 +7,13 @@ from difflib import get_close_matches
 from lab.core.errors import LabError, excerpt
 from lab.engines.programs.formula.answer.models import SLOPES, Model, substituted
 from lab.engines.programs.formula.data import Data, identifiers
-from lab.engines.programs.formula.units import is_pure_number
+from lab.engines.programs.formula.units import DEGREES, is_pure_number, to_radians
 from lab.formats.formulas import CONSTANTS, FUNCTIONS, REDUCTIONS, Node, parse_formula
 from lab.formats.notations import symbol_of
 
 MOST_CONSTANTS = 12
 _NAME = re.compile(r"(?<![\d.])[^\W\d]\w*|(?<=[\d.])(?![eE][+-]?\d)[^\W\d]\w*")
 _LONG_NAME = 4
-_DEGREES = {"deg": 1.0}
 
 
 def _with_plain_names(text: str, data: Data) -> str:
@@ -96,9 +95,9 @@ def typed_model(text: str, data: Data, headings: list[str]) -> Model:
         raise LabError(f"The formula uses none of the inputs, which are {', '.join(data.names[:40])}.")
     if len(names) > min(MOST_CONSTANTS, len(data.searched)):
         raise LabError(f"A model can have up to {MOST_CONSTANTS} constants, and no more than there are rows.")
-    angles = {each.name for each, unit in zip(data.variables, data.units, strict=True) if unit == _DEGREES}
+    angles = {each.name for each, unit in zip(data.variables, data.units, strict=True) if unit == DEGREES}
     node = _in_radians(node, angles)
-    if node.symbol in ("asin", "acos", "atan") and node.children and data.outcome_unit == _DEGREES:
+    if node.symbol in ("asin", "acos", "atan") and node.children and data.outcome_unit == DEGREES:
         node = Node("/", (Node("*", (Node(180.0), node)), Node("pi")))
     return Model(node, dict.fromkeys(names, 1.0))
 
@@ -118,7 +117,7 @@ def _is_in_degrees(node: Node, angles: set[str]) -> bool:
 def _in_radians(node: Node, angles: set[str]) -> Node:
     children = tuple(_in_radians(child, angles) for child in node.children)
     if node.symbol in ("sin", "cos", "tan") and children and _is_in_degrees(children[0], angles):
-        children = (Node("/", (Node("*", (Node("pi"), children[0])), Node(180.0))),)
+        children = (to_radians(children[0]),)
     return Node(node.symbol, children)
 
 

@@ -14,6 +14,7 @@ from lab.engines.programs.formula.data import Data
 from lab.engines.programs.formula.laws import tables
 from lab.engines.programs.formula.laws.breeding import COST, ERROR, LENGTH
 from lab.engines.programs.formula.laws.search import Island
+from lab.engines.programs.formula.units import converting_nodes
 from lab.formats.formulas import Node
 
 # The hall's laws are read in full if they are among so many, and within so many nats, of its best.
@@ -180,7 +181,7 @@ def _confidence(best: Formula, rivals: list[Rival], strays: Strays | None, data:
     if not used:
         return "constant", "No relation shows: no formula found does better than a constant."
     # Using one more input, once, makes a law no less simple.
-    intricacy = _intricacy(statement.general) - 2 * len(used)
+    intricacy = _intricacy(statement.general) - converting_nodes(statement.general) - 2 * len(used)
     letters = {constant.letter for constant in statement.constants}
     is_exact = statement.fitter.error(statement.model) <= statement.fitter.noise.floor
     reason = doubts(best, data)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lab.core.arrays import Floats, Floats2, Floats3
+from lab.core.arrays import Floats2, Floats3, Ints
 from lab.core.machine.kernels import kernel, lean, subroutine
 from lab.core.machine.pasting import pasted
+from lab.core.machine.references import reference
 from lab.core.streams import derive
 from lab.engines.programs.formula.laws import prices, tables, tidying, tuning
 from lab.engines.programs.formula.laws.changes import change
@@ -16,6 +17,7 @@ from lab.engines.programs.formula.laws.tables import KIND, PARENT, POWERS, ROWS,
 from lab.engines.programs.formula.laws.values import (
     DRAWN,
     KEY,
+    NODES,
     PASSES,
     Bench,
     Sample,
@@ -80,9 +82,9 @@ def _refit(grammar: Grammar, sample: Sample, bench: Bench, law: Floats2, rounds:
 
 
 @subroutine
-def _likeliest_noise(sample: Sample, bench: Bench, law: Floats2) -> bool:
-    """Switch to it, and say whether it is another."""
-    own, best, least = int(law[0, VALUE]), 0, math.inf
+def _likeliest_noise(sample: Sample, bench: Bench, law: Floats2) -> float:
+    """Switch to it, and return the error under it."""
+    best, least = 0, math.inf
     for noise in range(len(sample.knees)):
         law[0, VALUE] = noise
         error = _variance(sample, law, error_under(sample, bench, noise))
@@ -91,8 +93,7 @@ def _likeliest_noise(sample: Sample, bench: Bench, law: Floats2) -> bool:
             best = noise
             least = cost
     law[0, VALUE] = best
-    error_under(sample, bench, best)
-    return best != own
+    return error_under(sample, bench, best)
 
 
 @subroutine
@@ -122,9 +123,10 @@ def _offer(grammar: Grammar, sample: Sample, bench: Bench, law: Floats2, grid: G
 @pasted
 def _finish(grammar: Grammar, sample: Sample, bench: Bench, law: Floats2, least_gain: float, grid: Grid) -> None:
     """Bring a fitted law to its plainest form, and offer it to its cell; and again with 1 for coefficients near 1."""
-    if _likeliest_noise(sample, bench, law):
-        _refit(grammar, sample, bench, law, 8, least_gain)
-    error = error_under(sample, bench, int(law[0, VALUE]))
+    noise = law[0, VALUE]
+    error = _likeliest_noise(sample, bench, law)
+    if law[0, VALUE] != noise:
+        error = _refit(grammar, sample, bench, law, 8, least_gain)
     for _ in range(ROWS):
         note_sizes(bench, law)
         if not (error < math.inf and tidying.prune(sample, bench, law, _variance(sample, law, error))):
@@ -135,8 +137,9 @@ def _finish(grammar: Grammar, sample: Sample, bench: Bench, law: Floats2, least_
     _offer(grammar, sample, bench, law, grid)
     reach, count = min(0.2, 20 * math.sqrt(error / sample.spread) + 1e-9), 0
     for row in range(1, tables.length(law)):
-        if law[row, KIND] == TERM and 0 < abs(abs(law[row, VALUE]) - 1) < reach:
-            law[row, VALUE] = math.copysign(1.0, law[row, VALUE])
+        one = grammar.radian if tables.gives_angle(grammar, law, row + 1) else 1.0
+        if law[row, KIND] == TERM and 0 < abs(abs(law[row, VALUE]) / one - 1) < reach:
+            law[row, VALUE] = math.copysign(one, law[row, VALUE])
             count += 1
     if count and error_of(sample, bench, law) < math.inf:
         _refit(grammar, sample, bench, law, 8, least_gain)
@@ -175,12 +178,12 @@ def _raise_child(
 
 
 @lean
-def _select(bench: Bench, grid: Grid, filled: Floats, count: int) -> int:
+def _select(bench: Bench, grid: Grid, filled: Ints, count: int) -> int:
     """By a tournament that weighs cost against error anew each time."""
     weight = 0.02 * 15.0 ** chance(bench)
     best, least = 0, math.inf
     for _ in range(1 + int(12 * chance(bench) ** 2 * max(1, count / 40))):
-        cell = int(filled[pick(bench, count)])
+        cell = filled[pick(bench, count)]
         score = math.log(grid.marks[cell, ERROR]) + weight * grid.marks[cell, COST]
         if score < least:
             best = cell
@@ -188,23 +191,30 @@ def _select(bench: Bench, grid: Grid, filled: Floats, count: int) -> int:
     return best
 
 
-@lean
+@subroutine
 def _to_beat(grid: Grid, cost: float) -> float:
     """Within reach of the best that is as cheap."""
     least = math.inf
     for cell in range(len(grid.marks)):
-        if grid.marks[cell, COST] <= cost:
-            least = min(least, grid.marks[cell, ERROR])
+        # Such a cell is rare, so the processor foresees this branch.
+        if (grid.marks[cell, COST] <= cost) & (grid.marks[cell, ERROR] < least):
+            least = grid.marks[cell, ERROR]
     return 4 * least
 
 
-@pasted
-def _conceive(grammar: Grammar, sample: Sample, bench: Bench, grid: Grid, law: Floats2, filled: Floats) -> float:
-    """Make a child's shape. Returns the error that it must beat to be kept, or 0 if it is no law."""
-    count, leniency = 0, 1.0
+@subroutine
+def _list_filled(grid: Grid, filled: Ints) -> int:
+    count = 0
     for cell in range(len(filled)):
         filled[count] = cell
         count += grid.marks[cell, LENGTH] < math.inf
+    return count
+
+
+@pasted
+def _conceive(grammar: Grammar, sample: Sample, bench: Bench, grid: Grid, law: Floats2, filled: Ints) -> float:
+    """Make a child's shape. Returns the error that it must beat to be kept, or 0 if it is no law."""
+    count, leniency = _list_filled(grid, filled), 1.0
     if count:
         tables.copy_rows(grid.laws[_select(bench, grid, filled, count)], 0, ROWS, law, 0)
         mate = grid.laws[_select(bench, grid, filled, count)]
@@ -240,9 +250,9 @@ def _settle_in(grammar: Grammar, sample: Sample, bench: Bench, law: Floats2) -> 
 
 @kernel
 def breed(
-    grammar: Grammar,
-    sample: Sample,
-    grid: Grid,
+    given_grammar: Grammar,
+    given_sample: Sample,
+    given_grid: Grid,
     immigrants: Floats3,
     tuned_share: float,
     key: int,
@@ -253,7 +263,9 @@ def breed(
 
     Children are born one by one, so each can be the next one's parent.
     """
-    bench, filled, nodes = new_bench(sample), np.empty(len(grid.laws)), 0
+    own_bench, filled = new_bench(given_sample), np.empty(len(given_grid.laws), np.int64)
+    grammar, sample = reference(given_grammar), reference(given_sample)
+    bench, grid = reference(own_bench), reference(given_grid)
     law = np.zeros((ROWS, POWERS + len(sample.columns)))
     for child in range(first - len(immigrants), stop):
         bench.counters[KEY] = derive(key, child)
@@ -266,5 +278,5 @@ def breed(
             is_kept = to_beat > 0 and _raise_child(grammar, sample, bench, law, chance(bench) < tuned_share, to_beat)
         if is_kept:
             _finish(grammar, sample, bench, law, _THOROUGH if child < first else _HASTY, grid)
-        nodes += prices.appraise(grammar, law)[2] * bench.counters[PASSES]
-    return nodes
+        bench.counters[NODES] += prices.appraise(grammar, law)[2] * bench.counters[PASSES]
+    return int(own_bench.counters[NODES])

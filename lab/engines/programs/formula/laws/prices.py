@@ -14,6 +14,7 @@ from lab.engines.programs.formula.laws.tables import (
     VALUE,
     WITH_ZERO,
     Grammar,
+    gives_angle,
     is_lead,
     is_simple,
     is_unit,
@@ -22,6 +23,8 @@ from lab.engines.programs.formula.laws.tables import (
 
 # By the kind of row.
 PRICES = (0.0, 1.0, 0.5, 2.5, 3.5, 3.0, 3.0, 4.5, 5.0, 5.0, 5.5, 5.0, 4.5)
+# An inverse sine, cosine or tangent, where the outcome is an angle.
+ANGLE = 1.0
 # A function costs this much more for each function that it lies within.
 NESTING = 5.0
 # About what a fitted number costs, where there are no rows to count.
@@ -72,7 +75,7 @@ def appraise(grammar: Grammar, law: Floats2) -> tuple[float, int, int]:
     nodes = -1
     for row in range(1, length(law)):
         kind = int(law[row, KIND])
-        price += PRICES[kind]
+        price += ANGLE if gives_angle(grammar, law, row) else PRICES[kind]
         nodes += 2
         if kind == TERM:
             if not is_lead(law, row):

@@ -30,7 +30,10 @@ _ROWS_A_SLICE = 16_000
 
 @dataclass
 class Island:
-    """`round` counts its fresh starts, and `stall` the children since its best score last fell."""
+    """`round` counts its fresh starts, and `stall` the children since its best score last fell.
+
+    A cell that is not `filled` holds no law, only whatever was in memory.
+    """
 
     laws: Floats3
     marks: Floats2
@@ -40,7 +43,7 @@ class Island:
 
     @classmethod
     def empty(cls, cells: int, variables: int) -> "Island":
-        return cls(np.zeros((cells, tables.ROWS, tables.POWERS + variables)), np.full((cells, breeding.MARKS), np.inf))
+        return cls(np.empty((cells, tables.ROWS, tables.POWERS + variables)), np.full((cells, breeding.MARKS), np.inf))
 
     @property
     def filled(self) -> Flags:

@@ -6,6 +6,7 @@ is a power of a function of another such sum. So `a*S/(b + S)` is one term with 
 Each term and each factor is a row, in prefix order. Row 0 is the whole sum, and empty rows follow the last.
 """
 
+import math
 from typing import NamedTuple
 
 from lab.core.arrays import Flags, Floats, Floats2, Ints
@@ -21,6 +22,7 @@ WAVES = (SIN, COS, TAN)
 # The size of a term whose coefficient has yet to get a starting value, and of one that is to start as it stands.
 FRESH, KEPT = 0.0, float("inf")
 SIGNED, WITH_ZERO, POSITIVE = range(3)
+RADIAN = 180 / math.pi
 
 
 class Grammar(NamedTuple):
@@ -28,7 +30,8 @@ class Grammar(NamedTuple):
 
     The first `inputs` variables are the user's, and the others are made from them. Fitting may bring those that
     `are_basic` into any term. `domains` say what values each takes, and `centres` are their mean logarithms.
-    `products` are rows of exponents that the data or its units suggest.
+    `products` are rows of exponents that the data or its units suggest. `radian` is one radian in the outcome's unit,
+    or 0 if the outcome is no angle.
     """
 
     functions: Ints
@@ -43,6 +46,7 @@ class Grammar(NamedTuple):
     centres: Floats
     variable_prices: Floats
     products: Floats2
+    radian: float
 
 
 @lean
@@ -118,22 +122,30 @@ def is_lead(law: Floats2, term: int) -> bool:
 
 @lean
 def is_unit(law: Floats2, term: int) -> bool:
-    """A coefficient of exactly 1 or -1 is part of the shape, and is not fitted."""
-    return bool(abs(law[term, VALUE]) == 1)
+    """A coefficient of exactly 1 or -1, or of one radian in degrees, is part of the shape, and is not fitted."""
+    return bool(abs(law[term, VALUE]) == 1 or abs(law[term, VALUE]) == RADIAN)
+
+
+@lean
+def gives_angle(grammar: Grammar, law: Floats2, row: int) -> bool:
+    """Whether the outcome is an angle, and this row an inverse sine, cosine or tangent that is all of an outer term."""
+    if not (grammar.radian and row < ROWS and ASIN <= law[row, KIND] <= ATAN and law[row, VALUE] == 1):
+        return False
+    term = int(law[row, PARENT])
+    return law[term, PARENT] == 0 and children(law, term) == 1 and not has_variables(law, term)
 
 
 @subroutine
 def copy_rows(source: Floats2, start: int, stop: int, target: Floats2, first: int) -> None:
-    for row in range(stop - start):
-        for column in range(source.shape[1]):
-            target[first + row, column] = source[start + row, column]
+    width = source.shape[1]
+    for place in range((stop - start) * width):
+        target.flat[first * width + place] = source.flat[start * width + place]
 
 
 @subroutine
 def clear_from(law: Floats2, start: int) -> None:
-    for row in range(start, ROWS):
-        for column in range(law.shape[1]):
-            law[row, column] = 0.0
+    for place in range(start * law.shape[1], law.size):
+        law.flat[place] = 0.0
 
 
 @subroutine

@@ -63,7 +63,7 @@ class Bench(NamedTuple):
     counters: Ints
 
 
-KEY, DRAWN, PASSES = range(3)
+KEY, DRAWN, PASSES, NODES = range(4)
 
 
 @inlined
@@ -88,7 +88,7 @@ def new_bench(sample: Sample) -> Bench:
         np.empty((MOST_NUMBERS, 2), np.int64),
         np.empty((ROWS, POWERS + len(sample.columns))),
         np.empty(ROWS, np.int64),
-        np.zeros(3, np.int64),
+        np.zeros(4, np.int64),
     )
 
 
@@ -111,9 +111,14 @@ def fill(out: Floats, value: float) -> None:
 
 
 @lean
-def multiply(out: Floats, factor: Floats) -> None:
-    for at in range(0, len(out), LANES):
-        store(out, at, load(out, at) * load(factor, at))
+def _multiply(out: Floats, factor: Floats, coefficient: float, is_first: bool) -> None:
+    """The first factor of a term brings the coefficient with it, which saves a pass over the rows."""
+    if is_first:
+        for at in range(0, len(out), LANES):
+            store(out, at, load(factor, at) * coefficient)
+    else:
+        for at in range(0, len(out), LANES):
+            store(out, at, load(out, at) * load(factor, at))
 
 
 @lean
@@ -158,22 +163,24 @@ def work_out_term(sample: Sample, bench: Bench, law: Floats2, term: int) -> None
         sign = math.copysign(1.0, law[term, VALUE])
         for at in range(0, len(out), LANES):
             store(out, at, lane_math.exp(load(out, at)) * sign)
-    else:
-        fill(out, law[term, VALUE])
+    coefficient, is_first = law[term, VALUE], not has_fractions
     for variable in range(len(sample.columns)):
         power = law[term, POWERS + variable]
         if power != 0 and power == np.floor(power):
             for _ in range(int(min(abs(power), 99))):
-                multiply(out, sample.columns[variable] if power > 0 else sample.inverses[variable])
+                column = sample.columns[variable] if power > 0 else sample.inverses[variable]
+                _multiply(out, column, coefficient, is_first)
+                is_first = False
     for factor in range(term + 1, end_of(law, term)):
         if law[factor, PARENT] == term:
-            multiply(out, bench.values[factor])
+            _multiply(out, bench.values[factor], coefficient, is_first)
+            is_first = False
+    if is_first:
+        fill(out, coefficient)
 
 
 @lean
 def _function(kind: int, x: Lanes) -> Lanes:
-    if kind == tables.BRACKET:
-        return x
     if kind == tables.EXP:
         return lane_math.exp(x)
     if kind == tables.LOG:
@@ -193,15 +200,25 @@ def _function(kind: int, x: Lanes) -> Lanes:
 
 
 @lean
-def _raised(base: Lanes, power: float) -> Lanes:
+def _raise(bases: Floats, power: float, out: Floats) -> None:
+    """Each case has a loop of its own. Within one loop, LLVM would take roots and quotients only to drop them."""
     size = abs(power)
     whole = np.floor(size)
     if size != whole and size != whole + 0.5:
-        return where(base == 0.0, 0.0 if power > 0 else math.inf, lane_math.exp(lane_math.log(base) * power))
-    value = repeat(1.0) if size == whole else square_root(base)
-    for _ in range(int(min(whole, 99))):
-        value = value * base
-    return value if power > 0 else 1.0 / value
+        at_zero = 0.0 if power > 0 else math.inf
+        for at in range(0, len(out), LANES):
+            base = load(bases, at)
+            store(out, at, where(base == 0.0, at_zero, lane_math.exp(lane_math.log(base) * power)))
+        return
+    if size != whole:
+        for at in range(0, len(out), LANES):
+            store(out, at, square_root(load(bases, at)))
+    elif size == 0:
+        fill(out, 1.0)
+    for count in range(int(min(whole, 99))):
+        _multiply(out, bases, 1.0, count == 0 and size == whole)
+    for at in range(0, len(out) if power < 0 else 0, LANES):
+        store(out, at, 1.0 / load(out, at))
 
 
 @lean
@@ -215,11 +232,13 @@ def work_out_factor(bench: Bench, law: Floats2, factor: int) -> None:
             for at in range(0, len(argument), LANES):
                 store(argument, at, load(argument, at) + load(values, at))
     if factor:
-        kind, power, bases, out = int(law[factor, KIND]), law[factor, VALUE], bench.bases[factor], bench.values[factor]
-        for at in range(0, len(argument), LANES):
-            base = _function(kind, load(argument, at))
-            store(bases, at, base)
-            store(out, at, base if power == 1 else _raised(base, power))
+        kind, bases = int(law[factor, KIND]), bench.bases[factor]
+        if kind == tables.BRACKET:
+            _multiply(bases, argument, 1.0, True)
+        else:
+            for at in range(0, len(argument), LANES):
+                store(bases, at, _function(kind, load(argument, at)))
+        _raise(bases, law[factor, VALUE], bench.values[factor])
 
 
 @lean
@@ -256,8 +275,6 @@ def note_sizes(bench: Bench, law: Floats2) -> None:
 @lean
 def _relative_slope(kind: int, x: Lanes, base: Lanes) -> Lanes:
     """The slope of a function, over its value."""
-    if kind == tables.BRACKET or kind == tables.ABS:
-        return 1.0 / x
     if kind == tables.EXP:
         return repeat(1.0)
     if kind == tables.LOG:
@@ -274,16 +291,20 @@ def _relative_slope(kind: int, x: Lanes, base: Lanes) -> Lanes:
 @subroutine
 def work_out_slopes(sample: Sample, bench: Bench, law: Floats2, noise: int) -> None:
     """By the chain rule, from the whole sum down. The law's values must be on the bench."""
-    knee, rows = sample.knees[noise], len(sample.weights)
-    for at in range(0, rows, LANES):
-        slope = load(sample.weights, at) * sample.gains[noise]
+    knee, gain, rows = sample.knees[noise], sample.gains[noise], len(sample.weights)
+    _multiply(bench.slopes[0], sample.weights, gain, True)
+    for at in range(0, rows if knee else 0, LANES):
         answer = load(bench.arguments, at)
-        store(bench.slopes, at, slope / square_root(multiply_add(answer, answer, knee * knee)) if knee else slope)
+        store(bench.slopes, at, load(bench.slopes, at) / square_root(multiply_add(answer, answer, knee * knee)))
     for row in range(1, length(law)):
         above, out, kind = bench.slopes[int(law[row, PARENT])], bench.slopes[row], int(law[row, KIND])
-        for at in range(0, rows, LANES):
-            if kind == TERM:
-                store(out, at, finite(load(above, at) * load(bench.values[row], at)))
-            else:
-                slope = _relative_slope(kind, load(bench.arguments[row], at), load(bench.bases[row], at))
-                store(out, at, load(above, at) * slope * law[row, VALUE])
+        values, arguments, bases, power = bench.values[row], bench.arguments[row], bench.bases[row], law[row, VALUE]
+        if kind == TERM:
+            for at in range(0, rows, LANES):
+                store(out, at, finite(load(above, at) * load(values, at)))
+        elif kind == tables.BRACKET or kind == tables.ABS:
+            for at in range(0, rows, LANES):
+                store(out, at, load(above, at) * (1.0 / load(arguments, at)) * power)
+        else:
+            for at in range(0, rows, LANES):
+                store(out, at, load(above, at) * _relative_slope(kind, load(arguments, at), load(bases, at)) * power)

@@ -15,7 +15,7 @@ from lab.engines.programs.formula.laws.structure import Pair, find_pairs
 from lab.engines.programs.formula.laws.values import Sample
 from lab.engines.programs.formula.noise import noise_models
 from lab.engines.programs.formula.settings import FormulaSettings
-from lab.engines.programs.formula.units import suggested_products
+from lab.engines.programs.formula.units import DEGREES, RADIANS, Unit, suggested_products, to_radians
 from lab.formats.formulas import Node, evaluate
 
 # How often each is drawn, beside the others.
@@ -28,11 +28,13 @@ _FAVOUR = {
     tables.TANH: 2,
     tables.ABS: 2,
 }
+_ANGLE_FAVOUR = {tables.ASIN: 8, tables.ACOS: 4, tables.ATAN: 8}
 # An input that lies this many times its range from 0 is also counted from its start.
 _FAR = 5.0
 _LOG_OF_ZERO = -1e100
 # In a recipe these stand in place of a second input.
 _SHIFTED, _ABSOLUTE = -1, -2
+_OF_ANGLE = {-3: "sin", -4: "cos", -5: "tan"}
 _ABSOLUTE_ZEROS = {"°C": 273.15, "°F": 459.67}
 
 
@@ -67,19 +69,36 @@ def _recipes(data: Data, sums: list[Pair], functions: Collection[str]) -> Floats
             recipes.append(
                 (second, first, sign) if sign < 0 and means[first] < means[second] else (first, second, sign)
             )
-    return np.array(recipes if "-" in functions else [], float).reshape(-1, 3)
+    return np.array((recipes if "-" in functions else []) + _angle_recipes(data, functions), float).reshape(-1, 3)
+
+
+def _angle_recipes(data: Data, functions: Collection[str]) -> list[tuple[int, int, float]]:
+    """Each is an input's number, a function, and a radian in the input's unit."""
+    recipes = []
+    for index, (unit, column) in enumerate(zip(data.units, data.columns[:, data.graded], strict=True)):
+        if radian := _radian(unit, data):
+            is_acute = np.abs(column).max() < 0.999 * radian * math.pi / 2
+            kinds = [kind for kind, name in _OF_ANGLE.items() if name in functions and (is_acute or name != "tan")]
+            recipes += [(index, kind, radian) for kind in kinds]
+    return recipes
+
+
+def _radian(unit: Unit | None, data: Data) -> float:
+    """In this unit; or 0 if it is no angle's, or if π could not be told from a column."""
+    return tables.RADIAN if unit == DEGREES and "pi" not in data.names else float(unit == RADIANS)
 
 
 def _are_recipes(recipes: Floats2, inputs: int) -> bool:
-    are_inputs = np.isin(recipes[:, 0], range(inputs)).all() and np.isin(recipes[:, 1], range(_ABSOLUTE, inputs)).all()
-    return bool(len(recipes) <= 2 * inputs + 4 and are_inputs and np.isfinite(recipes).all())
+    seconds = range(min(_OF_ANGLE), inputs)
+    are_inputs = np.isin(recipes[:, 0], range(inputs)).all() and np.isin(recipes[:, 1], seconds).all()
+    return bool(len(recipes) <= 4 * inputs + 4 and are_inputs and np.isfinite(recipes).all())
 
 
 class Vocabulary:
     """`variables` are the inputs, and then what `recipes` make of them. A stored run brings its own recipes.
 
     An input that lies far from 0 has a twin among them, which `shifted` gives, counted from its entry in `origins`.
-    A temperature in °C or °F has one that counts from absolute zero.
+    A temperature in °C or °F has one that counts from absolute zero. An angle has its sine, cosine and tangent.
     """
 
     def __init__(self, data: Data, settings: FormulaSettings, recipes: Floats2 | None = None) -> None:
@@ -96,11 +115,16 @@ class Vocabulary:
         self.origins: dict[int, float] = {}
         self._paired: list[int] = []
         self._absolute: list[int] = []
+        self._of_angles: dict[int, Node] = {}
         for first, second, number in self.recipes.tolist():
             own = self.variables[int(first)]
             if second == _ABSOLUTE:
                 self._absolute.append(len(self.variables))
                 self.variables.append(Node("+", (own, Node(number))))
+            elif second in _OF_ANGLE:
+                name, place = _OF_ANGLE[int(second)], len(self.variables)
+                self._of_angles[place] = Node(name, (own if number == 1 else to_radians(own),))
+                self.variables.append(Node(name, (own if number == 1 else Node("/", (own, Node(number))),)))
             elif second == _SHIFTED:
                 self.shifted[int(first)] = len(self.variables)
                 self.origins[int(first)] = number
@@ -108,6 +132,11 @@ class Vocabulary:
             else:
                 self._paired += [int(first), int(second)]
                 self.variables.append(Node("+" if number > 0 else "-", (own, self.variables[int(second)])))
+
+    @property
+    def written_variables(self) -> list[Node]:
+        """With π by its name."""
+        return [self._of_angles.get(place, variable) for place, variable in enumerate(self.variables)]
 
     def _columns(self, rows: Ints) -> Floats2:
         values = self.data.values(rows)
@@ -125,23 +154,27 @@ class Vocabulary:
         products += [np.eye(inputs)[first] + sign * np.eye(inputs)[second] for first, second, sign in self._products]
         variable_prices = np.full(count, variable_price(inputs))
         variable_prices[inputs:] += 1 + variable_price(inputs)
-        variable_prices[self._absolute] = variable_price(inputs) + 0.5
+        variable_prices[[*self._absolute, *self._of_angles]] = variable_price(inputs) + 0.5
         # Over so narrow a range, any power of an input can pass for a constant.
         variable_prices[[*self.shifted, *self.shifted.values()]] = variable_price(inputs) + 2.5
         variable_prices[np.ptp(self._columns(data.searched), axis=1) == 0] = np.inf
+        radian = _radian(data.outcome_unit, data)
+        favour = _FAVOUR | (_ANGLE_FAVOUR if radian else {})
+        sines = [each for each in self._of_angles if self.variables[each].symbol == "sin"]
         return tables.Grammar(
-            np.repeat(kinds, [_FAVOUR.get(kind, 1) for kind in kinds]),
+            np.repeat(kinds, [favour.get(kind, 1) for kind in kinds]),
             "/" in functions,
             "sqrt" in functions,
             "pow" in functions,
             self._most_nodes,
             inputs,
             np.append(np.arange(count), np.arange(inputs, count)),
-            (np.arange(count) < inputs) & (variable_prices < np.inf),
+            np.isin(np.arange(count), [*range(inputs), *sines]) & (variable_prices < np.inf),
             domains,
             np.array(centres),
             variable_prices,
             np.pad(np.reshape(products, (-1, inputs)), ((0, 0), (0, count - inputs))),
+            radian,
         )
 
     @cached_property
