@@ -1,6 +1,7 @@
 import csv
 from dataclasses import replace
 
+import numba
 import numpy as np
 import pytest
 from helpers import engine, settle, shared
@@ -18,6 +19,7 @@ from lab.engines.interventions import Adjust
 from lab.engines.life import logic, stepping
 from lab.engines.life.actions import Advance, Clear, Draw, Fill, Move, Stamp, Transform
 from lab.engines.life.field import Field
+from lab.engines.life.nodes import find_node
 from lab.engines.life.painting import LifeViewport
 from lab.engines.life.tree import Tree
 from lab.engines.life.world import World
@@ -264,3 +266,20 @@ def test_age_tells_a_block_from_a_blinkers_tip_and_a_probe_says_why():
     assert images[0][0, 0] == images[0][0, 6] == images[-1][0, 6] != images[-1][0, 0] == images[-1][0, 7]
     probes = [run.frame(replace(viewport, probe=place)).probe for place in ((6, 0), (7, 1), (0, 0))]
     assert [(each.state, each.neighbours, each.next) for each in probes] == [(1, 1, 0), (0, 3, 1), (1, 3, 1)]
+
+
+@pytest.mark.parametrize("shape", "MNC")
+@pytest.mark.parametrize("least", [1, 2, 7, 8, 15])
+def test_larger_than_life_gives_birth_as_far_out_as_it_should(shape, least):
+    run = engine("life", soup=9, density=1, rule=f"R3,C0,M1,S5..20,B{least}..20,N{shape}")
+    expected = evolved(cells_of(run), run.world.rule, 2)
+    assert cells_of(leapt(run, 2)) == expected
+
+
+def test_nodes_are_found_again_when_their_buckets_overflow():
+    store, rng = Tree(empty().world.tree().quadtree(), read_rule("Life"))._store, np.random.default_rng(0)
+    find = numba.njit(lambda store, north, code: find_node(store, 6, north, 0, code))
+    # All fall in the last bucket, and many agree in the rest of their hash too.
+    codes = (rng.integers(3, size=100) + 1) * len(store.node_table) - 1
+    made = [find(store, north, code) for north, code in enumerate(codes, 1)]
+    assert len(set(made)) == 100 and made == [find(store, north, code) for north, code in enumerate(codes, 1)]

@@ -6,7 +6,7 @@ square or diamond from a few of their entries, whatever the range. A circle take
 
 from collections.abc import Generator
 from functools import lru_cache
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -38,12 +38,14 @@ _SLICE_CELLS = 60_000_000
 class _Law(NamedTuple):
     """A row of `terms` is which of the totals, and the row and column of an entry to add and of one to subtract.
 
-    `birth` and `survival` are a least count and how many counts.
+    `birth` and `survival` are a least count and how many counts. `growth` is how far beyond the pattern a cell can
+    have enough neighbours to be born.
     """
 
     terms: Ints2
     slopes: Ints
     reach: int
+    growth: int
     states: int
     birth: Ints
     survival: Ints
@@ -82,7 +84,9 @@ def _law(rule: RangeRule) -> _Law:
             terms += [(0, last, width, first - 1, width), (0, first - 1, -width - 1, last, -width - 1)]
     birth, survival = (np.array([each.start, len(each)]) for each in (rule.birth, rule.survival))
     wraps = rule.grid.is_plain_torus
-    return _Law(np.array(terms, np.int64), np.array(slopes), reach, rule.states, birth, survival, wraps)
+    beyond = accumulate(2 * width + 1 for width in rule.widths[:reach])
+    farthest = sum(count >= rule.birth.start for count in beyond)
+    return _Law(np.array(terms, np.int64), np.array(slopes), reach, farthest, rule.states, birth, survival, wraps)
 
 
 @lean
@@ -147,7 +151,7 @@ def _span(law: _Law, low: int, high: int, side: int) -> tuple[int, int, bool]:
     """Where cells can be alive next, along one side, and whether those see across the join of a torus."""
     if (law.birth[0] == 0 and law.birth[1]) or (law.wraps and (low < law.reach or high + law.reach > side)):
         return 0, side, law.wraps
-    return max(low - law.reach, 0), min(high + law.reach, side), False
+    return max(low - law.growth, 0), min(high + law.growth, side), False
 
 
 @lean
@@ -226,11 +230,13 @@ class Board:
         self.budget = budget
         self._law = _law(rule)
         self._view: Tiling | None = None
-        self._lay_out(cells)
+        self._lay_out(cells.box())
+        tiles, places, rim = np.ascontiguousarray(cells.tiles), np.ascontiguousarray(cells.places), self._arrays.rim
+        _spread(tiles, places, self._frame.left - rim, self._frame.top - rim, self._arrays.cells)
 
-    def _lay_out(self, cells: Tiling) -> None:
+    def _lay_out(self, box: Box) -> None:
         """On a torus, or if empty space can come alive, the array is the grid. Otherwise it has some room to spare."""
-        box, grid, reach = cells.box(), grid_box(self.rule.grid), self.rule.reach
+        grid, reach = grid_box(self.rule.grid), self.rule.reach
         room = 2 * reach + 48 + max(box.width, box.height) // 8
         frame = Box(box.left - room, box.top - room, box.width + 2 * room, box.height + 2 * room)
         is_whole = not grid.holds(frame) or 0 in self.rule.birth
@@ -251,8 +257,6 @@ class Board:
             places=np.zeros((len(self._law.terms), 2), np.int64),
             columns=np.zeros(totals[1] // TALLY, np.int64),
         )
-        tiles, places = np.ascontiguousarray(cells.tiles), np.ascontiguousarray(cells.places)
-        _spread(tiles, places, frame.left - rim, frame.top - rim, self._arrays.cells)
 
     def _occupied(self) -> Bytes2:
         left, top, right, bottom = (self._arrays.edges + self._arrays.rim).tolist()
@@ -288,6 +292,8 @@ class Board:
         if not self._arrays.edges[_RIGHT] and 0 not in self.rule.birth:
             return most
         while not (done := _run(self._law, self._arrays, min(most, 2**40), self._margin)):
-            self._lay_out(self.view())
+            cells = self._occupied()
+            self._lay_out(self.box())
+            self._occupied()[:] = cells
         self._view = None
         return done

@@ -10,6 +10,7 @@ from lab.core.machine.bits import trailing_zeros
 from lab.core.machine.blocks import HALF_TILE, ROWS, stacked, store
 from lab.core.machine.kernels import kernel, lean, subroutine
 from lab.core.machine.lanes import prefetch
+from lab.core.machine.references import reference
 from lab.engines.life.nodes import (
     DEPTH,
     FINE_LEVEL,
@@ -22,9 +23,12 @@ from lab.engines.life.nodes import (
     SPENT,
     TAG,
     Store,
+    bucket_of,
     find_node,
+    has_quarters,
     is_fine,
     keep_leaf,
+    likely_row,
     narrow,
     node_hash,
     paired,
@@ -42,7 +46,11 @@ _WAITING, _IN_FIRST, _IN_SECOND = 2**SQUARES_IN_FRAME - 1, 2**SQUARES_IN_FRAME, 
 # The future of a square in a strobing rule's other phase has a tag this much higher.
 _OTHER_PHASE = 1000
 # Roughly, in nanoseconds. A new leaf takes memory, which is slow when first touched.
-_NODE_COST, _MIDDLE_COST, _ROW_COST = 170, 60, 4
+_NODE_COST, _MIDDLE_COST, _ROW_COST = 110, 60, 4
+# With more nodes than a processor's cache holds, all takes twice as long.
+_CACHED_NODES = 400_000
+# Two pairs of quarters, their hash, and the node that is likely to have them.
+_Wanted = tuple[int, int, int, int]
 
 
 @lean
@@ -130,20 +138,34 @@ def _step_pair(store: Store, upper: int, lower: int, bench: Bench, generations: 
 
 
 @lean
+def _recall(store: Store, frame: Indices, first: int, end: int, tag: int) -> int:
+    """Replace squares by the futures that are known, and return the others' places. A branch would be mispredicted."""
+    waiting = 0
+    for place in range(first, end):
+        square = int(np.int64(frame[place]))
+        is_new = (word_of(store, square, 3) != tag) & (square != 0)
+        future = word_of(store, square, 2) >> 32
+        frame[place] = future ^ (future ^ square) & -np.int64(is_new)
+        waiting |= int(np.int64(is_new)) << place
+    return waiting
+
+
+@lean
 def _step_round(store: Store, frame: Indices, first: int, across: int, bench: Bench, generations: int, tag: int) -> int:
     """Replace a round's squares, which are the lowest nodes, by their futures. Returns how many were not known."""
-    nodes, count, end = store.nodes, 0, first + across * across
-    for stage in range(first, end):
-        half = frame[stage]
-        if half and nodes[half, TAG] != tag:
-            lower = frame[stage + across] if stage + across < end and bench.words[PAIR_CIRCUIT] else 0
+    nodes, count, waiting = store.nodes, 0, _recall(store, frame, first, first + across * across, tag)
+    while waiting:
+        place, waiting = trailing_zeros(waiting), waiting & waiting - 1
+        half = frame[np.uintp(place)]
+        if nodes[half, TAG] != tag:
+            lower = frame[place + across] if bench.words[PAIR_CIRCUIT] and waiting >> place + across & 1 else 0
             if lower and nodes[lower, TAG] != tag:
                 _step_pair(store, half, lower, bench, generations, tag)
                 count += 1
             else:
                 nodes[half, FUTURE], nodes[half, TAG] = _stepped(store, half, bench, generations), tag
             count += 1
-        frame[stage] = nodes[half, FUTURE]
+        frame[np.uintp(place)] = nodes[half, FUTURE]
     return count
 
 
@@ -154,22 +176,29 @@ def _between(west: int, east: int) -> int:
 
 
 @lean
-def _foreseen(store: Store, north: int, south: int) -> tuple[int, int, int]:
+def _foreseen(store: Store, north: int, south: int) -> _Wanted:
     """A look-up may miss the processor's cache twice. Starting several at once overlaps the waits."""
     code = node_hash(north, south)
-    prefetch(store.node_table, code & len(store.node_table) - 1)
-    return north, south, code
+    prefetch(store.node_table, bucket_of(store.node_table, code))
+    return north, south, code, 0
 
 
 @lean
-def _fetch_row(store: Store, wanted: tuple[int, int, int]) -> None:
-    mask = len(store.node_table) - 1
-    prefetch(store.words, 4 * (store.node_table[np.uintp(wanted[2] & mask)] & mask))
+def _guessed(store: Store, wanted: _Wanted) -> _Wanted:
+    likely = likely_row(store.node_table, wanted[2])
+    prefetch(store.words, 4 * likely)
+    return wanted[0], wanted[1], wanted[2], likely
 
 
 @lean
-def _found(store: Store, level: int, wanted: tuple[int, int, int]) -> int:
-    return find_node(store, level, wanted[0], wanted[1], wanted[2])
+def _found(store: Store, level: int, wanted: _Wanted) -> int:
+    north, south, code, likely = wanted
+    if has_quarters(store, likely, north, south):
+        return likely
+    # It is probably new, so its quarters will soon be read.
+    for quarter in (north & 0xFFFFFFFF, north >> 32, south & 0xFFFFFFFF, south >> 32):
+        prefetch(store.words, 4 * max(int(np.int64(np.int32(quarter))), 0))
+    return find_node(store, level, north, south, code)
 
 
 @lean
@@ -185,15 +214,15 @@ def _first_round(store: Store, frame: Indices, level: int) -> None:
     middle = _foreseen(store, above, below)
     east = _foreseen(store, word_of(store, ne, 1), word_of(store, se, 0))
     south = _foreseen(store, below, _between(word_of(store, sw, 1), word_of(store, se, 1)))
-    for wanted in (north, west, middle, east, south):
-        _fetch_row(store, wanted)
+    north, west, middle = _guessed(store, north), _guessed(store, west), _guessed(store, middle)
+    east, south = _guessed(store, east), _guessed(store, south)
     frame[1], frame[2], frame[3] = nw, _found(store, level, north), ne
     frame[4], frame[5], frame[6] = _found(store, level, west), _found(store, level, middle), _found(store, level, east)
     frame[7], frame[8], frame[9] = sw, _found(store, level, south), se
 
 
 @lean
-def _four_from(store: Store, frame: Indices, at: int, only_middle: bool) -> tuple[int, int, int]:
+def _four_from(store: Store, frame: Indices, at: int, only_middle: bool) -> _Wanted:
     if only_middle:
         north = _between(word_of(store, frame[at], 1), word_of(store, frame[at + 1], 1))
         return _foreseen(store, north, _between(word_of(store, frame[at + 3], 0), word_of(store, frame[at + 4], 0)))
@@ -204,24 +233,10 @@ def _four_from(store: Store, frame: Indices, at: int, only_middle: bool) -> tupl
 def _second_round(store: Store, frame: Indices, level: int, only_middles: bool) -> None:
     nw, ne = _four_from(store, frame, 1, only_middles), _four_from(store, frame, 2, only_middles)
     sw, se = _four_from(store, frame, 4, only_middles), _four_from(store, frame, 5, only_middles)
-    for wanted in (nw, ne, sw, se):
-        _fetch_row(store, wanted)
+    nw, ne, sw, se = _guessed(store, nw), _guessed(store, ne), _guessed(store, sw), _guessed(store, se)
     level -= only_middles
     frame[10], frame[11] = _found(store, level, nw), _found(store, level, ne)
     frame[12], frame[13] = _found(store, level, sw), _found(store, level, se)
-
-
-@lean
-def _recall(store: Store, frame: Indices, first: int, end: int, tag: int) -> int:
-    """Replace squares by the futures that are known, and return the others' places. A branch would be mispredicted."""
-    waiting = 0
-    for place in range(first, end):
-        square = int(np.int64(frame[place]))
-        is_new = (word_of(store, square, 3) != tag) & (square != 0)
-        future = word_of(store, square, 2) >> 32
-        frame[place] = future ^ (future ^ square) & -np.int64(is_new)
-        waiting |= int(np.int64(is_new)) << place
-    return waiting
 
 
 @lean
@@ -282,8 +297,10 @@ def leap(store: Store, stack: Indices2, root: int, exponent: int, bench: Bench, 
         # The future is known for the middle half only, so the pattern needs room to grow within that.
         stack[0, 0] = widen(store, root, max(store.nodes[root, LEVEL] + 2, exponent + 3))
         stack[0, _STATE] = store.counts[DEPTH] = 0
-    leaves = store.counts[LEAVES_USED]
-    _leap(store, stack, exponent, bench, cost, until)
+    leaves, before = store.counts[LEAVES_USED], store.counts[SPENT]
+    slowness = 1 + (store.counts[NODES_USED] > _CACHED_NODES)
+    _leap(reference(store), stack, exponent, reference(bench), cost, before + (until - before) // slowness + 1)
+    store.counts[SPENT] += (store.counts[SPENT] - before) * (slowness - 1)
     store.counts[SPENT] += (store.counts[LEAVES_USED] - leaves) * store.leaves[0].size * _ROW_COST
     if store.counts[DEPTH] >= 0:
         return -1

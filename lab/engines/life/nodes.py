@@ -14,9 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Flags, Floats, Floats2, Indices, Indices2, Ints
-from lab.core.machine.bits import bit_count
+from lab.core.machine.bits import bit_count, trailing_zeros
 from lab.core.machine.kernels import kernel, lean, subroutine
 from lab.core.machine.lanes import prefetch
+from lab.core.machine.tallies import TALLY, if_below, load_tally, minus, nonzero_bits
 from lab.formats.life.cells import LEAF_LEVEL, MAX_LEVEL, SIDE, Tiles
 
 # After its four quarters, a node has its level, and its middle half as that will be after 2 ** (TAG - 1) generations.
@@ -30,6 +31,8 @@ _KEYS = np.random.default_rng(0).integers(0, 2**32, SIDE, np.uint32)
 
 class Store(NamedTuple):
     """A table's slot holds a row's number, and above that the bits of its hash that do not choose the slot.
+
+    A bucket is a cache line of slots, which are filled in order and searched at once. A full one spills into the next.
 
     `sizes` are cells and tiles, or 0 if not known. `words` is the same memory as `nodes`, with two columns to a word.
     """
@@ -61,21 +64,56 @@ def word_of(store: Store, node: int, word: int) -> int:
 
 
 @lean
+def bucket_of(table: Indices, code: int) -> int:
+    return int(code & len(table) - TALLY)
+
+
+@lean
+def _alike(table: Indices, bucket: int, code: int) -> int:
+    """A bit for each slot that may be of this hash."""
+    return int(nonzero_bits(if_below(minus(load_tally(table, bucket), code & -len(table)), len(table), 1, 0)))
+
+
+@lean
+def _first_row(table: Indices, bucket: int, slots: int) -> int:
+    return int(table[np.uintp(bucket + trailing_zeros(slots))] & len(table) - 1)
+
+
+@lean
+def likely_row(table: Indices, code: int) -> int:
+    """Nearly always the row with this hash, if there is one. It takes no branch that could be mispredicted."""
+    bucket = bucket_of(table, code)
+    return _first_row(table, bucket, _alike(table, bucket, code) | 1 << TALLY - 1)
+
+
+@lean
+def _filled(table: Indices, bucket: int) -> int:
+    return int(bit_count(nonzero_bits(load_tally(table, bucket))))
+
+
+@lean
+def has_quarters(store: Store, node: int, north: int, south: int) -> bool:
+    return not (word_of(store, node, 0) ^ north | word_of(store, node, 1) ^ south)
+
+
+@lean
 def find_node(store: Store, level: int, north: int, south: int, code: int) -> int:
     """The node of two pairs of quarters and their hash, made if need be."""
-    words, table, probe = store.words, store.node_table, code
+    words, table, bucket = store.words, store.node_table, bucket_of(store.node_table, code)
     if not north | south:
         return 0
     while True:
-        slot = np.uintp(probe & len(table) - 1)
-        entry, probe = np.int64(table[slot]), probe + 1
-        if not entry:
+        slots = _alike(table, bucket, code)
+        while slots:
+            node, slots = _first_row(table, bucket, slots), slots & slots - 1
+            if has_quarters(store, node, north, south):
+                return node
+        filled = _filled(table, bucket)
+        if filled < TALLY:
             break
-        node = int(entry & len(table) - 1)
-        if entry ^ code < len(table) and not (word_of(store, node, 0) ^ north | word_of(store, node, 1) ^ south):
-            return node
+        bucket = bucket_of(table, bucket + TALLY)
     node = int(store.counts[NODES_USED])
-    store.counts[NODES_USED], table[slot] = node + 1, code & -len(table) | node
+    store.counts[NODES_USED], table[np.uintp(bucket + filled)] = node + 1, code & -len(table) | node
     words[np.uintp(4 * node)], words[np.uintp(4 * node + 1)] = north, south
     words[np.uintp(4 * node + 2)], words[np.uintp(4 * node + 3)] = level, 0
     return node
@@ -119,20 +157,21 @@ def keep_leaf(store: Store, side: int) -> int:
     code = _rows_hash(leaves, new, side)
     if not code:
         return 0
-    probe = code
+    bucket = bucket_of(table, code)
     while True:
-        slot = np.uintp(probe & len(table) - 1)
-        entry, probe = table[slot], probe + 1
-        if not entry:
-            break
-        if entry ^ code < len(table):
-            old, unlike = np.uint32(entry & len(table) - 1), np.uint32(0)
+        slots = _alike(table, bucket, code)
+        while slots:
+            old, slots, unlike = np.uint32(_first_row(table, bucket, slots)), slots & slots - 1, np.uint32(0)
             for plane in range(leaves.shape[1]):
                 for row in range(side):
                     unlike = np.uint32(unlike | leaves[old, plane, row] ^ leaves[new, plane, row])
             if not unlike:
                 return -int(np.int64(old))
-    store.counts[LEAVES_USED], table[slot] = new + 1, code & -len(table) | np.int64(new)
+        filled = _filled(table, bucket)
+        if filled < TALLY:
+            break
+        bucket = bucket_of(table, bucket + TALLY)
+    store.counts[LEAVES_USED], table[np.uintp(bucket + filled)] = new + 1, code & -len(table) | np.int64(new)
     return -int(np.int64(new))
 
 
@@ -351,10 +390,10 @@ def mark(store: Store, roots: Indices, with_futures: bool, is_kept: Flags) -> No
 
 @lean
 def _enter(table: Indices, code: int, row: int) -> None:
-    slot = code & len(table) - 1
-    while table[slot]:
-        slot = (slot + 1) & len(table) - 1
-    table[slot] = code & -len(table) | row
+    bucket = bucket_of(table, code)
+    while _filled(table, bucket) == TALLY:
+        bucket = bucket_of(table, bucket + TALLY)
+    table[np.uintp(bucket + _filled(table, bucket))] = code & -len(table) | row
 
 
 @kernel

@@ -25,16 +25,15 @@ from lab.formats.life.rules import Rule, TableRule, unbounded
 
 LONGEST_STRIDE = 16
 # The words of a bench. `PHASE` is 1 while a strobing rule's empty space is alive.
-_CIRCUIT, _STROBES, PHASE, _IS_WALLED, _ASKED, PAIR_CIRCUIT, _UPPER_HEEDED, _LOWER_HEEDED = range(8)
+_CIRCUIT, _STROBES, PHASE, _IS_WALLED, _ASKED, PAIR_CIRCUIT, _UPPER_HEEDED, _LOWER_HEEDED, _PATCH_SHIFT = range(9)
 # Where the cells lie that a table asks for, in a block and in a patch of 4 x 4.
-_IN_BLOCK, _IN_PATCH, _PATCH = 8, 24, 4
-# A table remembers so many patches, in three words each. It keeps them where it would otherwise list changes.
-_PATCH_BITS = 12
+_IN_BLOCK, _IN_PATCH, _PATCH = 16, 32, 4
 # A caller fills `PLANES` with a block for each plane and, on a walled grid, one more that says what is inside.
 PLANES = ROWS
 # Beyond these, a circuit takes too long to assemble, or is slower than looking cells up.
 _MOST_ROWS, _MOST_GATES = 600, 2500
-_LOOKUP_COST = 1500
+# For each neighbour.
+_LOOKUP_COST = 400
 
 
 class Bench(NamedTuple):
@@ -85,11 +84,13 @@ def _first_words(rule: Rule, by_circuit: bool) -> Ints:
     return words
 
 
-def new_bench(rule: Rule, *, by_circuit: bool = True) -> Bench:
-    first = _first_words(rule, by_circuit)
-    size = PLANES + 2 * (rule.planes + 1) * ROWS + (0 if first[_CIRCUIT] else 3 << _PATCH_BITS)
-    words = aligned_zeros(size).view(np.int64)
+def new_bench(rule: Rule, patches: int = 0) -> Bench:
+    """For blocks; or for `step_patch`, which then remembers so many patches, a power of two, in three words each."""
+    first = _first_words(rule, not patches)
+    changes = 0 if first[_CIRCUIT] else ROWS * ROWS
+    words = aligned_zeros(PLANES + (3 * patches or 2 * (rule.planes + 1) * ROWS + changes)).view(np.int64)
     words[:PLANES] = first
+    words[_PATCH_SHIFT] = 65 - patches.bit_length()
     if isinstance(rule, TableRule) and rule.table:
         return Bench(words, rule.table.diagram.branches, np.zeros(ROWS * ROWS, np.uint8))
     return Bench(words, np.zeros(0, np.int32), np.zeros(0, np.uint8))
@@ -99,7 +100,7 @@ def new_bench(rule: Rule, *, by_circuit: bool = True) -> Bench:
 def block_cost(rule: Rule, generations: int) -> int:
     """Roughly, in nanoseconds."""
     if not (gates := gates_of(rule)):
-        return _LOOKUP_COST * (2 + generations // 2)
+        return _LOOKUP_COST * int(_first_words(rule, False)[_ASKED]) * (2 + generations // 2)
     return 20 + 20 * rule.planes + generations * gates * 5 // (2 * target().lanes)
 
 
@@ -134,7 +135,7 @@ def step_patch(bench: Bench, upper: int, lower: int) -> int:
     """Under a table: from 4 x 4 cells, a byte each in reading order, to the middle 2 x 2 a generation on."""
     words = bench.words
     upper, lower = upper & words[_UPPER_HEEDED], lower & words[_LOWER_HEEDED]
-    code = np.uint64(upper * 0x1E3779B97F4A7C15 + lower * 0x3F58476D1CE4E5B9) >> np.uint64(64 - _PATCH_BITS)
+    code = np.uint64(upper * 0x1E3779B97F4A7C15 + lower * 0x3F58476D1CE4E5B9) >> np.uint64(words[_PATCH_SHIFT] & 63)
     at = np.uintp(PLANES + 3 * np.int64(code))
     if words[at] ^ upper | words[at + np.uintp(1)] ^ lower:
         words[at], words[at + np.uintp(1)] = upper, lower

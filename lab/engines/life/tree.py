@@ -3,6 +3,7 @@
 import math
 import mmap
 from collections.abc import Generator
+from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any
 
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from lab.core.arrays import Floats2, Indices
 from lab.core.errors import LabError
 from lab.core.machine.lanes import aligned_zeros
+from lab.core.machine.processor import target
 from lab.engines.life import futures, nodes
 from lab.engines.life.nodes import DEPTH, LEAVES_USED, LEVEL, NODES_USED, SPARE, SPENT, Store
 from lab.engines.life.stepping import LONGEST_STRIDE, PHASE, Bench, block_cost, gates_of, new_bench
@@ -28,13 +30,16 @@ from lab.formats.life.cells import (
 )
 from lab.formats.life.rules import Rule, TableRule, unbounded
 
-_LOWEST, _LEAST_ROOM = LEAF_LEVEL + 1, 1024
+_LOWEST, _LEAST_ROOM, _ROOMS = LEAF_LEVEL + 1, 1024, (2**12, 2**14, 2**16)
 # Memory costs time when it is first touched. Rows are touched in order, so they can be had long before they are needed.
-_FIRST_ROWS, _ROWS_GROWTH = 8192, 14
-_MOST_GATES_FOR_TILES, _FINE_COST, _KEEPING_COST = 400, 60, 80
+_ROWS = 2**13, 2**17, 2**22, 2**25
+# Under a table of more gates than this for each lane of a register, small leaves are quicker than tiles.
+_MOST_GATES_FOR_TILES, _FINE_COST, _KEEPING_COST = 30, 50, 80
+_NODES_A_PATCH, _MOST_PATCHES = 4, 2**16
 _FIRST_SLICE, _SLICE_NANOSECONDS = 500_000, 10_000_000
 _FEW_TILES, _CROWDED = 200, 200
 _EXACT_IN_FLOATS = 2**53
+_LARGE, _VERY_LARGE = 2**21, 2**22
 # Quarters, nearest first, as seen from the left, the top, the right and the bottom.
 _SEEN_FROM = ((0, 2), (1, 3)), ((0, 1), (2, 3)), ((1, 3), (0, 2)), ((2, 3), (0, 1))
 
@@ -45,9 +50,14 @@ class OutOfMemoryError(LabError):
 
 
 def _zeros(shape: tuple[int, ...], kind: type[np.generic]) -> NDArray[Any]:
-    """On a cache line. NumPy would ask for huge pages for a large one, and those can take longer to get than to use."""
+    """On a cache line. A very large one asks for huge pages, which are slow to get but quick to read all over."""
     size = math.prod(shape) * np.dtype(kind).itemsize
-    memory = aligned_zeros(size // 8) if size < 2**22 else mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    if size <= _LARGE:
+        return aligned_zeros(size // 8).view(kind).reshape(shape)
+    memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    if size > _VERY_LARGE:
+        with suppress(AttributeError, OSError):  # only Linux has them
+            memory.madvise(mmap.MADV_HUGEPAGE)
     return np.frombuffer(memory, kind).reshape(shape)
 
 
@@ -62,7 +72,7 @@ class Tree:
         """`budget` is in bytes."""
         self.rule = rule
         self.budget = budget
-        self._is_fine = isinstance(rule, TableRule) and not 0 < gates_of(rule) <= _MOST_GATES_FOR_TILES
+        self._is_fine = isinstance(rule, TableRule) and not 0 < gates_of(rule) <= _MOST_GATES_FOR_TILES * target().lanes
         self._store = Store(
             nodes=np.zeros((1, nodes.NODE_WIDTH), np.int32),
             words=np.zeros(nodes.NODE_WIDTH // 2, np.int64),
@@ -77,7 +87,8 @@ class Tree:
 
     @cached_property
     def _bench(self) -> Bench:
-        return new_bench(unbounded(self.rule), by_circuit=not self._is_fine)
+        patches = min(self._rooms()[0] // _NODES_A_PATCH, _MOST_PATCHES)
+        return new_bench(unbounded(self.rule), patches if self._is_fine else 0)
 
     @property
     def level(self) -> int:
@@ -103,7 +114,9 @@ class Tree:
 
     def _rooms_for(self, more_nodes: int, more_leaves: int) -> tuple[int, int]:
         def room(now: int, needed: int) -> int:
-            return now if needed <= now else max(1 << needed.bit_length(), _LEAST_ROOM)
+            # Growing a table takes as long as making hundreds of nodes, so a small one skips sizes if it can afford to.
+            ample = next((each for each in _ROOMS if needed < each < self.budget / 4096), _LEAST_ROOM)
+            return now if needed <= now else max(1 << needed.bit_length(), ample)
 
         (node_room, leaf_room), counts = self._rooms(), self._store.counts.tolist()
         return room(node_room, counts[NODES_USED] + more_nodes), room(leaf_room, counts[LEAVES_USED] + more_leaves)
@@ -117,11 +130,8 @@ class Tree:
 
         def rows(old: NDArray[Any], room: int, used: int) -> NDArray[Any]:
             most = int(min(self.budget, 2**30)) // old[0].nbytes
-            return (
-                old
-                if room <= len(old)
-                else _longer(old, max(room, min(max(_FIRST_ROWS, _ROWS_GROWTH * len(old)), most)), used)
-            )
+            ample = next((each for each in _ROWS if each >= room), room)
+            return old if room <= len(old) else _longer(old, max(room, min(ample, most)), used)
 
         store = self._store
         if (node_room, leaf_room) != self._rooms():
@@ -137,6 +147,8 @@ class Tree:
                 store.sizes if squares == len(store.sizes) else _zeros((squares, 2), np.float64),
                 store.counts,
             )
+            if self._is_fine and len(store.node_table) < 2 * node_room <= 2 * _NODES_A_PATCH * _MOST_PATCHES:
+                vars(self).pop("_bench", None)
             nodes.refill(self._store, 2 * node_room != len(store.node_table), 2 * leaf_room != len(store.leaf_table))
 
     def _make_room(self, more_nodes: int, more_leaves: int) -> None:

@@ -94,7 +94,8 @@ class World:
 
     def tiling(self, box: Box | None = None) -> Tiling:
         """A copy of the cells in a box, or of all."""
-        if box is None and not EVERYWHERE.holds(self.box()):
+        is_near = isinstance(self.holder, Tree) and self.holder.level <= REACH.bit_length()
+        if box is None and not (is_near or EVERYWHERE.holds(self.box())):
             raise LabError(
                 f"The pattern reaches over {REACH:,} cells from the origin. Only macrocell (.mc) holds that."
             )

@@ -5,6 +5,8 @@ A tile is [plane][row], with column c in bit c of a 32-bit row. Plane p holds bi
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
@@ -207,11 +209,11 @@ class Tiling:
             return Box(0, 0, 0, 0)
         edges = []
         for is_far in (False, True):
-            for axis in (0, 1):
-                place = int((np.max if is_far else np.min)(self.places[:, axis]))
-                rows = np.bitwise_or.reduce(occupied(self.tiles[self.places[:, axis] == place]))
-                used = np.flatnonzero(rows if axis else np.bitwise_or.reduce(rows) >> np.arange(SIDE) & 1)
-                edges.append(place * SIDE + int(used[-1] + 1 if is_far else used[0]))
+            for axis, places in enumerate(self.places.T):
+                place = int(places.max() if is_far else places.min())
+                rows = np.bitwise_or.reduce(occupied(self.tiles[self.places[:, axis] == place])).tolist()
+                used = sum(1 << y for y, row in enumerate(rows) if row) if axis else reduce(or_, rows)
+                edges.append(place * SIDE + (used.bit_length() if is_far else (used & -used).bit_length() - 1))
         return Box(edges[0], edges[1], edges[2] - edges[0], edges[3] - edges[1])
 
     def clipped(self, box: Box) -> "Tiling":
