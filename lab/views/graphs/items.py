@@ -46,7 +46,13 @@ class _FillingView:
 
 
 class _DotsItem(_FillingView, pg.ScatterPlotItem):  # type: ignore[misc]
-    pass
+    def updateSpots(self, dataSet: Any = None) -> None:
+        """A mark's dots can differ only in size. pyqtgraph would look up each one's picture, in Python."""
+        spots = self.data if dataSet is None else dataSet
+        if len(spots) and (spots["size"] == spots["size"][0]).all():
+            super().updateSpots(spots[:1])
+            spots["sourceRect"] = spots["sourceRect"][0]
+        super().updateSpots(dataSet)
 
 
 class _TextsItem(_FillingView, pg.GraphicsObject):  # type: ignore[misc]
