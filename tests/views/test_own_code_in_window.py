@@ -80,6 +80,18 @@ def test_saving_the_file_reloads_it_and_an_error_leaves_the_last_good_run(user, 
     user.told("Reloaded")
 
 
+def test_a_picture_that_fails_is_not_asked_for_again_and_again(user, fire):
+    fire.write_text(
+        FIRE.replace("        return lab.Grid(", "        assert self.steps < 20\n        return lab.Grid(")
+    )
+    tab, failures = running(user, fire), []
+    tab.worker.failed.connect(failures.append)
+    user.told("AssertionError")
+    for _ in range(30):
+        user.ask(lambda run: None)
+    assert not tab.control.playing and len(failures) < 5
+
+
 def test_stray_randomness_is_explained_while_it_plays(user, fire):
     fire.write_text(fire_with("if self.steps > 5: self.luck = np.random.random()"))
     user.drop(fire)

@@ -293,7 +293,7 @@ class Tab(QWidget):
         if message:
             self.control.rest()
             self.banner.note(message)
-        else:
+        elif self.control.playing:  # pausing asks for a frame, which may be the very thing that failed
             self.control.set_playing(False)
 
     def _take_update(self) -> None:

@@ -6,6 +6,7 @@ from time import monotonic
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
+from shiboken6 import isValid
 
 from lab.core.errors import explain
 
@@ -91,4 +92,5 @@ class BackgroundJobs(QObject):
         except _CancelledError:
             self.finished.emit("Cancelled. Nothing was written.")
         except Exception as error:
-            self.failed.emit(explain(error))
+            if isValid(self):  # or else its dialog has closed, and the job had nobody to report to
+                self.failed.emit(explain(error))
