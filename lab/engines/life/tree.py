@@ -30,7 +30,7 @@ from lab.formats.life.cells import (
 )
 from lab.formats.life.rules import Rule, TableRule, unbounded
 
-_LOWEST, _LEAST_ROOM, _ROOMS = LEAF_LEVEL + 1, 1024, (2**12, 2**14, 2**16)
+_LOWEST, _LEAST_ROOM, _ROOMS = LEAF_LEVEL + 1, 1024, (2**13, 2**15, 2**17)
 # Memory costs time when it is first touched. Rows are touched in order, so they can be had long before they are needed.
 _ROWS = 2**13, 2**17, 2**22, 2**25
 # Under a table of more gates than this for each lane of a register, small leaves are quicker than tiles.
@@ -50,14 +50,14 @@ class OutOfMemoryError(LabError):
 
 
 def _zeros(shape: tuple[int, ...], kind: type[np.generic]) -> NDArray[Any]:
-    """On a cache line. A very large one asks for huge pages, which are slow to get but quick to read all over."""
+    """On a cache line. Huge pages are slow to get but quick to read all over, so they are for all but its start."""
     size = math.prod(shape) * np.dtype(kind).itemsize
     if size <= _LARGE:
         return aligned_zeros(size // 8).view(kind).reshape(shape)
     memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
     if size > _VERY_LARGE:
         with suppress(AttributeError, OSError):  # only Linux has them
-            memory.madvise(mmap.MADV_HUGEPAGE)
+            memory.madvise(mmap.MADV_HUGEPAGE, _VERY_LARGE)
     return np.frombuffer(memory, kind).reshape(shape)
 
 

@@ -21,7 +21,7 @@ EVERYWHERE = Box(-REACH, -REACH, 2 * REACH, 2 * REACH)
 # Tiles beside an occupied one are visited too.
 _AWAKE_PER_TILE = 1.5
 # Work is counted in rough nanoseconds.
-_FIRST_PURSE, _FIRST_STAKE, _LEAP_COST, _MOVING_COST = 1e6, 2e7, 3e4, 500
+_FIRST_PURSE, _FIRST_STAKE, _LEAP_COST, _MOVING_COST = 3e5, 2e7, 3e4, 500
 _SHARE_PUT_BY, _LEAST_WORTH_HASHING = 1 / 12, 64
 # At first HashLife is trusted with a share of what the tiles would spend on the way asked for, up to some generations.
 _SHARE_TRUSTED, _TRUSTED_WAY = 1 / 4, 2**15
