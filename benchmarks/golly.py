@@ -21,6 +21,9 @@ from lab.formats.life.von_neumann import NAMES as VON_NEUMANN
 from lab.runs.run import Run
 from lab.runs.setup import Setup
 
+# A run that took fewer seconds than this did not wait for other work, whose turns are longer.
+_UNBROKEN = 0.001
+
 
 def collection():
     """Without its scripts and zips."""
@@ -63,7 +66,8 @@ def bgolly(path, algorithm, generations, *words, patience=60):
     found = re.findall(r"^(\S+) pop (\S+)$", printed.stdout, re.MULTILINE)
     if printed.returncode or not found:
         return None
-    return (float(found[-1][0]) - float(found[0][0])) * share, int(found[-1][1].replace(",", ""))
+    seconds = float(found[-1][0]) - float(found[0][0])
+    return seconds if seconds < _UNBROKEN else seconds * share, int(found[-1][1].replace(",", ""))
 
 
 def _children_seconds():

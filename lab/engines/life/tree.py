@@ -3,7 +3,6 @@
 import math
 import mmap
 from collections.abc import Generator
-from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any
 
@@ -39,7 +38,6 @@ _NODES_A_PATCH, _MOST_PATCHES = 4, 2**16
 _FIRST_SLICE, _SLICE_NANOSECONDS = 500_000, 10_000_000
 _FEW_TILES, _CROWDED = 200, 200
 _EXACT_IN_FLOATS = 2**53
-_LARGE, _VERY_LARGE = 2**21, 2**22
 # Quarters, nearest first, as seen from the left, the top, the right and the bottom.
 _SEEN_FROM = ((0, 2), (1, 3)), ((0, 1), (2, 3)), ((1, 3), (0, 2)), ((2, 3), (0, 1))
 
@@ -50,14 +48,9 @@ class OutOfMemoryError(LabError):
 
 
 def _zeros(shape: tuple[int, ...], kind: type[np.generic]) -> NDArray[Any]:
-    """On a cache line. Huge pages are slow to get but quick to read all over, so they are for all but its start."""
+    """On a cache line. NumPy would ask for huge pages for a large one, and those can take longer to get than to use."""
     size = math.prod(shape) * np.dtype(kind).itemsize
-    if size <= _LARGE:
-        return aligned_zeros(size // 8).view(kind).reshape(shape)
-    memory = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
-    if size > _VERY_LARGE:
-        with suppress(AttributeError, OSError):  # only Linux has them
-            memory.madvise(mmap.MADV_HUGEPAGE, _VERY_LARGE)
+    memory = aligned_zeros(size // 8) if size <= 2**21 else mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
     return np.frombuffer(memory, kind).reshape(shape)
 
 
