@@ -123,7 +123,7 @@ def straight_lines(now):
     )
 
 
-# None of these is among the looks that the ranker sees.
+# None of these is among the looks that the breeder sees.
 TASTES = {
     "Many small creatures (connected patches)": mid_sized_patches,
     "Intricate but orderly (compression)": fine_detail,

@@ -1,4 +1,4 @@
-"""Measures of a full-size universe that the screen and the ranker know nothing of."""
+"""Measures of a full-size universe that the screen and the breeder know nothing of."""
 
 import zlib
 

@@ -3,7 +3,8 @@
 Usage: python -m scripts.make_atlas NAME...   (a family, plants-author or plants-living; some minutes each)
 
 A niche is a cell of a grid over the main directions in which looks differ. Each keeps its best genome, and parents are
-drawn from those elites. The grid is as fine as the atlas's size allows.
+drawn from those elites. The grid is as fine as the atlas's size allows. The search goes on from the atlas that is
+there; delete that to start from nothing.
 """
 
 import sys
@@ -17,7 +18,7 @@ from lab.engines.breeding.atlas import Atlas
 from lab.engines.merge.breeding import offspring
 from lab.engines.merge.families import FAMILIES
 from lab.engines.merge.family import Rule
-from lab.engines.merge.looks import Look
+from lab.engines.merge.looks import GROUPS, Look
 from lab.engines.merge.rules import starters
 from lab.engines.merge.smooth import SmoothFamily
 from lab.engines.merge.trials import GLANCE, RuleScout, Trial, start_trial, try_out
@@ -27,20 +28,21 @@ from lab.engines.plant.settings import BoxSettings
 from lab.engines.plant.trials import CELLS_COLUMN, PlantScout, child
 
 FOLDER = Path(__file__).parents[1] / "resources/data"
-# The entries in each atlas, and the candidates that are examined for it.
+# The entries in each atlas, and the strangers and the children that are examined for it.
 SIZES = {
-    "physics": (5000, 16_000),
-    "mergelife": (5000, 20_000),
-    "lenia": (2500, 11_000),
-    "flow-lenia": (2500, 6000),
-    "reaction-diffusion": (2000, 5000),
-    "slime": (3000, 7000),
-    "plants-author": (2000, 20_000),
-    "plants-living": (2000, 12_000),
+    "physics": (7000, 12_000, 6000),
+    "mergelife": (7000, 12_000, 5000),
+    "lenia": (3000, 2500, 2000),
+    "flow-lenia": (3000, 1000, 600),
+    "reaction-diffusion": (3000, 1500, 800),
+    "slime": (4000, 1600, 800),
+    "plants-author": (2000, 5000, 15_000),
+    "plants-living": (2000, 3000, 9000),
 }
-ROUNDS = 24
+ROUNDS = 12
 DIRECTIONS = 7
-REPEATED = 150
+# How many parents are taken from each end of each nudge.
+EXTREMES = 25
 
 
 def those(genomes, flags):
@@ -48,6 +50,10 @@ def those(genomes, flags):
 
 
 class Universes:
+    groups = GROUPS
+    # The second life's share in an entry's looks.
+    trust = 0.6
+
     def __init__(self, family):
         self.family = family
         self.scout = RuleScout(family)
@@ -75,8 +81,9 @@ class Universes:
         trial = Trial(self.family.endurance or 2 * self.family.ripe, measures_looks=False, seed=1)
         return finish(try_out(rules, trial)).is_alive
 
-    def looks_again(self, rules):
-        return finish(try_out(rules, self.scout.portrait._replace(seed=2))).looks
+    def second_life(self, rules):
+        """On a grid as large as a pane."""
+        return finish(try_out(rules, self.scout.portrait._replace(side=self.family.side(200), seed=2)))
 
     def quality(self, looks):
         """Clear, moving, not grainy, and with detail at several scales."""
@@ -135,6 +142,9 @@ class Creatures(Universes):
 
 
 class Plants:
+    groups = ()
+    trust = 0
+
     def __init__(self, physics):
         self.box = BoxSettings(physics=physics)
         self.scout = PlantScout(self.box)
@@ -155,18 +165,20 @@ class Plants:
     def lasting(self, dnas):
         return np.ones(len(dnas), bool)
 
-    def looks_again(self, dnas):
+    def second_life(self, dnas):
         """A plant always grows alike, so this is one a few cycles younger."""
-        return finish(PlantScout(self.box.changed({"cycles": 90})).examine(dnas)).looks
+        return finish(PlantScout(self.box.changed({"cycles": 90})).examine(dnas))
 
     def quality(self, looks):
         """Large, and reaching up."""
         return (np.minimum(looks[:, CELLS_COLUMN] / 22, 1) + np.minimum(looks[:, 0] / 35, 1)) / 2
 
 
-def weights_of(looks, noise):
+def weights_of(looks, noise, groups):
     """Looks that differ between two lives of one genome count for less. Two places at random lie about 1 apart."""
     weights = 1 / np.sqrt(looks.var(axis=0) + 6 * noise + 1e-9)
+    for group in np.split(np.arange(len(weights)), np.cumsum(groups, dtype=int)[:-1]):
+        weights[group] /= np.sqrt((looks * weights)[:, group].var(axis=0).sum())
     return weights / np.sqrt(2 * (looks * weights).var(axis=0).sum())
 
 
@@ -183,43 +195,62 @@ def elites(places, quality, most):
     return best
 
 
-def search(kind, size, budget, rng):
-    genomes = []
-    looks = []
+def extremes(looks, axes):
+    """So that a nudge has somewhere to go."""
+    orders = [looks[:, axis.column].argsort(kind="stable") for axis in axes]
+    return np.concatenate([end for order in orders for end in (order[:EXTREMES], order[-EXTREMES:])])
+
+
+def hopefuls(kind, make, count):
+    batch = []
+    while len(batch) < count:
+        batch += kind.hopeful([kind.shortened(make()) for _ in range(60)])
+    return batch
+
+
+def search(kind, size, strangers, children, rng):
+    """Most strangers die at a glance, so they have their own quota. Else a few founders' kin would fill the atlas."""
+    scout = kind.scout
+    genomes = [scout.read(text) for text in scout.atlas.texts] if path_of(scout.name).exists() else []
+    table = finish(scout.examine(genomes)).looks
     parents = list(kind.founders)
+
+    def child():
+        return kind.child([parents[at] for at in rng.integers(len(parents), size=2)], rng)
+
     for round_ in range(ROUNDS):
-        batch = []
-        while len(batch) < budget // ROUNDS:
-            share = 0.9 if round_ < 3 else 0.25
-            made = [
-                kind.child([parents[at] for at in rng.integers(len(parents), size=2)], rng)
-                if parents and rng.random() > share
-                else kind.stranger(rng)
-                for _ in range(60)
-            ]
-            batch += kind.hopeful([kind.shortened(each) for each in made])
+        batch = hopefuls(kind, lambda: kind.stranger(rng), strangers // ROUNDS)
+        batch += hopefuls(kind, child, children // ROUNDS if parents else 0)
         known = set(genomes)
         batch = [each for each in dict.fromkeys(batch) if each not in known]
-        findings = finish(kind.scout.examine(batch))
+        findings = finish(scout.examine(batch))
         alive = those(batch, findings.is_alive)
         lasts = kind.lasting(alive)
         genomes += those(alive, lasts)
-        looks += list(findings.looks[findings.is_alive][lasts])
-        table = np.array(looks)
+        table = np.vstack([table, findings.looks[findings.is_alive][lasts]])
+        places = table * weights_of(table, 0, kind.groups)
         # A coarser grid while searching keeps crowded regions from having most of the children.
-        best = elites(table * weights_of(table, 0), kind.quality(table), min(size // 3, len(table) // 3))
-        parents = [genomes[at] for at in best]
-        print(f"{kind.scout.name}: round {round_ + 1}, {len(genomes):,} living", flush=True)
-    sample = rng.choice(len(genomes), REPEATED, replace=False)
-    differences = table[sample] - kind.looks_again([genomes[at] for at in sample])
-    weights = weights_of(
-        table[best], np.minimum(differences**2, np.quantile(differences**2, 0.9, axis=0)).mean(axis=0) / 2
-    )
+        best = elites(places, kind.quality(table), min(size // 12, len(table) // 3))
+        parents = [genomes[at] for at in (*best, *extremes(table, scout.axes))]
+        print(f"{scout.name}: round {round_ + 1}, {len(genomes):,} living", flush=True)
+    best = np.union1d(elites(places, kind.quality(table), size), extremes(table, scout.axes))
+    return charted(kind, [genomes[at] for at in best], table[best])
+
+
+def charted(kind, genomes, looks):
+    """A second life weeds out the lucky, and shows how far each look can be trusted."""
+    again, is_alive = kind.second_life(genomes)
+    differences = (looks - again)[is_alive]
+    looks = (looks + kind.trust * (again - looks))[is_alive]
+    noise = np.minimum(differences**2, np.quantile(differences**2, 0.9, axis=0)).mean(axis=0) / 2
+    weights = weights_of(looks, noise, kind.groups)
     spread = float(np.median(np.linalg.norm(differences * weights, axis=1)))
-    quality = kind.quality(table)
-    best = elites(table * weights, quality, size)
-    ranks = quality[best].argsort().argsort() / len(best)
-    return Atlas([kind.scout.write(genomes[at]) for at in best], table[best], ranks, weights, spread)
+    ranks = kind.quality(looks).argsort().argsort() / len(looks)
+    return Atlas([kind.scout.write(each) for each in those(genomes, is_alive)], looks, ranks, weights, spread)
+
+
+def path_of(name):
+    return FOLDER / f"atlas-{name}.npz"
 
 
 def kind_of(name):
@@ -231,5 +262,5 @@ def kind_of(name):
 if __name__ == "__main__":
     for name in sys.argv[1:]:
         atlas = search(kind_of(name), *SIZES[name], np.random.default_rng(2027))
-        atlas.write(FOLDER / f"atlas-{name}.npz")
+        atlas.write(path_of(name))
         print(f"{name}: {len(atlas.texts):,} entries; two lives of one lie {atlas.spread:.2f} apart", flush=True)

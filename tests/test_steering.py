@@ -15,12 +15,13 @@ from lab.engines.breeding.actions import Pick
 from lab.engines.breeding.atlas import distances, shipped_atlas
 from lab.engines.breeding.gallery import Exhibit
 from lab.engines.breeding.pedigree import Origin
-from lab.engines.breeding.steering import PASSED, PICKED, log_likelihoods
+from lab.engines.breeding.steering import PASSED, PICKED, log_chances
 from lab.engines.driving import intervene
 from lab.engines.merge import trials
 from lab.engines.merge.actions import Breed, Surprise
 from lab.engines.merge.families import FAMILIES
-from lab.engines.merge.looks import AXES
+from lab.engines.merge.forms import figure, measure_forms
+from lab.engines.merge.looks import AXES, Look, measure_looks
 from lab.engines.merge.rules import opening_rules, read_rule
 from lab.engines.merge.trials import RuleScout
 from lab.engines.plant import nursery
@@ -164,9 +165,50 @@ def test_surprises_are_further_from_all_that_was_seen_than_children_are():
 
 
 def test_what_was_passed_over_makes_looks_on_its_side_less_likely():
-    seen, candidates = np.array([[0.0, 0], [1, 0]]), np.array([[-0.4, 0], [0.4, 0], [0.9, 0]])
-    chances = log_likelihoods(candidates, seen, np.array([PICKED, PASSED]), np.array([1, 1]), 0.1)
-    assert chances[0] > chances[1] > chances[2] + 5
+    scout = RuleScout(FAMILIES["lenia"])
+    line = scout.atlas.places.mean(axis=0) + np.outer([0, 1, -0.4, 0.4, 0.9], np.arange(len(scout.atlas.weights)) == 20)
+    chances = log_chances(scout, line[2:], line[:2], np.array([PICKED, PASSED]), np.array([1, 1]))
+    assert chances[0] > chances[1] > chances[2] + 1
+
+
+@pytest.mark.parametrize("look", [Look.SCALE, Look.COLOUR])
+def test_always_picking_those_with_the_most_of_something_asks_for_more_than_was_ever_shown(look):
+    scout = RuleScout(FAMILIES["physics"])
+    places = scout.atlas.places
+    usual = places[places[:, look] < np.quantile(places[:, look], 0.9)]
+    shown = np.random.default_rng(0).choice(usual, (5, 18))
+    ranks = shown[..., look].argsort(axis=1).argsort(axis=1).ravel()
+    votes = np.where(ranks >= 16, PICKED, PASSED), np.arange(5).repeat(18)
+    likeliest = log_chances(scout, places, np.vstack(shown), *votes).argsort()[-20:]
+    assert np.median(places[likeliest, look]) > usual[:, look].max()
+
+
+def test_what_was_passed_over_is_not_offered_again():
+    many = bred("reaction-diffusion", (0,))
+    passed = set(genomes(many)[1:])
+    intervene(many, Pick(pane=0))
+    intervene(many, Breed())
+    assert not passed & set(genomes(many))
+
+
+def painted(shares, ground, ink):
+    return np.multiply.outer(ground, 1 - shares) + np.multiply.outer(ink, shares)
+
+
+def test_forms_tell_spots_from_stripes_whatever_their_colours():
+    y, x = np.cos(np.mgrid[:96, :96] * np.pi / 8)
+    spots, stripes = (x + y > 1) * 1.0, (x > 0.7) * 1.0
+    blue, yellow, red = (0, 0, 0.5), (1, 1, 0.2), (0.9, 0, 0)
+    pictures = [painted(spots, blue, yellow), painted(spots, yellow, red), painted(stripes, blue, yellow)]
+    forms = np.transpose(measure_forms(figure(np.array(pictures))))
+    assert np.linalg.norm(forms[0] - forms[1]) < 0.1 * np.linalg.norm(forms[0] - forms[2])
+
+
+def test_four_soft_colours_are_more_colourful_than_two_glaring_ones():
+    palettes = [[(255, 0, 255), (0, 255, 0)] * 2, [(200, 60, 60), (60, 200, 60), (60, 60, 200), (200, 200, 200)]]
+    pictures = np.array(palettes, np.uint8).transpose(0, 2, 1)[:, :, None].repeat(64, 2).repeat(16, 3)
+    two, four = measure_looks(pictures, pictures, pictures)[:, Look.COLOUR]
+    assert four > 1.1 * two
 
 
 def test_picks_alone_reach_a_look_that_is_far_from_every_starter():

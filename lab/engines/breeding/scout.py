@@ -31,9 +31,14 @@ class Scout(ABC, Generic[G]):
         return shipped_atlas(self.name)
 
     @property
+    @abstractmethod
     def elbow_room(self) -> float:
         """The usual least distance between two panes: plainly more than that between two lives of one genome."""
-        return min(max(2.2 * self.atlas.spread, 0.3), 0.42)
+
+    @property
+    def luck(self) -> float:
+        """How much of a relative's distance from the other panes is put down to its one trial."""
+        return 0.0
 
     @abstractmethod
     def read(self, text: str) -> G: ...

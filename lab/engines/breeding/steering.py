@@ -1,10 +1,12 @@
 """Choosing which children to show, by Bayesian relevance feedback (Cox and others' PicHunter, 2000).
 
-The user is taken to have a look in mind. Each candidate, from the atlas or newly bred, is weighed by how well it would
-explain their picks if it were that look. The children are then spread over the likely looks, no two of them alike.
+The user is taken to have a look in mind, or to want ever more of something. Each candidate, from the atlas or newly
+bred, is weighed by how well wanting it would explain their picks. The children are then spread over the likely looks,
+no two of them alike.
 """
 
 from collections.abc import Generator, Sequence
+from itertools import product
 from typing import Generic, NamedTuple
 
 import numpy as np
@@ -17,11 +19,17 @@ from lab.engines.breeding.scout import Scout
 SHUNNED, PASSED, PICKED = -1, 0, 1
 # A pane half as far from the wanted look is 2 ** this times as likely to be picked.
 _DISCERNMENT = 5.0
+# The share of users who want ever more of something. For them, a pane that is one standard deviation further that way
+# is e ** _KEENNESS times as likely to be picked, and e ** _ENDS times as likely to content them.
+_LEANING = 0.3
+_KEENNESS = 2.0
+_ENDS = 3.0
 # Tastes change, so each older round counts for this share of the next.
 _KEPT_PER_ROUND = 0.8
 # How far a nudge asks to go, in the atlas's standard deviations.
 _NUDGE = 0.8
 _LIKELIEST = 300
+_RUNNERS_UP = 1000
 _ATTEMPTS = 3
 
 
@@ -38,17 +46,36 @@ class Wishes(NamedTuple):
     nudges: tuple[str, ...] = ()
 
 
-def log_likelihoods(candidates: Floats2, seen: Floats2, verdicts: Ints, rounds: Ints, spread: float) -> Floats:
-    """Of the verdicts, if each candidate were the look that the user wants. This is Luce's rule of choice."""
-    gaps = np.hypot(distances(candidates, seen), spread)
-    appeal = gaps**-_DISCERNMENT
-    total = np.zeros(len(candidates))
+def _luce(appeal: Floats2, verdicts: Ints, rounds: Ints) -> Floats:
+    """The log-likelihood of the verdicts by Luce's rule of choice, for each row of how much the panes appeal."""
+    total = np.zeros(len(appeal))
     for age, round_ in enumerate(np.unique(rounds)[::-1]):
         picks = appeal[:, (rounds == round_) & (verdicts == PICKED)]
         others = appeal[:, (rounds == round_) & (verdicts != PICKED)].sum(axis=1, keepdims=True)
         total += _KEPT_PER_ROUND**age * np.log(picks / (picks + others)).sum(axis=1)
-    shunned: Floats = total - 12 * np.exp(-((gaps[:, verdicts == SHUNNED] / 0.6) ** 2)).sum(axis=1)
-    return shunned
+    return total
+
+
+def _leanings(scout: Scout[G], places: Floats2) -> Floats2:
+    """How far each place goes, in standard deviations, each way that up to three nudges can name: [way][place]."""
+    columns = [axis.column for axis in scout.axes]
+    usual = scout.atlas.places[:, columns]
+    ways = np.array([way for way in product((-1, 0, 1), repeat=len(columns)) if 0 < np.count_nonzero(way) <= 3])
+    ways = ways / usual.std(axis=0)
+    scores: Floats2 = ways @ (places[:, columns] - usual.mean(axis=0)).T / (usual @ ways.T).std(axis=0)[:, None]
+    return scores
+
+
+def log_chances(scout: Scout[G], candidates: Floats2, seen: Floats2, verdicts: Ints, rounds: Ints) -> Floats:
+    """That each candidate is what the user wants, whether they have one look in mind or lean some way without end."""
+    gaps = np.hypot(distances(candidates, seen), scout.atlas.spread)
+    as_a_look = _luce(gaps**-_DISCERNMENT, verdicts, rounds) + np.log((1 - _LEANING) / len(candidates))
+    of_ways = _luce(np.exp(_KEENNESS * _leanings(scout, seen).clip(-5, 5)), verdicts, rounds)
+    liking = np.exp(_ENDS * _leanings(scout, candidates).clip(-3, 3))
+    as_an_end = np.exp(of_ways - of_ways.max()) @ (liking / liking.sum(axis=1, keepdims=True)) * _LEANING / len(of_ways)
+    chances: Floats = np.logaddexp(as_a_look, np.log(as_an_end) + of_ways.max())
+    chances -= 12 * np.exp(-((gaps[:, verdicts == SHUNNED] / 0.6) ** 2)).sum(axis=1)
+    return chances
 
 
 def _nudged(scout: Scout[G], nudges: tuple[str, ...], places: Floats2, pick: Floats) -> Floats:
@@ -71,18 +98,20 @@ def shared_out(count: int, among: int, rng: np.random.Generator) -> list[int]:
 class _Brood:
     """The candidates that take after one pick, with the chance that each is the look in mind."""
 
-    def __init__(self, members: Ints, log_weights: Floats, places: Floats2, is_relative: Flags, pick: Floats) -> None:
+    def __init__(self, members: Ints, log_weights: Floats, places: Floats2, is_relative: Flags, seen: Floats2) -> None:
         order = (-log_weights[members]).argsort(kind="stable")
-        self.members = members[order[(np.arange(len(order)) < _LIKELIEST) | is_relative[members[order]]]]
-        weights = np.exp(log_weights[self.members] - log_weights[self.members].max(initial=-np.inf))
+        # The likeliest may all look alike, so the runners-up can be shown too.
+        self.members = members[order[(np.arange(len(order)) < _RUNNERS_UP) | is_relative[members[order]]]]
+        likeliest = self.members[:_LIKELIEST]
+        weights = np.exp(log_weights[likeliest] - log_weights[likeliest].max(initial=-np.inf))
         self._chances = weights / weights.sum()
-        self._gaps = distances(places[self.members], places[self.members])
-        self._places = places[self.members]
-        self._pick = pick
+        self._gaps = distances(places[self.members], places[likeliest])
+        self._places = places[likeliest]
+        self._from_seen = distances(self._places, seen).min(axis=1)
 
     def gains(self, shown: Floats2) -> Floats:
         """How much nearer showing each member would bring the user to the look in mind, on average."""
-        nearest = distances(self._places, np.vstack([shown, self._pick])).min(axis=1)
+        nearest = np.minimum(distances(self._places, shown).min(axis=1), self._from_seen)
         gains: Floats = np.maximum(nearest - self._gaps, 0) @ self._chances
         return gains
 
@@ -104,7 +133,7 @@ def children(
     is_relative = np.arange(len(places)) < len(bred)
 
     from_picks = distances(places, of_picks)
-    log_weights = log_likelihoods(places, of_seen, votes.verdicts, votes.rounds, atlas.spread)
+    log_weights = log_chances(scout, places, of_seen, votes.verdicts, votes.rounds)
     # A nudge says outright that the picks are not yet right, which outweighs what they suggest.
     nudges = scout.sought(wishes.nudges)
     log_weights *= 0.4 if nudges else 1.0
@@ -123,9 +152,11 @@ def children(
         # An entry of the atlas may go to either of two picks that are close together.
         is_near = from_picks[len(bred) :, index] <= 1.15 * from_picks[len(bred) :].min(axis=1)
         is_own = np.append(np.array([each.parents[0] == index for each in bred], bool), is_near)
-        broods.append(_Brood(np.flatnonzero(is_own), own, places, is_relative, pick))
+        broods.append(_Brood(np.flatnonzero(is_own), own, places, is_relative, of_seen))
     from_shunned = distances(places, of_seen[votes.verdicts == SHUNNED]).min(axis=1, initial=np.inf)
     is_shunned = from_shunned < 1.5 * scout.elbow_room
+
+    is_new = distances(places, of_seen).min(axis=1) > 1e-4
 
     def offspring(candidate: int, pick: int) -> Offspring[G]:
         if is_relative[candidate]:
@@ -140,7 +171,8 @@ def children(
     def take(pick: int, attempt: int) -> int:
         members = broods[pick].members
         shown = np.vstack([of_picks, of_staying, places[list(taken)]])
-        room = distances(places[members], shown).min(axis=1) / apart
+        gaps = distances(places[members], shown).min(axis=1)
+        room = np.sqrt(np.maximum(gaps**2 - is_relative[members] * scout.luck**2, 0)) / apart
         own = [candidate for candidate, owner in taken.items() if owner == pick]
         relatives = is_relative[own].sum()
         wants_relative = relatives < (len(own) + 1) * max(0.25, 1 - 2.2 * wishes.wildness) - 0.25
@@ -151,7 +183,7 @@ def children(
         enough_room = np.minimum(room * np.where(is_wanted & (relatives == 0), 2, 1), 1)
         # From what matters least to what matters most.
         keys = [broods[pick].gains(shown), np.minimum(np.floor(10 * room), 10), is_wanted]
-        keys += [obeys[pick, members], ~is_shunned[members]]
+        keys += [is_new[members], obeys[pick, members], ~is_shunned[members]]
         keys += [enough_room.round(1), ~is_relative[members] | may_be_relative, is_free[members]]
         return int(members[np.lexsort(keys)[-1]])
 

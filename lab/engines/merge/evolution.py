@@ -92,6 +92,7 @@ class Evolution(Engine[EvolutionSettings, CellViewport], Searching, Exporting):
     """A steady-state genetic algorithm that looks for rules like your picks, or for interesting MergeLife rules."""
 
     name = "rules"
+    revision = 2
     settings_type = EvolutionSettings
     viewport_type = CellViewport
     growing = ("finds",)

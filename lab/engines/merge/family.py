@@ -98,8 +98,8 @@ class Family(ABC):
     cost: ClassVar[float]
     # The cells across a grid that is just large enough to show a rule's looks.
     trial_side: ClassVar[int]
-    # The distance between two panes' looks that they need, where the eye wants more than the usual.
-    elbow_room: ClassVar[float] = 0.0
+    # How far apart two panes' looks must be for the eye to tell them apart. Two at random lie about 1 apart.
+    elbow_room: ClassVar[float]
     # What can be painted besides noise, by the number that a stroke has.
     inks: ClassVar[tuple[str, ...]]
 

@@ -17,6 +17,8 @@ LOWEST_SCORE = -12.0
 _SHORTCUT_MARGIN = 1.5
 _CONFIRMATIONS = 4
 _UNLIKE_GENES = 0.15
+# Within this share of the room that Breed leaves between panes, one rule is a copy of another.
+_COPY = 0.7
 Scores = Generator[None, None, Floats]
 
 
@@ -80,7 +82,7 @@ class Likeness(Objective):
 
     def _likeness(self, family: Family, places: Floats2) -> Scores:
         scout = self._scouts[family]
-        room = scout.elbow_room
+        room = _COPY * scout.elbow_room
         gaps = distances(places, (yield from scout.places(self._picks[family])))
         nearest = gaps.min(axis=1)
         # Mostly the nearest pick counts, but of two such rules the one that leans to the others is better.
@@ -94,7 +96,7 @@ class Likeness(Objective):
         """Entries of the picks' atlases, drawn by lot, the likelier the more alike."""
         found = []
         for family, scout in self._scouts.items():
-            chances = np.exp(1.5 * (yield from self._likeness(family, scout.atlas.places)))
+            chances = np.exp(3 * (yield from self._likeness(family, scout.atlas.places)))
             for row in rng.choice(len(chances), -(-count // len(self._scouts)), p=chances / chances.sum()):
                 like = self._picks[family][rng.integers(len(self._picks[family]))]
                 found.append(scout.dressed(scout.read(scout.atlas.texts[row]), like, rng))
@@ -117,4 +119,4 @@ class Likeness(Objective):
     def is_unlike(self, rule: Rule, others: list[Rule]) -> Generator[None, None, bool]:
         scout = self._scouts[rule.family]
         places = yield from scout.places([rule, *(other for other in others if other.family is rule.family)])
-        return bool((distances(places[:1], places[1:]) > scout.elbow_room).all())
+        return bool((distances(places[:1], places[1:]) > _COPY * scout.elbow_room).all())

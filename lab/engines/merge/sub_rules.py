@@ -32,6 +32,7 @@ class KeyColourFamily(Family):
     endurance = 520
     cost = 1.0
     trial_side = 96 + 2 * _EDGE
+    elbow_room = 0.52
     inks = KEY_NAMES
 
     @abstractmethod

@@ -25,7 +25,7 @@ _BATCH_CELLS = 30_000
 # The work that Breed spends on examining relatives, in nanoseconds.
 _EFFORT = 2.2e8
 _USUAL_BROOD = 12
-_MEASURING = 45
+_MEASURING = 110
 _GLANCED_AT_FOR_EACH = 4
 _PALETTES_OFFERED = 4
 
@@ -111,7 +111,12 @@ class RuleScout(Scout[Rule]):
 
     @property
     def elbow_room(self) -> float:
-        return self.family.elbow_room or super().elbow_room
+        return self.family.elbow_room
+
+    @property
+    def luck(self) -> float:
+        """The families of key colours are tried on a quarter of a pane, which holds few of their larger shapes."""
+        return 0.0 if isinstance(self.family, SmoothFamily) else self.atlas.spread / math.sqrt(2)
 
     def read(self, text: str) -> Rule:
         return self.family.read(text)

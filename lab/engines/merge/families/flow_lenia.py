@@ -69,7 +69,7 @@ class FlowLenia(SmoothFamily[Plan]):
     ripe = 80
     endurance = 0
     cost = 8.0
-    elbow_room = 0.45
+    elbow_room = 0.6
     relief = 3.5
     inks = ("nothing", *(f"matter {name}" for name in _MATTERS))
     explanation = "Matter flows to where the rings round it are as full as it likes. None is ever made or lost."

@@ -76,7 +76,7 @@ class Lenia(SmoothFamily[Plan]):
     ripe = 130
     endurance = 400
     cost = 2.0
-    elbow_room = 0.55
+    elbow_room = 0.68
     relief = 4.0
     inks = ("nothing", "matter", "creatures")
     explanation = "Each cell feels how full a ring round it is. Near the best crowding it grows; otherwise it fades."

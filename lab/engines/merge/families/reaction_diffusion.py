@@ -44,6 +44,7 @@ class ReactionDiffusion(SmoothFamily[Medium]):
     ripe = 100
     endurance = 360
     cost = 0.33 * UPDATES
+    elbow_room = 0.54
     relief = 4.0
     inks = ("nothing", "the eater")
     explanation = "One chemical is fed in, and another eats it and is washed out. Both spread, the food faster."

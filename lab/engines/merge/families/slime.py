@@ -46,6 +46,7 @@ class Slime(SmoothFamily[Mould]):
     ripe = 90
     endurance = 0
     cost = 6.0
+    elbow_room = 0.46
     relief = 3.0
     inks = ("nothing", "scent", "mould")
     explanation = "Thousands of particles each smell three points ahead, turn to the strongest trail, and add to it."
