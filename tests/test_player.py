@@ -201,3 +201,19 @@ def test_full_speed_leaps_to_the_states_that_single_steps_reach(engine, settings
     bench.player.step_once()
     bench.wait(0.1)
     assert bench.steps == plain.goal + 1
+
+
+def test_full_speed_meets_an_oscillator_in_both_its_phases():
+    (bench := Bench("life", pattern="beacon")).play(math.inf)
+    for _ in range(800):
+        bench.player.turn()
+    assert bench.steps > 10_000
+    assert set(bench.player.session.run.curves.columns()["population"][-100:]) == {6, 8}
+
+
+def test_at_full_speed_the_view_keeps_up_with_a_glider():
+    (bench := Bench("life", pattern="glider")).play(math.inf)
+    bench.player.look(engine_class("life").viewport_type(40, 30, moving=True), 10)
+    bench.wait(0.3)
+    last = bench.updates[-1]
+    assert last.steps > 10**7 and last.frames[0].aim.shows(last.frames[0].box, last.viewport)

@@ -1,6 +1,7 @@
 """Playing a session against a clock, while another thread sends it commands and takes its frames."""
 
 import math
+import random
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -264,6 +265,9 @@ class Player:
         began = self._clock()
         self._joined = 1  # in case it is cut short
         yield from session.slices(strides=strides)
+        # Leaps of a power of two would always meet a blinker in the same phase, and show it as still.
+        if strides > 1 and random.getrandbits(1):
+            yield from session.slices()
         self._joined = 2 * strides if self._clock() - began < _LEAP_SECONDS else max(strides // 2, 1)
 
     def _advance(self, session: Session) -> None:

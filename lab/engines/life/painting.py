@@ -234,8 +234,9 @@ class Painter:
         for _ in range(_MOST_EASINGS):
             self._aim = aim = Aim(*(now + _EASING * (wanted - now) for now, wanted in zip(aim, target, strict=True)))
             if aim.shows(box, viewport):
-                break
-        return aim
+                return aim
+        self._aim = target  # it has flown too far to glide after
+        return target
 
     def aim(self, world: World, viewport: LifeViewport) -> Aim:
         if viewport.centre:

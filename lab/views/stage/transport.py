@@ -132,4 +132,5 @@ class Transport(QFrame):
             self._sightings.popleft()
         then, earlier = self._sightings[0]
         if self.rate == math.inf and now - then > 0.3 and steps > earlier:
-            self._pace.setText(f"{float(f'{(steps - earlier) / (now - then):.2g}'):,g}/s")
+            rate = float(f"{(steps - earlier) / (now - then):.2g}")
+            self._pace.setText(f"{rate:,g}/s" if rate < 1e6 else f"{rate:.1e}/s".replace("e+0", "e").replace("e+", "e"))
