@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,13 +10,16 @@ from helpers import ROOT, engine, shared, step
 from scipy.optimize import curve_fit
 
 import lab
+from lab.cli.headless import _report
 from lab.core.threads import finish
 from lab.engines.driving import intervene
 from lab.engines.inputs import Input
 from lab.engines.programs.formula.answer.formula import answers
 from lab.engines.programs.formula.answer.models import Model
-from lab.engines.programs.formula.answer.terms import are_tables, plain_node
+from lab.engines.programs.formula.answer.terms import Factor, Term, are_tables, plain_node
+from lab.engines.programs.formula.answer.terms import table_of as table_of_terms
 from lab.engines.programs.formula.answer.textbook import textbook_model
+from lab.engines.programs.formula.answer.verdict import ranking
 from lab.engines.programs.formula.copies import COPIES
 from lab.engines.programs.formula.data import table_of
 from lab.engines.programs.formula.engine import Formulas, TryFormula
@@ -23,9 +27,10 @@ from lab.engines.programs.formula.frames import FormulaViewport
 from lab.engines.programs.formula.laws import breeding
 from lab.engines.programs.formula.laws.search import HALL
 from lab.engines.programs.formula.laws.structure import Pair, find_pairs
+from lab.engines.programs.formula.laws.tables import EXP
 from lab.engines.programs.formula.noise import last_places
 from lab.engines.programs.formula.settings import FormulaSettings
-from lab.engines.programs.formula.units import read_unit, suggested_products, unit_text
+from lab.engines.programs.formula.units import read_unit, suggested_products, unit_text, units_of_constants
 from lab.formats.formulas import parse_formula
 from lab.formats.notations import measured, python
 
@@ -124,6 +129,8 @@ def test_a_damaged_table_is_refused(bred):
         ("u*x^2*3 + 5*u", "a*u*(x**2 + b)"),
         ("1e-19*exp(0.03*year)", "a*exp(b*(year - 1990))"),
         ("3*(x + 1)^2 + x^2 - 1", "a*x**2 + b*x + c"),
+        ("5 - 3*cos(2*x + 1.3)^2", "a + b*cos(c*x - d)**2"),
+        ("3*sin(2*x + 1)", "a*sin(b*x + c)"),
         ("2*u^0.5/x^0.5", "a*sqrt(u/x)"),
     ],
 )
@@ -500,7 +507,7 @@ def test_angles_in_degrees_are_turned_into_radians_once():
         snell = found({"i (°)": angle, "r (deg)": bent}, 10, model=model)
         assert snell["constants"]["n"][0] == pytest.approx(1.49, abs=0.01) and snell["rank"] == 1
     malus = found({"i (°)": angle, "I": 40 * np.cos(np.radians(angle - 12)) ** 2}, 0, model="A*cos(i - p)^2")
-    assert malus["constants"]["p"][0] % 180 == pytest.approx(12) and malus["units"] == {"p": "°"}
+    assert malus["constants"]["p"][0] == pytest.approx(12) and malus["units"] == {"p": "°"}
 
 
 @pytest.mark.parametrize(
@@ -552,3 +559,131 @@ def test_a_faint_pattern_in_noise_gives_way_to_a_constant(seed):
     rng = np.random.default_rng(seed)
     table = {"x": rng.uniform(1, 9, 60), "y": rng.normal(0, 1, 60)}
     assert lab.start("formula", table, seed=seed, column="y").until(steps=100).result()["confidence"] == "constant"
+
+
+ANGLES = np.arange(0.0, 181, 10)
+
+
+def malus(offset=17.0, unit="°"):
+    light = 412 * np.cos(np.radians(ANGLES - offset)) ** 2 + 23 + 4 * noise(len(ANGLES))
+    return {f"x ({unit})": ANGLES if unit == "°" else np.radians(ANGLES), "I (lux)": light}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("unit", ["°", "rad"])
+@pytest.mark.parametrize(
+    ("model", "truth"),
+    [
+        ("A*cos(x - p)^2 + B", (412, 17, 23)),
+        ("B + A*sin(x + p)^2", (412, 73, 23)),
+        ("A*cos(2*(x - p)) + B", (206, 17, 229)),
+        ("A*cos(2*x + p) + B", (206, -34, 229)),
+    ],
+)
+def test_a_model_has_a_positive_amplitude_and_the_smallest_phase(model, truth, unit, seed):
+    constants = found(malus(unit=unit), 0, model=model, seed=seed, population=16)["constants"]
+    phase = constants["p"][0] if unit == "°" else math.degrees(constants["p"][0])
+    assert (constants["A"][0], phase, constants["B"][0]) == pytest.approx(truth, abs=5)
+
+
+@pytest.mark.parametrize("unit", ["°", "rad"])
+def test_a_phase_is_never_taken_as_a_whole_radian_but_may_be_a_share_of_a_turn(unit):
+    def read(offset, phase):
+        reader = searching(malus(offset, unit), population=16)._method._reader
+        name = "x" if unit == "°" else "x_rad"
+        angle = f"x/{math.degrees(1)!r}" if unit == "°" else name
+        law = reader.table(parse_formula(f"412*cos({angle} - {phase})^2 + 23", [name]))
+        return reader.found(law).statement
+
+    for start in (1, 1.01):
+        statement = read(math.degrees(1), start)
+        assert any(each.value == pytest.approx(1, abs=0.02) and not each.unit for each in statement.constants[-1:])
+    assert "pi/4" in [each.name for each in read(45, 0.78).snapped]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_offset_of_a_polariser_is_found_and_the_true_model_ranks_first(seed):
+    result = found(malus(), 200, model="I0*cos(x - phi)^2 + B", seed=seed)
+    assert result["rank"] == 1 and "φ = " in result["stated"] and "phi" not in result["stated"]
+    assert result["found"]["law"] == "a + b*cos(pi*x/180 - c)**2"
+    assert math.degrees(result["found"]["constants"]["c"][0]) == pytest.approx(17, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("size", "share", "words"),
+    [
+        (19, 0.5, "fits clearly better"),
+        (9, 1.05, "is simpler, and fits about as well"),
+        (9, 1.5, "is simpler, though yours fits better"),
+        (19, 1.05, "is no shorter than yours and fits about as well, but"),
+        (14, 1.5, "is no shorter than yours and fits worse, but"),
+    ],
+)
+def test_a_ranking_agrees_with_the_chart(size, share, words):
+    subject = step(searching({"x": T, "y": 3 * T**2 + 1e-6 * noise(len(T))}, model="m*x + c"), 5)
+    standing, own = subject._formulas()
+    rigged = replace(standing, front=[replace(standing.best, size=size, shares=(share, share))], recommended=0)
+    assert words in ranking(replace(own, size=14, shares=(1.0, 1.0)), rigged, subject.data)[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "units"),
+    [
+        *((f"V/sqrt({r} + (2*pi*f*L - 1/(2*pi*f*C))^2)", {}) for r in ("47^2", "10^2", "2209", "1/10^2")),
+        ("V*f/sqrt(9.81) + C", {"C": "mA"}),
+        ("V/sqrt(1 + (f/C)^2)", {"V": "mA", "C": "kHz"}),
+        ("V/(47 + f)", {"V": "mA·kHz"}),
+    ],
+)
+def test_a_bare_number_lends_no_unit(text, units):
+    node = parse_formula(text, ["f", "V", "L", "C", "pi"])
+    given = units_of_constants(node, dict.fromkeys("VLC", 1.5), {"f": {"kHz": 1.0}, "pi": {}}, {"mA": 1.0})
+    assert {name: unit_text(unit) for name, unit in given.items() if unit} == units
+
+
+def test_a_negative_coefficient_is_written_as_a_minus():
+    x = np.arange(1.0, 12)
+    for model in ("c + m*x", "c - m*x", "c + m*x/2*2", "c + -m*x"):
+        formula = found({"x": x, "y": 30 - 2 * x}, 0, model=model, population=16)["formula"]
+        assert formula.startswith("30 - 2*x")
+
+
+def test_a_background_that_shows_no_bend_has_a_straight_line_as_its_rival():
+    energy = np.linspace(560, 765, 42)
+    counts = 900 * np.exp(-((energy - 662) ** 2) / 870) + 337 - 0.38 * energy + 12 * noise(42)
+    subject = searching({"E (keV)": energy, "N": counts}, population=16)
+    method = subject._method
+    curved = parse_formula("2.2e10/E_keV^3 + 900*exp(-0.00115*(E_keV - 662)^2)", ["E_keV"])
+    subject.state = method.adopted(subject.state, [curved])
+    result = subject.result()
+    formulas = [result["formula"], *(each["formula"] for each in result["rivals"])]
+    assert result["confidence"] == "rivals" and any(re.search(r"- 0\.3\d*\*E_keV", each) for each in formulas)
+
+
+def test_arrhenius_has_its_textbook_form_and_residuals_in_per_cent():
+    heat = np.arange(10.0, 75, 5)
+    rate = 2e9 * np.exp(-8500 / (heat + 273.15))
+    subject = searching({"T (°C)": heat, "k (1/s)": rate * (1 + 0.03 * noise(13)), "k_err (1/s)": 0.03 * rate})
+    reader = subject._method._reader
+    law = table_of_terms([Term(5e-5, factors=[Factor(EXP, 1.0, [Term(31.0, {0: 1.0, 1: -1.0})])])], 2)
+    assert python(reader.found(law).statement.general) == "a*exp(-b/(T_C + 273.15))"
+    result = step(subject, 100).result()
+    assert result["law"] == "a*exp(-b/(T_C + 273.15))" and result["units"] == {"a": "s⁻¹", "b": "K"}
+    fit = subject.frame(FormulaViewport()).fit
+    assert fit.logs[1] and fit.are_percentages and fit.residual_errors == pytest.approx(3, rel=0.1)
+
+
+def test_the_command_line_spells_out_what_was_found(capsys):
+    rival = {"formula": "2*x", "odds_against": 6.27, "measure_at": {"x": 240.0}}
+    inner = {"constants": {"a": [1.5, 0.25]}, "snapped": [["pi", 3.15, 0.012]], "rivals": [rival]}
+    _report({"rivals": [], "found": inner}, as_json=False)
+    assert capsys.readouterr().out.splitlines() == [
+        "rivals      none",
+        "found",
+        "  constants",
+        "    a  1.5 ± 0.25",
+        "  snapped",
+        "    pi  (fitted, 3.150 ± 0.012)",
+        "  rivals",
+        "    2*x  (odds 6.27 to 1 against; measure at x = 240)",
+    ]

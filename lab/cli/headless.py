@@ -14,6 +14,7 @@ from lab.core.errors import LabError
 from lab.core.threads import check_threads, using_threads
 from lab.engines import descriptor, engine_class
 from lab.formats.destinations import Destination, check_suffix
+from lab.formats.notations import measured
 from lab.formats.pictures import check_film
 from lab.runs.interruption import deferred_interrupt
 from lab.runs.lab_file import write_lab
@@ -175,27 +176,49 @@ def _fits_a_line(items: list[Any]) -> bool:
     return len(items) <= _ITEMS_SHOWN and not isinstance(items[0], dict | list)
 
 
+def _rival_line(rival: dict[str, Any]) -> str:
+    where = ", ".join(f"{name} = {value:.6g}" for name, value in rival["measure_at"].items())
+    return f"{rival['formula']}  (odds {rival['odds_against']:.3g} to 1 against; measure at {where})"
+
+
+def _snapped_line(snapped: list[Any]) -> str:
+    number, fitted, error = snapped
+    return f"{number}  (fitted, {measured(fitted, error)})"
+
+
+_ITEM_LINES: dict[str, Callable[[Any], str]] = {"rivals": _rival_line, "snapped": _snapped_line}
+
+
 def _report(result: dict[str, Any], *, as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(result, allow_nan=False))
-        return
+    print(json.dumps(result, allow_nan=False) if as_json else "\n".join(_lines(result)))
+
+
+def _lines(result: dict[str, Any]) -> Iterator[str]:
     for name, value in result.items():
         if name == "notes" or value == {}:
             continue
+        if name == "found" and isinstance(value, dict):
+            yield name
+            yield from (f"  {line}" for line in _lines(value))
+            continue
+        if name in _ITEM_LINES and isinstance(value, list):
+            yield name if value else f"{name:<11} none"
+            yield from (f"  {_ITEM_LINES[name](each)}" for each in value)
+            continue
         if name in _BY_LINE and isinstance(value, dict):
-            print(name)
+            yield name
             width = max(map(len, value), default=0)
             for key, each in value.items():
                 if name == "constants":
                     each = f"{each[0]:.10g}" + (f" ± {each[1]:.3g}" if each[1] else "")
-                print(f"  {key:<{width}}  {each:.10g}" if isinstance(each, float) else f"  {key:<{width}}  {each}")
+                yield f"  {key:<{width}}  {each:.10g}" if isinstance(each, float) else f"  {key:<{width}}  {each}"
             continue
         if name == "stops" and len(value) <= _STOPS_SHOWN:
             width = max(len(each["name"]) for each in value)
-            print(f"{name:<{width + 6}} {'leg':>10} {'total':>10}")
+            yield f"{name:<{width + 6}} {'leg':>10} {'total':>10}"
             for each in value:
-                print(f"{each['stop']:>5} {each['name']:<{width}} {each['leg']:>10.6g} {each['total']:>10.6g}")
+                yield f"{each['stop']:>5} {each['name']:<{width}} {each['leg']:>10.6g} {each['total']:>10.6g}"
             continue
         if isinstance(value, list) and not _fits_a_line(value):
             value = f"{len(value)} items; --json prints them"
-        print(f"{name:<11} {value:.7g}" if isinstance(value, float) else f"{name:<11} {value}")
+        yield f"{name:<11} {value:.7g}" if isinstance(value, float) else f"{name:<11} {value}"

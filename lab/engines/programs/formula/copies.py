@@ -58,7 +58,7 @@ def _python(frame: FormulaFrame) -> Copy:
 def _report(frame: FormulaFrame) -> Copy:
     chosen = frame.chosen
     lines = [f"{notations.symbol_of(frame.outcome, frame.symbols)} = {chosen.text}"]
-    lines += [f"{each.name} = {each.text}" for each in chosen.constants]
+    lines += [f"{each.symbol} = {each.text}" for each in chosen.constants]
     return Copy("\n".join([*lines, frame.grade, frame.verdict]))
 
 

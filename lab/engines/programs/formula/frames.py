@@ -120,6 +120,11 @@ def _is_spread_over_decades(values: Floats) -> bool:
     return bool(values.min() > 0 and values.max() > 50 * values.min() and np.median(values) < 0.2 * values.max())
 
 
+def _grow_with(errors: Floats | None, values: Floats) -> bool:
+    """Whether they are more alike as shares of the values than as they stand."""
+    return errors is not None and bool(errors.all() and np.log(errors / values).std() < np.log(errors).std())
+
+
 def _curves(formula: Formula, data: Data, x: Floats) -> list[Curve]:
     curves = []
     groups: list[Variable | None] = [*data.groups] or [None]
@@ -157,7 +162,8 @@ def _fit(data: Data, formula: Formula, others: dict[str, Formula], parting: dict
     errors = data.errors[rows] if data.errors is not None else None
     if errors is None and statement and statement.variance < math.inf and len(data.graded) > len(statement.constants):
         errors = statement.scatter(said)
-    are_percentages = bool(statement and statement.fitter.noise.name == "proportional" and said.all())
+    is_proportional = statement is not None and statement.fitter.noise.name == "proportional"
+    are_percentages = bool(said.all() and (is_proportional or (log_y and _grow_with(errors, target))))
     scales = 100 / np.abs(said) if are_percentages else 1.0
     groups = data.group_flags[:, rows].argmax(axis=0) if data.groups else np.zeros(len(rows), np.int64)
     rivals = [
@@ -230,7 +236,7 @@ def _verdict(chosen: Formula, standing: Standing, typed: Formula | None, data: D
         return standing.verdict + where
     for rival in standing.rivals:
         if rival.formula is chosen:
-            odds = f"The odds are {rival.odds:.2g} to 1 against it" if rival.odds < 99 else "It is far less likely"
+            odds = f"The odds are {float(f'{rival.odds:.2g}'):g} to 1 against it"
             return f"A rival. {odds}. It parts from the recommended law at {_where(rival, data)}."
     cause = "larger, and gains too little for that" if chosen.size > standing.best.size else "simpler, but fits worse"
     return f"Picked. Beside the recommended formula it is {cause}."

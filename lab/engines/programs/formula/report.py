@@ -26,7 +26,7 @@ def _stated(formula: Formula, data: Data) -> dict[str, Any]:
         return {}
     constants = {each.name: [each.value, each.error if each.error < math.inf else None] for each in statement.constants}
     equation = f"{symbol_of(data.outcome, data.symbols)} = {law_text(statement.general, data.symbols)}"
-    stated = "; ".join([equation, *(f"{each.name} = {each.text}" for each in statement.constants)])
+    stated = "; ".join([equation, *(f"{each.symbol} = {each.text}" for each in statement.constants)])
     described = {
         "stated": stated,
         "law": python(statement.general),

@@ -17,6 +17,7 @@ from lab.formats.notations import RAISED
 # Powers of units, by their symbols. None stands for an unknown unit.
 Unit = dict[str, float]
 DEGREES, RADIANS = {"deg": 1.0}, {"rad": 1.0}
+ABSOLUTE_ZEROS = {"°C": (273.15, "K"), "°F": (459.67, "°R")}
 _LONGEST, _MOST_INPUTS, _MOST_FACTORS = 30, 10, 5
 # Pint would misread these: a.u. as years times daltons, and a speed's ms-1 as per millisecond.
 _MISREAD = re.compile(r"\.$|^(?:[ck]?ms|k?gm)\^?[-⁻]|\w%")
@@ -204,17 +205,40 @@ def is_pure_number(number: float) -> bool:
     return abs(number) in _PURE_NUMBERS or (float(fraction) == abs(number) and fraction.numerator <= _LARGEST_PART)
 
 
+def _is_quantity(summand: Node) -> bool:
+    """Numbers alone, such as 47^2, which may have any unit. The 1 of 1 + x/K has none."""
+    numbers = [each.symbol for each in summand.walk() if not each.children]
+    return not any(isinstance(each, str) for each in numbers) and numbers not in ([1], [-1])
+
+
 def _with_unknown_units(node: Node, *, is_factor: bool = False) -> Node:
     if not isinstance(node.symbol, str):
         return Node("?") if is_factor and not is_pure_number(node.symbol) else node
-    is_product = node.symbol in ("*", "/") or (is_factor and node.symbol == "neg")
-    return Node(node.symbol, tuple(_with_unknown_units(child, is_factor=is_product) for child in node.children))
+    children = []
+    for place, child in enumerate(node.children):
+        is_within = node.symbol in ("neg", "sqrt", "abs") or (node.symbol == "^" and place == 0)
+        if node.symbol in ("+", "-") and _is_quantity(child):
+            children.append(Node("?"))
+        else:
+            children.append(_with_unknown_units(child, is_factor=node.symbol in ("*", "/") or is_within))
+    return Node(node.symbol, tuple(children))
+
+
+def _from_absolute_zero(node: Node, variables: Mapping[str, Unit | None]) -> Node:
+    """T + 273.15 becomes a variable in kelvin."""
+    for name, (zero, absolute) in ABSOLUTE_ZEROS.items() if node.symbol == "+" else ():
+        has_temperature = any(variables.get(str(child.symbol)) == {name: 1.0} for child in node.children)
+        if has_temperature and any(child.symbol in (zero, round(zero)) for child in node.children):
+            return Node(f"?{absolute}")
+    return Node(node.symbol, tuple(_from_absolute_zero(child, variables) for child in node.children))
 
 
 def units_of_constants(
     node: Node, constants: Mapping[str, float], variables: Mapping[str, Unit | None], outcome: Unit | None
 ) -> dict[str, Unit | None]:
-    inference, node = _Inference(variables, constants), _with_unknown_units(node)
+    absolute = {f"?{name}": {name: 1.0} for _, name in ABSOLUTE_ZEROS.values()}
+    inference = _Inference({**variables, **absolute}, constants)
+    node = _with_unknown_units(_from_absolute_zero(node, variables))
     for _ in range(len(constants) + 1 if outcome or any(variables.values()) else 0):
         inference.require(node, outcome)
     return {name: inference.units.get(name) for name in constants}

@@ -43,6 +43,21 @@ def _join_sum(terms: list[Term], sine: int, cosine: int, angle: int) -> bool:
     return True
 
 
+def _join_square(terms: list[Term], sine: int, cosine: int, angle: int) -> None:
+    """Beside a constant, cos(θ + p)*cos(θ + q) is one squared wave: cos(θ + (p + q)/2)² - sin((p - q)/2)²."""
+    constant = next((term for term in terms if term.is_constant), None)
+    for term in terms:
+        if not (constant and term.powers in ({sine: 1}, {cosine: 1}) and len(term.factors) == 1):
+            continue
+        (wave,) = term.factors
+        if (wave.kind, wave.power) == (COS, 1) and wave.terms[0] == Term(1.0, {angle: 1.0}):
+            own, phase = -math.pi / 2 * (sine in term.powers), wave.terms[1]
+            constant.coefficient -= term.coefficient * math.sin((own - phase.coefficient) / 2) ** 2
+            phase.coefficient = (own + phase.coefficient) / 2
+            term.powers = {}
+            wave.power = 2.0
+
+
 def join_waves(terms: list[Term], variables: list[Node]) -> list[Node]:
     """In place. Returns the variables, followed by those that the joined waves need."""
     added: list[Node] = []
@@ -61,4 +76,5 @@ def join_waves(terms: list[Term], variables: list[Node]) -> list[Node]:
         for term in terms:
             _join_product(term, sine, cosine, double)
         _join_sum(terms, sine, cosine, angle)
+        _join_square(terms, sine, cosine, angle)
     return variables + added

@@ -9,7 +9,7 @@ import numpy as np
 from lab.core.arrays import Floats, Floats2
 from lab.engines.programs.formula.answer.models import Fitter, Model
 from lab.formats.formulas import Node, evaluate
-from lab.formats.notations import label, measured, plain_text
+from lab.formats.notations import label, measured, plain_text, symbol_of
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,11 @@ class Constant:
     value: float
     error: float
     unit: str
+
+    @property
+    def symbol(self) -> str:
+        """Its name as the law shows it, with μ for mu."""
+        return symbol_of(self.letter, {}) + self.name.removeprefix(self.letter)
 
     @property
     def text(self) -> str:

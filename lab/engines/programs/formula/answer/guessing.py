@@ -5,8 +5,6 @@ an exponent about 1, and an angle must turn as often as a periodogram says. Hund
 """
 
 import math
-from collections.abc import Iterator
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -14,6 +12,7 @@ import numpy as np
 from lab.core.arrays import Floats, Floats2, Ints
 from lab.core.streams import generator
 from lab.engines.programs.formula.answer.models import Fitter, Model
+from lab.engines.programs.formula.answer.phases import plainest
 from lab.engines.programs.formula.noise import Noise
 from lab.formats.formulas import Node, evaluate
 
@@ -141,35 +140,6 @@ class _Guesses:
         self.give(carrier, 1 / wanted if is_divisor else wanted, by_spread and self._varies(carrier) and not is_divisor)
 
 
-def _other_spellings(numbers: Floats) -> Iterator[Floats]:
-    """With other signs and phases, which may give the same curve."""
-    count = len(numbers)
-    for index in range(count):
-        yield np.where(np.arange(count) == index, math.remainder(numbers[index], math.tau), numbers)
-    for negative, other in product(np.flatnonzero(numbers < 0), range(count)):
-        value = numbers[other]
-        for changed in (-value, value + math.pi, value - math.pi, math.pi - value, -math.pi - value):
-            spelling = numbers.copy()
-            spelling[other] = changed
-            spelling[negative] = -numbers[negative]
-            yield spelling
-
-
-def _plainest(model: Model, fitter: Fitter) -> Model:
-    """Of the values that give the same curve, those with positive amplitudes and rates, and small phases."""
-    for _ in range(3 * len(model.constants)):
-        numbers, error = model.numbers, fitter.error(model)
-        spellings = np.array([numbers, *_other_spellings(numbers)])
-        is_same = fitter.errors(model.answers(fitter.values, spellings)) <= error * (1 + 1e-7) + fitter.noise.floor
-        # A constant that can be negative alone, as a phase can, is best left so. It tends to come last.
-        faults = ((spellings < 0) * 0.5 ** np.arange(len(numbers))).sum(axis=1)
-        faults += 2 * (np.abs(spellings) > math.pi).sum(axis=1)
-        if (best := int(np.where(is_same, faults, np.inf).argmin())) == 0:
-            break
-        model = model.having(spellings[best])
-    return model
-
-
 def fit_from_scratch(model: Model, noise: Noise, rows: Ints, seed: int, count: int = 300) -> Model:
     """The values that its constants have are one of the starts."""
     rng = generator(seed, 3)
@@ -183,4 +153,4 @@ def fit_from_scratch(model: Model, noise: Noise, rows: Ints, seed: int, count: i
     for share, rounds in _STAGES:
         kept = starts[np.argsort(errors, kind="stable")[: max(2, math.ceil(share * (count + 1)))]]
         starts, errors = (whole if rounds == _STAGES[-1][1] else few).descend(model, kept, rounds)
-    return _plainest(model.having(starts[errors.argmin()]), few)
+    return plainest(model.having(starts[errors.argmin()]), whole)

@@ -17,8 +17,25 @@ from lab.engines.programs.common import size
 from lab.engines.programs.formula.answer.formula import Constant, Formula, Statement, answers
 from lab.engines.programs.formula.answer.guessing import fit_from_scratch
 from lab.engines.programs.formula.answer.models import Fitter, Model, substituted
-from lab.engines.programs.formula.answer.snapping import IN_DEGREES, NO_PI, WITH_PI, Nice, snapped, with_nice_numbers
-from lab.engines.programs.formula.answer.terms import factors_in, plain_node, table_of, terms_from, terms_of
+from lab.engines.programs.formula.answer.phases import phases_of, plainest
+from lab.engines.programs.formula.answer.snapping import (
+    IN_DEGREES,
+    NO_PI,
+    PHASE,
+    WITH_PI,
+    Nice,
+    snapped,
+    with_nice_numbers,
+)
+from lab.engines.programs.formula.answer.terms import (
+    Term,
+    factors_in,
+    node_of,
+    plain_node,
+    table_of,
+    terms_from,
+    terms_of,
+)
 from lab.engines.programs.formula.answer.textbook import textbook_model
 from lab.engines.programs.formula.laws import prices, tables
 from lab.engines.programs.formula.laws.vocabulary import Vocabulary
@@ -42,6 +59,8 @@ _FEW_ROWS = 200
 _LETTERS, _EXPONENT_LETTERS = "abcdfghkqruvwz", "nmp"
 # What a constant costs for having a dimension, and a node of a model that the search could not have written.
 _DIMENSION_PRICE, _NODE_PRICE = 1.5, 1.5
+# A term that correlates so well with its input hardly bends.
+_STRAIGHT = 0.9
 _EXACTLY, _MOST_TO_SNAP, _STARTS_A_GROUP = 1e-8, 5, 30
 
 
@@ -58,11 +77,20 @@ def _total(nodes: list[Node]) -> Node:
     return Node("+", (_total(nodes[:-1]), nodes[-1])) if len(nodes) > 1 else nodes[0]
 
 
+def _without_minus(node: Node) -> Node | None:
+    """The opposite of a number or a product that starts with a minus."""
+    if not isinstance(node.symbol, str):
+        return Node(-node.symbol) if node.symbol < 0 else None
+    if node.symbol in ("*", "/") and (first := _without_minus(node.children[0])):
+        return Node(node.symbol, (first, node.children[1]))
+    return node.children[0] if node.symbol == "neg" and node.children else None
+
+
 def _signed(node: Node) -> Node:
-    """x - 2, and not x + (-2)."""
+    """y - 2*x, and not y + -2*x."""
     children = tuple(map(_signed, node.children))
-    if node.symbol in ("+", "-") and not isinstance(last := children[1].symbol, str) and last < 0:
-        return Node("-" if node.symbol == "+" else "+", (children[0], Node(-last)))
+    if node.symbol in ("+", "-", "neg") and children and (last := _without_minus(children[-1])):
+        return last if node.symbol == "neg" else Node("-" if node.symbol == "+" else "+", (children[0], last))
     return Node(node.symbol, children)
 
 
@@ -133,13 +161,42 @@ class LawReader:
         law[0, tables.VALUE] = self._vocabulary.noises.index(formula.statement.fitter.noise)
         return self.found(law)
 
+    def with_lines(self, formula: Formula) -> list[Formula]:
+        """With a straight line in place of an added term that hardly bends, such as the background of a peak."""
+        if self._data.groups or not formula.statement or (law := self.table(formula.tidy)) is None:
+            return []
+        terms, fitter, formulas = terms_of(law), formula.statement.fitter, []
+        for term in terms if sum(not each.is_constant for each in terms) > 1 else []:
+            node = node_of([term], self._vocabulary.variables, lambda value, _: Node(value))
+            used = [name for name in self._data.names if Node(name) in node.walk()]
+            if len(used) != 1 or (not term.factors and list(term.powers.values()) == [1]):
+                continue
+            x, y, powers = fitter.values[used[0]], answers(node, fitter.values), {self._data.names.index(used[0]): 1.0}
+            with np.errstate(all="ignore"):
+                if not abs(correlation := np.corrcoef(x, y)[0, 1]) > _STRAIGHT:
+                    continue
+            slope = correlation * y.std() / x.std()
+            line, others = [Term(slope, powers), Term(y.mean() - slope * x.mean())], []
+            for other in (each for each in terms if each is not term):
+                if like := next((each for each in line if each.powers == other.powers and not other.factors), None):
+                    like.coefficient += other.coefficient
+                else:
+                    others.append(other)
+            if (law := table_of([*others, *line], len(self._vocabulary.variables))) is not None:
+                law[0, tables.VALUE] = self._vocabulary.noises.index(fitter.noise)
+                formulas.append(self.found(law))
+        return formulas
+
     def _textbook(self, law: Floats2) -> tuple[Model, int]:
-        """And how many coefficients of 1 have become constants, for having a dimension or differing between groups."""
+        """And how many coefficients of 1 have become constants, as phases, for a dimension, or for groups."""
         if not (self._data.groups or self._has_units):
             return textbook_model(law, self._vocabulary), 0
         model = textbook_model(law, self._vocabulary, names_ones=True)
         units, ones = self._units(model), [name for name, value in model.constants.items() if abs(value - 1) < 1e-9]
-        kept = [name for name in ones if not (self._data.groups or dimensions(units[name] or {}))]
+        phases = [
+            list(model.constants)[place] for place in phases_of(model, self._searched[self._vocabulary.noises[0]])
+        ]
+        kept = [name for name in ones if not (self._data.groups or name in phases or dimensions(units[name] or {}))]
         nices = dict.fromkeys(kept, Nice(Fraction(1), 0, 0.0))
         for name, value in model.constants.items():
             if abs(value / tables.RADIAN - 1) < 1e-9 and self._vocabulary.grammar.radian == tables.RADIAN:
@@ -153,7 +210,8 @@ class LawReader:
             return model.numbers
         noises = self._vocabulary.noises[:2]
         fits = [fit_from_scratch(model, noise, self._data.searched, self._seed) for noise in noises]
-        return self._likeliest(fits)[0].numbers
+        fitted, noise = self._likeliest(fits)
+        return plainest(fitted, self._alike[noise]).numbers
 
     def _likeliest(self, models: Iterable[Model]) -> tuple[Model, Noise]:
         fits = [(fitter.fitted(model), noise) for model in models for noise, fitter in self._alike.items()]
@@ -201,7 +259,12 @@ class LawReader:
             is_telling = error < _EXACTLY * value or (is_pure and len(names) <= _MOST_TO_SNAP)
             may_snap.append(is_exponent or (is_telling and not data.groups))
         pis = NO_PI if "pi" in data.names else IN_DEGREES if DEGREES in data.units else WITH_PI
-        nices, numbers = snapped(model.numbers, errors, correlations, may_snap, exponents, pis)
+        kinds = [pis] * len(names)
+        for place in phases_of(model, fitter):
+            if errors[place] >= _EXACTLY * model.numbers[place]:
+                kinds[place] = PHASE
+                may_snap[place] &= pis != NO_PI
+        nices, numbers = snapped(model.numbers, errors, correlations, may_snap, exponents, kinds)
         if not nices:
             return model, [], 0.0
         node = with_nice_numbers(model.node, {names[place]: nice for place, nice in nices.items()})
@@ -238,6 +301,8 @@ class LawReader:
             fits.append(fitter.fitted(model))
             if not fitter.error(fits[-1]) / fitter.gain**2 < 3 * usual + noise.floor:
                 fits[-1] = fit_from_scratch(fits[-1], noise, rows, self._seed, _STARTS_A_GROUP)
+            elif (fits[-1].numbers < 0).any():
+                fits[-1] = plainest(fits[-1], fitter)
         constants: dict[str, float] = {}
         sums, meanings = {}, []
         for letter in model.constants:

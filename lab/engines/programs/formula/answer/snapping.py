@@ -16,8 +16,8 @@ _VAGUEST, _VAGUEST_EXPONENT, _FARTHEST = 0.03, 0.06, 3.0
 _LARGEST_PART, _LEAST_SAVING = 32, 1.5
 # The widths of the priors for a coefficient's logarithm and for an exponent, over the root of 2π.
 _PRIOR_WIDTH, _EXPONENT_WIDTH = 4.0, 1.5
-# Whether π may be used, and whether π/180 is to be expected.
-NO_PI, WITH_PI, IN_DEGREES = range(3)
+# Whether π may be used, and whether π/180 is to be expected. A phase can only be a simple share of a turn.
+NO_PI, WITH_PI, IN_DEGREES, PHASE = range(4)
 
 
 class Nice(NamedTuple):
@@ -62,6 +62,8 @@ def _candidates(is_exponent: bool, pis: int) -> tuple[list[Nice], Floats, Floats
             found += [Nice(fraction, power, cheaper + 0.5 + 1.5 * abs(power)) for power in (-3, -2, -1, 1, 2)]
     if pis != NO_PI and not is_exponent:
         found += [Nice(Fraction(1, degrees), 1, 0.5 if pis == IN_DEGREES else 5.0) for degrees in (90, 180)]
+    if pis == PHASE:
+        found = [each for each in found if each.pis == 1 and each.fraction.denominator in (1, 2, 3, 4, 6)]
     found.sort()
     return found, np.array([each.value for each in found]), np.array([each.price for each in found])
 
@@ -79,7 +81,7 @@ def _best(value: float, error: float, is_exponent: bool, pis: int) -> tuple[floa
 
 
 def snapped(
-    numbers: Floats, errors: Floats, correlations: Floats2, may_snap: list[bool], exponents: list[bool], pis: int
+    numbers: Floats, errors: Floats, correlations: Floats2, may_snap: list[bool], exponents: list[bool], pis: list[int]
 ) -> tuple[dict[int, Nice], Floats]:
     """Those that snap, by their places, and all the numbers then. Each that snaps pins the others down further."""
     numbers, found = numbers.copy(), dict[int, Nice]()
@@ -91,7 +93,7 @@ def snapped(
             (*offer, place)
             for place in range(len(numbers))
             if may_snap[place] and place not in found
-            if (offer := _best(numbers[place], max(spreads[place], 1e-4 * units[place]), exponents[place], pis))
+            if (offer := _best(numbers[place], max(spreads[place], 1e-4 * units[place]), exponents[place], pis[place]))
         ]
         if not offers:
             return found, numbers

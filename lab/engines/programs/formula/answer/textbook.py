@@ -48,6 +48,21 @@ def _complete_square(outer: Term, factor: Factor) -> None:
                 return
 
 
+def _from_absolute_zero(outer: Term, factor: Factor, variables: list[Node]) -> None:
+    """exp(b*T/(T + 273.15)) is a constant times exp(-273.15*b/(T + 273.15))."""
+    for term in factor.terms:
+        if term.factors or sorted(term.powers.values()) != [-1, 1] or abs(term.coefficient * factor.power) > 200:
+            continue
+        below, above = sorted(term.powers, key=term.powers.__getitem__)
+        if variables[below].symbol != "+":
+            continue
+        own, zero = variables[below].children
+        if own == variables[above] and not isinstance(zero.symbol, str):
+            _grow(outer, term.coefficient * factor.power)
+            term.coefficient *= -zero.symbol
+            term.powers = {below: -1.0}
+
+
 def _count_from_origins(outer: Term, factor: Factor, vocabulary: Vocabulary) -> None:
     """Growth is counted from the first year. A centre is given as it is, and not as an offset from there."""
     constant, inputs = _constant_of(factor.terms), {twin: own for own, twin in vocabulary.shifted.items()}
@@ -82,6 +97,18 @@ def _as_allowed_wave(factor: Factor, vocabulary: Vocabulary) -> None:
         factor.kind = SIN + COS - factor.kind
 
 
+def _turn_up_squares(terms: list[Term]) -> None:
+    """a - b*cos(x + p)^2 is (a - b) + b*cos(x + p + π/2)^2."""
+    constant = _constant_of(terms)
+    for term in terms:
+        if constant and term.coefficient < 0 and not term.powers and len(term.factors) == 1:
+            (wave,) = term.factors
+            if wave.kind in (SIN, COS) and wave.power == 2 and (phase := _constant_of(wave.terms)):
+                constant.coefficient += term.coefficient
+                term.coefficient = -term.coefficient
+                phase.coefficient += math.pi / 2
+
+
 def _straighten_wave(outer: Term, factor: Factor) -> None:
     """A positive frequency and, where a phase allows it, a positive amplitude."""
     if factor.power % 1:
@@ -93,6 +120,9 @@ def _straighten_wave(outer: Term, factor: Factor) -> None:
             outer.coefficient = -outer.coefficient
             phase.coefficient += math.pi
         phase.coefficient = math.remainder(phase.coefficient, math.pi if factor.power % 2 == 0 else math.tau)
+    if factor.kind in (SIN, COS, tables.TAN) and (phase := _constant_of(factor.terms)) and abs(phase.coefficient) == 1:
+        # One radian is no special phase, so it gets a letter.
+        phase.coefficient *= 1 + 1e-12
 
 
 def _clear_fractions(outer: Term, factor: Factor, positive: set[int]) -> None:
@@ -232,6 +262,7 @@ def textbook_model(law: Floats2, vocabulary: Vocabulary, *, names_ones: bool = F
     """
     terms, positive = terms_of(law), set(np.flatnonzero(vocabulary.grammar.domains == tables.POSITIVE).tolist())
     variables = join_waves(terms, vocabulary.written_variables)
+    _turn_up_squares(terms)
     terms = _expanded(terms, vocabulary)
     if names_ones:
         for number, term in enumerate(_all_terms(terms), 1):
@@ -240,6 +271,7 @@ def textbook_model(law: Floats2, vocabulary: Vocabulary, *, names_ones: bool = F
     for outer, factor in factors_in(terms):
         if factor.kind == EXP:
             _complete_square(outer, factor)
+            _from_absolute_zero(outer, factor, variables)
     for outer, factor in factors_in(terms):
         _as_allowed_wave(factor, vocabulary)
         _count_from_origins(outer, factor, vocabulary)

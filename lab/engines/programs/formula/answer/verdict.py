@@ -23,6 +23,8 @@ _CONTENDERS, _REACH = 8, 15.0
 _SIMPLER, _DEARER = 7, 4
 # A rival is at most so many nats behind, which is odds of 30 to 1; or of 150, if it is no freer and fits as well.
 _RIVALS, _RIVALRY, _EQUAL_RIVALRY = 3, 3.4, 5.0
+# Or so many, if it fits as well with a straight line in place of a term.
+_LINE_RIVALRY = 10.0
 _TRIAL_POINTS, _APART, _FAR_APART = 500, 2.0, 6.0
 # Beyond these a shape is no longer simple, a fit explains little, or its residuals are no chance.
 _SIMPLE, _SIMPLE_CONSTANTS, _LEAST_EXPLAINED, _PATTERN = 22, 6, 0.8, 4.0
@@ -96,19 +98,22 @@ def is_same_law(one: Formula, other: Formula, data: Data) -> bool:
     return bool(np.quantile(_gaps(stated(one), stated(other), _trial_points(data)[0]), 0.98) < 0.3 * _APART)
 
 
-def _reach(best: Formula, other: Formula) -> float:
+def _reach(best: Formula, other: Formula, lines: list[Formula]) -> float:
     own, theirs = (len(stated(each).constants) + len(stated(each).snapped) for each in (best, other))
     fits_as_well = other.shares[0] < best.shares[0] * (1 + 2 / len(stated(best).fitter.rows))
+    if fits_as_well and any(other is each for each in lines):
+        # Rows that show no bend cannot vouch for one, however few constants it takes.
+        return _LINE_RIVALRY
     return _EQUAL_RIVALRY if theirs <= own and fits_as_well else _RIVALRY
 
 
-def _rivals(best: Formula, contenders: list[Formula], data: Data) -> list[Rival]:
+def _rivals(best: Formula, contenders: list[Formula], lines: list[Formula], data: Data) -> list[Rival]:
     """One that could never be told from the best, or from another rival, is only another way to write that."""
     points, beyond = _trial_points(data)
     rivals: list[Rival] = []
     for formula in contenders:
         behind = stated(formula).length - stated(best).length
-        if formula is best or not behind < _reach(best, formula) or len(rivals) == _RIVALS:
+        if formula is best or not behind < _reach(best, formula, lines) or len(rivals) == _RIVALS:
             continue
         gaps = _gaps(stated(best), stated(formula), points)
         is_new = all(_gaps(stated(each.formula), stated(formula), points).max() > _APART / 2 for each in rivals)
@@ -241,6 +246,10 @@ def standing_of(hall: Island, reader: LawReader, data: Data) -> Standing:
         contenders = sorted(sound, key=_order)
         are_alike = _gaps(stated(best), stated(plainer), _trial_points(data)[0]).max() <= _APART
         best = plainer if stated(plainer).length < stated(best).length + _RIVALRY * are_alike else best
+    lines = [each for each in reader.with_lines(best) if math.inf not in (each.error, each.held_out_error)]
+    sound = [*sound, *lines]
+    contenders = sorted(sound, key=_order)
+    best = min([best, *lines], key=_order)
     best = _constant_instead(best, contenders, data) or best
     front: list[Formula] = []
     for formula in sorted(sound, key=lambda each: (each.size, each is not best, each.shares[0])):
@@ -249,11 +258,25 @@ def standing_of(hall: Island, reader: LawReader, data: Data) -> Standing:
         is_better = not front or (formula.size > front[-1].size and formula.shares[0] < 0.9999 * front[-1].shares[0])
         if formula is best or (is_better and not is_outdone and not is_exact):
             front.append(formula)
-    rivals = _rivals(best, contenders, data)
+    rivals = _rivals(best, contenders, lines, data)
     recommended = next(place for place, each in enumerate(front) if each is best)
     strays = strays_of(stated(best), map(stated, contenders))
     confidence, verdict = _confidence(best, rivals, strays, data)
     return Standing(front, recommended, rivals, confidence, verdict + _stray_remark(strays, data), contenders, strays)
+
+
+def _advantage(best: Formula, own: Formula) -> str:
+    """Why it ranks higher, in words that agree with the chart of sizes and shares."""
+    if best.shares[0] < 0.9 * own.shares[0]:
+        return "fits clearly better"
+    fit = (
+        "better" if best.shares[0] < own.shares[0] else "about as well" if 0.9 * best.shares[0] < own.shares[0] else ""
+    )
+    if best.size < own.size:
+        return f"is simpler, {f'and fits {fit}' if fit else 'though yours fits better'}"
+    has_fewer = len(stated(best).constants) < len(stated(own).constants)
+    merit = "has fewer constants to fit" if has_fewer else "is made of parts that are more usual in laws"
+    return f"is no shorter than yours and fits {fit or 'worse'}, but ranks higher because it {merit}"
 
 
 def ranking(own: Formula, standing: Standing, data: Data) -> tuple[int, str]:
@@ -273,7 +296,7 @@ def ranking(own: Formula, standing: Standing, data: Data) -> tuple[int, str]:
     place = 1 + sum(stated(each).length < stated(own).length for each in standing.contenders)
     if behind < _RIVALRY:
         return place, f"It is about as good as the best law found.{ending}"
-    cause = "fits clearly better" if standing.best.shares[0] < 0.9 * own.shares[0] else "fits as well and is simpler"
+    cause = _advantage(standing.best, own)
     found = "formula found, which is only a curve," if standing.confidence == "curve" else "law found"
     pattern = f" In yours, {doubt.replace('its ', 'the ', 1)}." if "pattern" in doubt else ""
     return place, f"The best {found} {cause}.{pattern}{remarks}"

@@ -15,7 +15,7 @@ from lab.engines.programs.formula.laws.structure import Pair, find_pairs
 from lab.engines.programs.formula.laws.values import Sample
 from lab.engines.programs.formula.noise import noise_models
 from lab.engines.programs.formula.settings import FormulaSettings
-from lab.engines.programs.formula.units import DEGREES, RADIANS, Unit, suggested_products, to_radians
+from lab.engines.programs.formula.units import ABSOLUTE_ZEROS, DEGREES, RADIANS, Unit, suggested_products, to_radians
 from lab.formats.formulas import Node, evaluate
 
 # How often each is drawn, beside the others.
@@ -35,7 +35,6 @@ _LOG_OF_ZERO = -1e100
 # In a recipe these stand in place of a second input.
 _SHIFTED, _ABSOLUTE = -1, -2
 _OF_ANGLE = {-3: "sin", -4: "cos", -5: "tan"}
-_ABSOLUTE_ZEROS = {"°C": 273.15, "°F": 459.67}
 
 
 def variable_price(inputs: int) -> float:
@@ -61,7 +60,7 @@ def _recipes(data: Data, sums: list[Pair], functions: Collection[str]) -> Floats
     """Each is an input's number, and then another's and a sign, or a kind of twin and its origin."""
     recipes = [(index, _SHIFTED, origin) for index, column in enumerate(data.columns) if (origin := origin_of(column))]
     for index, unit in enumerate(data.units):
-        recipes += [(index, _ABSOLUTE, zero) for name, zero in _ABSOLUTE_ZEROS.items() if unit == {name: 1.0}]
+        recipes += [(index, _ABSOLUTE, zero) for name, (zero, _) in ABSOLUTE_ZEROS.items() if unit == {name: 1.0}]
     means = data.columns[:, data.searched].mean(axis=1)
     for first, second, sign in sums:
         units = data.units[first], data.units[second]
