@@ -8,6 +8,7 @@ there; delete that to start from nothing.
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,8 @@ ROUNDS = 12
 DIRECTIONS = 7
 # How many parents are taken from each end of each nudge.
 EXTREMES = 25
+# The grids of the long lives that a MergeLife rule must get through at the end. No other trial has them.
+FURTHER_SEEDS = (3, 4)
 
 
 def those(genomes, flags):
@@ -85,6 +88,9 @@ class Universes:
         """On a grid as large as a pane."""
         return finish(try_out(rules, self.scout.portrait._replace(side=self.family.side(200), seed=2)))
 
+    def reliable(self, rules):
+        return np.ones(len(rules), bool)
+
     def quality(self, looks):
         """Clear, moving, not grainy, and with detail at several scales."""
         shares = looks[:, Look.GRAIN : Look.GRAIN + 5] ** 2
@@ -92,6 +98,17 @@ class Universes:
         clarity = np.minimum(looks[:, Look.CONTRAST] / 0.22, 1)
         liveliness = np.minimum(looks[:, Look.DRIFT] / 0.18, 1)
         return (clarity + liveliness + richness) / 3 * (1 - looks[:, Look.GRAIN]) * (1 - looks[:, Look.MOTION])
+
+
+class MergeLives(Universes):
+    """MergeLife, where many rules last on one grid and die on the next. Among thousands, some pass a trial by luck."""
+
+    def reliable(self, rules):
+        lasts = super().reliable(rules)
+        for seed in FURTHER_SEEDS:
+            trial = Trial(self.family.endurance, self.family.side(200), measures_looks=False, seed=seed)
+            lasts[lasts] = finish(try_out(those(rules, lasts), trial)).is_alive
+        return lasts
 
 
 class Dishes(Universes):
@@ -165,6 +182,8 @@ class Plants:
     def lasting(self, dnas):
         return np.ones(len(dnas), bool)
 
+    reliable = lasting
+
     def second_life(self, dnas):
         """A plant always grows alike, so this is one a few cycles younger."""
         return finish(PlantScout(self.box.changed({"cycles": 90})).examine(dnas))
@@ -234,7 +253,7 @@ def search(kind, size, strangers, children, rng):
         parents = [genomes[at] for at in (*best, *extremes(table, scout.axes))]
         print(f"{scout.name}: round {round_ + 1}, {len(genomes):,} living", flush=True)
     best = np.union1d(elites(places, kind.quality(table), size), extremes(table, scout.axes))
-    return charted(kind, [genomes[at] for at in best], table[best])
+    return weeded(kind, charted(kind, [genomes[at] for at in best], table[best]))
 
 
 def charted(kind, genomes, looks):
@@ -249,6 +268,11 @@ def charted(kind, genomes, looks):
     return Atlas([kind.scout.write(each) for each in those(genomes, is_alive)], looks, ranks, weights, spread)
 
 
+def weeded(kind, atlas):
+    kept = kind.reliable([kind.scout.read(text) for text in atlas.texts])
+    return replace(atlas, texts=those(atlas.texts, kept), looks=atlas.looks[kept], quality=atlas.quality[kept])
+
+
 def path_of(name):
     return FOLDER / f"atlas-{name}.npz"
 
@@ -256,7 +280,8 @@ def path_of(name):
 def kind_of(name):
     if name.startswith("plants-"):
         return Plants(name.removeprefix("plants-"))
-    return {"lenia": Creatures, "reaction-diffusion": Dishes}.get(name, Universes)(FAMILIES[name])
+    kinds = {"mergelife": MergeLives, "lenia": Creatures, "reaction-diffusion": Dishes}
+    return kinds.get(name, Universes)(FAMILIES[name])
 
 
 if __name__ == "__main__":
