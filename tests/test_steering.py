@@ -77,6 +77,12 @@ def test_an_atlas_has_thousands_of_entries_whose_looks_are_what_a_trial_finds_to
     assert np.median(np.linalg.norm(looks * atlas.weights - atlas.places[rows], axis=1)) < 1.5 * atlas.spread
 
 
+def test_the_most_unusual_rules_of_the_mergelife_atlas_last_on_a_grid_that_no_trial_has():
+    scout = RuleScout(FAMILIES["mergelife"])
+    rules = [each.genome for each in finish(steering.strangers(scout, 60, [], np.random.default_rng(0)))]
+    assert Counter(verdicts(rules, 0)[0])["good"] >= 0.9 * len(rules)
+
+
 def test_the_pedigree_tells_children_from_what_was_found_and_a_child_inherits_a_body_and_colours(monkeypatch):
     monkeypatch.setattr(trials, "_EFFORT", 4e8)
     many = bred("lenia", (0,), wildness=0.05)

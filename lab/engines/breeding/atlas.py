@@ -17,6 +17,8 @@ class Axis(NamedTuple):
     column: int
     less: str
     more: str
+    # How far a nudge asks to go, in the atlas's standard deviations.
+    stride: float = 0.8
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,6 @@ _KEENNESS = 2.0
 _ENDS = 3.0
 # Tastes change, so each older round counts for this share of the next.
 _KEPT_PER_ROUND = 0.8
-# How far a nudge asks to go, in the atlas's standard deviations.
-_NUDGE = 0.8
 _LIKELIEST = 300
 _RUNNERS_UP = 1000
 _ATTEMPTS = 3
@@ -79,12 +77,15 @@ def log_chances(scout: Scout[G], candidates: Floats2, seen: Floats2, verdicts: I
 
 
 def _nudged(scout: Scout[G], nudges: tuple[str, ...], places: Floats2, pick: Floats) -> Floats:
-    """How far each place goes the ways asked for, from the pick. Where several are asked for, the least."""
+    """How many strides each place goes the ways asked for, from the pick. Where several are asked for, the least."""
     deviations = scout.atlas.places.std(axis=0)
     ways = [
-        (axis.column, way) for axis in scout.axes for way, word in ((-1, axis.less), (1, axis.more)) if word in nudges
+        (axis.column, way * axis.stride)
+        for axis in scout.axes
+        for way, word in ((-1, axis.less), (1, axis.more))
+        if word in nudges
     ]
-    moves = [way * (places[:, column] - pick[column]) / deviations[column] for column, way in ways]
+    moves = [(places[:, column] - pick[column]) / (stride * deviations[column]) for column, stride in ways]
     least: Floats = np.min(moves, axis=0)
     return least
 
@@ -147,8 +148,8 @@ def children(
         own = log_weights - 0.5 * (from_picks[:, index] / reach) ** 2
         if nudges:
             moves = _nudged(scout, nudges, places, pick)
-            own += 6 * np.minimum(moves / _NUDGE, 1)
-            obeys[index] = moves > 0.2 * _NUDGE
+            own += 6 * np.minimum(moves, 1)
+            obeys[index] = moves > 0.2
         # An entry of the atlas may go to either of two picks that are close together.
         is_near = from_picks[len(bred) :, index] <= 1.15 * from_picks[len(bred) :].min(axis=1)
         is_own = np.append(np.array([each.parents[0] == index for each in bred], bool), is_near)

@@ -34,7 +34,8 @@ class Look(IntEnum):
 COLOUR = Axis(Look.COLOUR, "plainer", "more colourful")
 AXES = (
     Axis(Look.DRIFT, "calmer", "busier"),
-    Axis(Look.SCALE, "smaller", "larger"),
+    # The usual stride would take small shapes all the way to grain.
+    Axis(Look.SCALE, "smaller", "larger", stride=0.4),
     Axis(Look.DENSITY, "sparser", "denser"),
     COLOUR,
     Axis(Look.STRAIGHTNESS, "rounder", "straighter"),
