@@ -648,14 +648,15 @@ def test_a_negative_coefficient_is_written_as_a_minus():
         assert formula.startswith("30 - 2*x")
 
 
-def test_a_background_that_shows_no_bend_has_a_straight_line_as_its_rival():
+@pytest.mark.parametrize("steps", [0, 300])
+def test_a_background_that_shows_no_bend_has_a_straight_line_as_its_rival(steps):
     energy = np.linspace(560, 765, 42)
     counts = 900 * np.exp(-((energy - 662) ** 2) / 870) + 337 - 0.38 * energy + 12 * noise(42)
     subject = searching({"E (keV)": energy, "N": counts}, population=16)
     method = subject._method
     curved = parse_formula("2.2e10/E_keV^3 + 900*exp(-0.00115*(E_keV - 662)^2)", ["E_keV"])
     subject.state = method.adopted(subject.state, [curved])
-    result = subject.result()
+    result = step(subject, steps).result()
     formulas = [result["formula"], *(each["formula"] for each in result["rivals"])]
     assert result["confidence"] == "rivals" and any(re.search(r"- 0\.3\d*\*E_keV", each) for each in formulas)
 

@@ -111,7 +111,8 @@ def _rivals(best: Formula, contenders: list[Formula], lines: list[Formula], data
     """One that could never be told from the best, or from another rival, is only another way to write that."""
     points, beyond = _trial_points(data)
     rivals: list[Rival] = []
-    for formula in contenders:
+    # The straight lines go first, so that odder shapes cannot crowd them out.
+    for formula in [*lines, *contenders]:
         behind = stated(formula).length - stated(best).length
         if formula is best or not behind < _reach(best, formula, lines) or len(rivals) == _RIVALS:
             continue
@@ -123,7 +124,7 @@ def _rivals(best: Formula, contenders: list[Formula], lines: list[Formula], data
             used = {node.symbol for each in (best, formula) for node in each.tidy.walk()}
             point = {name: float(f"{points[name][at]:.12g}") for name in data.names if name in used}
             rivals.append(Rival(formula, math.exp(behind), point, float(gaps[at])))
-    return rivals
+    return sorted(rivals, key=lambda rival: rival.odds)
 
 
 def _has_pattern(statement: Statement, data: Data) -> bool:
