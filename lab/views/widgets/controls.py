@@ -3,9 +3,10 @@
 import re
 import sys
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 
 from PySide6.QtCore import QObject, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QMouseEvent, QValidator, QWheelEvent
+from PySide6.QtGui import QAction, QFocusEvent, QGuiApplication, QIcon, QKeyEvent, QMouseEvent, QValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
@@ -19,6 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from lab.core.colours import Palette
 from lab.core.errors import excerpt
 from lab.core.numbers import describe_range, plain_number
 from lab.views.widgets.theme import theme
@@ -74,6 +76,16 @@ def fill(
     return layout
 
 
+@lru_cache(maxsize=256)
+def _drawn_icon(name: str, on_accent: bool, side: int, palette: Palette) -> QIcon:
+    """An icon of the font would run Python at every repaint, and complain in a button that is squeezed to nothing."""
+    of_font, drawn = theme.icon(name, on_accent=on_accent), QIcon()
+    for density in {screen.devicePixelRatio() for screen in QGuiApplication.screens()}:
+        for mode in (QIcon.Mode.Normal, QIcon.Mode.Disabled):
+            drawn.addPixmap(of_font.pixmap(QSize(side, side), density, mode), mode)
+    return drawn
+
+
 class Button(QToolButton):
     """Takes the focus from Tab but not from a click, so Space and Enter go on driving the run."""
 
@@ -100,7 +112,9 @@ class Button(QToolButton):
     def _paint_icon(self) -> None:
         self.setIconSize(QSize(18, 18) * theme.magnification)
         if self._icon:
-            self.setIcon(theme.icon(self._icon, on_accent=self.property("role") == "primary"))
+            self.setIcon(
+                _drawn_icon(self._icon, self.property("role") == "primary", self.iconSize().width(), theme.palette)
+            )
 
 
 def toggle(icon: str, text: str, tip: str, changed: Callable[[], object], *, on: bool = False) -> Button:
