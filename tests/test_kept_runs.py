@@ -147,3 +147,14 @@ def test_many_forks_of_a_large_state_make_no_large_autosave(tmp_path):
         step(session)
     session = relaunched(session, tmp_path)
     assert len(session.forks) == 29 and (tmp_path / "universe.lab").stat().st_size < 10 * size
+
+
+def test_runs_that_only_undo_reaches_give_their_states_up_and_still_come_back():
+    session = step(Session(setup := Setup.checked("flock")), 3)
+    left, expected = session.run.timeline, digest(session)
+    session.begin(setup)
+    assert not session.forks and left.last_state is None
+    for each in left.checkpoints:
+        each.snapshot = None
+    session.undo()
+    assert digest(session) == expected

@@ -43,6 +43,8 @@ class Shelf:
         # A fork is saved with its own run, so another run's cannot stand in for it.
         rivals = relatives or [*running, *self.timelines]
         if any(each.covers(timeline) for each in rivals) or not (relatives or is_work(timeline)):
+            if timeline not in rivals:
+                _release_last_state(timeline)  # Undo holds on to the run, and would to its state
             return
         self.take(timeline)
         self.timelines = [*self.timelines, timeline]
@@ -82,15 +84,20 @@ class Shelf:
         self.timelines = [each for each in self.timelines if not any(each in group for group in groups.values())]
 
 
+def _release_last_state(timeline: Timeline) -> None:
+    """It becomes a checkpoint like any other, which may be dropped. Its digest stays."""
+    if state := timeline.last_state:
+        timeline.last_state = None
+        budget.keep(timeline, replace(state))
+
+
 def _limit_last_states(forks: list[Timeline]) -> None:
-    """The older forks' states become checkpoints like any other. Their digests stay."""
+    """The older forks give theirs up."""
     size = 0
     for fork in reversed(forks):
-        if state := fork.last_state:
-            size += state.size
-            if size > _FORK_STATE_BYTES:
-                fork.last_state = None
-                budget.keep(fork, replace(state))
+        size += fork.last_state.size if fork.last_state else 0
+        if size > _FORK_STATE_BYTES:
+            _release_last_state(fork)
 
 
 def _fitting(families: list[int], timelines: list[Timeline], current: Timeline, share: float) -> int:
