@@ -17,6 +17,8 @@ from lab.core.machine.lanes import (
     Lanes,
     aligned_zeros,
     floor,
+    from_bits,
+    lane,
     load,
     magnitude,
     padded,
@@ -35,6 +37,7 @@ from lab.formats.physics import format_physics, parse_physics
 _BAND_CELLS = 100_000
 _NOTICEABLE = 10.0
 _ROWS_AHEAD = 4
+_KEY_BIT, _RATE_SCALE = 61, 2.0**512
 
 
 class _Grids(Grids):
@@ -81,16 +84,18 @@ def _save_borders(grids: Floats4, bands: int, borders: Floats2) -> None:
 
 
 @inlined
-def _rank_keys(physics: Floats, table: Floats2) -> None:
-    """A row of limit, rate and key number for each key, in the order in which they are tried.
+def _rank_keys(physics: Floats, limits: Floats, moves: Ints) -> None:
+    """Each key's limit and move, in the order in which they are tried.
 
-    Adding 2**52 puts the number, whose bits say which channels are high, in the float's lowest bits.
+    A move is a key's number and its rate in one word, so that a cell chooses both at once. The rate is scaled down,
+    exactly, to free the top three bits for the number, whose bits say which channels are high.
     """
     for key in range(KEYS):
         rank = 0
         for other in range(KEYS):
             rank += (physics[2 * other], other) < (physics[2 * key], key)
-        table[rank, 0], table[rank, 1], table[rank, 2] = physics[2 * key], (physics[2 * key + 1] + 1) / 2, 2.0**52 + key
+        limits[rank] = physics[2 * key]
+        moves[rank] = lane(to_bits(repeat((physics[2 * key + 1] + 1) / 2 / _RATE_SCALE)), 0) | key << _KEY_BIT
 
 
 @inlined
@@ -112,20 +117,22 @@ def _neighbour_means(
 
 
 @inlined
-def _merge_row(grids: Floats4, first: int, table: Floats2, means: Floats) -> None:
+def _merge_row(grids: Floats4, first: int, limits: Floats, moves: Ints, means: Floats) -> None:
     """Move each cell towards its key colour, and leave the sum of its channels in `means`."""
     plane = grids.shape[2] * grids.shape[3]
+    # Read once, these stay in registers.
+    ranked_limits, ranked_moves = load(limits, 0), load(moves, 0)
     for x in range(0, len(means), LANES):
         mean = load(means, x)
-        rate = key = channel_sum = repeat(0.0)
+        move, channel_sum = repeat(0), repeat(0.0)
         for rank in range(KEYS - 1, -1, -1):
-            applies = mean < table[rank, 0]
-            rate, key = where(applies, table[rank, 1], rate), where(applies, table[rank, 2], key)
+            move = where(mean < lane(ranked_limits, rank), lane(ranked_moves, rank), move)
+        rate = from_bits(move & (1 << _KEY_BIT) - 1) * _RATE_SCALE
         for channel in range(3):
             at = first + channel * plane + x
             prefetch(grids, at + _ROWS_AHEAD * len(means))
             value = load(grids, at)
-            value += (where(to_bits(key) & (1 << channel) != 0, 1.0, -1.0) - value) * rate
+            value += (where(move & (1 << _KEY_BIT + channel) != 0, 1.0, -1.0) - value) * rate
             store(grids, at, value)
             channel_sum = channel_sum + value if channel else value
         store(means, x, channel_sum)
@@ -145,11 +152,11 @@ def _step_bands(
     pitch = stride + LANES
     # Four rows of greys take turns, with zeros between them.
     greys, scratch = aligned(np.zeros(4 * pitch + 2 * LANES)), aligned(np.empty(pitch))
-    table = np.empty((KEYS, 3))
+    limits, moves = np.empty(KEYS), np.empty(KEYS, np.int64)
     for item in range(start, stop):
         pane, band = divmod(item, bands)
         first, end = rows * band // bands, rows * (band + 1) // bands
-        _rank_keys(physics[pane], table)
+        _rank_keys(physics[pane], limits, moves)
         count = repeat(0.0)
         for row in range(first - 3, end):
             ahead, slot = row + 2, LANES + (row + 2 & 3) * pitch
@@ -162,7 +169,7 @@ def _step_bands(
                 continue
             above, here, below = LANES + (row - 1 & 3) * pitch, LANES + (row & 3) * pitch, LANES + (row + 1 & 3) * pitch
             _neighbour_means(greys, above, here, below, 2.0 if row == 0 or row == rows - 1 else 3.0, columns, scratch)
-            _merge_row(grids, (3 * pane * rows + row) * stride, table, scratch)
+            _merge_row(grids, (3 * pane * rows + row) * stride, limits, moves, scratch)
             for x in range(0, stride, LANES):
                 moved = magnitude(_level(load(scratch, x) / 3.0) - _level(load(greys, here + x)))
                 count += where(moved > _NOTICEABLE, 1.0, 0.0)
