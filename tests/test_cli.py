@@ -11,6 +11,7 @@ import pytest
 from cases import CASES
 from helpers import ROOT, cli, cli_json, command, engine, shared, step
 
+import lab
 from lab.cli.commands import dispatch
 from lab.engines import descriptors
 from lab.formats.tsplib import read_tsplib
@@ -137,3 +138,9 @@ def test_ctrl_c_while_compiling_exits_cleanly_and_leaves_no_child(tmp_path, word
         assert "Traceback" not in process.communicate(timeout=20)[1]
     assert process.returncode == code
     assert not any(Path(f"/proc/{pid}").exists() for pid in compilers)
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("ants", "foraging"), ("Training", "train"), ("game-of-life", "life")])
+def test_a_tabs_name_leads_to_its_engine(typed, meant):
+    with pytest.raises(lab.LabError, match=f"Did you mean {meant}"):
+        lab.start(typed)

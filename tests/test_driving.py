@@ -166,3 +166,28 @@ def test_notes_on_the_fares_name_their_file_and_no_option_of_the_places(stops, t
     rows = [["from", "to", "km", "toll"], *([*pair, 5, 1] for pair in itertools.combinations(NAMES, 2))]
     notes = lab.start("tsp", stops, fares=written(tmp_path / "t.csv", rows)).result()["notes"]
     assert "t.csv: The route makes no use of 'toll'." in notes
+
+
+def test_a_route_that_is_exported_unsolved_says_so(stops, tmp_path, recwarn):
+    run = lab.start("tsp", stops)
+    with pytest.warns(lab.LabWarning, match="has not finished"):
+        run.write("gpx-out", tmp_path / "first.gpx")
+    run.until().write("gpx-out", tmp_path / "solved.gpx")
+    lab.start("tsp", tmp_path / "solved.gpx").write("kml-out", tmp_path / "given.kml")
+    assert not [each for each in recwarn if "has not finished" in str(each.message)]
+
+
+@pytest.mark.parametrize(
+    ("names", "typed"),
+    [
+        (["Łódź", "Tromsø", "Đakovo", "Diyarbakır", "Ærø"], ["lodz", "TROMSO", "Dakovo", "Diyarbakir", "Aero"]),  # noqa: RUF001
+        (["Bø", "Bo", "Ås", "As", "Mo"], ["BØ", "bo", "ås", "as", "mo"]),
+    ],
+)
+def test_accents_count_only_where_they_tell_names_apart(tmp_path, names, typed):
+    rows = [[name, *place] for name, place in zip(names, PLACES, strict=False)]
+    places = written(tmp_path / "places.csv", [["name", "lat", "lon"], *rows])
+    for city, home in enumerate(typed):
+        result = lab.start("tsp", places, home=home, fares=times(tmp_path, typed)).until().result()
+        tour = np.array(result["tour"]) - 1
+        assert tour[0] == city and result["length"] == MINUTES[tour, np.roll(tour, -1)].sum()

@@ -180,7 +180,7 @@ def test_no_stored_name_runs_code_unasked(tmp_path):
     attempts += (lab.start("optimize", preset="Mine").step,)
     attempts += (lab.start("optimize", optimizer="ga").act("adjust", changes={"mutant": "mine.py:jiggle"}).step,)
     for attempt in attempts:
-        with pytest.raises(lab.LabError, match="never runs unasked"):
+        with pytest.raises(lab.LabError, match="only when you say so"):
             attempt()
     assert not Path("ran").exists() and str(tmp_path).encode() not in Path("a.png").read_bytes()
     assert lab.load("a.lab", function="mine.py").adjust(mutation=0.2).step(3).seek(1).step(4).steps == 5

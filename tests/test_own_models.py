@@ -129,7 +129,7 @@ def test_no_stored_file_runs_code_unasked(tmp_path):
     opened = lab.load("a.lab")
     assert opened.result() | {"seconds": 0} == result | {"seconds": 0} and len(opened.curves()["trees"]) == 6
     for attempt in (opened.step, lambda: lab.study("s.toml"), lambda: setup_in_picture(Path("a.png"))):
-        with pytest.raises(lab.LabError, match=r"never runs unasked|Open that model's file"):
+        with pytest.raises(lab.LabError, match=r"only when you say so|Open that model's file"):
             attempt()
     rewrite(Path("a.lab"), "manifest.json", lambda text: text.replace(b'"built_in": false', b'"built_in": true'))
     with pytest.raises(lab.LabError, match="not installed"):
@@ -247,7 +247,7 @@ def test_state_outside_self_and_a_misspelt_method_are_noticed(text, words):
 def test_rewinding_without_the_code_asks_for_it():
     lab.start("fire.py").step(9).save("a.lab")
     opened = lab.load("a.lab")
-    with pytest.raises(lab.LabError, match="never runs unasked"):
+    with pytest.raises(lab.LabError, match="only when you say so"):
         opened.seek(3)
     opened._session.supply(Code.of("fire.py"))
     assert opened.seek(3).digest == lab.start("fire.py").step(3).digest

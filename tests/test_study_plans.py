@@ -55,7 +55,7 @@ def test_each_problem_gets_one_baseline():
         ({"vary": {"inertia": "0 to 1 in 9999", "spread": "0 to 1 in 9999"}}, "10,000 combinations"),
         ({"engine": "flock", "evaluations": 9}, "not a search"),
         ({"engine": "flock", "baseline": True}, "not a search"),
-        ({"input": "mine.py:cost"}, "never runs unasked"),
+        ({"input": "mine.py:cost"}, "only when you say so"),
         ({"cases": [{"name": "a"}, {"name": "a", "inertia": 0}]}, "same name"),
     ],
 )

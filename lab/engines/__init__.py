@@ -51,12 +51,20 @@ def descriptors() -> dict[str, Descriptor]:
     return {each.name: each for each in sorted(found, key=lambda each: (each.order, each.name))}
 
 
+def _unknown_engine(name: str) -> LabError:
+    """People type what the window calls an experiment, which can be spelt more like another engine than its own."""
+    typed = name.casefold().replace("-", " ")
+    if meant := [each.name for each in descriptors().values() if typed in (each.tab.casefold(), each.part.casefold())]:
+        return LabError(f"There is no engine called {excerpt(name)}. Did you mean {' or '.join(meant)}?")
+    return unknown("engine", name, descriptors())
+
+
 def descriptor(name: str) -> Descriptor:
     if not isinstance(name, str):
         raise LabError(f"An experiment is given by its name or as a lab.Model, not as {excerpt(name)}.")
     found = _built_in().get(name) or _installed().get(name)
     if found is None or isinstance(found, type):
-        raise unknown("engine", name, descriptors())
+        raise _unknown_engine(name)
     if isinstance(found, str):
         raise LabError(f"The installed experiment {name} cannot be loaded ({found}).")
     return found

@@ -18,6 +18,8 @@ class Files(NamedTuple):
     suffixes: tuple[str, ...] = ()
     if_in_view: tuple[str, ...] = ()
     takes_folders: bool = False
+    # What it does with such a file, for a user who must choose between tabs.
+    purpose: str = ""
 
     def claims(self, path: Path, *, in_view: bool = False) -> bool:
         # The book gives its rule files no suffix.

@@ -1,6 +1,7 @@
 """A travelling salesman's problem, as any kind of file gives it."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
 from functools import cached_property
@@ -43,6 +44,10 @@ def _no_pairs() -> Ints2:
     return np.empty((0, 2), np.int64)
 
 
+# Unicode does not take these apart into a letter and an accent.
+_WHOLE_LETTERS = str.maketrans(dict(zip("øłđðħŧı", "olddhti", strict=True)) | {"æ": "ae", "œ": "oe", "þ": "th"})
+
+
 def pack_names(names: list[str]) -> Bytes:
     return np.frombuffer("\n".join(" ".join(name.split()) for name in names).encode(errors="replace"), np.uint8)
 
@@ -52,9 +57,18 @@ def pack_details(rows: list[list[str]]) -> Bytes:
     return np.frombuffer(text.encode(errors="replace"), np.uint8)
 
 
+def _caseless(text: str) -> str:
+    return normalize("NFKD", " ".join(text.split()).casefold())
+
+
 def _plain(text: str) -> str:
     """Without case or accents."""
-    return "".join(letter for letter in normalize("NFKD", " ".join(text.split()).casefold()) if not combining(letter))
+    return "".join(letter for letter in _caseless(text) if not combining(letter)).translate(_WHOLE_LETTERS)
+
+
+def _spelling_for(*lists: list[str]) -> Callable[[str], str]:
+    """Accents count only where they are all that tells two names of a list apart."""
+    return _plain if all(len(set(map(_plain, each))) == len(each) for each in lists) else _caseless
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,6 +151,7 @@ class Problem:
         """A city by its number, its name, or a part of that which no other has."""
         wanted, names = _plain(text), [_plain(name) for name in self.names]
         named = [city for city, name in enumerate(names) if name in (wanted, f"city {wanted}")]
+        named = [city for city in named if _caseless(self.names[city]) == _caseless(text)] or named
         named = named or [city for city, name in enumerate(names) if wanted in name and not wanted.isdecimal()]
         if len(named) > 1:
             first, second = (f"{excerpt(self.names[city])} (city {city + 1})" for city in named[:2])
@@ -164,8 +179,9 @@ class Problem:
             raise LabError(f"it has no names, and has {len(fares):,} rows for {len(self):,} places.")
         rows, note = list(range(len(self))), "The fares have no names, so they were taken in the order of the places."
         if fares.names:
-            theirs = [_plain(name) for name in fares.names]
-            ours = [_plain((self.names and self.names[city]) or str(city + 1)) for city in rows]
+            own_names = [(self.names and self.names[city]) or str(city + 1) for city in rows]
+            spelling = _spelling_for(own_names, fares.names)
+            ours, theirs = list(map(spelling, own_names)), list(map(spelling, fares.names))
             for names, whose in ((ours, "places"), (theirs, "of its rows")):
                 for name in [name for name, count in Counter(names).items() if count > 1][:1]:
                     raise LabError(f"two {whose} are called {excerpt(name)}, so the fares cannot be joined by name.")

@@ -54,7 +54,7 @@ def check_output(engine: str, output: str, path: Path) -> None:
 
 
 def write_output(engine: AnyEngine, output: str, path: Path) -> str:
-    """Returns what the user should know that the file holds, before handing it on."""
+    """Returns what the user should know of the file, before handing it on."""
     check_output(engine.name, output, path)
     assert isinstance(engine, Exporting)
     return engine.write(output, path) or ""

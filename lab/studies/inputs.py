@@ -23,7 +23,7 @@ class UnconfirmedError(LabError):
 
     def __init__(self, name: str) -> None:
         super().__init__(
-            f"This study names the code {name}, which a file never runs unasked. "
+            f"This study names the code {name}. The lab runs code only when you say so. "
             "To allow it, name it too: with --function, or in Python with function=."
         )
         self.name = name

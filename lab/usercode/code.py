@@ -125,6 +125,6 @@ class MissingCodeError(LabError):
     @classmethod
     def of(cls, title: str) -> "MissingCodeError":
         return cls(
-            f"This run needs your code {title.removeprefix('python:')}, which a file never runs unasked. "
+            f"This run needs your code, {title.removeprefix('python:')}. The lab runs code only when you say so. "
             "Use --function FILE.py:NAME to name it, or in Python `lab.load(path, function=...)`."
         )

@@ -136,7 +136,7 @@ def test_a_saved_run_and_an_autosave_run_no_code_until_the_user_says(qtbot, desk
         user.until(lambda: bar.isVisible() and user.tab.steps == run.steps)  # noqa: B023
         assert user.digest() == run.digest and "fire.py" in user.tab.canvas.frame.blank
         user.click(user.tab.transport.step)
-        user.told("never runs unasked")
+        user.told("only when you say so")
         will_press(user, "Cancel")
         user.click(bar.button)
         assert not (tmp_path / "ran").exists()

@@ -3,7 +3,7 @@ import csv
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt, QTimer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from lab.views.tabs.tsp import captions
 
@@ -105,6 +105,9 @@ def test_a_dropped_table_is_solved_from_a_chosen_home_and_exported(user, tmp_pat
     user.drop(table)
     user.until(lambda: user.tab.control.setup.source and user.tab.canvas.frame.problem.names[:1] == ["Oslo"])
     canvas = user.tab.canvas
+    user.until(lambda: user.tab.control.playing)
+    user.click(user.tab.transport.play)
+    user.until(lambda: not user.tab.control.playing)
     user.qtbot.mouseClick(canvas.viewport(), Qt.MouseButton.RightButton, pos=QPointF(*at(canvas, 2)).toPoint())
     user.pick_from_menu(QApplication.activePopupWidget(), "Start the route here")
     user.until(lambda: user.tab.control.setup.settings.home == "Bern" and user.tab.steps)
@@ -125,3 +128,18 @@ def test_a_dropped_tour_is_laid_on_the_map_in_view(user, tmp_path):
     (tour := tmp_path / "mine.tour").write_text("TOUR_SECTION\n1 3 5 2 4 -1")
     user.drop(tour)
     user.until(lambda: user.state()["auto.best"].tolist() == [0, 2, 4, 1, 3])
+
+
+def test_a_table_dropped_on_another_tab_asks_what_it_is_for(user, tmp_path):
+    (table := tmp_path / "trip.csv").write_text("Town,Lat,Lon\nOslo,59.9,10.7\nRome,41.9,12.5\nBern,46.9,7.4")
+    asked = []
+
+    def answer(box):
+        asked.append((box.text(), box.defaultButton().text()))
+        user.click(next(button for button in box.buttons() if button.text() == "TSP"))
+
+    user.visit("flock")
+    user.will_answer(QMessageBox, answer)
+    user.drop(table)
+    user.until(lambda: user.tab.engine == "tsp" and user.tab.control.setup.source)
+    assert "TSP, to find the shortest route" in asked[0][0] and "Cancel" in asked[0][1]

@@ -250,8 +250,11 @@ class Routes(
         mean = float(lengths.sum()) / len(lengths) if len(lengths) else state.length
         return {"best": state.length, "mean": mean} if self.steps else {"best": math.nan, "mean": math.nan}
 
+    def _has_converged(self) -> bool:
+        return all(solver.has_converged() for solver in self._solvers().values())
+
     def usual_stop_rules(self) -> list[StopRule]:
-        return [When(all(solver.has_converged() for solver in self._solvers().values()))]
+        return [When(self._has_converged())]
 
     def progress(self) -> Progress:
         states = self.state.solvers.values()
@@ -291,13 +294,21 @@ class Routes(
     def itinerary(self) -> Itinerary:
         return Itinerary(self.terrain.problem, route := self.best_route(), self.terrain.legs(route))
 
-    def write(self, output: str, path: Path) -> None:
+    def caveat(self) -> str:
+        """For whoever takes the route away, unless they gave it themselves."""
+        is_given = not self.steps and all(each.seeded for each in self.state.solvers.values())
+        return (
+            "" if is_given or self._has_converged() else "The solver has not finished, so there may be a shorter route."
+        )
+
+    def write(self, output: str, path: Path) -> str:
         problem, route, _ = itinerary = self.itinerary()
         if output == "tour-out":
             kind = "An open path" if self.terrain.is_open else "A closed tour"
             write_tour(path, problem, route, f"{kind} of length {short_number(itinerary.legs.sum()).replace(',', '')}")
         else:
             _WRITERS[output](path, itinerary)
+        return self.caveat()
 
     @cached_property
     def _projection(self) -> Projection:

@@ -17,7 +17,12 @@ TSP = Descriptor(
         {"solver": "random"},
         score_name="length",
     ),
-    files=Files("Maps and tours", (".tsp", ".atsp", ".tour", *_POINTS, *TABLES), if_in_view=(".txt",)),
+    files=Files(
+        "Maps and tours",
+        (".tsp", ".atsp", ".tour", *_POINTS, *TABLES),
+        if_in_view=(".txt",),
+        purpose="find the shortest route through places",
+    ),
     outputs={
         "sheet-out": Output(
             "write a page to print, with the stops and links to a phone's map",

@@ -74,4 +74,6 @@ def _engine_for(window: TabbedWindow, path: Path) -> str | None:
     if len(engines) == 1:
         return engines[0]
     titles = {descriptor(engine).title: engine for engine in engines}
-    return titles.get(choose_one(window, f"Where should {path.name} be opened?", list(titles)))
+    uses = [f"{title}, to {use}." for title, engine in titles.items() if (use := descriptor(engine).files.purpose)]
+    question = "\n".join([f"Where should {path.name} be opened?", "", *uses]).strip()
+    return titles.get(choose_one(window, question, list(titles), risky=True))

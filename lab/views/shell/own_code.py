@@ -231,7 +231,7 @@ class OwnCode(QObject):
 
     def _ask_for(self, tab: Tab, name: str) -> None:
         file = Path(split_name(name)[0]).name if split_name(name)[1] else ""
-        message = f"This run needs your code {name.removeprefix('python:')}, which opening a file never runs."
+        message = f"This run needs your code, {name.removeprefix('python:')}. The lab runs code only when you say so."
         self.bar.offer(
             message,
             f"Run {file}…" if file else "Choose its file…",

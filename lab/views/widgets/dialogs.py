@@ -38,7 +38,7 @@ def accepted(dialog: QDialog) -> bool:
 
 
 def choose_one(parent: QWidget, question: str, answers: list[str], *, risky: bool = False) -> str:
-    """Nothing if the user cancels, as Enter does where the answers are `risky`."""
+    """Nothing if the user cancels, as Enter does where it is `risky` to answer without reading."""
     box = QMessageBox(
         parent, text=question, textFormat=Qt.TextFormat.PlainText, standardButtons=QMessageBox.StandardButton.Cancel
     )

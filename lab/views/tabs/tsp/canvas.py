@@ -1,5 +1,6 @@
 """The TSP tab's tools."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -66,6 +67,10 @@ def _with_fares(path: Path, setup: Setup) -> Setup:
     built_in = cast(RouteSettings, setup.settings).map
     source = setup.source or (Routes.read(built_in) if built_in in REAL_MAPS else None)
     return replace(setup, source=Routes.attach(source, FARES, path))
+
+
+def _with_settings(settings: dict[str, str], setup: Setup) -> Setup:
+    return replace(setup, settings=setup.settings.changed(settings))
 
 
 def _without_fares(setup: Setup) -> Setup:
@@ -237,7 +242,7 @@ class RouteCanvas(MapDisplay):
             frame.problem.has_places
         )
         if frame.problem.ground is not None:
-            menu.addAction("Go back to straight lines", partial(self.control.begin, _without_fares))
+            menu.addAction("Go back to straight lines", partial(self._solve_anew, _without_fares))
         menu.addSeparator()
         for title, own in (("Hand the best route to", False), ("Hand your own tour to", True)):
             solvers = menu.addMenu(title)
@@ -247,16 +252,20 @@ class RouteCanvas(MapDisplay):
         menu.addAction("Clear your own tour", lambda: self.control.intervene(TakeBack())).setEnabled(len(frame.own) > 0)
 
     def _copy_links(self) -> None:
-        def copy(links: str) -> None:
+        def copy(links: str, caveat: str) -> None:
             QGuiApplication.clipboard().setText(links)
-            self.control.note("The links are on the clipboard. Send them to your phone.")
+            self.control.note(f"The links are on the clipboard. Send them to your phone. {caveat}".strip())
 
-        self.control.ask(lambda routes: links_text(routes.itinerary()), copy)
+        self.control.ask(lambda routes: (links_text(routes.itinerary()), routes.caveat()), lambda found: copy(*found))
 
     def _choose_fares(self) -> None:
         kinds = f"Tables ({' '.join(f'*{suffix}' for suffix in _TABLES)})"
         if path := choose_file(self, "Choose a table of times or distances between the places", kinds):
-            self.control.begin(partial(_with_fares, path))
+            self._solve_anew(partial(_with_fares, path))
+
+    def _solve_anew(self, change: Callable[[Setup], Setup]) -> None:
+        """Left paused, the new run would offer its unsolved first route in place of a solved one."""
+        self.control.begin(change, partial(self.control.set_playing, True))
 
     def _show_city(self, city: int) -> None:
         self.city = city
@@ -303,8 +312,8 @@ class RouteCanvas(MapDisplay):
     def city_menu(self, frame: RouteFrame, city: int) -> QMenu:
         menu, name = QMenu(self), frame.problem.handle(city)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction("Start the route here").triggered.connect(lambda: self.control.restart({"home": name}))
-        menu.addAction("End the route here").triggered.connect(lambda: self.control.restart({"end": name}))
+        for title, end in (("Start the route here", "home"), ("End the route here", "end")):
+            menu.addAction(title, partial(self._solve_anew, partial(_with_settings, {end: name})))
         menu.addAction("Delete this city\tDel").triggered.connect(lambda: self._delete(city))
         return menu
 

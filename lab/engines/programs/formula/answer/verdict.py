@@ -200,8 +200,8 @@ def _confidence(best: Formula, rivals: list[Rival], strays: Strays | None, data:
     if reason:
         return "curve", f"This is only a curve through the points, not a law: {reason}."
     if rivals:
-        others = "Another formula fits" if len(rivals) == 1 else f"{len(rivals)} other formulas fit"
-        return "rivals", f"This is the likeliest law found, but the rows do not settle it. {others} about as well."
+        others = "another formula" if len(rivals) == 1 else f"{len(rivals)} other formulas"
+        return "rivals", f"This is the likeliest law found, but the rows do not rule out {others}."
     how = "to the last digit of the data" if is_exact else "within the scatter"
     return "law", f"It fits {how}, and no other formula found comes close."
 
