@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from helpers import engine, step
+from scipy import ndimage
 
 import lab
 from benchmarks.judging import verdicts
@@ -283,3 +284,33 @@ def test_a_plant_is_kept_with_its_box_and_comes_back_from_a_file(tmp_path):
     PLANTS.keep(kept[0])
     PLANTS.write_file(tmp_path / "plants.txt", PLANTS.exhibits())
     assert PLANTS.read_file(tmp_path / "plants.txt") == kept
+
+
+def test_a_nudge_is_seldom_crossed_even_where_little_lies_beyond_the_pick():
+    lines = places(bred("lenia", (0,), Breed(nudges=["straighter"]), rules="moonfish"))[:, Look.STRAIGHTNESS]
+    assert (lines[1:] < lines[0] - 0.2 * shipped_atlas("lenia").places[:, Look.STRAIGHTNESS].std()).sum() <= 2
+
+
+def test_larger_makes_lenias_creatures_wider():
+    def widths(nudges):
+        many = step(bred("lenia", (0,), Breed(nudges=nudges), rules="moonfish", size=200, panes=8), 20)
+        bodies = [many.things.cells(pane)[0] > 0.1 for pane in range(8)]
+        return np.array([np.sqrt(each.sum() / max(ndimage.label(each)[1], 1)) for each in bodies])
+
+    usual, larger = widths([]), widths(["larger"])
+    assert np.median(larger[1:]) > 1.25 * np.median(usual[1:]) and np.median(larger[1:]) > larger[0]
+
+
+def test_a_pane_that_is_drawn_blank_is_restarted_although_its_fields_vary():
+    many = engine("multiverse", family="reaction-diffusion", panes=2, size=50)
+    many.things.cells(0)[...] = np.linspace((0.1, 0.85), (0.5, 1), many.things.cells(0).shape[2]).T[:, None]
+    assert many.things.is_blank(0) and not many.things.is_blank(1)
+
+
+def test_hands_off_replaces_its_worst_find_with_a_better_one():
+    evolution = engine("rules", towards="lichen", population=10)
+    others = [read_rule(text) for text in shipped_atlas(read_rule("lichen").family.name).texts[:1200:100]]
+    evolution.state.finds = evolution._rows(others)
+    evolution.state.finds_scores = np.full(12, 3.51)
+    scores = step(evolution, 3).state.finds_scores
+    assert len(scores) == 12 and scores.min() >= 3.51 and (scores > 3.6).sum() >= 2 and evolution.is_sound()

@@ -205,7 +205,9 @@ class Session:
         """Go back to the moment before the last action, or the last of some kinds, and name it."""
         of_this_run = takewhile(lambda mark: mark.action not in _NEW_RUNS, reversed(self._undo))
         if kinds and not any(mark.action in kinds for mark in of_this_run):
-            raise LabError("This run has no generation to undo. Edit > Undo takes back other things.")
+            raise LabError(
+                "There is no generation to undo since this run was started or opened. The timeline goes further back."
+            )
         while (action := self._travel(self._undo, self._redo, "There is nothing to undo.")) not in kinds and kinds:
             pass
         return action

@@ -4,7 +4,7 @@ import numpy as np
 import PIL.Image
 import pytest
 from PySide6.QtCore import QPointF, Qt, QTimer
-from PySide6.QtWidgets import QApplication, QInputDialog
+from PySide6.QtWidgets import QApplication, QGraphicsPathItem, QInputDialog
 from user import CTRL, User, curves
 
 from lab.engines.breeding.atlas import shipped_atlas
@@ -327,3 +327,19 @@ def test_a_starred_plant_comes_back_from_the_gallery_with_its_box(user):
     user.click(shelf.add)
     user.until(lambda: bed.frame.panes.picked.any())
     assert bed.frame.panes.genes[bed.frame.panes.picked].tolist() == [mine] and bed.frame.settings.water == 0.8
+
+
+def test_no_line_of_the_tree_passes_a_row_when_a_pick_is_kept(user, panes):
+    for _ in range(3):
+        breed(user, panes, 0)
+    user.click(panes.tree)
+    tree = dialog(user, TreeDialog)
+    user.click(tree.everyone)
+    items = tree.view.scene().items()
+    lines = [item.path().boundingRect() for item in items if isinstance(item, QGraphicsPathItem)]
+    assert len(lines) >= 15 and max(line.height() for line in lines) < tree.nodes[0].height
+    repeats = [item for item in items if getattr(item, "is_repeat", False)]
+    assert [node.relative.row for node in repeats] == [0, 0]
+    tree.view.ensureVisible(repeats[0])
+    user.click(tree.view.viewport(), tree.view.mapFromScene(repeats[0].sceneBoundingRect().center()))
+    assert "From generation 1" in tree.details.text() and tree.breed.isEnabled()

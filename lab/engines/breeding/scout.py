@@ -72,8 +72,12 @@ class Scout(ABC, Generic[G]):
         """Those that ask for other looks."""
         return nudges
 
+    def head_start(self, nudges: tuple[str, ...]) -> Floats:
+        """What `nudged` can be counted on to add to a child's looks."""
+        return np.zeros(len(self.atlas.weights))
+
     def nudged(self, genome: G, nudges: tuple[str, ...], rng: np.random.Generator) -> G:
-        """A child, with whatever genes do not affect its looks set as the nudges ask."""
+        """A child, with its genes set outright for those nudges that need no search."""
         return genome
 
     def remember(self, genome: G, looks: Floats) -> None:

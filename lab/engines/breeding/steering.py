@@ -143,13 +143,12 @@ def children(
     log_weights += rng.normal(0, 0.3, len(places))
     reach = 0.2 * 16**wishes.wildness
     broods = []
-    obeys = np.ones((len(picks), len(places)), bool)
+    strides = np.ones((len(picks), len(places)))
     for index, pick in enumerate(of_picks):
         own = log_weights - 0.5 * (from_picks[:, index] / reach) ** 2
         if nudges:
-            moves = _nudged(scout, nudges, places, pick)
-            own += 6 * np.minimum(moves, 1)
-            obeys[index] = moves > 0.2
+            strides[index] = _nudged(scout, nudges, places, pick - scout.head_start(nudges) * atlas.weights)
+            own += 6 * np.minimum(strides[index], 1)
         # An entry of the atlas may go to either of two picks that are close together.
         is_near = from_picks[len(bred) :, index] <= 1.15 * from_picks[len(bred) :].min(axis=1)
         is_own = np.append(np.array([each.parents[0] == index for each in bred], bool), is_near)
@@ -184,12 +183,17 @@ def children(
         enough_room = np.minimum(room * np.where(is_wanted & (relatives == 0), 2, 1), 1)
         # From what matters least to what matters most.
         keys = [broods[pick].gains(shown), np.minimum(np.floor(10 * room), 10), is_wanted]
-        keys += [is_new[members], obeys[pick, members], ~is_shunned[members]]
-        keys += [enough_room.round(1), ~is_relative[members] | may_be_relative, is_free[members]]
+        keys += [is_new[members], strides[pick, members] > 0.2, ~is_shunned[members], enough_room.round(1)]
+        if nudges:
+            # Where little lies beyond a pick, children that are rather alike beat those that go the wrong way.
+            keys += [np.minimum(strides[pick, members], 0).round(1), enough_room > 0.5]
+        keys += [~is_relative[members] | may_be_relative, is_free[members]]
         return int(members[np.lexsort(keys)[-1]])
 
     made: list[Offspring[G]] = []
     owed = list(shares.values())
+    # What the atlas and the first trial found no longer holds for these.
+    altered = set()
     for attempt in range(_ATTEMPTS + 1):
         finalists = []
         for pick in [pick for turn in range(max(owed)) for pick, count in enumerate(owed) if turn < count]:
@@ -197,13 +201,19 @@ def children(
             taken[candidate] = pick
             is_free[candidate] = False
             child = offspring(candidate, pick)
-            finalists.append((candidate, pick, child._replace(genome=scout.nudged(child.genome, wishes.nudges, rng))))
+            genome = scout.nudged(child.genome, wishes.nudges, rng)
+            if scout.write(genome) != scout.write(child.genome):
+                altered.add(candidate)
+            finalists.append((candidate, pick, child._replace(genome=genome)))
         if attempt == _ATTEMPTS:
             return made + [child for *_, child in finalists]
-        lasts = yield from scout.endure([child for *_, child in finalists])
+        lasts = yield from scout.endure(
+            [Offspring(child.genome) if at in altered else child for at, _, child in finalists]
+        )
         for (candidate, pick, child), has_lasted in zip(finalists, lasts, strict=True):
             if has_lasted:
-                scout.remember(child.genome, looks[candidate])
+                if candidate not in altered:
+                    scout.remember(child.genome, looks[candidate])
                 made.append(child)
                 owed[pick] -= 1
             else:

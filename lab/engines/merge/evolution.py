@@ -36,6 +36,8 @@ _CONFIRMED_PER_STEP = 2
 _MOST_FINDS = 12
 _GAIN = 0.15
 
+Finds = list[tuple[Rule, float]]
+
 
 @dataclass
 class EvolutionState:
@@ -155,6 +157,20 @@ class Evolution(Engine[EvolutionSettings, CellViewport], Searching, Exporting):
                 children.append(mutant(father, 0.25, 0.04 * 30 ** rng.random(), rng))
         return children[:_BIRTHS]
 
+    def _joined(self, finds: Finds, rule: Rule, score: float) -> Generator[None, None, Finds]:
+        """The finds with this rule among them, or nothing if it earns no place.
+
+        Towards picks, it can oust the worst. Heaton's finds all go to the gallery, which they must not flood.
+        """
+        place, bar = len(finds), WORTH_KEEPING
+        if place == _MOST_FINDS:
+            place = int(np.argmin([old for _, old in finds]))
+            bar = finds[place][1] if self._picks else np.inf
+        before, after = finds[:place], finds[place + 1 :]
+        if score > bar and (yield from self._objective.is_unlike(rule, [other for other, _ in before + after])):
+            return [*before, (rule, score), *after]
+        return []
+
     def work(self) -> Slices:
         """A step scores a fresh start, or has twenty births."""
         state, objective = self.state, self._objective
@@ -168,33 +184,26 @@ class Evolution(Engine[EvolutionSettings, CellViewport], Searching, Exporting):
             children = self._children(rng)
         typical = np.median(state.scores) if self.settings.shortcut and not starting else -np.inf
         scores = yield from objective.scores(children, typical, rng)
-        finds = list(map(self._rule, state.finds))
-
-        def is_find(rule: Rule, score: float) -> Generator[None, None, bool]:
-            has_room = score > WORTH_KEEPING and len(finds) < _MOST_FINDS
-            return has_room and (yield from objective.is_unlike(rule, finds))
+        finds = self._finds()
 
         claims: list[Rule] = []
         for index in np.argsort(-scores, kind="stable"):
             if len(claims) < _CONFIRMED_PER_STEP and (
-                scores[index] > state.champion_score or (yield from is_find(children[index], scores[index]))
+                scores[index] > state.champion_score or (yield from self._joined(finds, children[index], scores[index]))
             ):
                 claims.append(children[index])
         yield None
         confirmed = (yield from objective.confirmed(claims, rng)).tolist()
-        found = []
         for rule, score in zip(claims, confirmed, strict=True):
-            if (yield from is_find(rule, score)):
-                finds.append(rule)
-                found.append(score)
+            finds = (yield from self._joined(finds, rule, score)) or finds
 
         for rule, score in zip(claims, confirmed, strict=True):
             if score > state.champion_score:
                 state.champion = self._rows([rule])[0]
                 state.champion_score = score
                 state.improved_at = self.steps + 1
-        state.finds = self._rows(finds)
-        state.finds_scores = np.append(state.finds_scores, found)
+        state.finds = self._rows([rule for rule, _ in finds])
+        state.finds_scores = np.array([score for _, score in finds], float)
         state.evaluations += len(children)
         rows = self._rows(children)
         if starting:
@@ -223,7 +232,7 @@ class Evolution(Engine[EvolutionSettings, CellViewport], Searching, Exporting):
     def progress(self) -> Progress:
         return Progress(self.state.champion_score, self.state.evaluations, self.steps - self.state.improved_at)
 
-    def _finds(self) -> list[tuple[Rule, float]]:
+    def _finds(self) -> Finds:
         return list(zip(map(self._rule, self.state.finds), self.state.finds_scores.tolist(), strict=True))
 
     def result(self) -> dict[str, Any]:

@@ -96,6 +96,8 @@ class Family(ABC):
     endurance_side: ClassVar[int] = 0
     # Roughly the nanoseconds that a cell takes in a step.
     cost: ClassVar[float]
+    # A gene that does nothing but set how large the pattern is, if there is one.
+    size_gene: ClassVar[str] = ""
     # The cells across a grid that is just large enough to show a rule's looks.
     trial_side: ClassVar[int]
     # How far apart two panes' looks must be for the eye to tell them apart. Two at random lie about 1 apart.

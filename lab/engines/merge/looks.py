@@ -32,10 +32,11 @@ class Look(IntEnum):
 
 
 COLOUR = Axis(Look.COLOUR, "plainer", "more colourful")
+# The usual stride would take small shapes all the way to grain.
+SIZE = Axis(Look.SCALE, "smaller", "larger", stride=0.4)
 AXES = (
     Axis(Look.DRIFT, "calmer", "busier"),
-    # The usual stride would take small shapes all the way to grain.
-    Axis(Look.SCALE, "smaller", "larger", stride=0.4),
+    SIZE,
     Axis(Look.DENSITY, "sparser", "denser"),
     COLOUR,
     Axis(Look.STRAIGHTNESS, "rounder", "straighter"),

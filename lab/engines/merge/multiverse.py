@@ -27,8 +27,6 @@ from lab.engines.merge.trials import RuleScout
 from lab.engines.protocols import Handiwork, Handmade
 
 _SMOOTH = [family for family in FAMILIES.values() if isinstance(family, SmoothFamily)]
-# A smooth field whose values all lie this close together has died.
-_FLAT = 0.02
 _GRACE_STEPS, _LEAST_CHANGE = 5, 0.0001
 
 
@@ -96,7 +94,7 @@ class Multiverse(SteeredBreeder[MultiverseSettings, CellViewport, Rule], Handmad
         is_spared = state.kept()[pane] or state.origin[pane] == Origin.STARTER
         if isinstance(self.genome(pane).family, SmoothFamily):
             # A still pattern is worth seeing. An empty pane is not, whoever chose it.
-            if np.ptp(self.things.cells(pane)[0]) > _FLAT:
+            if not self.things.is_blank(pane):
                 return
         elif is_spared:
             return

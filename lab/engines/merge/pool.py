@@ -15,10 +15,13 @@ from lab.engines.merge.families import BY_NUMBER, FAMILIES
 from lab.engines.merge.family import Cells, Family, Grids, Rule
 from lab.engines.merge.painting import CellViewport
 from lab.engines.merge.rules import are_rules, widened
+from lab.engines.merge.smooth import Fields
 from lab.formats.physics import GENES
 
 # The most work that ripening may take, in nanoseconds. Only pools far larger than usual are left younger by it.
 _RIPENING = 1.5e9
+# A smooth pane whose levels all lie this close together has died.
+_FLAT = 0.02
 
 
 @dataclass
@@ -107,6 +110,13 @@ class Pool(Breedable[Rule, CellViewport]):
         state = self.state
         cells: Cells = state.worlds[BY_NUMBER[state.family[pane]].name].cells
         return cells[int((state.family[:pane] == state.family[pane]).sum())]  # type: ignore[no-any-return]
+
+    def is_blank(self, pane: int) -> bool:
+        """Whether a smooth pane is drawn at one level all over, whatever its fields hold."""
+        grids, panes, genes = next(group for group in self.groups() if pane in group[1])
+        assert isinstance(grids, Fields)
+        at = int(np.searchsorted(panes, pane))
+        return bool(np.ptp(grids.shades(at, genes[at])[0]) <= _FLAT)
 
     def big_bang(self, pane: int, rng: np.random.Generator) -> None:
         rule = self.state.rule(pane)

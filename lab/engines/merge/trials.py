@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lab.core.arrays import Bytes4, Flags, Floats2
+from lab.core.arrays import Bytes4, Flags, Floats, Floats2
 from lab.core.streams import generator
 from lab.core.threads import sliced
 from lab.engines.breeding.breedable import Offspring
@@ -14,7 +14,7 @@ from lab.engines.breeding.scout import Findings, Scout
 from lab.engines.merge.breeding import relatives
 from lab.engines.merge.family import Family, Grids, Rule
 from lab.engines.merge.health import Sign, is_healthy, vital_signs
-from lab.engines.merge.looks import AXES, COLOUR, LOOKS, Look, measure_looks
+from lab.engines.merge.looks import AXES, COLOUR, LOOKS, SIZE, Look, measure_looks
 from lab.engines.merge.palettes import hue_count
 from lab.engines.merge.smooth import SCHEMES, SmoothFamily
 
@@ -28,6 +28,7 @@ _USUAL_BROOD = 12
 _MEASURING = 110
 _GLANCED_AT_FOR_EACH = 4
 _PALETTES_OFFERED = 4
+_ENLARGEMENT = 1.5
 
 
 class Trial(NamedTuple):
@@ -133,7 +134,23 @@ class RuleScout(Scout[Rule]):
         """Where there is one field, more contrast of hues only means a fuller grid."""
         return tuple(word for word in nudges if self.family.channels > 1 or word not in (COLOUR.less, COLOUR.more))
 
+    def head_start(self, nudges: tuple[str, ...]) -> Floats:
+        looks = np.zeros(LOOKS)
+        if SIZE.more in nudges and self.family.size_gene:
+            looks[Look.SCALE] = math.log2(_ENLARGEMENT) / 2
+        return looks
+
     def nudged(self, genome: Rule, nudges: tuple[str, ...], rng: np.random.Generator) -> Rule:
+        """Lone creatures have about the longest wavelength that looks measure, so no search finds larger ones."""
+        if SIZE.more in nudges and self.family.size_gene:
+            genes, values = self.family.genes, genome.genes.copy()
+            at = genes.names.index(self.family.size_gene)
+            # A pane must still hold the pattern.
+            values[at] = max(values[at], min(_ENLARGEMENT * values[at], self.family.trial_side / 3))
+            genome = genome.with_genes(values)
+        return self._recoloured(genome, nudges, rng)
+
+    def _recoloured(self, genome: Rule, nudges: tuple[str, ...], rng: np.random.Generator) -> Rule:
         """How many hues a smooth universe has is mostly up to its palette."""
         way = (COLOUR.more in nudges) - (COLOUR.less in nudges)
         if not (way and isinstance(self.family, SmoothFamily)):

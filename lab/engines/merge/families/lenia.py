@@ -75,6 +75,7 @@ class Lenia(SmoothFamily[Plan]):
     trial_side = 128
     ripe = 130
     endurance = 400
+    size_gene = "R"
     cost = 2.0
     elbow_room = 0.68
     relief = 4.0

@@ -100,8 +100,8 @@ class BreedingCanvas(Canvas[Breeder[Any, Any, Any], PanesFrame[Any]]):
 
     def advice(self, frame: PanesFrame[Any]) -> str:
         picks = int(frame.panes.picked.sum())
-        advice = {0: f"Click the {self.noun}s you like, then breed.", 1: "Breed its mutants, or pick more to cross."}
-        return f"Generation {frame.generation}. {advice.get(picks, f'Breed to cross your {picks} picks.')}"
+        advice = {0: f"Click the {self.noun}s you like, then breed.", 1: "Breed more like it, or pick others too."}
+        return f"Generation {frame.generation}. {advice.get(picks, f'Breed more like your {picks} picks.')}"
 
     def renew(self, action: Intervention | None = None) -> None:
         self.control.intervene(action or self.breeding())

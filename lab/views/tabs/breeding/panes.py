@@ -12,6 +12,8 @@ from lab.views.widgets.theme import colour, theme
 
 BUTTONS = {"pin-outline": "Pin it, so that it is never replaced", "magnify": "Look closer"}
 _BUTTON = 26
+# Buttons keep clear of the tick on a pick.
+_BADGE_ROOM = 38
 
 
 def lineage(panes: Candidates, pane: int, name: str) -> str:
@@ -37,7 +39,7 @@ def lineage(panes: Candidates, pane: int, name: str) -> str:
 
 def button_boxes(tile: QRectF, names: list[str]) -> dict[str, QRectF]:
     """In as many rows as they need. None on a pane so small that they would be hit by mistake."""
-    across = int(tile.width() / _BUTTON - 1.4)
+    across = int((tile.width() - _BADGE_ROOM) / (_BUTTON + 2))
     if across < 1 or -(-len(names) // across) * _BUTTON > 0.45 * tile.height():
         return {}
     pitch = _BUTTON + 2

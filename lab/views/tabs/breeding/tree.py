@@ -77,17 +77,22 @@ def gene_sources(child: Relative, parents: list[Relative]) -> list[str]:
 
 
 class Node(QGraphicsItem):
-    def __init__(self, relative: Relative, parents: list[Relative], kind: Kind) -> None:
+    """One that `is_repeat` stands in a later row than its own, as the parent of the next."""
+
+    def __init__(self, relative: Relative, parents: list[Relative], kind: Kind, *, is_repeat: bool) -> None:
         super().__init__()
         self.relative = relative
+        self.is_repeat = is_repeat
         self._picture = QPixmap()
         self.height = _SIDE * kind.shape
-        self.sources = gene_sources(relative, parents) if parents and not relative.is_found else []
+        self.sources = gene_sources(relative, parents) if parents and not (relative.is_found or is_repeat) else []
         self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemIsSelectable)
         counts = [f"{self.sources.count(ink)} {words}" for ink, words in _SOURCES.items() if ink in self.sources]
         origin = "Genes: " + ", ".join(counts) if parents else kind.name(relative.specimen) or "No parents here"
         if relative.is_found:
-            origin = "From the atlas: it looks like the pick above it, but has none of its genes"
+            origin = "From the atlas: it looks like the pick at the top of its line, but has none of its genes"
+        if is_repeat:
+            origin = f"From generation {relative.born}, shown again because it has children in the next row"
         self.setToolTip(origin + "." + ("\nIt is running now." if relative.is_running else ""))
 
     def illustrate(self, picture: QPixmap) -> None:
@@ -106,6 +111,14 @@ class Node(QGraphicsItem):
                 QRectF(gene * width, self.height + 2, width - 1 if width > 2 else width, _STRIP),
                 colour(getattr(theme.palette, ink)),
             )
+        if self.is_repeat:
+            tag = QRectF(0, self.height - 16, _SIDE, 16)
+            painter.fillRect(tag, colour(theme.palette.field))
+            painter.setPen(colour(theme.palette.text))
+            font = painter.font()
+            font.setPixelSize(11)
+            painter.setFont(font)
+            painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, f"Gen. {self.relative.born}")
         if self.isSelected():
             painter.setPen(pen(theme.palette.accent, 4))
             painter.drawRect(box.adjusted(-1, -1, 1, _STRIP + 3))
@@ -123,6 +136,8 @@ class TreeDialog(Popup):
         self._portraits = Portraits(self, kind.portrait)
         self._kind = kind
         self.nodes: dict[int, Node] = {}
+        # With the repeats.
+        self._shown: list[Node] = []
         self._scene = QGraphicsScene(self)
         self._scene.selectionChanged.connect(self._selection_changed)
         self.view = QGraphicsView(self._scene)
@@ -155,37 +170,53 @@ class TreeDialog(Popup):
     def _fill(self) -> None:
         self._portraits.cancel()
         self.nodes.clear()
+        self._shown.clear()
         self._scene.clear()
         family = relatives(self._ancestors, self._panes, self._kind, everyone=self.everyone.isChecked())
         height = _SIDE * self._kind.shape
         generations: defaultdict[int, list[Relative]] = defaultdict(list)
         for relative in family.values():
             generations[relative.born].append(relative)
-        for level, (born, members) in enumerate(sorted(generations.items())):
+        levels = sorted(generations.items())
+        above: dict[int, Node] = {}
+        row_above = {}
+        for level, (born, members) in enumerate(levels):
             # Near their parents, so that few lines cross.
             members.sort(
-                key=lambda each: (
-                    sum(self.nodes[row].x() for row in each.parents if row in self.nodes) / max(len(each.parents), 1)
-                )
+                key=lambda each: sum(above[row].x() for row in each.parents if row in above) / max(len(each.parents), 1)
             )
-            left = -len(members) * _ACROSS / 2
-            title = self._scene.addSimpleText(f"Gen. {born}")
-            title.setBrush(colour(theme.palette.faint))
-            title.setPos(left - title.boundingRect().width() - 10, level * (height + _BETWEEN) + height / 2 - 8)
-            for place, relative in enumerate(members):
-                node = self.nodes[relative.row] = Node(relative, [family[row] for row in relative.parents], self._kind)
-                node.setPos(left + place * _ACROSS, level * (height + _BETWEEN))
-                self._scene.addItem(node)
-        for node in reversed(self.nodes.values()):
+            # A line that passed a row would seem to come from whatever it passed behind.
+            next_parents = {row for _, young in levels[level + 1 : level + 2] for each in young for row in each.parents}
+            members += [family[row] for row in sorted(next_parents) if family[row].born < born]
+            row_above[born] = above
+            above = self._add_row(members, born, family, level * (height + _BETWEEN))
+        self.nodes = {node.relative.row: node for node in self._shown if not node.is_repeat}
+        for node in reversed(self._shown):
             self._portraits.request(node.relative.specimen, node.illustrate)
+        for node in self.nodes.values():
             for row, ink in zip(node.relative.parents, (theme.palette.blue, theme.palette.orange), strict=False):
-                self._join(self.nodes[row], node, ink)
+                # A cross made by hand can be of its parents' own generation.
+                self._join(row_above[node.relative.born].get(row, self.nodes[row]), node, ink)
         self._scene.setSceneRect(self._scene.itemsBoundingRect().adjusted(-10, -10, 10, 10))
         # Shrunk a little if a whole generation then fits across.
         scale = min(max((self.width() - 50) / self._scene.sceneRect().width(), 0.7), 1.0)
         self.view.setTransform(QTransform.fromScale(scale, scale))
         self.view.centerOn(0, self._scene.sceneRect().bottom())
         self._selection_changed()
+
+    def _add_row(self, members: list[Relative], born: int, family: dict[int, Relative], top: float) -> dict[int, Node]:
+        left = -len(members) * _ACROSS / 2
+        title = self._scene.addSimpleText(f"Gen. {born}")
+        title.setBrush(colour(theme.palette.faint))
+        title.setPos(left - title.boundingRect().width() - 10, top + _SIDE * self._kind.shape / 2 - 8)
+        nodes = {}
+        for place, relative in enumerate(members):
+            parents = [family[row] for row in relative.parents]
+            node = nodes[relative.row] = Node(relative, parents, self._kind, is_repeat=relative.born < born)
+            node.setPos(left + place * _ACROSS, top)
+            self._scene.addItem(node)
+        self._shown += nodes.values()
+        return nodes
 
     def _join(self, parent: Node, child: Node, ink: int) -> None:
         start, end = parent.pos() + QPointF(_SIDE / 2, parent.height + _STRIP + 3), child.pos() + QPointF(_SIDE / 2, 0)
@@ -197,11 +228,11 @@ class TreeDialog(Popup):
         self._scene.addPath(path, line).setZValue(-1)
 
     def _selected(self) -> list[Relative]:
-        return [node.relative for node in self.nodes.values() if node.isSelected()]
+        return list({node.relative.row: node.relative for node in self._shown if node.isSelected()}.values())
 
     def _selection_changed(self) -> None:
         count = len(self._selected())
-        described = [node.toolTip().replace("\n", " ") for node in self.nodes.values() if node.isSelected()]
+        described = [node.toolTip().replace("\n", " ") for node in self._shown if node.isSelected()]
         hint = native_keys(f"Click a {self._kind.noun}. Ctrl+click selects several.")
         self.details.setText(described[0] if count == 1 else hint)
         for button, applies in ((self.breed, count), (self.bring_back, count), (self.look, count == 1)):
@@ -219,4 +250,5 @@ class TreeDialog(Popup):
     def done(self, result: int) -> None:
         self._portraits.cancel()
         self.nodes.clear()
+        self._shown.clear()
         super().done(result)
