@@ -33,7 +33,7 @@ def watched_event(window, event, usual=LabWindow.event):
             report("breed_left", breed.x())
             report("breed_top", breed.y())
         if tab.canvas.frame and window.current_engine == "multiverse":
-            report("picks", tab.canvas.frame.panes.picked.sum())
+            report("picks", len(tab.canvas.ticked()))
             report("tile", tab.canvas.tile(0).width())
             report("left", tab.canvas.tile(0).center().x())
             report("top", tab.canvas.mapToGlobal(tab.canvas.tile(0).center()).y())

@@ -1,4 +1,5 @@
 import json
+import threading
 
 import numpy as np
 import PIL.Image
@@ -343,3 +344,16 @@ def test_no_line_of_the_tree_passes_a_row_when_a_pick_is_kept(user, panes):
     tree.view.ensureVisible(repeats[0])
     user.click(tree.view.viewport(), tree.view.mapFromScene(repeats[0].sceneBoundingRect().center()))
     assert "From generation 1" in tree.details.text() and tree.breed.isEnabled()
+
+
+def test_a_pick_is_ticked_before_the_run_takes_it_and_follows_the_run_afterwards(user, panes):
+    is_free = threading.Event()
+    panes.control.ask(lambda _: is_free.wait(30), lambda _: None)
+    for pane in (1, 2, 1):
+        user.qtbot.mouseClick(panes.viewport(), Qt.MouseButton.LeftButton, pos=panes.tile(pane).center().toPoint())
+    at_once = panes.ticked(), panes.frame.panes.picked.any()
+    is_free.set()
+    assert at_once == ([2], False)
+    user.until(lambda: panes.frame.panes.picked.nonzero()[0].tolist() == [2])
+    user.use_menu("Edit", "Undo")
+    user.until(lambda: panes.ticked() == [1, 2])

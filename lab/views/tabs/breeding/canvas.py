@@ -36,6 +36,9 @@ class BreedingCanvas(Canvas[Breeder[Any, Any, Any], PanesFrame[Any]]):
     def __init__(self, control: Controller[Breeder[Any, Any, Any]]) -> None:
         super().__init__(control)
         self.cursor_pane: int | None = None
+        # A click shows at once, although the run takes it only between two steps.
+        self._foreseen: dict[int, bool] = {}
+        self._clicks_waiting = 0
         tip = "Replace the other panes with children of your picks (Ctrl+B)"
         self.breed = Button("dna", tip, self.renew, text="Breed", role="primary")
         QShortcut("Ctrl+B", self).activated.connect(self.renew)
@@ -95,6 +98,8 @@ class BreedingCanvas(Canvas[Breeder[Any, Any, Any], PanesFrame[Any]]):
         self.cursor_pane = None
 
     def display(self, frame: PanesFrame[Any]) -> None:
+        if not self._clicks_waiting:
+            self._foreseen.clear()
         super().display(frame)
         self.hint.setText(f"  {self.advice(frame)}")
 
@@ -117,7 +122,20 @@ class BreedingCanvas(Canvas[Breeder[Any, Any, Any], PanesFrame[Any]]):
         return next((pane for pane in panes if self.tile(pane).adjusted(0, 0, 0, caption).contains(position)), None)
 
     def choose(self, pane: int) -> None:
+        self._foreseen[pane] = pane not in self.ticked()
+        self._clicks_waiting += 1
+        self.redraw()
         self.control.intervene(Pick(pane=pane))
+        self.control.ask(lambda _: None, self._click_taken)
+
+    def _click_taken(self, _: None) -> None:
+        self._clicks_waiting -= 1
+        self.refresh()
+
+    def ticked(self) -> list[int]:
+        """The panes that are drawn as picked."""
+        picked = self.frame.panes.picked.tolist() if self.frame else []
+        return [pane for pane, is_picked in enumerate(picked) if self._foreseen.get(pane, is_picked)]
 
     def press_button(self, name: str, pane: int) -> None:
         if name == "magnify":
@@ -208,7 +226,7 @@ class BreedingCanvas(Canvas[Breeder[Any, Any, Any], PanesFrame[Any]]):
             box = QRectF(tile.left(), tile.bottom() + 3, tile.width(), frame.caption_height / self.density)
             decor.draw_caption(painter, box, panes, pane, self.lineage(frame, pane), self.figures(frame, pane))
         painter.setFont(self.font())
-        for pane in panes.picked.nonzero()[0].tolist():
+        for pane in self.ticked():
             decor.draw_badge(painter, self.tile(pane), "✓", palette.accent)
         if self.cursor_pane is not None and self.cursor_pane < len(frame.tiles):
             painter.setBrush(Qt.BrushStyle.NoBrush)
