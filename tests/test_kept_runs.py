@@ -158,3 +158,18 @@ def test_runs_that_only_undo_reaches_give_their_states_up_and_still_come_back():
         each.snapshot = None
     session.undo()
     assert digest(session) == expected
+
+
+def test_undo_holds_few_long_runs_but_many_short_ones(monkeypatch):
+    def undone(limit):
+        monkeypatch.setattr("lab.runs.session._MANY_LEFT_RUNS_BYTES", limit)
+        session = Session(setup := Setup.checked("flock"))
+        for _ in range(30):
+            step(session, 3).begin(setup)
+        count = 0
+        with pytest.raises(lab.LabError, match="nothing to undo"):
+            while session.undo():
+                count += 1
+        return count
+
+    assert (undone(2**20), undone(100)) == (30, 11)

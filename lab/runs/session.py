@@ -21,6 +21,8 @@ from lab.runs.timeline import Timeline
 from lab.usercode.code import Code
 
 MAX_UNDO = 200
+# Undo reaches more than a few left runs only while their curves are short. The user's own work is kept elsewhere.
+_FEW_LEFT_RUNS, _MANY_LEFT_RUNS_BYTES = 10, 2**20
 _GESTURE_SECONDS = 0.7
 _NEW_RUNS = ("reset", "new run", "opening", "change of fork")
 # The checkpoints that a file gets for a run on show and for a fork, and the bytes that they share.
@@ -298,7 +300,8 @@ class Session:
         # Old runs that only undo can reach get a share of the budget, oldest out first.
         while len(self._undo) > 1:
             held = {each.timeline for each in self._undo[:-1]} - {self.run.timeline, mark.timeline, *self.forks}
-            if sum(timeline.own_bytes() for timeline in held) <= budget.limit / 4:
+            room = budget.limit / 4 if len(held) <= _FEW_LEFT_RUNS else _MANY_LEFT_RUNS_BYTES
+            if sum(timeline.own_bytes() for timeline in held) <= room:
                 break
             del self._undo[0]
 
