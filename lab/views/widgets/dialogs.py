@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QToolButton, QWidget
+from shiboken6 import isValid
 
 from lab.core.errors import LabError
 from lab.views.widgets.preferences import preferences
@@ -33,6 +34,8 @@ class Popup(QDialog):
 def accepted(dialog: QDialog) -> bool:
     """Show a dialog. Read it at once: it is deleted as soon as events are next handled."""
     dialog.exec()
+    if not isValid(dialog):  # its window was closed meanwhile
+        return False
     dialog.deleteLater()
     return dialog.result() == QDialog.DialogCode.Accepted
 
@@ -47,7 +50,8 @@ def choose_one(parent: QWidget, question: str, answers: list[str], *, risky: boo
     if risky:
         box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     accepted(box)
-    return next((answer for button, answer in buttons.items() if button is box.clickedButton()), "")
+    clicked = box.clickedButton() if isValid(box) else None
+    return next((answer for button, answer in buttons.items() if button is clicked), "")
 
 
 def _last_folder() -> str:
