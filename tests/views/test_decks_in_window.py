@@ -202,8 +202,9 @@ def presented(user, *scenes):
 def test_a_long_question_shows_whole_and_leaves_the_picture_half_the_screen(user):
     listed = BIRDS.changed(title="Why, " * 24, question="\n".join(f"{number}. Who leads?" for number in range(14)))
     presenter = presented(user, listed, BIRDS.changed(question="Why?"))
-    for words in (presenter.title, presenter.question):
-        assert words.heightForWidth(words.width()) <= words.height()
+    # Qt lays the labels out again a moment after their letters change.
+    labels = presenter.title, presenter.question
+    user.until(lambda: all(words.heightForWidth(words.width()) <= words.height() for words in labels))
     assert presenter.slide.height() > presenter.height() / 2
     small = presenter.question.font().pixelSize()
     user.press(KEY.Key_PageDown)
