@@ -301,7 +301,7 @@ def test_larger_makes_lenias_creatures_wider():
     assert np.median(larger[1:]) > 1.25 * np.median(usual[1:]) and np.median(larger[1:]) > larger[0]
 
 
-def test_a_pane_that_is_drawn_blank_is_restarted_although_its_fields_vary():
+def test_a_pane_that_is_drawn_blank_counts_as_blank_although_its_fields_vary():
     many = engine("multiverse", family="reaction-diffusion", panes=2, size=50)
     many.things.cells(0)[...] = np.linspace((0.1, 0.85), (0.5, 1), many.things.cells(0).shape[2]).T[:, None]
     assert many.things.is_blank(0) and not many.things.is_blank(1)

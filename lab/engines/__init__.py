@@ -54,7 +54,8 @@ def descriptors() -> dict[str, Descriptor]:
 def _unknown_engine(name: str) -> LabError:
     """People type what the window calls an experiment, which can be spelt more like another engine than its own."""
     typed = name.casefold().replace("-", " ")
-    if meant := [each.name for each in descriptors().values() if typed in (each.tab.casefold(), each.part.casefold())]:
+    meant = [each.name for each in descriptors().values() if typed in (each.tab.casefold(), each.part.casefold())]
+    if typed and meant:
         return LabError(f"There is no engine called {excerpt(name)}. Did you mean {' or '.join(meant)}?")
     return unknown("engine", name, descriptors())
 

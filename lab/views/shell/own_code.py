@@ -16,9 +16,10 @@ from lab.engines import descriptor, engine_class
 from lab.engines.inputs import Input
 from lab.engines.model.examples import TEMPLATE
 from lab.engines.protocols import Declaring
+from lab.formats.options import without_flags
 from lab.runs.own_code import MODEL, allow, allowed_for, carried_over, code_in, read_again, using, where_code_goes
 from lab.runs.trying import tried
-from lab.usercode.code import Code, split_name
+from lab.usercode.code import Code, MissingCodeError, split_name
 from lab.usercode.contents import FORMS, Contents
 from lab.usercode.hosts import Guest, children
 from lab.views.shell.bar import Bar
@@ -231,7 +232,7 @@ class OwnCode(QObject):
 
     def _ask_for(self, tab: Tab, name: str) -> None:
         file = Path(split_name(name)[0]).name if split_name(name)[1] else ""
-        message = f"This run needs your code, {name.removeprefix('python:')}. The lab runs code only when you say so."
+        message = without_flags(str(MissingCodeError.of(name)))
         self.bar.offer(
             message,
             f"Run {file}…" if file else "Choose its file…",

@@ -15,6 +15,10 @@ E = TypeVar("E")
 T = TypeVar("T")
 
 
+def with_settings(settings: Mapping[str, object], setup: Setup) -> Setup:
+    return replace(setup, settings=setup.settings.changed(settings))
+
+
 class Controller(Generic[E]):
     """`E` is the engine. This one does nothing, which suits a canvas that only draws; a tab has a `TabController`."""
 
@@ -32,7 +36,7 @@ class Controller(Generic[E]):
     def restart(self, settings: Mapping[str, object], first: Intervention | None = None) -> None:
         """`begin` with other settings and, if given, an intervention."""
         then = partial(self.intervene, first) if first else None
-        self.begin(lambda setup: replace(setup, settings=setup.settings.changed(settings)), then)
+        self.begin(partial(with_settings, settings), then)
 
     def use_input(self, chosen: Path | Input | None) -> None: ...
 

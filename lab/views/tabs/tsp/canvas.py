@@ -25,7 +25,7 @@ from lab.formats.navigation import links_text
 from lab.formats.problems import FARES
 from lab.formats.tsplib import read_tour
 from lab.runs.setup import Setup
-from lab.views.stage.controller import Controller
+from lab.views.stage.controller import Controller, with_settings
 from lab.views.stage.own_files import offer_own_files
 from lab.views.stage.view_parts import Attribute, Index, ViewPart
 from lab.views.tabs.tables.inputs import Places
@@ -67,10 +67,6 @@ def _with_fares(path: Path, setup: Setup) -> Setup:
     built_in = cast(RouteSettings, setup.settings).map
     source = setup.source or (Routes.read(built_in) if built_in in REAL_MAPS else None)
     return replace(setup, source=Routes.attach(source, FARES, path))
-
-
-def _with_settings(settings: dict[str, str], setup: Setup) -> Setup:
-    return replace(setup, settings=setup.settings.changed(settings))
 
 
 def _without_fares(setup: Setup) -> Setup:
@@ -313,7 +309,7 @@ class RouteCanvas(MapDisplay):
         menu, name = QMenu(self), frame.problem.handle(city)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for title, end in (("Start the route here", "home"), ("End the route here", "end")):
-            menu.addAction(title, partial(self._solve_anew, partial(_with_settings, {end: name})))
+            menu.addAction(title, partial(self._solve_anew, partial(with_settings, {end: name})))
         menu.addAction("Delete this city\tDel").triggered.connect(lambda: self._delete(city))
         return menu
 
