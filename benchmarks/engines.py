@@ -1,8 +1,10 @@
 """Engines without a window."""
 
 import math
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import cycle
+from multiprocessing import get_context
 from statistics import geometric_mean
 from time import perf_counter
 
@@ -134,8 +136,14 @@ def beside_peers(options):
         yield work, name, rate, f"{geometric_mean(ratios.values()):.1f}x", f"{ratios[worst]:.1f}x, {worst}"
 
 
+def _two_at_once(setup, steps):
+    """What two cores give when they share no work and no lock."""
+    with ProcessPoolExecutor(2, get_context("fork")) as pool:
+        return sum(pool.map(partial(steps_per_second, steps=steps, after=5), [setup] * 2))
+
+
 def two_threads(options):
-    yield "Work", "Steps a second, one thread", "Two threads", "Ratio"
+    yield "Work", "Steps a second, one thread", "Two threads", "Ratio", "Two runs at once, one thread each"
     for title, engine, settings, steps in (
         ("100,000 birds", "flock", {"boids": 100_000}, 100),
         ("64 universes of 200 x 200", "multiverse", {"panes": 64, "auto_kill": False}, 200),
@@ -154,8 +162,9 @@ def two_threads(options):
         ),
     ):
         setup = Setup.checked(engine, settings=settings)
-        one, two = of_three(*(partial(steps_per_second, setup, steps, threads, after=5) for threads in (1, 2)))
-        yield title, figure(one), figure(two), f"{two / one:.2f}x"
+        rates = (partial(steps_per_second, setup, steps, threads, after=5) for threads in (1, 2))
+        one, two, apart = of_three(*rates, partial(_two_at_once, setup, steps))
+        yield title, figure(one), figure(two), f"{two / one:.2f}x", f"{apart / one:.2f}x"
 
 
 def crowding(options):

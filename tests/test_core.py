@@ -15,7 +15,7 @@ from lab.core.errors import LabError
 from lab.core.machine import lane_math
 from lab.core.machine.compiling import Compiler
 from lab.core.machine.lanes import LANES, load, store
-from lab.core.threads import sliced, using_threads
+from lab.core.threads import sliced, spread, using_threads
 from lab.engines.flock.settings import FlockSettings
 from lab.engines.raster import draw_strokes
 from lab.search import outcomes, space
@@ -44,6 +44,16 @@ def test_streams_are_splitmix64_and_have_the_right_shape():
     draws = np.array(njit(lambda: [(streams.uniform(7, n), streams.normal(8, n)) for n in range(100_000)])())
     assert draws.mean(axis=0) == pytest.approx([0.5, 0], abs=0.01)
     assert draws.var(axis=0) == pytest.approx([1 / 12, 1], rel=0.02)
+
+
+@pytest.mark.parametrize("threads", [2, 3, 8])
+@pytest.mark.parametrize("count", [2, 5, 64, 1001])
+def test_spread_work_covers_each_item_once_in_pieces(threads, count):
+    pieces = []
+    with using_threads(threads):
+        spread(lambda start, stop: pieces.append(range(start, stop)), range(7, 7 + count), 1e6)
+    assert sorted(item for piece in pieces for item in piece) == list(range(7, 7 + count))
+    assert len(pieces) > 1 and all(pieces)
 
 
 @pytest.mark.parametrize("threads", [1, 3])

@@ -4,7 +4,7 @@ Numba's own `parallel=True` aborts the process when two threads enter such kerne
 """
 
 import os
-from collections import deque
+import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -21,7 +21,9 @@ MAX_THREADS = 256
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # Handing work to another thread costs about 50 microseconds, so smaller pieces than this are not worth it.
 _PIECE_NANOSECONDS = 150_000
-_PIECES_PER_THREAD = 8
+_PIECES_PER_THREAD = 32
+# A thread takes a third of its share of the pieces that are left.
+_HELPINGS = 3
 _SLICE_NANOSECONDS = 20_000_000
 
 _threads = ContextVar("threads", default=CORES)
@@ -53,6 +55,26 @@ def using_threads(count: int | None) -> Iterator[None]:
         _threads.reset(token)
 
 
+class _Pieces:
+    """Threads take many at first and one at a time at last, so they seldom need the GIL and yet finish together."""
+
+    def __init__(self, items: range, count: int, threads: int) -> None:
+        self._items = items
+        self._count = count
+        self._helpings = _HELPINGS * threads
+        self._left = range(count)
+        self._lock = threading.Lock()
+
+    def take(self, *, from_end: bool) -> range:
+        """The items of the next pieces. There are none once all are taken."""
+        with self._lock:
+            left = self._left
+            size = max(1, len(left) // self._helpings)
+            taken, self._left = (left[-size:], left[:-size]) if from_end else (left[:size], left[size:])
+        total = len(self._items)
+        return self._items[total * taken.start // self._count : total * taken.stop // self._count]
+
+
 def spread(
     work: Callable[Concatenate[int, int, P], object], items: range, cost: float, *args: P.args, **kwargs: P.kwargs
 ) -> None:
@@ -65,24 +87,17 @@ def spread(
     if threads == 1 or count < 2:
         work(items.start, items.stop, *args, **kwargs)
         return
-    if count > threads:
-        count -= count % threads
-    pieces = deque(range(count))
+    pieces = _Pieces(items, count - count % threads if count > threads else count, threads)
 
-    def take_pieces(take: Callable[[], int]) -> None:
+    def take_pieces(*, from_end: bool) -> None:
         with using_threads(1):  # the cores are taken, so work that could spread further should not
-            while True:
-                try:
-                    piece = take()
-                except IndexError:
-                    return
-                start, stop = (items.start + len(items) * edge // count for edge in (piece, piece + 1))
-                work(start, stop, *args, **kwargs)
+            while taken := pieces.take(from_end=from_end):
+                work(taken.start, taken.stop, *args, **kwargs)
 
     # Working from opposite ends, a thread meets the same items each time, and finds them in its cache.
-    helpers = [_pool(threads - 1).submit(take_pieces, pieces.pop) for _ in range(min(threads, count) - 1)]
+    helpers = [_pool(threads - 1).submit(take_pieces, from_end=True) for _ in range(min(threads, count) - 1)]
     try:
-        take_pieces(pieces.popleft)
+        take_pieces(from_end=False)
     finally:
         for helper in helpers:
             if not helper.cancel():

@@ -8,7 +8,7 @@ from its nearest edge and its lowest number, so one comparison prunes it even wh
 import numpy as np
 
 from lab.core.arrays import Ints
-from lab.core.machine.kernels import inlined
+from lab.core.machine.kernels import lean
 from lab.core.machine.lanes import (
     LANES,
     Lanes,
@@ -34,18 +34,18 @@ _SAFE_SIDE = 1.000001
 ORDER_NEIGHBOURS = 5
 
 
-@inlined
+@lean
 def _key(across: Lanes, down: Lanes, bird: Lanes) -> Lanes:
     return to_bits(across * across + down * down) & ~NUMBER | bird
 
 
-@inlined
+@lean
 def _gap(start: Lanes, end: Lanes, low: Lanes, high: Lanes, period: float) -> Lanes:
     """The distance between two stretches of a circle."""
     return least(greatest(greatest(low - end, start - high), 0.0), period - greatest(high - start, end - low))
 
 
-@inlined
+@lean
 def _may_improve(tree: Tree, node: int, x: Lanes, y: Lanes, worst: Lanes) -> bool:
     """Whether a node may hold a better neighbour for any of the eight birds."""
     at = np.uintp(node)
@@ -55,7 +55,7 @@ def _may_improve(tree: Tree, node: int, x: Lanes, y: Lanes, worst: Lanes) -> boo
     return improves
 
 
-@inlined
+@lean
 def _children_in_reach(tree: Tree, node: int, own: int, worst: Lanes) -> int:
     """A rougher test for eight boxes at once, from the birds' own box. One bit for each child."""
     boxes, first, row = tree.boxes, 8 * node + 1, tree.boxes.shape[1]
@@ -68,7 +68,7 @@ def _children_in_reach(tree: Tree, node: int, own: int, worst: Lanes) -> int:
     return children
 
 
-@inlined
+@lean
 def _candidate(tree: Tree, slot: int, x: Lanes, y: Lanes, birds: Lanes, plain: bool) -> Lanes:
     at = np.uintp(slot)
     if plain:
@@ -78,7 +78,7 @@ def _candidate(tree: Tree, slot: int, x: Lanes, y: Lanes, birds: Lanes, plain: b
     return where(birds == tree.birds[at], NOBODY, key)
 
 
-@inlined
+@lean
 def _offer(
     tree: Tree, node: int, own: int, x: Lanes, y: Lanes, birds: Lanes, nearest: Ints, worst: Lanes, used: int
 ) -> tuple[Lanes, int]:
@@ -109,7 +109,7 @@ def _offer(
     return kept, used
 
 
-@inlined
+@lean
 def find_nearest(tree: Tree, leaf: int, nearest: Ints, stack: Ints, sight: float) -> int:
     """Fill `nearest` with a row of eight slots for each rank, nearest first, and return how many rows are of use.
 

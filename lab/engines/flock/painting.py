@@ -10,7 +10,7 @@ import numpy as np
 
 from lab.core.arrays import Floats2, Image, Ints
 from lab.core.colours import Palette
-from lab.core.machine.kernels import inlined, kernel
+from lab.core.machine.kernels import kernel, lean
 from lab.core.threads import spread, thread_count
 from lab.engines.raster import blend, clipped, draw_strokes, mix
 from lab.engines.viewport import OPAQUE, Camera, Viewport
@@ -52,12 +52,12 @@ def bird_colours(palette: Palette, species: int) -> Ints:
     return np.tile(heading_colours(palette), 2)
 
 
-@inlined
+@lean
 def _nearest_image(offset: float, period: float) -> float:
     return offset - period * (int(offset >= period / 2) - int(offset < -period / 2))
 
 
-@inlined
+@lean
 def project(birds: Floats2, bird: int, lens: Lens, image: Image) -> tuple[float, float, int]:
     """A bird's place, with whole numbers at pixel centres, and its hue."""
     x = _nearest_image(birds[bird, 0] - lens.x, lens.width) * lens.scale + image.shape[1] / 2 - 0.5
@@ -65,13 +65,13 @@ def project(birds: Floats2, bird: int, lens: Lens, image: Image) -> tuple[float,
     return x, y, int(birds[bird, 2] * (HUES / math.tau)) & HUES - 1
 
 
-@inlined
+@lean
 def _spacing(lens: Lens, count: int) -> float:
     """Pixels between birds, if they were spread evenly."""
     return lens.scale * math.sqrt(lens.width * lens.height / count)
 
 
-@inlined
+@lean
 def _speck(image: Image, top: int, bottom: int, x: float, y: float, colour: int, weight: float) -> None:
     """Shared among four pixels, so that a bird glides instead of hopping."""
     if 0 <= x < image.shape[1] - 1 and top - 1 <= y < bottom:
@@ -82,7 +82,7 @@ def _speck(image: Image, top: int, bottom: int, x: float, y: float, colour: int,
                 blend(image, line, column + 1, colour, min(weight * share * (x - column), 1.0))
 
 
-@inlined
+@lean
 def _triangle(image: Image, top: int, bottom: int, x: float, y: float, hue: int, length: float, colour: int) -> None:
     east, south = _DIRECTIONS[hue, 0], _DIRECTIONS[hue, 1]
     depth, half_base = length * math.cos(_HALF_ANGLE), length * math.sin(_HALF_ANGLE)

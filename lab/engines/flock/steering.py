@@ -6,11 +6,24 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Ints
-from lab.core.machine.kernels import inlined, kernel
+from lab.core.machine.kernels import kernel, lean
 from lab.core.machine.lane_math import LANE_NUMBERS, aligned, bearing, cos, sin, total, wrap
-from lab.core.machine.lanes import LANES, Lanes, floor, gather, greatest, lane, least, load, repeat, store, where
+from lab.core.machine.lanes import (
+    LANES,
+    Lanes,
+    floor,
+    gather,
+    greatest,
+    lane,
+    least,
+    load,
+    prefetch,
+    repeat,
+    store,
+    where,
+)
 from lab.engines.flock.neighbours import ORDER_NEIGHBOURS, STACK_SIZE, find_nearest
-from lab.engines.flock.tree import NOBODY, Tree
+from lab.engines.flock.tree import BIRDS_AHEAD, NOBODY, Tree
 
 Vector = tuple[Lanes, Lanes]
 
@@ -27,7 +40,7 @@ class Rules(NamedTuple):
     shyness: float = 0.0
 
 
-@inlined
+@lean
 def _modulo(value: Lanes, period: float) -> Lanes:
     value = value - period * floor(value / period)
     return where((value >= 0.0) & (value < period), value, 0.0)
@@ -46,7 +59,7 @@ def fly(start: int, stop: int, birds: Floats2, speed: float, width: float, heigh
             flown[bird, 0], flown[bird, 1], flown[bird, 2] = lane(x, index), lane(y, index), lane(heading, index)
 
 
-@inlined
+@lean
 def _urges(tree: Tree, leaf: int, rules: Rules, nearest: Ints, ranks: int) -> tuple[Vector, Vector, Vector, Lanes]:
     """Where separation, alignment and cohesion point, and how many neighbours are heeded."""
     x, y = load(tree.x, leaf * LANES), load(tree.y, leaf * LANES)
@@ -76,7 +89,7 @@ def _urges(tree: Tree, leaf: int, rules: Rules, nearest: Ints, ranks: int) -> tu
     )
 
 
-@inlined
+@lean
 def _turn(urge: Vector, east: Lanes, south: Lanes) -> Lanes:
     """The short way round from a heading to an urge; nothing if there is no urge."""
     x, y = urge
@@ -89,6 +102,8 @@ def steer(start: int, stop: int, tree: Tree, rules: Rules, headings: Floats, clo
     nearest = aligned(np.empty((max(rules.heeded, ORDER_NEIGHBOURS) + 1) * LANES, np.int64))
     stack = np.empty(STACK_SIZE, np.int64)
     for leaf in range(start, stop):
+        for slot in range(leaf * LANES, (leaf + 1) * LANES):
+            prefetch(tree.slots, tree.birds[min(slot + BIRDS_AHEAD, len(tree.slots) - 1)])
         if rules.sight < np.inf:
             ranks = find_nearest(tree, leaf, nearest, stack, rules.sight)
         else:  # with a constant, the compiler leaves out all that concerns sight

@@ -10,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Indices, Indices2, Ints
-from lab.core.machine.kernels import inlined, kernel
+from lab.core.machine.kernels import kernel, lean
 from lab.core.machine.lane_math import cos, sin
-from lab.core.machine.lanes import LANES, aligned_zeros, load, padded, store
+from lab.core.machine.lanes import LANES, aligned_zeros, load, padded, prefetch, store
 from lab.core.threads import spread
 
 NOBODY = 2**63 - 1
+# Birds lie in memory by number and are visited by slot, so they are fetched this far ahead.
+BIRDS_AHEAD = 64
 _MAX_BITS = 8
 _CROWDED = 12
 
@@ -52,7 +54,7 @@ def _hilbert_curve(bits: int) -> Indices2:
 _CURVE = _hilbert_curve(_MAX_BITS)
 
 
-@inlined
+@lean
 def _bits_for(count: int) -> int:
     """Bits per axis that give a cell for every bird or two."""
     bits = 1
@@ -61,14 +63,14 @@ def _bits_for(count: int) -> int:
     return bits
 
 
-@inlined
+@lean
 def _cell(curve: Indices2, across: float, down: float, bits: int) -> int:
     last = (1 << _MAX_BITS) - 1
     position: int = curve[np.uintp(min(int(down * (last + 1)), last)), np.uintp(min(int(across * (last + 1)), last))]
     return position >> 2 * (_MAX_BITS - bits)
 
 
-@inlined
+@lean
 def _count_cells(cells: Indices, bits: int, starts: Indices) -> None:
     """The first half of a counting sort: where each cell's birds begin."""
     starts[: (1 << 2 * bits) + 1] = 0
@@ -136,7 +138,7 @@ def _refine(start: int, stop: int, places: Floats2, tree: Tree, ends: Indices, c
             starts[cells[index]] += 1
 
 
-@inlined
+@lean
 def _set_box(tree: Tree, node: int, left: float, right: float, top: float, bottom: float, lowest: int) -> None:
     tree.boxes[0, node], tree.boxes[1, node], tree.boxes[2, node], tree.boxes[3, node] = left, right, top, bottom
     tree.lowest[node] = lowest
@@ -147,6 +149,7 @@ def _fill_leaves(start: int, stop: int, places: Floats2, tree: Tree) -> None:
     for leaf in range(start, stop):
         left, right, top, bottom, lowest = np.inf, -np.inf, np.inf, -np.inf, NOBODY
         for slot in range(leaf * LANES, (leaf + 1) * LANES):
+            prefetch(places, 3 * tree.birds[min(slot + BIRDS_AHEAD, len(places) - 1)] + 1)
             bird = tree.birds[min(slot, len(places) - 1)]
             x, y = places[np.uintp(bird), 0], places[np.uintp(bird), 1]
             tree.x[slot], tree.y[slot], tree.heading[slot] = x, y, places[np.uintp(bird), 2]
@@ -197,9 +200,9 @@ class TreeBuilder:
     def build(self, places: Floats2) -> Tree:
         """`places` has a row for each bird, of x, y and heading."""
         tree, count = self.tree, len(places)
-        spread(_locate, range(count), 2, places, tree, _CURVE, self._cells)
+        spread(_locate, range(count), 4, places, tree, _CURVE, self._cells)
         cells = _sort(self._cells, tree, self._ends)
-        spread(_refine, range(cells), 4 * count / cells, places, tree, self._ends, _CURVE)
+        spread(_refine, range(cells), count / cells, places, tree, self._ends, _CURVE)
         spread(_fill_leaves, range(self.leaves), 40, places, tree)
         _fill_branches(tree)
         return tree

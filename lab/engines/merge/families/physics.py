@@ -53,7 +53,7 @@ class _Grids(Grids):
     def step(self, genes: Floats2) -> Floats:
         (panes, _, rows, columns), bands, changed = self.cells.shape, self._bands, self._changed
         if bands > 1:
-            _save_borders(self.padded, bands, self._borders)
+            spread(_save_borders, range(len(changed)), 8 * columns, self.padded, bands, self._borders)
         cost = rows * columns / bands
         spread(_step_bands, range(len(changed)), cost, self.padded, columns, genes, bands, self._borders, changed)
         change: Floats = (changed.reshape(panes, bands).sum(axis=1) if bands > 1 else changed) / (rows * columns)
@@ -74,10 +74,10 @@ def _grey_row(grids: Floats4, pane: int, row: int, greys: Floats | Floats2, at: 
 
 
 @kernel
-def _save_borders(grids: Floats4, bands: int, borders: Floats2) -> None:
+def _save_borders(start: int, stop: int, grids: Floats4, bands: int, borders: Floats2) -> None:
     """The greys above and below each band, before another thread overwrites them."""
-    panes, _, rows, stride = grids.shape
-    for item in range(panes * bands):
+    _, _, rows, stride = grids.shape
+    for item in range(start, stop):
         pane, band = divmod(item, bands)
         _grey_row(grids, pane, rows * band // bands - 1, borders, 2 * item * stride)
         _grey_row(grids, pane, rows * (band + 1) // bands, borders, (2 * item + 1) * stride)
