@@ -16,7 +16,7 @@ from lab.cli.commands import dispatch
 from lab.core.errors import LabError
 from lab.engines import descriptors
 from lab.engines.driving import intervene, slices_of
-from lab.engines.flock.engine import DrawWall, Point
+from lab.engines.flock.engine import DrawWall, Flock, Point
 from lab.engines.interventions import Adjust
 from lab.engines.merge.actions import Kill
 from lab.runs import autosave, replay, sharing
@@ -36,6 +36,7 @@ def every_engine(test):
 def checkpoints(request, monkeypatch):
     monkeypatch.setattr(replay, "_LEAST_CHECKPOINT_SECONDS", 0 if request.param == "with checkpoints" else 1e9)
     monkeypatch.setattr(replay, "_CHECKPOINT_SECONDS_PER_BYTE", 0)
+    monkeypatch.setattr(replay, "_CHECKPOINT_COPIES", 0)
 
 
 def advance(session, steps):
@@ -246,9 +247,28 @@ def test_whatever_the_user_does_the_state_is_what_its_journal_gives(actions):
             assert (engine.digest(), engine.settings) == (each.engine.digest(), each.engine.settings)
 
 
+def test_a_state_that_is_slow_to_copy_is_copied_seldom(monkeypatch):
+    """On this clock a step takes 0.01 s and a copy 0.02 s."""
+    clock, work, snapshot = [0.0], Flock.work, Flock.snapshot
+
+    def taking(seconds, action):
+        def timed(flock):
+            clock[0] += seconds
+            return action(flock)
+
+        return timed
+
+    monkeypatch.setattr(replay, "perf_counter", lambda: clock[0])
+    monkeypatch.setattr(Flock, "work", taking(0.01, work))
+    monkeypatch.setattr(Flock, "snapshot", taking(0.02, snapshot))
+    advance(session := Session(Setup.checked("flock", settings={"boids": 5})), 200)
+    assert 3 <= len(session.run.timeline.checkpoints) <= 5
+
+
 def test_all_runs_share_one_budget_and_stay_exact(monkeypatch):
     monkeypatch.setattr(replay, "_LEAST_CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(replay, "_CHECKPOINT_SECONDS_PER_BYTE", 0)
+    monkeypatch.setattr(replay, "_CHECKPOINT_COPIES", 0)
     monkeypatch.setattr(budget, "limit", 8 * 2**20)
     monkeypatch.setattr(budget, "_timelines", type(budget._timelines)())
     sessions = [Session(Setup.checked("universe", seed=seed, settings={"size": 128})) for seed in range(2)]

@@ -25,6 +25,7 @@ STORED = ROOT / "tests/stored"
 def dense_checkpoints(monkeypatch):
     monkeypatch.setattr(replay, "_LEAST_CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr(replay, "_CHECKPOINT_SECONDS_PER_BYTE", 0)
+    monkeypatch.setattr(replay, "_CHECKPOINT_COPIES", 0)
     monkeypatch.setattr(replay, "_SPARSE_COPIES", 0)
 
 
