@@ -146,17 +146,21 @@ def _colour_squares(
     # Shades are relative to the picture's usual density, which may be a half or a billionth.
     gain = np.float32(80 * count / total if total else 0)
     for y in range(shares.shape[0]):
+        # In a soup no branch on a square could be predicted, so these loops have none.
         for x in range(shares.shape[1]):
-            share = shares[y, x]
-            age = min(ages[y, x] + elapsed, OLD_AGE) if share and share == before[y, x] else 0
-            ages[y, x] = age
-            if level == 0:
-                colours[y, x] = inks[1, np.uintp(age)] if share == 1 and not len(states) else inks[0, np.uint8(share)]
-            elif len(states) and states[y, x]:
+            is_same = (shares[y, x] != 0) & (shares[y, x] == before[y, x])
+            ages[y, x] = min(ages[y, x] + elapsed, OLD_AGE) * is_same
+        if level == 0:
+            for x in range(shares.shape[1]):
+                is_aging = (shares[y, x] == 1) & (len(states) == 0)
+                colours[y, x] = inks[np.uintp(is_aging), np.uintp(ages[y, x] if is_aging else np.uint8(shares[y, x]))]
+            continue
+        for x in range(shares.shape[1]):
+            strength = int(np.int32(min(np.float32(105) + gain * shares[y, x], np.float32(256))))
+            colours[y, x] = mix(paper, inks[1, ages[y, x]], strength * (shares[y, x] != 0))
+        for x in range(shares.shape[1] if len(states) else 0):
+            if states[y, x]:
                 colours[y, x] = inks[0, states[y, x]]
-            else:
-                strength = int(min(np.float32(105) + gain * share, np.float32(256)))
-                colours[y, x] = mix(paper, inks[1, np.uintp(age)], strength if share else 0)
     for y in range(1, shares.shape[0] - 1 if level > 2 else 0):
         for x in range(1, shares.shape[1] - 1):
             if shares[y, x] and _is_lone(shares, y, x):

@@ -55,7 +55,8 @@ class Tiling(NamedTuple):
 
 @inlined
 def _byte(channel: float) -> int:
-    return int((channel + 1) / 2 * 255) if isinstance(channel, float) else int(np.int64(channel))
+    """By way of 32 bits, as AVX2 cannot turn several floats into wider integers at once."""
+    return int(np.int32((channel + 1) / 2 * 255)) if isinstance(channel, float) else int(np.int64(channel))
 
 
 @inlined
