@@ -1,10 +1,11 @@
 """`nature-lab`, or `python -m lab`."""
 
-import gc
 import io
 import os
 import signal
 import sys
+
+from lab.core.importing import without_collecting
 
 
 def main() -> int:
@@ -21,12 +22,9 @@ def main() -> int:
     if text := overview(sys.argv[1:]):
         print(text)
         return 0
-    # Imports make a great many objects and no garbage, so looking for it would only delay the start.
-    gc.disable()
-    from lab.cli.commands import dispatch
+    with without_collecting():
+        from lab.cli.commands import dispatch
 
-    gc.freeze()
-    gc.enable()
     return dispatch(sys.argv[1:])
 
 
