@@ -171,9 +171,22 @@ def test_it_pauses_once_when_a_search_is_over():
     assert bench.steps > ended_at
 
 
+def test_at_full_speed_short_steps_share_a_turn_but_none_passes_the_end():
+    ends = []
+    for rate in (100, math.inf):
+        (bench := Bench("optimize", optimizer="random", population=2, patience=5)).play(rate)
+        bench.player.turn()
+        first = bench.steps
+        bench.wait(5)
+        ends.append((first, bench.steps, bench.stops))
+    (one, *paced), (several, *dashed) = ends
+    assert one == 1 and several > 4 and dashed == paced
+
+
 @pytest.mark.parametrize(("showing", "frames"), [(0.0, 33), (0.01, 10), (0.1, 5)])
 def test_at_full_speed_dear_frames_come_seldom_but_a_gesture_is_answered_at_once(monkeypatch, showing, frames):
     bench = Bench()
+    monkeypatch.setattr("lab.runs.player._MOST_DASHED", 1)  # on this clock no step takes any time
     monkeypatch.setattr(bench.player, "take", partial(bench.player.take, showing))
     bench.play(math.inf)
     bench.wait(0.1)

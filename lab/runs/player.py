@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 _FORGIVEN_LAG = 0.1
 # Short slices are run together, so that the loop's own cost stays small beside theirs.
-_TURN_SECONDS = 0.002
+_TURN_SECONDS, _MOST_DASHED = 0.002, 64
 # A replay that takes longer than this is shown as it goes.
 _UNSEEN_REPLAY_SECONDS = 0.3
 # An intervention waits this long for the end of a stride of many steps, and then cuts it short.
@@ -252,6 +252,8 @@ class Player:
             # A leap could pass the step at which a run is to stop.
             if self._is_racing and isinstance(engine, Leaping) and not isinstance(engine, Stopping):
                 self._begin(Activity.STRIDING, self._leap(session))
+            elif self._is_racing and stride_of(engine) == 1:
+                self._begin(Activity.STEPPING, self._dash(session))
             else:
                 is_long = until is not None or stride_of(engine) > 1
                 self._begin(Activity.STRIDING if is_long else Activity.STEPPING, session.slices(until))
@@ -259,6 +261,17 @@ class Player:
     @property
     def _is_racing(self) -> bool:
         return self.mode is Mode.PLAYING and self._rate == math.inf
+
+    def _dash(self, session: Session) -> Iterator[None]:
+        """Short steps share a turn, which costs as much as one of them."""
+        ends = self._clock() + _TURN_SECONDS / 2
+        for _ in range(_MOST_DASHED):
+            yield from session.slices()
+            if self._commands or self._clock() > ends:
+                return
+            self._pause_if_over(session)
+            if not self._is_racing:
+                return
 
     def _leap(self, session: Session) -> Iterator[None]:
         strides = min(self._joined, _MOST_JOINED, longest_leap(session.goal // stride_of(session.run.engine)))

@@ -6,6 +6,7 @@ from user import CTRL, keyed
 
 from lab.engines.programs.formula.copies import REPORT
 from lab.formats.formulas import Node
+from lab.views.stage.ticker import Ticker
 from lab.views.tabs.programs.formula_charts import chosen_place
 from lab.views.tabs.programs.trees import should_lie
 from lab.views.tabs.tables.dialog import PreviewDialog
@@ -80,6 +81,17 @@ def test_the_trail_is_edited_and_the_ant_tries_another(user):
     user.until(lambda: (canvas.frame.food != own).any())
     user.click(canvas.slider)
     assert not canvas.walking.isChecked()
+
+
+def test_at_full_speed_the_ant_is_drawn_less_often(user):
+    tab = user.paused_on("trail", population=20)
+    ticker = tab.canvas.findChild(Ticker)
+    usual = ticker.interval()
+    user.click(tab.transport.full_speed)
+    user.click(tab.transport.play)
+    user.until(lambda: ticker.interval() > usual)
+    user.click(tab.transport.full_speed)
+    user.until(lambda: ticker.interval() == usual)
 
 
 def test_evaluation_waits_for_the_end_of_a_run_and_any_run_can_be_picked(user):

@@ -42,6 +42,9 @@ class Controller(Generic[E]):
 
     def set_playing(self, playing: bool) -> None: ...
 
+    def is_at_full_speed(self) -> bool:
+        return False
+
     def rest(self) -> None:
         """A pause that the user did not ask for, and that the next new run ends."""
 

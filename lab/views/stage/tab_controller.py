@@ -1,5 +1,6 @@
 """Carries out what the user does in a tab: it commands the player, and says what came of it."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -52,6 +53,7 @@ class TabController(QObject, Controller[Any]):
         # What was said of recovered work.
         self.caution = ""
         self._is_resting = False
+        self._rate = 1.0
 
     def look(self) -> None:
         self.look_wanted.emit()
@@ -180,6 +182,13 @@ class TabController(QObject, Controller[Any]):
         self.playing = playing
         self._is_resting = False
         self.playing_changed.emit()
+
+    def set_rate(self, steps_per_second: float) -> None:
+        self._rate = steps_per_second
+        self._player.set_rate(steps_per_second)
+
+    def is_at_full_speed(self) -> bool:
+        return self._rate == math.inf
 
     def rest(self) -> None:
         if self.playing:

@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from pydantic import Field, FiniteFloat
-from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter
 from PySide6.QtWidgets import QWidget
 
@@ -14,6 +14,7 @@ from lab.engines.plant.portraits import portrait
 from lab.runs.setup import Setup
 from lab.views.stage.canvas import Canvas
 from lab.views.stage.controller import Controller
+from lab.views.stage.ticker import Ticker
 from lab.views.stage.view_parts import Attribute, ViewPart
 from lab.views.tabs.plant.common import copy_dna, flat_toggle, hand_over, save_dna
 from lab.views.widgets.controls import Button
@@ -38,8 +39,7 @@ class GardenCanvas(Canvas[Garden, GardenFrame]):
         super().__init__(control)
         self.selected: Dna = ()
         self._clock = 0.0
-        self._ticker = QTimer(self, interval=_TICK_MILLISECONDS)
-        self._ticker.timeout.connect(lambda: self.animate(_TICK_MILLISECONDS / 1000))
+        self._ticker = Ticker(self, _TICK_MILLISECONDS, self.animate)
         self.flat = flat_toggle(self)
         tip = "Grow the marked plant, or the champion, with its genes to edit (or double-click it)"
         self.look = Button(

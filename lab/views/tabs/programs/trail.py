@@ -1,5 +1,5 @@
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -10,6 +10,7 @@ from lab.formats.formulas import Node
 from lab.formats.notations import s_expression
 from lab.runs.setup import Setup
 from lab.views.stage.controller import Controller
+from lab.views.stage.ticker import Ticker
 from lab.views.stage.view_parts import Attribute, Index, ViewPart
 from lab.views.tabs.programs.canvas import ProgramCanvas, text_box, typing_panel
 from lab.views.tabs.programs.trees import draw_tree, parents
@@ -39,8 +40,7 @@ class TrailCanvas(ProgramCanvas[Trail, TrailFrame]):
         self._clock = 0
         self._unseen = 0
         self._is_laying = True
-        self._ticker = QTimer(self, interval=_MOVE_MILLISECONDS)
-        self._ticker.timeout.connect(self._tick)
+        self._ticker = Ticker(self, _MOVE_MILLISECONDS, self._tick)
         self.walking = toggle("walk", "", "Let the champion walk, or hold it still", self.redraw, on=True)
         self.slider = Slider(0, "The step of the walk")
         self.slider.setMinimumWidth(50)
@@ -82,9 +82,10 @@ class TrailCanvas(ProgramCanvas[Trail, TrailFrame]):
     def hideEvent(self, event: QHideEvent) -> None:
         self._ticker.stop()
 
-    def _tick(self) -> None:
+    def _tick(self, seconds: float) -> None:
         if self.frame and self.walking.isChecked() and self.is_on_main:
-            self._clock = (self._clock + 1) % (len(self.frame.steps) + _RESTING_MOVES)
+            moves = round(1000 * seconds / _MOVE_MILLISECONDS)
+            self._clock = (self._clock + moves) % (len(self.frame.steps) + _RESTING_MOVES)
             self.slider.setValue(self._clock)
             self.refresh()
 

@@ -4,7 +4,7 @@ import math
 from time import perf_counter
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QPainter, QPixmap
 
 from lab.core.arrays import Floats2
@@ -14,6 +14,7 @@ from lab.engines.tsp.painting import Mark, legs_of, strokes
 from lab.engines.viewport import Camera, Viewport
 from lab.views.stage.controller import Controller
 from lab.views.stage.scene import SceneCanvas
+from lab.views.stage.ticker import Ticker
 from lab.views.tabs.tsp import captions
 from lab.views.tabs.tsp.walkers import Walkers
 from lab.views.widgets.controls import Layers
@@ -36,8 +37,7 @@ class MapDisplay(SceneCanvas[Routes, RouteFrame]):
         self.hint = ""
         self._names: tuple[object, list[tuple[QRectF, str]], QPixmap] | None = None
         self._walked_at = 0.0
-        self._timer = QTimer(self, interval=16, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._walk)
+        self._timer = Ticker(self, 16, self._walk)
         self.layers = Layers()
         self.show_ants, self.show_names = (self.layers.add(text, self.redraw) for text in ("Ants", "Names"))
 
@@ -75,8 +75,9 @@ class MapDisplay(SceneCanvas[Routes, RouteFrame]):
             self.ant = None
         super().display(frame)
 
-    def _walk(self) -> None:
-        passed = min(perf_counter() - self._walked_at, 0.1)
+    def _walk(self, seconds: float) -> None:
+        """By the real clock, so that ants keep their pace when ticks are missed."""
+        passed = min(perf_counter() - self._walked_at, max(seconds, 0.1))
         self._walked_at = perf_counter()
         if self.isVisible():
             self.animate(passed)
