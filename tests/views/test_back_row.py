@@ -7,7 +7,7 @@ import pytest
 from helpers import ROOT
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QImage, QPainter
-from PySide6.QtWidgets import QFileDialog, QToolButton
+from PySide6.QtWidgets import QFileDialog, QLabel, QMenu, QToolButton
 from user import CTRL, place_of
 
 from lab.engines.foraging.ground import WALL
@@ -34,6 +34,33 @@ def test_ctrl_plus_sizes_text_and_marks_up_to_three_times_and_leaves_the_speed(u
     assert sizes() / before == pytest.approx(2.5) and preferences().text_size == 2.5
     user.press(Qt.Key.Key_0, CTRL)
     assert sizes() == pytest.approx(before) and tab.sidebar.isVisible() and tab.transport.rate == rate
+
+
+def test_a_tab_that_was_hidden_or_not_yet_built_takes_up_the_theme_when_it_is_shown(user):
+    def look(tab):
+        user.settle()
+        keep = tab.sidebar.keep
+        return keep.font().pointSizeF(), tab.sidebar.width(), keep.grab().toImage(), tab.canvas.density
+
+    hidden = user.paused_on("flock")
+    before = look(hidden)
+    shown = user.paused_on("elementary")
+    user.press(Qt.Key.Key_T, CTRL)
+    user.press(Qt.Key.Key_Plus, CTRL, times=2)
+    after = look(shown)
+    assert all(old != new for old, new in zip(before, after, strict=True))
+    assert user.window.tabs.tabBar().font().pointSizeF() == after[0] == 1.5 * before[0]
+    assert hidden.sidebar.width() == before[1]
+    assert look(user.visit("flock")) == look(user.paused_on("foraging")) == after
+
+
+def test_every_control_of_a_window_and_its_dialogs_is_styled(user):
+    user.visit("flock")
+    user.window.lectern.present_shipped("emergence")
+    user.until(lambda: user.window.lectern.presenter.slide)
+    user.window.show_earlier_work()
+    controls = [each for kind in (QToolButton, QLabel, QMenu) for each in user.window.findChildren(kind)]
+    assert [each for each in controls if not each.style().inherits("QStyleSheetStyle")] == []
 
 
 def test_clicks_land_where_they_look_under_large_text(user):

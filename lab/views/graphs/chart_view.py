@@ -53,7 +53,7 @@ class ChartView(MagnifiedView):
         fill(QHBoxLayout(self._bar), *self.log_buttons, self.whole, gap=0)
         self._bar.hide()
         self.scene().sigMouseClicked.connect(self._scene_clicked)  # type: ignore[attr-defined]
-        theme.changed.connect(self._restyle)
+        theme.on_change(self, self._restyle)
         self._restyle()
 
     @property

@@ -36,7 +36,7 @@ class MagnifiedView(GraphicsView):
         self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignTop)
         self.setFont(theme.plain_font)
         self.scene().setFont(theme.plain_font)
-        theme.magnified.connect(self._magnified)
+        theme.on_magnify(self, self._magnified)
 
     @property
     def magnification(self) -> float:

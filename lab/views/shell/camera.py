@@ -25,7 +25,7 @@ class Camera:
         from lab.views.stage.export import studio
         from lab.views.widgets.theme import theme
 
-        if not self._app.styleSheet():
+        if not theme.sheet:
             theme.start(dark=True)
         self._shooting = studio
         self._size = size

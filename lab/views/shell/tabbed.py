@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QChildEvent, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QTabWidget, QWidget
 
@@ -41,6 +41,7 @@ class _Page(QWidget):
         self._tab = tab
         tab.setParent(self)
         tab.resize(self.size())
+        theme.dress(tab)
         tab.show()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -68,7 +69,8 @@ class TabbedWindow(QMainWindow):
         self.tabs = QTabWidget(documentMode=True, usesScrollButtons=True)
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.tabs.tabBar().setExpanding(False)
-        theme.magnified.connect(self._fit_tabs)
+        theme.dress(self.tabs.tabBar())
+        theme.on_magnify(self.tabs.tabBar(), self._fit_tabs)
         usual = [name for name, each in descriptors().items() if each.always_shown]
         for page in [only] if only else [*usual, COMPARE, *saved_engines(workspace.folder)]:
             if page in all_pages() and page not in self.pages:
@@ -138,6 +140,11 @@ class TabbedWindow(QMainWindow):
 
         Replay(self.show_tab(setup.engine), setup, steps, digest)
 
+    def childEvent(self, event: QChildEvent) -> None:
+        """The menu bar, docks and dialogs are each dressed as a whole, and the centre part by part."""
+        if event.polished() and isinstance(child := event.child(), QWidget) and child is not self.centralWidget():
+            theme.dress(child)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_tabs()
 
@@ -147,7 +154,7 @@ class TabbedWindow(QMainWindow):
         role = "tight" if self.width() < theme.pixels(_ROOM_FOR_TABS) else ""
         if role != (bar.property("role") or ""):
             bar.setProperty("role", role)
-            bar.setStyleSheet(" " if role else "")  # which makes Qt measure the tabs again
+            bar.setStyleSheet(bar.styleSheet())  # which makes Qt measure the tabs again
 
     def _add_page(self, engine: str) -> None:
         self.pages[engine] = _Page()

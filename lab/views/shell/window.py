@@ -79,6 +79,7 @@ class LabWindow(TabbedWindow):
         self.menuBar().setCornerWidget(corner)
         self._corner = corner  # the menu bar does not keep it alive
         theme.keep_sized(corner, lambda: corner.setMinimumWidth(corner.sizeHint().width() + 4))
+        theme.dress(self.unsaved, self.own_code.bar, self.all_tabs)
         self.setMinimumSize(_LEAST_SIZE)
 
         available = self.screen().availableGeometry().size()

@@ -85,7 +85,7 @@ class Canvas(ChartView, Generic[E, F]):
         self.scene().addItem(self.view_box)
         self.scene().addItem(self._drawing)
         self.setMinimumSize(240, 110)
-        theme.changed.connect(self.refresh)
+        theme.on_change(self, self.refresh)
 
     def make_view_box(self) -> Any:
         return pg.ViewBox(invertY=True, enableMenu=False, enableMouse=False)

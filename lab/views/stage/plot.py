@@ -47,7 +47,7 @@ class LivePlot(QWidget):
         for widget in (against, self.axis):
             widget.setVisible(len(plot.axes) > 1)
         theme.keep_sized(self, self._size)
-        theme.changed.connect(self._draw)
+        theme.on_change(self, self._draw)
         self._draw()
 
     def stand_upright(self) -> None:

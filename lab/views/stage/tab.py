@@ -94,7 +94,7 @@ class Tab(QWidget):
         self.splitter.setCollapsible(0, False)
         self.splitter.setStretchFactor(0, 1)
         self._is_plot_dragged = self._is_narrow = False
-        theme.magnified.connect(self._fit)
+        theme.on_magnify(self, self._fit)
         self._size_plot(self.canvas.plot.height)
         column = fill(QVBoxLayout(), self._tools, self.splitter, self.transport, gap=0)
         column.setStretch(1, 1)

@@ -101,7 +101,7 @@ class Button(QToolButton):
         if action:
             self.clicked.connect(lambda: action())
         self.depict(icon, tip)
-        theme.changed.connect(self._paint_icon)
+        theme.on_change(self, self._paint_icon)
 
     def depict(self, icon: str, tip: str) -> None:
         self._icon = icon

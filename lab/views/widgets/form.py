@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLabel, QLine
 
 from lab.core.settings import CodeName, Setting, Settings, choice_of
 from lab.views.widgets.controls import Button, Choice, NumberBox, Slider, describe, fill, fit_width, label
+from lab.views.widgets.theme import theme
 
 _NOTCHES, _LABEL_LETTERS = 200, 24
 _OWN_CODE = "Your own…"
@@ -85,7 +86,7 @@ class SettingsForm(QWidget):
         self.fold = Button("chevron-right", "Show or hide the rarer settings", text="More settings", role="fold")
         self.fold.setCheckable(True)
         # A click repaints it at once, while the unfolded rows still squeeze it into the form's old height.
-        self.fold.setMinimumHeight(self.fold.sizeHint().height())
+        theme.keep_sized(self, lambda: self.fold.setMinimumHeight(self.fold.sizeHint().height()))
         self.fold.toggled.connect(self._arrange)
 
         self._grid = grid = QGridLayout(self)

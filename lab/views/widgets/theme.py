@@ -1,13 +1,20 @@
-"""Light and dark, and the size of text. Pictures and plots take their colours from the same `Palette`."""
+"""Light and dark, and the size of text. Pictures and plots take their colours from the same `Palette`.
+
+The application has no style sheet, because a change to that restyles every widget of every hidden tab. Each part of a
+window is given its own by `Theme.dress`, and a hidden part catches up when it is next shown.
+"""
 
 import re
 from collections.abc import Callable
 from functools import cache, cached_property
+from inspect import ismethod
+from itertools import count
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import Any, cast
+from weakref import WeakMethod
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -32,21 +39,77 @@ def _icon_font() -> Any:
 
 
 class _Follower(QObject):
-    """It goes with its parent, and so does its connection."""
+    """An action for a widget of a dressed part. It goes with the widget."""
 
-    def __init__(self, parent: QWidget, action: Callable[[], object]) -> None:
-        super().__init__(parent)
-        self._action = action
+    _numbers = count()
+
+    def __init__(self, widget: QWidget, action: Callable[[], object], *, is_for_size: bool) -> None:
+        super().__init__(widget)
+        # PySide crashes if Qt deletes a widget whose child holds the last reference to it.
+        self._action = WeakMethod(action) if ismethod(action) else lambda: action
+        self.is_for_size = is_for_size
+        self.number = next(self._numbers)
 
     def act(self) -> None:
-        self._action()
+        if action := self._action():
+            action()
+
+
+class _Outfit(QObject):
+    """Keeps its parent, a part of a window, in the present theme while that is on show."""
+
+    def __init__(self, part: QWidget) -> None:
+        super().__init__(part)
+        self._magnification = theme.magnification
+        self._restyle()
+        # They were measured without a sheet.
+        self._call_followers(for_size=True)
+        part.installEventFilter(self)
+        theme.changed.connect(self._catch_up_if_shown)
+
+    @property
+    def _part(self) -> QWidget:
+        return cast(QWidget, self.parent())
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Show:
+            self._catch_up()
+        return False
+
+    def _catch_up_if_shown(self) -> None:
+        if self._part.isVisible():
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._sheet is theme.sheet:
+            return
+        self._restyle()
+        self._call_followers(for_size=False)
+        if self._magnification != theme.magnification:
+            self._magnification = theme.magnification
+            self._call_followers(for_size=True)
+
+    def _restyle(self) -> None:
+        self._sheet: str = theme.sheet
+        # Qt restyles several times faster from no sheet than from another.
+        self._part.setStyleSheet("")
+        # The application's font does not get past a style sheet, and dropping one brings an old font back.
+        self._part.setFont(QApplication.font())
+        self._part.setStyleSheet(theme.sheet)
+
+    def _call_followers(self, *, for_size: bool) -> None:
+        """In the order of their making, since one may measure what an earlier one has sized."""
+        for follower in sorted(self._part.findChildren(_Follower), key=lambda each: each.number):
+            if follower.is_for_size == for_size:
+                follower.act()
 
 
 class Theme(QObject):
     changed = Signal()
-    magnified = Signal()
     magnification = 1.0
     palette: Palette = DARK
+    # Empty until the theme has been started.
+    sheet = ""
     was_chosen = False
 
     def start(self, dark: bool | None) -> None:
@@ -76,32 +139,42 @@ class Theme(QObject):
         if nearest != self.magnification:
             self.magnification = nearest
             self.use(self.palette)
-            self.magnified.emit()
 
     def magnify_by(self, notches: int) -> None:
         notch = MAGNIFICATIONS.index(self.magnification) + notches
         self.magnify(MAGNIFICATIONS[min(max(notch, 0), len(MAGNIFICATIONS) - 1)])
 
+    def dress(self, *parts: QWidget) -> None:
+        """Style these and all that is in them. No dressed part may lie in another."""
+        for part in parts:
+            if not part.styleSheet():
+                _Outfit(part)
+
+    def on_change(self, widget: QWidget, action: Callable[[], object]) -> None:
+        """Call `action` whenever `widget` has been given other colours or another size of text."""
+        _Follower(widget, action, is_for_size=False)
+
+    def on_magnify(self, widget: QWidget, action: Callable[[], object]) -> None:
+        _Follower(widget, action, is_for_size=True)
+
     def keep_sized(self, widget: QWidget, size: Callable[[], object]) -> None:
         """Call `size` now, and whenever the size of text changes."""
-        self.magnified.connect(_Follower(widget, size).act)
+        self.on_magnify(widget, size)
         size()
 
     def use(self, palette: Palette) -> None:
         self.palette = palette
         app = QApplication.instance()
         assert isinstance(app, QApplication)
-        if not app.styleSheet():
+        if not self.sheet:
             app.setStyle("Fusion")
-        # Qt restyles several times faster from no sheet than from another.
-        app.setStyleSheet("")
         app.setPalette(self._widget_palette())
         font = QFont(self.plain_font)
         font.setPointSizeF(font.pointSizeF() * self.magnification)
         app.setFont(font)
         names = {name: colour(value).name() for name, value in vars(palette).items()}
         sheet = Template(resource_text("style.qss")).substitute(names)
-        app.setStyleSheet(re.sub(r"(radius: )?(\d+)px", self._magnified_length, sheet))
+        self.sheet = re.sub(r"(radius: )?(\d+)px", self._magnified_length, sheet)
         self.changed.emit()
 
     def _magnified_length(self, found: re.Match[str]) -> str:

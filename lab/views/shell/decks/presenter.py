@@ -64,7 +64,8 @@ class Presenter(QWidget):
         self._lay_out()
         self.banner = Banner().float_over(self)
         self._take_keys()
-        theme.magnified.connect(self._fit_words)
+        theme.dress(self._header, self.notice, self.banner)
+        theme.on_magnify(self._header, self._fit_words)
         self.go_to(index)
 
     def _lay_out(self) -> None:
@@ -91,8 +92,9 @@ class Presenter(QWidget):
         self._pages = QStackedLayout(pages := QWidget())
         self._pages.addWidget(self.notice)
         pages.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        header = fill(QVBoxLayout(), top, words, margins=_MARGINS, gap=_GAP)
-        fill(QVBoxLayout(self), header, pages, gap=0).setStretch(1, 1)
+        self._header = QWidget()
+        fill(QVBoxLayout(self._header), top, words, margins=_MARGINS, gap=_GAP)
+        fill(QVBoxLayout(self), self._header, pages, gap=0).setStretch(1, 1)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
     def _take_keys(self) -> None:
@@ -181,6 +183,7 @@ class Presenter(QWidget):
             self.wings.ready[index] = str(error)
         else:
             self._pages.addWidget(self._slides[index])
+            theme.dress(self._slides[index])
 
     def _show_slide(self) -> None:
         self._build(self.index)
