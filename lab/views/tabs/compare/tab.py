@@ -19,18 +19,16 @@ from lab.formats.options import without_flags
 from lab.runs.own_code import code_in, setting_for
 from lab.runs.setup import Setup
 from lab.studies import carrying
-from lab.studies.inputs import UnconfirmedError
 from lab.studies.plan import Plan, read_plan, shipped_studies
 from lab.studies.running import Headway, run_study
-from lab.studies.shares import UnconfirmedShareError, check_shares
-from lab.studies.store import as_stored, copy_runs, open_store
+from lab.studies.store import copy_runs, open_store
 from lab.studies.study import Case, Study
 from lab.usercode.code import Code
 from lab.views.tabs.compare import STUDY_EXPORTS
 from lab.views.tabs.compare.board import Board
 from lab.views.tabs.compare.exports import export_job
 from lab.views.tabs.compare.panel import Panel
-from lab.views.tabs.compare.reading import StudyReader
+from lab.views.tabs.compare.reading import UNCONFIRMED, StudyReader, Unconfirmed
 from lab.views.tabs.compare.sheet import Sheet, make_sheet
 from lab.views.widgets.background_jobs import BackgroundJobs
 from lab.views.widgets.controls import Button, fill, label, menu_button
@@ -58,7 +56,7 @@ class CompareTab(QWidget):
         self._edited: Plan | None = None
         self._history: list[Plan] = []
         self._undone: list[Plan] = []
-        self._reader = StudyReader(folder)
+        self._reader = StudyReader(folder, self.store)
         self._stop: threading.Event | None = None
         self._asked = self._has_begun = self._is_stale = self._is_closed = False
         self._refresh_due = 0.0
@@ -155,8 +153,8 @@ class CompareTab(QWidget):
                 more = f" There are {len(study.notes):,} notes in all." if len(study.notes) > _NOTES_SHOWN else ""
                 self.banner.tell(" ".join(map(without_flags, study.notes[:_NOTES_SHOWN])) + more)
 
-        def ask(agrees: Callable[[QWidget, str], bool], name: str) -> None:
-            if agrees(self, name):
+        def ask(unconfirmed: Unconfirmed) -> None:
+            if self._reader.confirm(self, unconfirmed):
                 self.jobs.add(prepare)
             elif self.study is None:
                 self.use(lambda: self.plan, by_user=False)
@@ -164,18 +162,11 @@ class CompareTab(QWidget):
         def prepare() -> None:
             make_folder(self.folder)
             try:
-                plan = make()
-                study = self._reader.study_of(plan, self.plan)
-            except UnconfirmedError as unconfirmed:
-                self._later(partial(ask, self._reader.may_run, unconfirmed.name))
+                study = self._reader.study_of(make(), self.plan)
+            except UNCONFIRMED as unconfirmed:
+                self._later(partial(ask, unconfirmed))
                 return
-            except UnconfirmedShareError as unconfirmed:
-                self._later(partial(ask, self._reader.may_connect, unconfirmed.share))
-                return
-            if self.store.exists():
-                with suppress(LabError), open_store(self.store) as store:  # showing the runs reports it
-                    study = store.as_stored(study) if afresh or not by_user else study
-                    store.adopt_older(study)
+            study = self._reader.matched(study, keeps_plan=by_user and not afresh)
             if by_user or self._history or self._undone:
                 carrying.keep_plan(study.plan, self.folder, replaces=afresh)
             self._later(partial(adopt, study))
@@ -215,7 +206,7 @@ class CompareTab(QWidget):
         self.use(lambda: shipped_studies()[name], run=True)
 
     def carry(self, setup: Setup) -> None:
-        self._reader.allowed.update(code.whole_name for code in code_in(setup).values() if code and code.path)
+        self._reader.allow(*(code for code in code_in(setup).values() if code and code.path))
         note = "Choose what to compare on the right, and press Run."
         self.use(lambda: carrying.plan_for(setup, self.folder), then=lambda: self.banner.note(note))
 
@@ -224,23 +215,13 @@ class CompareTab(QWidget):
         name = setting_for(self.sidebar.settings_type, role)
         if not name:
             raise LabError(f"This study has no use for your {role}. Choose the Optimise experiment first.")
-        self._reader.allowed.add(code.whole_name)
+        self._reader.allow(code)
         others = [each for each in self.sidebar.tried(name) if each != code.whole_name]
         fixed = {other: value for other, value in self.plan.settings.items() if other != name}
         self._edit({"settings": fixed, "vary": self.plan.vary | {name: [*others, code.whole_name]}})
 
     def open(self, path: Path) -> None:
-        def read() -> Plan:
-            check_shares(plan := read_plan(path), path, self._reader.shares)
-            plan = carrying.anchored(plan, path.parent)
-            if (runs := path.with_suffix(".runs")).is_file():
-                with suppress(UnconfirmedError):  # it is read again once the user has agreed
-                    study = as_stored(self._reader.study_of(plan, self.plan), runs)
-                    copy_runs(runs, self.store, study)
-                    return study.plan
-            return plan
-
-        self.use(read, then=partial(self._use_file, path))
+        self.use(lambda: self._reader.open(path, self.plan), then=partial(self._use_file, path))
 
     def save(self, path: Path) -> None:
         """With its runs, which `nature-lab study` and this tab take up again."""
@@ -301,12 +282,9 @@ class CompareTab(QWidget):
         if not (self.banner.isVisible() and self.banner.property("role") == "error"):
             self.attempt(self.start)
 
-    def _may_run_code(self) -> bool:
-        return all(self._reader.may_run(self, name) for name in self.plan.code_names)
-
     def start(self) -> None:
         place, study = self.sidebar.place(), self.study
-        if study is None or self.running or not self._may_run_code():
+        if study is None or self.running or not self._reader.may_run(self, self.plan):
             return
         stop, reported_at = threading.Event(), 0.0
 
@@ -394,7 +372,7 @@ class CompareTab(QWidget):
             setup = replace(case.setup, seed=seed)
             self._later(lambda: self.replay_wanted.emit(setup, fields["steps"], fields["digest"]))
 
-        if self._may_run_code():
+        if self._reader.may_run(self, self.plan):
             self.jobs.add(look_up)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
