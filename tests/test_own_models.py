@@ -298,11 +298,17 @@ def test_a_grid_is_painted_as_plain_numpy_would():
 
 def test_y_points_up_but_counts_rows_over_a_grid_and_clicks_come_back_in_those_units():
     drawing = painted(lab.Points([[100, 9]], colour="red", size=90, region=(100, 120, -1, 9)), size=(400, 200))
-    assert drawing.image[3, 10] == RED != drawing.image[-3, 10]
+    assert drawing.image[25, 50] == RED != drawing.image[-25, 50]
     assert drawing.plane.place(*drawing.camera.to_world(200, 100)) == pytest.approx((110, 4))
     over = painted(lab.Grid(np.zeros((5, 10), int)), lab.Points([7], [1], colour="red", size=20), size=(400, 200))
     assert over.image[60, 300] == RED and over.plane.place(*over.camera.to_world(300, 60)) == (7, 1)
     assert over.plane.place(-0.5, 1) is None
+
+
+@pytest.mark.parametrize(("corner", "size"), [((1, 1), 30), ((1, 4), None), ((4, 1), 40), ((100, 1), 50)])
+def test_dots_on_the_edge_are_whole(corner, size):
+    image = painted(lab.Points([(0, 0), corner], colour="red", size=size), size=(700, 500)).image
+    assert (image == RED).any() and RED not in np.hstack([image[0], image[-1], image[:, 0], image[:, -1]])
 
 
 def test_lines_come_in_three_forms_and_wild_numbers_are_left_out():

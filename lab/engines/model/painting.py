@@ -62,9 +62,7 @@ def plane_of(layers: list[Layer]) -> Plane:
     width, height = right - left, top - bottom
     across = 1 / width
     down = across if _THINNEST <= width / height <= 1 / _THINNEST else 1 / height / _STRETCHED_ASPECT
-    margin = 0.015
-    bounds = Bounds(left * across - margin, -top * down - margin, 1 + 2 * margin, height * down + 2 * margin)
-    return Plane(bounds, across, -down)
+    return Plane(Bounds(left * across, -top * down, 1, height * down), across, -down)
 
 
 @kernel
@@ -121,18 +119,29 @@ def _paint_marks(image: Image, marks: Marks, plane: Plane, camera: Camera, thick
     _draw_marks(image, starts, ends, widths, marks.pixels.astype(np.int64), marks.opacity)
 
 
+def _with_rim(bounds: Bounds, layers: list[Layer], viewport: Viewport, thickness: float) -> Bounds:
+    """Widened so that a dot on their edge is whole."""
+    widest = max((np.nan_to_num(each.widths).max(initial=0) for each in layers if isinstance(each, Marks)), default=0)
+    # Rounded up, so that the view does not tremble as dots grow and shrink.
+    radius = 2 ** np.ceil(np.log2(max(widest, 8))) * thickness / 2
+    rim = min(float(radius) + 2, viewport.width / 8, viewport.height / 8)
+    margin = rim / min((viewport.width - 2 * rim) / bounds.width, (viewport.height - 2 * rim) / bounds.height)
+    return Bounds(bounds.left - margin, bounds.top - margin, bounds.width + 2 * margin, bounds.height + 2 * margin)
+
+
 def paint(layers: list[Layer], viewport: Viewport) -> Drawing:
     plane = plane_of(layers)
-    camera = viewport.camera(plane.bounds)
+    # Marks are thinner in a small pane, and grow a little as the user zooms in.
+    thickness = min(viewport.density, min(viewport.width, viewport.height) / 450)
+    bounds = plane.bounds if plane.columns else _with_rim(plane.bounds, layers, viewport, thickness)
+    thickness *= min(viewport.zoom**0.5, 4)
+    camera = viewport.camera(bounds)
     # The user has chosen their colours against one ground, so it does not change with the theme.
     image = viewport.blank(DARK.field if layers else viewport.palette.field)
-    # Marks are thinner in a small pane, and grow a little as the user zooms in.
-    room = min(viewport.width, viewport.height) / viewport.density
-    thickness = viewport.density * min(1.0, room / 450) * min(viewport.zoom**0.5, 4)
     for layer in layers:
         if isinstance(layer, Grid):
             _paint_grid(image, layer, camera)
         elif isinstance(layer, Marks):
             _paint_marks(image, layer, plane, camera, thickness)
     key = {name: pixel & 0xFFFFFF for layer in layers for name, pixel in layer.key.items()}
-    return Drawing(image, plane.bounds, camera, plane, key)
+    return Drawing(image, bounds, camera, plane, key)
