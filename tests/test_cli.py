@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -144,3 +145,19 @@ def test_ctrl_c_while_compiling_exits_cleanly_and_leaves_no_child(tmp_path, word
 def test_a_tabs_name_leads_to_its_engine(typed, meant):
     with pytest.raises(lab.LabError, match=f"Did you mean {meant}"):
         lab.start(typed)
+
+
+def test_soups_without_a_file_for_them_say_which_flag_is_missing(tmp_path, capsys):
+    words = ["run", "life", "--soup", "16", "--torus", "false", "--steps", "0"]
+    soups, out = ["--soups", "2"], ["--soups-out", str(tmp_path / "a.csv")]
+    for more, is_told in ([], False), (soups, True), (soups + out, False):
+        assert dispatch([*words, *more]) == 0
+        assert ("Add --soups-out FILE" in capsys.readouterr().err) == is_told
+
+
+@pytest.mark.parametrize("name", ["life", "tsp", "train", "cloud", "mosaic"])
+def test_a_zip_file_is_to_be_unpacked(name, tmp_path, capsys):
+    with zipfile.ZipFile(tmp_path / "all.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("glider.rle", "bo$2bo$3o!")
+    assert dispatch(["run", name, str(tmp_path / "all.zip")]) == 2
+    assert "all.zip is a zip archive. Unpack it" in capsys.readouterr().err

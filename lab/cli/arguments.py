@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from lab.core.errors import LabError, unknown
 from lab.core.settings import Setting
-from lab.engines import descriptors, engine_class
+from lab.engines import descriptor, descriptors, engine_class
 from lab.engines.attachments import attachments_of
 from lab.engines.catalogue import Output
 from lab.engines.presets import built_in_presets
@@ -114,6 +114,16 @@ def setup_from(arguments: Namespace) -> Setup:
     return typed_setup(
         arguments.engine, arguments._model or arguments.input, arguments.seed, arguments.preset, settings
     )
+
+
+def idle_flags(arguments: Namespace) -> list[str]:
+    """A note on each setting that was given without the one file that it is for."""
+    return [
+        f"--{setting} does nothing by itself. Add --{name} FILE to {output.help}."
+        for name, output in descriptor(arguments.engine).outputs.items()
+        for setting in output.settings
+        if setting in vars(arguments) and not getattr(arguments, name)
+    ]
 
 
 def _picture_size(text: str) -> tuple[int, int]:

@@ -10,6 +10,7 @@ from lab.cli.arguments import (
     add_read_options,
     add_run_options,
     engine_parser,
+    idle_flags,
     setup_from,
     with_engine,
 )
@@ -69,6 +70,7 @@ def run(words: list[str]) -> int:
         add_run_options(parser, descriptor(words[0]).outputs)
         arguments = parser.read(words)
         setup = setup_from(arguments)
+    tell(idle_flags(arguments))
     return run_headless(Outputs(setup.engine, frozenset(inputs)), lambda: setup, arguments)
 
 

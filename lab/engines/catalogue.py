@@ -36,6 +36,8 @@ class Output(NamedTuple):
     menu: Mapping[str, str]
     # With none, any name will do.
     suffixes: tuple[str, ...] = ()
+    # The settings that matter to this file alone.
+    settings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

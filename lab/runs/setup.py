@@ -22,6 +22,12 @@ from lab.formats.options import AS_FOUND, ReadOptions
 MAX_SEED = 2**31 - 1
 
 
+def refuse_zip(path: Path) -> None:
+    """For a file that nothing could read."""
+    if path.suffix.lower() == ".zip" and path.is_file():
+        raise LabError(f"{path.name} is a zip archive. Unpack it first, and then open what is inside.") from None
+
+
 def read_input(engine: str, source: object, options: ReadOptions = AS_FOUND) -> Input:
     """From a path, the name of built-in data, a function, or data in memory."""
     kind = engine_class(engine)
@@ -37,7 +43,11 @@ def read_input(engine: str, source: object, options: ReadOptions = AS_FOUND) -> 
         return kind.from_data(source, options)
     if not issubclass(kind, ReadingInput):
         raise LabError(f"{engine} takes no input file.")
-    read = kind.read(fspath(source), options) if issubclass(kind, Tabular) else kind.read(fspath(source))
+    try:
+        read = kind.read(fspath(source), options) if issubclass(kind, Tabular) else kind.read(fspath(source))
+    except LabError:
+        refuse_zip(Path(source))
+        raise
     for file in read.files:
         note_read(file)
     return read

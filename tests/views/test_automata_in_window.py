@@ -1,9 +1,10 @@
 import pytest
 from plain_life import cells_of
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtWidgets import QApplication
 from user import CTRL
 
+import lab
 from lab.views.tabs.elementary.gallery import RuleGallery
 from lab.views.tabs.life.library import LibraryDialog
 from lab.views.tabs.life.notes import NotesDialog
@@ -250,3 +251,29 @@ def test_a_drawing_comes_back_after_a_change_to_fewer_states(user):
     assert not cells(user)
     user.press("r", CTRL)
     assert cells(user) == {(0, 0)}
+
+
+def test_a_rule_table_is_explained_in_place_of_conways_rule(user, tmp_path):
+    tab = user.paused_on("life")
+    lab.start("life", preset="wireworld").write("pattern-out", wire := tmp_path / "wire.mcl")
+    (own := tmp_path / "Still.rule").write_text(
+        "@RULE Still\n@TABLE\nn_states:4\nneighborhood:vonNeumann\nsymmetries:none\n1,0,0,0,0,2\n"
+    )
+    (glider := tmp_path / "glider.rle").write_text("bo$2bo$3o!")
+    for path, words in (wire, "copper"), (own, "first line that fits"), (glider, "Conway"):
+        user.drop(path)
+        user.until(lambda words=words: words in tab.sidebar.explanation.text())
+        assert ("Conway" in tab.sidebar.explanation.text()) == (path is glider)
+
+
+@pytest.mark.parametrize("notches", [0, 2])
+def test_a_banner_leaves_the_status_line_clear(user, notches):
+    tab = user.paused_on("life", soup=0)
+    user.press(Qt.Key.Key_Plus, CTRL, times=notches)
+    user.settle()
+    tab.banner.hide()
+    line = round(tab.canvas.density * (tab.canvas.fontMetrics().height() + 12))
+    foot = QRect(0, tab.canvas.size().height() - line, tab.canvas.size().width(), line)
+    before = tab.canvas.grab(foot).toImage()
+    tab.banner.note("A long note. " * 9)
+    assert tab.canvas.grab(foot).toImage() == before

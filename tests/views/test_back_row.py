@@ -14,6 +14,7 @@ from lab.engines.foraging.ground import WALL
 from lab.runs.setup import Setup
 from lab.views.stage.canvas import make_canvas
 from lab.views.tabs.close_up import WIDTH, CloseUp
+from lab.views.widgets.controls import NameLabel
 from lab.views.widgets.preferences import preferences
 from lab.views.widgets.theme import theme
 
@@ -183,3 +184,14 @@ def test_the_file_dialogs_arrows_are_light_in_the_dark_theme(user):
 def test_an_automatic_population_shows_its_number(user):
     editors = user.paused_on("train", optimizer="pso").sidebar.form.editors
     assert editors["population"].box.text() == "30 (automatic)"
+
+
+def test_a_maps_name_is_whole_under_large_text_and_a_long_one_keeps_both_ends(user, square_map):
+    tab = user.visit("tsp")
+    user.press(Qt.Key.Key_Plus, CTRL, times=2)
+    name = tab.findChild(NameLabel)
+    user.drop(square_map)
+    user.until(lambda: name.shown_text.strip() == "square.tsp")
+    user.drop(square_map.rename(square_map.with_name(f"four {'very ' * 20}near places.tsp")))
+    user.until(lambda: "four" in name.shown_text)
+    assert name.shown_text.endswith(".tsp") and name.fontMetrics().horizontalAdvance(name.shown_text) <= name.width()

@@ -169,6 +169,18 @@ def test_a_scene_of_a_deck_uses_only_code_that_the_user_has_named(user, fire, tm
     user.until(lambda: not lectern.presenter.slide.canvas.frame.blank)
 
 
+def test_a_reopened_model_asks_for_its_code_in_one_place(user, fire, tmp_path):
+    lab.start(str(fire)).step(2).save(tmp_path / "fire.lab")
+    user.drop(tmp_path / "fire.lab")
+    user.until(lambda: user.window.own_code.bar.isVisible() and user.tab.steps == 2)
+    user.settle()
+    user.tab.banner.hide()
+    picture = user.tab.canvas.grab().toImage()
+    assert len({picture.pixel(x, picture.height() // 2) for x in range(9, picture.width() - 9)}) == 1
+    user.click(user.tab.transport.play)
+    user.told("press “Run fire.py…” above")
+
+
 def test_a_script_that_does_not_import_the_lab_runs_only_if_the_user_agrees(user, tmp_path):
     (script := tmp_path / "tidy.py").write_text(telltale("def cost(x): return x @ x", tmp_path))
     will_press(user, "Cancel")

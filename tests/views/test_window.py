@@ -172,4 +172,7 @@ def test_a_file_that_no_tab_opens_is_refused_as_plain_text(user, tmp_path):
     tab = user.visit("flock")
     user.drop(tmp_path / "<b>bold.doc")
     assert "No tab opens <b>bold.doc" in user.message()
+    (tmp_path / "patterns.zip").touch()
+    user.drop(tmp_path / "patterns.zip")
+    assert "Unpack it" in user.message()
     assert tab.banner.text.textFormat() == Qt.TextFormat.PlainText

@@ -28,6 +28,7 @@ LIFE = Descriptor(
             "run --soups soups like this one, and list in a CSV file the objects that they leave, rarest first",
             {},
             (".csv",),
+            settings=("soups",),
         ),
     },
     restarts=Restarts(

@@ -38,6 +38,7 @@ class ModelFrame(Drawing):
     metrics: list[str]
     takes_clicks: bool
     blank: str
+    has_code: bool
 
 
 class Modelling(Engine[ModelSettings, Viewport], ReadingModel):
@@ -92,7 +93,11 @@ class Modelling(Engine[ModelSettings, Viewport], ReadingModel):
             blank = f"The picture needs {self._model.name}."
         drawing = vars(paint(layers, viewport))
         return ModelFrame(
-            **drawing, metrics=list(self.metrics()), takes_clicks=self._described.takes_clicks, blank=blank
+            **drawing,
+            metrics=list(self.metrics()),
+            takes_clicks=self._described.takes_clicks,
+            blank=blank,
+            has_code=self._instance.has_code,
         )
 
     def arrays(self) -> Arrays:

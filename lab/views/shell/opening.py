@@ -7,6 +7,7 @@ from lab.core.errors import LabError
 from lab.engines import descriptor, descriptors
 from lab.formats.pictures import read_png_label
 from lab.runs.lab_file import engine_of
+from lab.runs.setup import refuse_zip
 from lab.runs.sharing import private_settings, setup_in_picture
 from lab.views.shell.tabbed import TabbedWindow
 from lab.views.stage.pages import siblings
@@ -67,6 +68,7 @@ def _engine_for(window: TabbedWindow, path: Path) -> str | None:
     front = window.current_engine
     engines = [name for name, each in descriptors().items() if each.files.claims(path, in_view=name == front)]
     if not engines:
+        refuse_zip(path)
         kinds = "; ".join(f"{name.lower()} ({', '.join(suffixes)})" for name, suffixes in _files().items())
         raise LabError(f"No tab opens {path.name}. These can be opened: {kinds}.")
     if nearby := [engine for engine in (front, *siblings(front)) if engine in engines]:

@@ -93,8 +93,13 @@ class OwnCode(QObject):
 
     def adopt(self, tab: Tab) -> None:
         tab.sidebar.form.code_wanted.connect(lambda name: tab.control.attempt(partial(self._choose_for, tab, name)))
+        tab.worker.failed.connect(self._point_to_bar)
         if issubclass(engine_class(tab.engine), Declaring):
             tab.switch.chosen.connect(partial(self._carry, tab))
+
+    def _point_to_bar(self, error: str) -> None:
+        if self.bar.isVisible() and error == self.bar.text.text():
+            self._window.front.banner.note(f"To go on, press “{self.bar.button.accessibleName()}” above.")
 
     def _carry(self, tab: Tab, engine: str) -> None:
         """Running and breeding are of the same model."""

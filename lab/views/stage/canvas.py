@@ -62,6 +62,10 @@ class Canvas(ChartView, Generic[E, F]):
     # height, with whether the user has asked for that.
     idle_settings: tuple[str, ...] = ()
     plot_share: tuple[float, bool] | None = None
+    # So may this Markdown, which takes the place of the experiment's usual explanation.
+    explanation = ""
+    # The points along its bottom edge that a banner must leave clear.
+    footer = 0
     # Whether `draw` can give shapes in place of pixels, which it does when `as_lines` is set.
     is_line_drawing: ClassVar[bool] = False
 

@@ -14,7 +14,7 @@ from lab.engines.protocols import Declaring
 from lab.runs.setup import Setup
 from lab.views.widgets.controls import Button, Choice, fill, label
 from lab.views.widgets.form import SettingsForm
-from lab.views.widgets.side_panel import SidePanel, explanation
+from lab.views.widgets.side_panel import Explanation, SidePanel
 from lab.views.widgets.theme import theme
 
 
@@ -44,6 +44,8 @@ class Sidebar(SidePanel):
         self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.form = SettingsForm(setup.settings, offers_code=True)
         self.about = label(wrap=True)
+        self.explanation = Explanation(descriptor(setup.engine).explanation)
+        self._usual_explanation = self.explanation.markdown
 
         row = fill(QHBoxLayout(), self.preset, self.keep, self.delete, gap=2)
         row.setStretch(0, 1)
@@ -51,7 +53,7 @@ class Sidebar(SidePanel):
             *([panel] if panel else []),
             *(label("Preset", "heading"), row, self.note),
             *(label("Settings", "heading"), self.form),
-            *(label("What am I looking at?", "heading"), self.about, explanation(descriptor(setup.engine).explanation)),
+            *(label("What am I looking at?", "heading"), self.about, self.explanation),
         )
         self.list_presets()
 
@@ -65,6 +67,10 @@ class Sidebar(SidePanel):
             self.list_presets()
         self.form.display(setup.settings.spelt_out(), inapplicable)
         self._show_matching_preset()
+
+    def explain(self, markdown: str) -> None:
+        """With none, as the experiment usually is."""
+        self.explanation.display(markdown or self._usual_explanation)
 
     def list_presets(self) -> None:
         self._presets = presets(self._setup.engine)

@@ -65,7 +65,7 @@ class Tab(QWidget):
         self.control.setParent(self)  # or what is connected to it would keep a closed window in memory
         self.canvas = make_canvas(setup.engine, self.control)
         self.stage = Stage(self.canvas, setup.engine)
-        self.banner.float_over(self.canvas)
+        self.banner.float_over(self.canvas, self.canvas.footer)
         self.waiting.float_over(self.stage)
         self.loading = Loading().float_over(self.stage)
         self.replaying = Waiting(0.0).float_over(self.stage)
@@ -332,6 +332,7 @@ class Tab(QWidget):
         idle_settings, share = canvas.idle_settings, canvas.plot_share
         self.stage.display(update.frames, update.setups, is_as_asked=is_new or update.viewport == self._viewport)
         self.plot.use_plot(canvas.plot)
+        self.sidebar.explain(canvas.explanation)
         if canvas.idle_settings != idle_settings:
             self._show_setup()
         if canvas.plot_share and canvas.plot_share != share:

@@ -23,8 +23,10 @@ class _Floating(QFrame):
         self.setProperty("role", "note")
         self.text = label(wrap=True)
 
-    def float_over(self, parent: QWidget) -> Self:
+    def float_over(self, parent: QWidget, footer: int = 0) -> Self:
+        """`footer` points of the parent's bottom stay clear."""
         self._over = parent
+        self._footer = footer
         self.setParent(parent)
         parent.installEventFilter(self)
         self.hide()
@@ -42,7 +44,7 @@ class _Floating(QFrame):
         height = self.heightForWidth(width)
         self.setGeometry(
             (room.width() - width) // 2,
-            10 + int((room.height() - height - 20) * self._level),
+            10 + int((room.height() - theme.pixels(self._footer) - height - 20) * self._level),
             width,
             height,
         )

@@ -10,16 +10,24 @@ from lab.views.widgets.controls import fill, native_keys
 from lab.views.widgets.theme import theme
 
 
-def explanation(markdown: str) -> QLabel:
-    document = QTextDocument()
-    document.setMarkdown(native_keys(markdown))
-    # Qt's own indent for lists is a sixth of the sidebar's width.
-    text = document.toHtml().replace(
-        "margin-left: 0px; margin-right: 0px; -qt-list-indent: 1;", "margin-left: 14px; -qt-list-indent: 0;"
-    )
-    # Without a font of its own, it follows the size of text.
-    text = re.sub(r"<body[^>]*>", "<body>", text)
-    return QLabel(text, wordWrap=True, textFormat=Qt.TextFormat.RichText)
+class Explanation(QLabel):
+    def __init__(self, markdown: str) -> None:
+        super().__init__(wordWrap=True, textFormat=Qt.TextFormat.RichText)
+        self.markdown = ""
+        self.display(markdown)
+
+    def display(self, markdown: str) -> None:
+        if markdown == self.markdown:
+            return
+        self.markdown = markdown
+        document = QTextDocument()
+        document.setMarkdown(native_keys(markdown))
+        # Qt's own indent for lists is a sixth of the sidebar's width.
+        text = document.toHtml().replace(
+            "margin-left: 0px; margin-right: 0px; -qt-list-indent: 1;", "margin-left: 14px; -qt-list-indent: 0;"
+        )
+        # Without a font of its own, it follows the size of text.
+        self.setText(re.sub(r"<body[^>]*>", "<body>", text))
 
 
 class SidePanel(QFrame):

@@ -23,7 +23,7 @@ from lab.views.tabs.compare.factors import Factor, Removable, first_values
 from lab.views.widgets.controls import Button, Choice, NumberBox, describe, fill, fit_width, label, menu_button
 from lab.views.widgets.dialogs import choose_file
 from lab.views.widgets.form import SettingsForm
-from lab.views.widgets.side_panel import SidePanel, explanation
+from lab.views.widgets.side_panel import Explanation, SidePanel
 
 _UNITS = {unit: unit for unit in BUDGETS} | {"": "until it ends"}
 _USUAL_BUDGETS = {"evaluations": 20_000, "steps": 200, "seconds": 1}
@@ -81,7 +81,7 @@ class Panel(SidePanel):
             fill(QHBoxLayout(), self.add, self.add_input, None),
             *(label("The same in every run", "heading"), self._fixed),
             *(label("Run on", "heading"), self._place_form()),
-            *(label("What am I looking at?", "heading"), explanation(resource_text("pages/compare.md"))),
+            *(label("What am I looking at?", "heading"), Explanation(resource_text("pages/compare.md"))),
         )
         self.display(plan)
 

@@ -46,6 +46,7 @@ from lab.runs.setup import Setup
 from lab.views.stage.controller import Controller
 from lab.views.stage.view_parts import Attribute, ViewPart
 from lab.views.tabs.life.bar import EditBar
+from lab.views.tabs.life.explanations import explanation_of
 from lab.views.tabs.life.library import CLASSICS, LibraryDialog
 from lab.views.tabs.life.palette import StateChoice
 from lab.views.tabs.life.panel import LifePanel
@@ -68,6 +69,9 @@ _LEFT, _SHIFT, _CTRL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModif
 
 
 class LifeCanvas(LifeView):
+    # The window's soup search goes on until it is stopped.
+    idle_settings = ("soups",)
+
     def __init__(self, control: Controller[Life]) -> None:
         super().__init__(control)
         self.selection: Box | None = None
@@ -111,6 +115,7 @@ class LifeCanvas(LifeView):
         super().display(frame)
         self.states.show_states(frame.rule)
         self.controls.display(frame)
+        self.explanation = explanation_of(frame.rule)
 
     def view_parts(self) -> dict[str, ViewPart]:
         return {**super().view_parts(), "selection": Attribute("selection", Box | None)}

@@ -64,6 +64,7 @@ class LifeView(SceneCanvas[Life, LifeFrame]):
 
     def __init__(self, control: Controller[Life]) -> None:
         super().__init__(control)
+        self.footer = self.fontMetrics().height() + 14
         self._stands_back = False
         self.ages = toggle(
             "palette-outline",
@@ -186,9 +187,7 @@ class LifeView(SceneCanvas[Life, LifeFrame]):
         ]
         metrics = self.fontMetrics()
         text = metrics.elidedText("   ·   ".join(filter(None, parts)), Qt.TextElideMode.ElideRight, self.width() - 36)
-        box = QRectF(
-            8, self.height() - metrics.height() - 14, metrics.horizontalAdvance(text) + 20, metrics.height() + 8
-        )
+        box = QRectF(8, self.height() - self.footer, metrics.horizontalAdvance(text) + 20, metrics.height() + 8)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(colour(theme.palette.panel, 0.88))
         painter.drawRoundedRect(box, 6, 6)

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QWidget
 
 from lab.charts.curves import Plot, Series
 from lab.core.colours import blend
@@ -13,7 +13,7 @@ from lab.views.stage.controller import Controller
 from lab.views.stage.scene import SceneCanvas
 from lab.views.tabs.inks import class_ink
 from lab.views.tabs.model.files import ModelTools
-from lab.views.widgets.controls import Choice, label, reveal
+from lab.views.widgets.controls import Choice, NameLabel, reveal
 from lab.views.widgets.drawing import pen
 from lab.views.widgets.theme import colour, theme
 
@@ -34,8 +34,7 @@ class ModelCanvas(SceneCanvas[Modelling, ModelFrame]):
     def __init__(self, control: Controller[Modelling]) -> None:
         super().__init__(control)
         self.files = ModelTools(self)
-        self.title = label(role="faint")
-        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.title = NameLabel()
         self.plotted = Choice({"": "Plot all"}, "Which of the metrics to plot")
         self.plotted.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
         self.plotted.activated.connect(self.refresh)
@@ -70,7 +69,8 @@ class ModelCanvas(SceneCanvas[Modelling, ModelFrame]):
 
     def draw(self, painter: QPainter, frame: ModelFrame) -> None:
         with self.unmoved(painter):
-            if frame.blank:
+            # A window asks for missing code in a bar of its own, which a picture file lacks.
+            if frame.blank and (frame.has_code or self.fixed_density):
                 painter.setPen(colour(theme.palette.faint))
                 painter.drawText(self.area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, frame.blank)
             elif frame.key:

@@ -27,7 +27,7 @@ from lab.views.tabs.tables.columns import TrainColumns
 from lab.views.tabs.tables.importer import Importer
 from lab.views.tabs.tables.predictions import use_saved_model
 from lab.views.tabs.train import fit, grades, reports
-from lab.views.widgets.controls import Choice, label, reveal, toggle
+from lab.views.widgets.controls import Choice, NameLabel, label, reveal, toggle
 from lab.views.widgets.drawing import write
 from lab.views.widgets.theme import theme
 
@@ -95,8 +95,7 @@ class TrainCanvas(Canvas[Training, TrainFrame]):
         self._is_dragging = False
         self.curves = toggle("chart-line", "Curves", "Give the live curves most of the room", self.refresh)
         self._against = label("against", "faint")
-        self._name = label(role="faint")
-        self._name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._name = NameLabel()
         # A new table gets five folds if it has the rows for them.
         self.importer = Importer(
             self, "train", TrainColumns, lambda table: TrainSettings(folds=5 * (50 <= len(table) <= 20_000))

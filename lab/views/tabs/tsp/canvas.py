@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QGuiApplication, QKeyEvent, QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QWidget
 
 from lab.charts.curves import Plot, Series
 from lab.core.arrays import Floats2
@@ -32,7 +32,7 @@ from lab.views.tabs.tables.inputs import Places
 from lab.views.tabs.tables.opener import Opener
 from lab.views.tabs.tsp.display import MapDisplay
 from lab.views.tabs.tsp.stops import StopList
-from lab.views.widgets.controls import Button, ToolSet, fill, label, menu_button, reveal, toggle
+from lab.views.widgets.controls import Button, NameLabel, ToolSet, fill, label, menu_button, reveal, toggle
 from lab.views.widgets.dialogs import choose_file
 
 _PICK_REACH = 12
@@ -97,8 +97,7 @@ class RouteCanvas(MapDisplay):
         self.close_map = Button(
             "close", "Put this map aside for the built-in ones", lambda: self.control.use_input(None)
         )
-        self._map_name = label(role="faint")
-        self._map_name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._map_name = NameLabel()
         self.show_glow = self.layers.add("Pheromone or shared legs", self.refresh)
         self.show_best = self.layers.add("Best route", self.refresh)
         self.back = Button("chevron-left", "The stage before (Left)", lambda: self._turn(-1), text="Back")
