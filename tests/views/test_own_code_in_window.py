@@ -136,7 +136,7 @@ def test_a_saved_run_and_an_autosave_run_no_code_until_the_user_says(qtbot, desk
         user.until(lambda: bar.isVisible() and user.tab.steps == run.steps)  # noqa: B023
         assert user.digest() == run.digest and "fire.py" in user.tab.canvas.frame.blank
         user.click(user.tab.transport.step)
-        user.told("only when you say so")
+        user.told("To go on, press")
         will_press(user, "Cancel")
         user.click(bar.button)
         assert not (tmp_path / "ran").exists()
@@ -166,7 +166,7 @@ def test_a_scene_of_a_deck_uses_only_code_that_the_user_has_named(user, fire, tm
     assert not (tmp_path / "ran").exists()
     will_press(user, "Run it")
     user.click(user.window.own_code.bar.button)
-    user.until(lambda: not lectern.presenter.slide.canvas.frame.blank)
+    user.until(lambda: (frame := lectern.presenter.slide.canvas.frame) and not frame.blank)
 
 
 def test_a_reopened_model_asks_for_its_code_in_one_place(user, fire, tmp_path):
