@@ -41,6 +41,7 @@ def test_a_tab_that_was_hidden_or_not_yet_built_takes_up_the_theme_when_it_is_sh
     def look(tab):
         user.settle()
         keep = tab.sidebar.keep
+        assert tab.banner.text.font().pointSizeF() == keep.font().pointSizeF()
         return keep.font().pointSizeF(), tab.sidebar.width(), keep.grab().toImage(), tab.canvas.density
 
     hidden = user.paused_on("flock")

@@ -16,7 +16,7 @@ from weakref import WeakMethod
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QGraphicsView, QWidget
 
 from lab.core.colours import DARK, LIGHT, Palette
 from lab.core.resources import resource_text
@@ -95,6 +95,11 @@ class _Outfit(QObject):
         self._part.setStyleSheet("")
         # The application's font does not get past a style sheet, and dropping one brings an old font back.
         self._part.setFont(QApplication.font())
+        for view in self._part.findChildren(QGraphicsView):
+            # What floats over a view would inherit that view's plain font.
+            for child in view.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly):
+                if child is not view.viewport():
+                    child.setFont(QApplication.font())
         self._part.setStyleSheet(theme.sheet)
 
     def _call_followers(self, *, for_size: bool) -> None:
