@@ -338,7 +338,7 @@ def test_no_line_of_the_tree_passes_a_row_when_a_pick_is_kept(user, panes):
     user.click(tree.everyone)
     items = tree.view.scene().items()
     lines = [item.path().boundingRect() for item in items if isinstance(item, QGraphicsPathItem)]
-    assert len(lines) >= 15 and max(line.height() for line in lines) < tree.nodes[0].height
+    assert len(lines) >= 15 and max(line.height() for line in lines) < 2 * tree.nodes[0].height
     repeats = [item for item in items if getattr(item, "is_repeat", False)]
     assert [node.relative.row for node in repeats] == [0, 0]
     tree.view.ensureVisible(repeats[0])

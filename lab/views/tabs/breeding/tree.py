@@ -121,7 +121,7 @@ class Node(QGraphicsItem):
             painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, f"Gen. {self.relative.born}")
         if self.isSelected():
             painter.setPen(pen(theme.palette.accent, 4))
-            painter.drawRect(box.adjusted(-1, -1, 1, _STRIP + 3))
+            painter.drawRect(box.adjusted(-1, -1, 1, _STRIP + 3 if self.sources else 1))
 
 
 class TreeDialog(Popup):
@@ -219,7 +219,8 @@ class TreeDialog(Popup):
         return nodes
 
     def _join(self, parent: Node, child: Node, ink: int) -> None:
-        start, end = parent.pos() + QPointF(_SIDE / 2, parent.height + _STRIP + 3), child.pos() + QPointF(_SIDE / 2, 0)
+        start = parent.pos() + QPointF(_SIDE / 2, parent.height + (_STRIP + 3 if parent.sources else 0))
+        end = child.pos() + QPointF(_SIDE / 2, 0)
         path = QPainterPath(start)
         path.cubicTo(start + QPointF(0, 30), end - QPointF(0, 30), end)
         line = pen(theme.palette.faint if child.relative.is_found else ink, 1.3, 0.7)
