@@ -3,8 +3,9 @@ import csv
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt, QTimer
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication, QLabel
 
+from lab.views.shell.tab_question import TabQuestion
 from lab.views.tabs.tsp import captions
 
 
@@ -132,14 +133,13 @@ def test_a_dropped_tour_is_laid_on_the_map_in_view(user, tmp_path):
 
 def test_a_table_dropped_on_another_tab_asks_what_it_is_for(user, tmp_path):
     (table := tmp_path / "trip.csv").write_text("Town,Lat,Lon\nOslo,59.9,10.7\nRome,41.9,12.5\nBern,46.9,7.4")
-    asked = []
 
-    def answer(box):
-        asked.append((box.text(), box.defaultButton().text()))
-        user.click(next(button for button in box.buttons() if button.text() == "TSP"))
+    def answer(question):
+        assert "Find the shortest route through places" in [each.text() for each in question.findChildren(QLabel)]
+        assert question.focusWidget().text().endswith("Cancel")
+        user.click(question.buttons["tsp"])
 
     user.visit("flock")
-    user.will_answer(QMessageBox, answer)
+    user.will_answer(TabQuestion, answer)
     user.drop(table)
     user.until(lambda: user.tab.engine == "tsp" and user.tab.control.setup.source)
-    assert "TSP, to find the shortest route" in asked[0][0] and "Cancel" in asked[0][1]

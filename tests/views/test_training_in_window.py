@@ -1,8 +1,9 @@
 import pytest
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication
 from user import CTRL, curves, keyed, pick_in_preview
 
+from lab.views.shell.tab_question import TabQuestion
 from lab.views.tabs.tables.dialog import PreviewDialog
 from lab.views.tabs.tables.predictions import PredictionsDialog
 
@@ -53,9 +54,7 @@ def test_a_dropped_table_asks_for_its_tab_and_columns_and_then_trains_and_predic
 
     user.visit("flock")
     (table := tmp_path / "shop.csv").write_text(TABLE)
-    user.will_answer(
-        QMessageBox, lambda box: user.click(next(each for each in box.buttons() if "Training" in each.text()))
-    )
+    user.will_answer(TabQuestion, lambda question: user.click(question.buttons["train"]))
     user.will_answer(PreviewDialog, columns)
     user.drop(table)
     user.until(lambda: user.tab.control.setup.source)

@@ -12,7 +12,7 @@ CLOUD = Descriptor(
     order=90,
     usual_steps=3000,
     study=StudyDefaults(("crossover", "0 to 1 in 3"), ("evaluations", 2000), _WORDS, {"blind": True}),
-    files=Files("Texts and fonts", (".txt", ".md", ".ttf", ".otf", ".ttc")),
+    files=Files("Texts and fonts", (".txt", ".md", ".ttf", ".otf", ".ttc"), purpose="Make a cloud of a text's words"),
     takes_text=True,
     outputs={
         "png-out": Output("the finished cloud as a large PNG", {"cloud.png": "Finished cloud as PNG"}, (".png",)),

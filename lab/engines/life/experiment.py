@@ -7,7 +7,11 @@ LIFE = Descriptor(
     tab="Game of Life",
     order=40,
     study=StudyDefaults(("rule", ["B3/S23", "B36/S23", "B3/S238"]), ("steps", 1000), measure="population"),
-    files=Files("Life patterns", (".rle", ".cells", ".lif", ".life", ".mc", ".mcl", ".apg", ".gz", ".rule")),
+    files=Files(
+        "Life patterns",
+        (".rle", ".cells", ".lif", ".life", ".mc", ".mcl", ".apg", ".gz", ".rule"),
+        purpose="Run a rule table from Golly",
+    ),
     takes_text=True,
     outputs={
         "pattern-out": Output(

@@ -8,7 +8,7 @@ MULTIVERSE = Descriptor(
     order=60,
     usual_steps=200,
     study=StudyDefaults(("size", [50, 100, 200]), ("steps", 100), measure="change"),
-    files=Files("Rules", (".txt", ".rule", ".bin"), if_in_view=(".json",)),
+    files=Files("Rules", (".txt", ".rule", ".bin"), if_in_view=(".json",), purpose="Run a universe's rule"),
     takes_text=True,
     takes_stray_text=True,
     restarts=Restarts(resets={"family": ("rules",), "start": ("rules",)}),

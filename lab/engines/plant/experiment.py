@@ -11,7 +11,7 @@ PLANT = Descriptor(
     part="Grow",
     order=70,
     study=StudyDefaults(("shade", ["none", "half", "gap", "low"]), ("steps", 100)),
-    files=Files("DNA", (".dna", ".txt")),
+    files=Files("DNA", (".dna", ".txt"), purpose="Grow a plant from its DNA"),
     takes_text=True,
     outputs=_DNA,
 )

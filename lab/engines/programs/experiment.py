@@ -17,7 +17,7 @@ FORMULA = Descriptor(
         {"method": "book", "blind": True},
         score_name="error",
     ),
-    files=Files("Tables", TABLES, if_in_view=(".txt",), purpose="find a formula for one column"),
+    files=Files("Tables", TABLES, if_in_view=(".txt",), purpose="Find a formula for one column"),
     takes_text=True,
     restarts=Restarts(
         replaced_by_input=("data",),
@@ -54,6 +54,6 @@ TRADING = Descriptor(
     order=82,
     usual_steps=10**6,
     study=StudyDefaults(("population", [100, 500]), ("evaluations", 20_000), _MARKET, {"blind": True}),
-    files=Files("Prices", TABLES, if_in_view=(".txt",), purpose="evolve a rule for trading on daily prices"),
+    files=Files("Prices", TABLES, if_in_view=(".txt",), purpose="Evolve a rule for trading on daily prices"),
     restarts=Restarts(replaced_by_input=("market", "market_number"), tied_to_input=("first", "last")),
 )

@@ -15,7 +15,7 @@ TRAIN = Descriptor(
     usual_steps=2000,
     study=StudyDefaults(OPTIMIZERS, ("evaluations", 20_000), _PROBLEM, {"optimizer": "random"}),
     files=Files(
-        "Tables", (*TABLES, ".model"), if_in_view=(".txt",), purpose="learn to predict one column from the others"
+        "Tables", (*TABLES, ".model"), if_in_view=(".txt",), purpose="Learn to predict one column from the others"
     ),
     takes_text=True,
     outputs={

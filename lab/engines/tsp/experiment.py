@@ -21,7 +21,7 @@ TSP = Descriptor(
         "Maps and tours",
         (".tsp", ".atsp", ".tour", *_POINTS, *TABLES),
         if_in_view=(".txt",),
-        purpose="find the shortest route through places",
+        purpose="Find the shortest route through places",
     ),
     outputs={
         "sheet-out": Output(

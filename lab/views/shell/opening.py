@@ -4,14 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from lab.core.errors import LabError
-from lab.engines import descriptor, descriptors
+from lab.engines import descriptors
 from lab.formats.pictures import read_png_label
 from lab.runs.lab_file import engine_of
 from lab.runs.setup import refuse_zip
 from lab.runs.sharing import private_settings, setup_in_picture
+from lab.views.shell.tab_question import TabQuestion
 from lab.views.shell.tabbed import TabbedWindow
 from lab.views.stage.pages import siblings
-from lab.views.widgets.dialogs import choose_one
+from lab.views.widgets.dialogs import accepted
 from lab.views.widgets.preferences import remember_file
 
 _OWN_FILES = {
@@ -75,7 +76,5 @@ def _engine_for(window: TabbedWindow, path: Path) -> str | None:
         return nearby[0]
     if len(engines) == 1:
         return engines[0]
-    titles = {descriptor(engine).title: engine for engine in engines}
-    uses = [f"{title}, to {use}." for title, engine in titles.items() if (use := descriptor(engine).files.purpose)]
-    question = "\n".join([f"Where should {path.name} be opened?", "", *uses]).strip()
-    return titles.get(choose_one(window, question, list(titles), risky=True))
+    dialog = TabQuestion(window, path, engines)
+    return dialog.engine if accepted(dialog) else None
