@@ -119,7 +119,7 @@ def setup_from(arguments: Namespace) -> Setup:
 def idle_flags(arguments: Namespace) -> list[str]:
     """A note on each setting that was given without the one file that it is for."""
     return [
-        f"--{setting} does nothing by itself. Add --{name} FILE to {output.help}."
+        f"--{setting} does nothing by itself. Add --{name} FILE."
         for name, output in descriptor(arguments.engine).outputs.items()
         for setting in output.settings
         if setting in vars(arguments) and not getattr(arguments, name)
