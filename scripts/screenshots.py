@@ -1,16 +1,28 @@
-"""Takes the pictures in docs/pictures, from the real window, off screen."""
+"""Takes the pictures in docs/pictures, from the real window, off screen. Name pages to take only theirs."""
 
 import os
+import shlex
+import subprocess
+import sys
 import tempfile
 import time
+from contextlib import chdir
+from functools import partial
 from pathlib import Path
 
 import PIL.Image
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QFontDatabase, QPixmap
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QWidget
 
 from lab.runs.setup import Setup
+from lab.views.shell.desk import Desk
 from lab.views.shell.launch import application
+from lab.views.stage.workspace import Workspace
+from lab.views.widgets.controls import fill, label
+from lab.views.widgets.theme import theme
 
-FOLDER = Path(__file__).parents[1] / "docs/pictures"
+DOCS = Path(__file__).resolve().parents[1] / "docs"
 SIZE = 1366, 744
 # For each page: the engine, its preset, and how many steps it runs.
 SCENES = {
@@ -32,71 +44,138 @@ TOUR = (("flock", "flocks", 200, 2), ("multiverse", "mixed", 250, 2), ("tsp", "w
 TOUR_FRAMES, TOUR_MILLISECONDS, TOUR_WIDTH = 30, 80, 900
 
 
-def take_all(app):
-    from lab.views.shell.desk import Desk
-    from lab.views.stage.workspace import Workspace
-    from lab.views.widgets.theme import theme
+def first_example(page):
+    """The text of a page's first block of code, so that its picture shows what the page says."""
+    return (DOCS / f"{page}.md").read_text("utf-8").split("```")[1].partition("\n")[2]
 
-    def wait(condition):
-        deadline = time.monotonic() + 30
+
+def grabbed(widget):
+    return PIL.Image.fromqpixmap(widget.grab()).convert("RGB")
+
+
+class Photographer:
+    """Each method that is named after a page gives that page's frames."""
+
+    def __init__(self):
+        self.app = application()
+        theme.start(dark=True)
+        self.desk = Desk()
+        self.window = self.desk.open(Workspace.new())
+        self.window.resize(*SIZE)
+
+    def wait(self, condition):
+        deadline = time.monotonic() + 120
         while not condition():
             assert time.monotonic() < deadline, "the window did not get there"
-            app.processEvents()
+            self.app.processEvents()
             time.sleep(0.002)
 
-    def picture(tab, seconds=0.8):
+    def picture(self, tab, seconds=0.8):
         settled = time.monotonic() + seconds
-        wait(lambda: time.monotonic() > settled)
+        self.wait(lambda: time.monotonic() > settled)
         tab.banner.hide()
-        return PIL.Image.fromqpixmap(window.grab()).convert("RGB")
+        return grabbed(self.window)
 
-    theme.start(dark=True)
-    desk, pictures = Desk(), {}
-    window = desk.open(Workspace.new())
-    window.resize(*SIZE)
-    for page, (engine, preset, steps) in SCENES.items():
-        tab = window.show_tab(engine, Setup.checked(engine, preset=preset))
-        wait(lambda tab=tab: tab.canvas.frame)
+    def scene(self, engine, preset, steps):
+        tab = self.window.show_tab(engine, Setup.checked(engine, preset=preset))
+        self.wait(lambda: tab.canvas.frame)
         usual = tab.transport.rate
         tab.transport.set_rate(steps / 4)
-        wait(lambda tab=tab, steps=steps: tab.steps >= steps or not tab.control.playing)
+        self.wait(lambda: tab.steps >= steps or not tab.control.playing)
         tab.transport.set_rate(usual)
-        pictures[page] = picture(tab)
+        yield self.picture(tab)
         tab.control.set_playing(False)
-    tour = []
-    for engine, preset, first, gap in TOUR:
-        tab = window.show_tab(engine, Setup.checked(engine, seed=1, preset=preset))
-        wait(lambda tab=tab: tab.control.setup.seed == 1)
-        picture(tab)  # a new run starts playing by itself
+
+    def go_to(self, tab, step):
         tab.control.set_playing(False)
-        for step in range(first, first + gap * TOUR_FRAMES, gap):
-            tab.player.go_to(step)
-            wait(lambda tab=tab, step=step: tab.canvas.frame and tab.steps == step)
-            tour.append(picture(tab, 0.15))
-    tab = window.show_compare()
-    wait(lambda: tab.sheet and tab.sheet.done == tab.study.size)
-    pictures["compare"] = picture(tab)
-    window.lectern.present_shipped("emergence")
-    presenter = window.lectern.presenter
-    presenter.go_to(1)
-    wait(lambda: presenter.slide and presenter.slide.canvas.frame)
-    # Without a real screen, it cannot tell how large to be.
-    window.showNormal()
-    window.resize(*SIZE)
-    theme.magnify(SIZE[1] / 432)
-    pictures["decks"] = picture(presenter.slide)
-    desk.close()
-    return pictures, tour
+        tab.player.go_to(step)
+        self.wait(lambda: tab.canvas.frame and tab.steps == step)
+
+    def overview(self):
+        for engine, preset, first, gap in TOUR:
+            tab = self.window.show_tab(engine, Setup.checked(engine, seed=1, preset=preset))
+            self.wait(lambda tab=tab: tab.control.setup.seed == 1)
+            self.picture(tab)  # a new run starts playing by itself
+            for step in range(first, first + gap * TOUR_FRAMES, gap):
+                self.go_to(tab, step)
+                yield self.picture(tab, 0.15).resize((TOUR_WIDTH, TOUR_WIDTH * SIZE[1] // SIZE[0]))
+
+    def compare(self):
+        tab = self.window.show_compare()
+        self.wait(lambda: tab.sheet and tab.sheet.done == tab.study.size)
+        yield self.picture(tab)
+
+    def files(self):
+        (path := Path("gun.rle")).write_text(first_example("files"))
+        tab = self.window.show_tab("life")
+        self.window.open(path)
+        self.wait(lambda: tab.control.setup.source)
+        self.picture(tab)
+        self.go_to(tab, 150)
+        yield self.picture(tab)
+
+    def tables(self):
+        def take_preview():
+            if dialog := self.app.activeModalWidget():
+                dialog.resize(900, 520)
+                pictures.append(grabbed(dialog))
+                dialog.reject()
+
+        (path := Path("swings.csv")).write_text(first_example("tables"))
+        pictures, timer = [], QTimer(interval=500)
+        timer.timeout.connect(take_preview)
+        timer.start()
+        self.window.show_tab("formula").control.set_playing(False)
+        self.window.open(path)
+        self.wait(lambda: pictures)
+        timer.stop()
+        return pictures
+
+    def command_line(self):
+        command = first_example("command-line").strip()
+        words = shlex.split(command)[1:]
+        output = subprocess.run([sys.executable, "-m", "lab", *words], stdout=subprocess.PIPE, text=True, check=True)
+        text, picture, both = label(f"$ {command}\n{output.stdout}"), QLabel(), QWidget()
+        text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        picture.setPixmap(QPixmap(words[-1]).scaledToWidth(640, Qt.TransformationMode.SmoothTransformation))
+        fill(QHBoxLayout(both), text, picture, margins=(16,) * 4, gap=24)
+        yield grabbed(both)
+
+    def python(self):
+        exec(first_example("python"), names := {})
+        yield names["flock"].picture(960, 540, curves=True).convert("RGB")
+
+    def decks(self):
+        self.window.lectern.present_shipped("emergence")
+        presenter = self.window.lectern.presenter
+        presenter.go_to(1)
+        self.wait(lambda: presenter.slide and presenter.slide.canvas.frame)
+        # Without a real screen, it cannot tell how large to be.
+        self.window.showNormal()
+        self.window.resize(*SIZE)
+        theme.magnify(SIZE[1] / 432)
+        yield self.picture(presenter.slide)
+        self.window.lectern.stop_presenting()
+
+    def takers(self):
+        others = self.overview, self.compare, self.files, self.tables, self.command_line, self.python, self.decks
+        scenes = {page: partial(self.scene, *scene) for page, scene in SCENES.items()}
+        return scenes | {each.__name__.replace("_", "-"): each for each in others}
+
+
+def save(page, first, *others):
+    film = {"save_all": True, "append_images": others, "duration": TOUR_MILLISECONDS, "quality": 60}
+    first.save(DOCS / f"pictures/{page}.webp", **film if others else {"quality": 82, "method": 6})
 
 
 def main():
-    with tempfile.TemporaryDirectory() as home:
+    with tempfile.TemporaryDirectory() as home, chdir(home):
         os.environ.update(NATURE_LAB_HOME=home, QT_QPA_PLATFORM="offscreen")
-        pictures, tour = take_all(application())
-    for page, picture in pictures.items():
-        picture.save(FOLDER / f"{page}.webp", quality=82, method=6)
-    first, *others = (frame.resize((TOUR_WIDTH, TOUR_WIDTH * SIZE[1] // SIZE[0])) for frame in tour)
-    first.save(FOLDER / "overview.webp", save_all=True, append_images=others, duration=TOUR_MILLISECONDS, quality=60)
+        photographer = Photographer()
+        takers = photographer.takers()
+        for page in sys.argv[1:] or takers:
+            save(page, *takers[page]())
+        photographer.desk.close()
 
 
 if __name__ == "__main__":
