@@ -23,7 +23,8 @@ ERRORS = np.array([2, 1, 3, 1, 1, 1, 2, 1, 3, 3, 1, 3, 2, 2]) / 100
 
 
 def written(tmp_path, header, *columns):
-    np.savetxt(path := tmp_path / "table.csv", np.column_stack(columns), "%.10g", ",", header=header, comments="")
+    path = tmp_path / "table.csv"
+    np.savetxt(path, np.column_stack(columns), "%.10g", ",", header=header, comments="", encoding="utf-8")
     return path
 
 
