@@ -192,7 +192,7 @@ def _workbook_sheet(data: bytes, options: ReadOptions) -> Sheet:
     try:
         done = subprocess.run(command, input=data, capture_output=True, check=True, timeout=_WORKBOOK_SECONDS)
     except subprocess.SubprocessError:
-        causes = "it is damaged or locked by a password, or has cells far outside its table"
+        causes = "it is damaged, locked by a password or a zip archive to unpack, or has cells far outside its table"
         raise LabError(f"it cannot be read as a workbook: {causes}.") from None
     first_line, _, text = done.stdout.partition(b"\n")
     book = json.loads(first_line)
