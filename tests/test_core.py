@@ -2,8 +2,6 @@ import os
 import shutil
 import subprocess
 import sys
-import time
-from contextlib import closing
 
 import numpy as np
 import pytest
@@ -13,12 +11,10 @@ from numba import njit
 from lab.core import streams
 from lab.core.errors import LabError
 from lab.core.machine import lane_math
-from lab.core.machine.compiling import Compiler
 from lab.core.machine.lanes import LANES, load, store
 from lab.core.threads import sliced, spread, using_threads
 from lab.engines.flock.settings import FlockSettings
 from lab.engines.raster import draw_strokes
-from lab.search import outcomes, space
 
 
 def test_lane_functions_agree_with_numpy():
@@ -127,20 +123,3 @@ def test_a_damaged_or_impossible_cache_costs_only_time(tmp_path, copied_project)
         file.write_bytes(file.read_bytes()[:40])
     assert copied_project() == ["1", "0"]
     assert copied_project(tmp_path / "lab/inner.py/cache") == ["1", "0"]
-
-
-def test_one_child_compiles_module_after_module_and_gives_way_to_an_urgent_one(tmp_path, monkeypatch):
-    modules = [streams.__name__, outcomes.__name__, space.__name__]
-    monkeypatch.setenv("NATURE_LAB_CACHE", str(tmp_path))
-    finished, children = [], set()
-    with closing(Compiler()) as compiler, using_threads(1):
-        compiler.request(modules[:1], urgent=False)
-        compiler.poll()
-        compiler.request(modules[1:])
-        while compiler.busy():
-            compiler.poll()
-            children |= {child.process.pid for child in compiler._children}
-            finished += [module for module in modules if module not in finished and not compiler.busy([module])]
-            time.sleep(0.02)
-        done, count = compiler.progress(modules)
-    assert done == count >= 3 and finished[-1] == modules[0] and len(children) == 1

@@ -258,7 +258,7 @@ def test_a_state_that_is_slow_to_copy_is_copied_seldom(monkeypatch):
 
         return timed
 
-    monkeypatch.setattr(replay, "perf_counter", lambda: clock[0])
+    monkeypatch.setattr(replay, "working_clock", lambda: clock[0])
     monkeypatch.setattr(Flock, "work", taking(0.01, work))
     monkeypatch.setattr(Flock, "snapshot", taking(0.02, snapshot))
     advance(session := Session(Setup.checked("flock", settings={"boids": 5})), 200)

@@ -108,6 +108,9 @@ class Descriptor:
     # By their command-line flags.
     outputs: Mapping[str, Output] = field(default_factory=dict)
     restarts: Restarts = field(default_factory=Restarts)
+    # The kernels that the tab opens with, and any that its view calls, as patterns like "painting.*". It waits only for
+    # these, or with none for all.
+    first_kernels: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:

@@ -1,12 +1,11 @@
 """Moving an engine along a timeline: stepping, timing, replaying the journal, and checkpoints."""
 
 from collections.abc import Iterator
-from time import perf_counter
 from typing import Literal
 
 from lab.core.errors import LabError
-from lab.core.machine.kernels import load_kernels
-from lab.engines import engine_class
+from lab.core.machine.kernels import load_kernels, working_clock
+from lab.engines import descriptor, engine_class
 from lab.engines.contract import MAX_STEPS
 from lab.engines.driving import intervene, slices_of
 from lab.engines.protocols import Assembling
@@ -37,7 +36,8 @@ class Replay:
         self.timeline = timeline
         self.keeps = keeps
         budget.watch(timeline)
-        load_kernels((kind := engine_class(self.setup.engine)).__module__)
+        kind = engine_class(self.setup.engine)
+        load_kernels(kind.__module__, descriptor(self.setup.engine).first_kernels)
         if issubclass(kind, Assembling):
             kind.assemble(self.setup.settings, self.setup.source)
         self._build()
@@ -49,16 +49,16 @@ class Replay:
         self._arrive()
 
     def _build(self) -> None:
-        began = perf_counter()
+        began = working_clock()
         self.engine = self.setup.build()
         # Metrics named like "ga.best" belong to a racer, which gets a clock of its own.
         racers = {f"{name.partition('.')[0]}.seconds": 0.0 for name in self.engine.metrics() if "." in name}
-        built = perf_counter()
+        built = working_clock()
         self._clocks = {"seconds": built - began, **racers}
         self._entries = 0
         self._unkept_seconds = 0.0
         self._size = sum(array.nbytes for array in self.engine.arrays().values())
-        self._copy_seconds = perf_counter() - built
+        self._copy_seconds = working_clock() - built
 
     @property
     def setup(self) -> Setup:
@@ -87,15 +87,15 @@ class Replay:
         for entry in self.timeline.journal[self._entries : self._entries + 1]:
             if entry.step > self.steps:
                 most = min(most, entry.step - self.steps)
-        clocks, before, began = self._clocks, self.seconds, perf_counter()
+        clocks, before, began = self._clocks, self.seconds, working_clock()
         for racer in slices_of(self.engine, most):
-            spent = perf_counter() - began
+            spent = working_clock() - began
             clocks["seconds"] += spent
             if racer:
                 clocks[f"{racer}.seconds"] += spent
             yield
-            began = perf_counter()
-        clocks["seconds"] += perf_counter() - began
+            began = working_clock()
+        clocks["seconds"] += working_clock() - began
         self._unkept_seconds += self.seconds - before
         is_replay = self.steps <= self.timeline.end
         self.timeline.end = max(self.timeline.end, self.steps)
@@ -131,9 +131,9 @@ class Replay:
         intervene(self.engine, self.timeline.journal[self._entries - 1].intervention(self.setup.engine))
 
     def checkpoint(self) -> Checkpoint:
-        began = perf_counter()
+        began = working_clock()
         snapshot = self.engine.snapshot()
-        self._copy_seconds = perf_counter() - began
+        self._copy_seconds = working_clock() - began
         return Checkpoint(self.steps, self._entries, self._clocks.copy(), snapshot)
 
     def keep_checkpoint(self) -> None:

@@ -15,27 +15,27 @@ from numba.extending import lower_getattr_generic, models, register_model
 from lab.core.machine.lanes import operation
 
 
-class _Reference(types.Type):  # type: ignore[misc]
+class Reference(types.Type):  # type: ignore[misc]
     def __init__(self, record: Any) -> None:
         self.record = record
         super().__init__(f"Reference({record})")
 
 
-@register_model(_Reference)  # type: ignore[untyped-decorator]
-def _model(manager: Any, kind: _Reference) -> Any:
+@register_model(Reference)  # type: ignore[untyped-decorator]
+def _model(manager: Any, kind: Reference) -> Any:
     return models.PrimitiveModel(manager, kind, manager.lookup(kind.record).get_value_type().as_pointer())
 
 
 @infer_getattr
 class _Fields(AttributeTemplate):  # type: ignore[misc]
-    key = _Reference
+    key = Reference
 
-    def generic_resolve(self, kind: _Reference, name: str) -> Any:
+    def generic_resolve(self, kind: Reference, name: str) -> Any:
         return kind.record[kind.record.fields.index(name)] if name in kind.record.fields else None
 
 
-@lower_getattr_generic(_Reference)  # type: ignore[untyped-decorator]
-def _field(context: Any, builder: Any, kind: _Reference, address: Any, name: str) -> Any:
+@lower_getattr_generic(Reference)  # type: ignore[untyped-decorator]
+def _field(context: Any, builder: Any, kind: Reference, address: Any, name: str) -> Any:
     index = kind.record.fields.index(name)
     value = _read(builder, cgutils.gep_inbounds(builder, address, 0, index))
     return impl_ret_borrowed(context, builder, kind.record[index], value)
@@ -73,4 +73,4 @@ def reference(_: Any, record: Any) -> Any:
             ir.IRBuilder(hide.append_basic_block()).ret(hide.args[0])
         return builder.call(hide, [address])
 
-    return _Reference(record)(record), generate
+    return Reference(record)(record), generate

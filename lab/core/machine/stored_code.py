@@ -3,6 +3,7 @@
 Numba's own cache misses a change in another file, loads damaged code, and imports the whole compiler to read a file.
 """
 
+import builtins
 import hashlib
 import os
 import pickle
@@ -16,6 +17,7 @@ import numba
 from numba.core import serialize
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.environment import Environment
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
@@ -54,12 +56,25 @@ def stored_count(module: str) -> int:
         return 0
 
 
+def is_stored(module: str, name: str) -> bool:
+    return os.access(cache_folder(module) / f"{name}{_SUFFIX}", os.F_OK)
+
+
 def _checksum(data: bytes) -> bytes:
     return zlib.crc32(data).to_bytes(_CHECKSUM_BYTES)
 
 
+def _without_globals(environment: Any) -> Any:
+    """Machine code reads none, but loading them would import the helper's module: parts of Numba, and of SciPy."""
+    bare = Environment(vars(builtins))
+    bare.consts[:] = environment.consts
+    bare.env_name = environment.env_name
+    return bare
+
+
 def store(module: str, name: str, code: Any) -> None:
-    data = serialize.dumps(code._reduce())
+    *fields, environments = code._reduce()
+    data = serialize.dumps((*fields, tuple(map(_without_globals, environments))))
     folder = cache_folder(module)
     folder.mkdir(parents=True, exist_ok=True)
     part = folder / f"{name}.{os.getpid()}"

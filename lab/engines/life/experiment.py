@@ -43,4 +43,5 @@ LIFE = Descriptor(
         presets_replace_input=True,
         resets={"pattern": ("rule",)},
     ),
+    first_kernels=("nodes.*", "painting.*", "futures.*"),
 )

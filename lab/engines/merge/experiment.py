@@ -12,6 +12,7 @@ MULTIVERSE = Descriptor(
     takes_text=True,
     takes_stray_text=True,
     restarts=Restarts(resets={"family": ("rules",), "start": ("rules",)}),
+    first_kernels=("streams.*", "raster.*", "families.*", "fields.*", "painting.*"),
 )
 UNIVERSE = Descriptor(
     name="universe",
@@ -46,4 +47,5 @@ RULES = Descriptor(
             "write the rules that scored above 3.5 as a gallery file", {"finds.txt": "Finds as a gallery file"}
         )
     },
+    first_kernels=("streams.*", "raster.*", "mergelife.*", "painting.*", "objective.*", "selection.*"),
 )

@@ -29,4 +29,5 @@ OPTIMIZE = Descriptor(
         tied_to_input=("subject_to", "where", "objectives", "reference"),
         resets={"function": _OWN},
     ),
+    first_kernels=("streams.*", "standard.*", "space.*", "optimizer.*", "outcomes.*", "lines.*", "cma.*", "colony.*"),
 )

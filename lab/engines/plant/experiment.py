@@ -26,6 +26,7 @@ GARDEN = Descriptor(
     study=StudyDefaults(OPTIMIZERS, ("evaluations", 25_000), (*_WORLD, "goal"), {"optimizer": "random"}),
     takes_text=True,
     outputs=_DNA,
+    first_kernels=("streams.*", "raster.*", "growth.*", "painting.*", "space.*", "optimizer.*", "cma.*"),
 )
 NURSERY = Descriptor(
     name="nursery",
@@ -38,4 +39,5 @@ NURSERY = Descriptor(
     study=StudyDefaults(("shade", ["none", "half", "gap", "low"]), ("steps", 100), measure="cells"),
     takes_text=True,
     restarts=Restarts(resets={"physics": ("plants",)}),
+    first_kernels=("streams.*", "raster.*", "growth.*", "painting.*"),
 )

@@ -26,6 +26,7 @@ FORMULA = Descriptor(
         redone=("add_point", "erase_points"),
         cleared_by=("data",),
     ),
+    first_kernels=("streams.*", "laws.*"),
 )
 TRAIL = Descriptor(
     name="trail",

@@ -29,4 +29,16 @@ TRAIN = Descriptor(
         tied_to_input=_OF_TABLE,
         resets={"data": _OF_DATA, "column": _OF_CLASSES, "task": _OF_CLASSES},
     ),
+    first_kernels=(
+        "streams.*",
+        "raster.*",
+        "network.*",
+        "painting.*",
+        "optimizer.*",
+        "space.*",
+        "selection.plan_births",
+        "variation.*",
+        "colony.*",
+        "swarm.*",
+    ),
 )

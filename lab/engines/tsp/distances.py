@@ -90,7 +90,8 @@ def distance(land: Map, a: int, b: int) -> float:
         if land.metric == Metric.CEIL_2D.value:
             return float(np.ceil(math.sqrt(squared)))
         return math.sqrt(squared + (points[first, 2] - points[second, 2]) ** 2)
-    return _by_metric(points, land.metric, a, b)
+    # Cities come as integers of two widths, and Numba would compile it for each pair.
+    return _by_metric(points, land.metric, np.int64(a), np.int64(b))  # type: ignore[arg-type]
 
 
 @lean

@@ -51,4 +51,15 @@ TSP = Descriptor(
         tied_to_input=_OF_MAP,
         resets={"map": _OF_MAP, "cities": _OF_MAP, "route": ("optimum", "end")},
     ),
+    first_kernels=(
+        "streams.*",
+        "raster.*",
+        "distances.*",
+        "neighbours.*",
+        "building._new_fragments",
+        "building._join_on",
+        "moves.*",
+        "assembly._locate_all",
+        "assembly.breed",
+    ),
 )

@@ -9,6 +9,7 @@ from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+from lab.core.machine.compiling import Compiler
 from lab.decks.deck import Opened
 from lab.runs.saved import Saved
 from lab.runs.setup import Setup
@@ -24,13 +25,13 @@ from lab.views.widgets.theme import theme
 
 
 class Desk(QObject):
-    def __init__(self) -> None:
+    def __init__(self, compiler: Compiler | None = None) -> None:
         super().__init__()
         keep_memory_tidy()
         children.in_use = True
         # Python would collect a closed window's objects on any thread, and Qt can deadlock when a worker destroys them.
         self._collector = GarbageCollector(interval=0.5)
-        self.kernels = Kernels(self)
+        self.kernels = Kernels(self, compiler or Compiler())
         self.windows: list[LabWindow] = []
         if isinstance(app := QApplication.instance(), Application):
             app.file_opened.connect(self._open_file)
@@ -80,6 +81,7 @@ class Desk(QObject):
 
 def run_windows(
     app: QApplication,
+    compiler: Compiler,
     file: Path | None,
     start: Setup | Saved | None,
     rate: float | None,
@@ -91,7 +93,9 @@ def run_windows(
     sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0005)
     theme.start(preferences().layout.dark)
     theme.magnify(preferences().text_size)
-    desk = Desk()
+    desk = Desk(compiler)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: QTimer.singleShot(0, desk.close))
     window = desk.open(
         Workspace.new("scratch") if fresh else Workspace.resumed(), start if isinstance(start, Setup) else None
     )
@@ -108,8 +112,6 @@ def run_windows(
     elif not (start or preferences().was_offered_a_deck or saved_engines(window.workspace.folder)):
         window.offer_a_lesson()
     QTimer.singleShot(1000, desk, desk.kernels.request_all)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: QTimer.singleShot(0, desk.close))
     # Python handles signals only while it is running, so an idle window has to call it now and then.
     heartbeat = QTimer(desk, interval=50)
     heartbeat.timeout.connect(lambda: None)

@@ -2,14 +2,17 @@
 
 import os
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lab.core.errors import LabError
 from lab.core.importing import without_collecting
+from lab.core.machine.compiling import Compiler
 from lab.core.resources import home, resource_text
 from lab.runs.saved import Saved
 from lab.runs.setup import Setup
+from lab.runs.warming import request_kernels
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
@@ -76,8 +79,11 @@ def launch(
     """Open the window and return the exit code once it closes. A `deck` is presented; `file` is then its own."""
     if os.path.exists(home()) and not os.access(home(), os.R_OK | os.X_OK):  # noqa: PTH110
         raise LabError(f"Your work is kept in {home()}, which cannot be read. Allow that, or set NATURE_LAB_HOME.")
-    with without_collecting():
-        app = application()
-        from lab.views.shell.desk import run_windows
+    with closing(Compiler()) as compiler:
+        if isinstance(start, Setup):
+            request_kernels(compiler, start.engine)  # the children work while Qt loads
+        with without_collecting():
+            app = application()
+            from lab.views.shell.desk import run_windows
 
-    return run_windows(app, file, start, rate, fresh, deck)
+        return run_windows(app, compiler, file, start, rate, fresh, deck)

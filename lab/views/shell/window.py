@@ -284,7 +284,11 @@ class LabWindow(TabbedWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._is_closed:
             return
-        if self._suspend():
+        # A run cannot stop in the middle of a step, and waiting here for its kernel would freeze the window.
+        if self.asks_before_closing and self.kernels.is_awaited():
+            event.ignore()
+            QTimer.singleShot(50, self, self.close)
+        elif self._suspend():
             self._shut_down()
         else:
             event.ignore()

@@ -1,25 +1,21 @@
-"""Keeps the kernel compiler moving while the window is up."""
+"""Tells the windows how far the kernel compiler has come."""
 
 from concurrent.futures import ThreadPoolExecutor
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from lab.core.machine.compiling import Compiler, looks_compiled
-from lab.core.machine.kernels import kernel_modules
 from lab.engines import descriptor, descriptors, engine_class
-
-
-def _modules(engine: str) -> list[str]:
-    return kernel_modules(engine_class(engine).__module__)
+from lab.runs.warming import engine_kernels, request_kernels
 
 
 class Kernels(QObject):
     advanced = Signal()
     _imported = Signal(str)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, compiler: Compiler) -> None:
         super().__init__(parent)
-        self._compiler = Compiler()
+        self._compiler = compiler
         self._timer = QTimer(self, interval=60)
         self._timer.timeout.connect(self._poll)
         self._imported.connect(self._request_later)
@@ -28,12 +24,15 @@ class Kernels(QObject):
 
     def request_all(self) -> None:
         """Importing every engine takes most of a second, which the GUI thread cannot spare."""
+        if self._compiler.busy():  # nor can the children that a tab is waiting for
+            QTimer.singleShot(100, self, self.request_all)
+            return
         for engine in () if self._is_closed else descriptors():
             self._importer.submit(self._import, engine)
 
     def _import(self, engine: str) -> None:
         if not looks_compiled(descriptor(engine).module):
-            _modules(engine)
+            engine_class(engine)
             self._imported.emit(engine)
 
     def _request_later(self, engine: str) -> None:
@@ -41,14 +40,17 @@ class Kernels(QObject):
             self.request(engine, urgent=False)
 
     def request(self, engine: str, *, urgent: bool) -> None:
-        self._compiler.request(_modules(engine), urgent=urgent)
+        request_kernels(self._compiler, engine, urgent=urgent)
         if self._compiler.busy():
             self._timer.start()
 
-    def progress(self, engine: str) -> tuple[int, int] | None:
+    def progress(self, engine: str, *, only_first: bool = False) -> tuple[int, int] | None:
         """An engine's kernels compiled and in all, or None once it is ready."""
-        modules = _modules(engine)
-        return self._compiler.progress(modules) if self._compiler.busy(modules) else None
+        return self._compiler.progress(engine_kernels(engine, only_first=only_first))
+
+    def is_awaited(self, engine: str | None = None) -> bool:
+        """Whether a thread stands in the middle of its work, for want of a kernel of this engine, or of any."""
+        return any(engine is None or each in engine_kernels(engine) for each in self._compiler.awaited.copy())
 
     def close(self) -> None:
         self._is_closed = True
@@ -57,7 +59,6 @@ class Kernels(QObject):
         self._compiler.close()
 
     def _poll(self) -> None:
-        self._compiler.poll()
         if not self._compiler.busy():
             self._timer.stop()
         self.advanced.emit()

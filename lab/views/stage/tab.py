@@ -67,6 +67,7 @@ class Tab(QWidget):
         self.stage = Stage(self.canvas, setup.engine)
         self.banner.float_over(self.canvas, self.canvas.footer)
         self.waiting.float_over(self.stage)
+        self.compiling = Waiting(0.45).float_over(self.stage)
         self.loading = Loading().float_over(self.stage)
         self.replaying = Waiting(0.0).float_over(self.stage)
         self.plot = LivePlot(self.canvas.plot)
@@ -253,12 +254,14 @@ class Tab(QWidget):
         self.player.look(self._viewport, self.plot.points)
 
     def _start_when_compiled(self) -> None:
-        if self.worker.isRunning() or self.worker.isFinished():
+        """Later, the run may have to wait for a kernel that it did not start with."""
+        has_started = self.worker.isRunning() or self.worker.isFinished()
+        is_held_up = not has_started or self._kernels.is_awaited(self.engine)
+        if is_held_up and (progress := self._kernels.progress(self.engine, only_first=not has_started)):
+            self.compiling.report("Compiling for this computer. This happens only once.", *progress)
             return
-        if progress := self._kernels.progress(self.engine):
-            self.waiting.report("Compiling for this computer. This happens only once.", *progress)
-        else:
-            self.waiting.hide()
+        self.compiling.hide()
+        if not has_started:
             self.loading.expect("Loading…")
             self.player.ask(lambda _: "", self.loading.expect)
             self.worker.start()

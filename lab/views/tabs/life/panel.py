@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QSizePolicy, QVBoxL
 
 from lab.core.counts import read_count
 from lab.core.errors import LabError
+from lab.core.machine.kernels import refuse_while_compiling
 from lab.engines.contract import MAX_STEPS
 from lab.engines.life.census import Identity, examine
 from lab.engines.life.engine import Life, LifeFrame
@@ -100,6 +101,7 @@ class LifePanel(QWidget):
         if self._watching:
             self.forget()
         else:
+            refuse_while_compiling(examine.__module__)
             self._canvas.control.ask(
                 lambda life: (life.world.tiling(box), life.world.rule, life.world.phase, life.generation), begin
             )

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import islice
 
 from lab.core.errors import LabError
+from lab.core.machine.kernels import refuse_while_compiling
 from lab.core.threads import finish
 from lab.engines.life.actions import Stamp, check_states, drops_history, loose_cells, without_history
 from lab.engines.life.world import advanced
@@ -54,6 +55,7 @@ class HeldStamp:
         """Under the rule of the plane that it is to go on."""
         cells = without_history(self.cells) if drops_history(self.rule, rule) else self.cells
         check_states(cells, rule)
+        refuse_while_compiling(advanced.__module__)
         cells = finish(advanced(cells, unbounded(rule), generations, phase))
         if not cells.population():
             raise LabError("Nothing would be left of the stamp.")

@@ -7,7 +7,6 @@ import numpy as np
 
 from lab.core.arrays import Floats2, Floats3, Ints
 from lab.core.machine.kernels import kernel, lean, subroutine
-from lab.core.machine.pasting import pasted
 from lab.core.machine.references import reference
 from lab.core.streams import derive
 from lab.engines.programs.formula.laws import prices, tables, tidying, tuning
@@ -67,18 +66,10 @@ def _variance(sample: Sample, law: Floats2, error: float) -> float:
     return prices.credited(error, sample.floors[noise], sample.precisions[noise], has_wave)
 
 
-@pasted
-def _tune(
-    grammar: Grammar, sample: Sample, bench: Bench, law: Floats2, count: int, rounds: int, least_gain: float
-) -> float:
-    # Numba would compile it once for each literal number of rounds.
-    return tuning.tune(grammar, sample, bench, law, count, int(np.int64(rounds)), least_gain)
-
-
-@pasted
+@lean
 def _refit(grammar: Grammar, sample: Sample, bench: Bench, law: Floats2, rounds: int, least_gain: float) -> float:
     count = tuning.choose_numbers(grammar, bench, law, tuning.CONSTANTS)
-    return _tune(grammar, sample, bench, law, count, rounds, least_gain)
+    return tuning.tune(grammar, sample, bench, law, count, rounds, least_gain)
 
 
 @subroutine
@@ -120,7 +111,7 @@ def _offer(grammar: Grammar, sample: Sample, bench: Bench, law: Floats2, grid: G
         grid.marks[cell, IS_NEW] = 1.0
 
 
-@pasted
+@lean
 def _finish(grammar: Grammar, sample: Sample, bench: Bench, law: Floats2, least_gain: float, grid: Grid) -> None:
     """Bring a fitted law to its plainest form, and offer it to its cell; and again with 1 for coefficients near 1."""
     noise = law[0, VALUE]
@@ -146,21 +137,21 @@ def _finish(grammar: Grammar, sample: Sample, bench: Bench, law: Floats2, least_
         _offer(grammar, sample, bench, law, grid)
 
 
-@pasted
+@lean
 def _raise_child(
     grammar: Grammar, sample: Sample, bench: Bench, law: Floats2, frees_exponents: bool, to_beat: float
 ) -> bool:
     """Fit a law that has just been changed. Whether it has done well enough to keep."""
     if start(sample, bench, law) == math.inf:
         return False
-    _tune(grammar, sample, bench, law, tuning.choose_numbers(grammar, bench, law, tuning.OUTERMOST), 1, 0.0)
+    tuning.tune(grammar, sample, bench, law, tuning.choose_numbers(grammar, bench, law, tuning.OUTERMOST), 1, 0.0)
     error = _refit(grammar, sample, bench, law, 2 if frees_exponents else 4, _HASTY)
     if frees_exponents:
         count = tuning.choose_numbers(grammar, bench, law, tuning.EXPONENTS)
-        error = _tune(grammar, sample, bench, law, count, 4, 1.5 * _HASTY)
+        error = tuning.tune(grammar, sample, bench, law, count, 4, 1.5 * _HASTY)
         if not error < 4 * to_beat:
             return False
-        error = _tune(grammar, sample, bench, law, count, 25, 1.5 * _HASTY)
+        error = tuning.tune(grammar, sample, bench, law, count, 25, 1.5 * _HASTY)
         if not error < to_beat:
             return False
         may_stay = chance(bench) < 0.3
@@ -211,7 +202,7 @@ def _list_filled(grid: Grid, filled: Ints) -> int:
     return count
 
 
-@pasted
+@lean
 def _conceive(grammar: Grammar, sample: Sample, bench: Bench, grid: Grid, law: Floats2, filled: Ints) -> float:
     """Make a child's shape. Returns the error that it must beat to be kept, or 0 if it is no law."""
     count, leniency = _list_filled(grid, filled), 1.0
@@ -237,7 +228,7 @@ def _conceive(grammar: Grammar, sample: Sample, bench: Bench, grid: Grid, law: F
     return leniency * _to_beat(grid, price + prices.CONSTANT * constants - 8)
 
 
-@pasted
+@lean
 def _settle_in(grammar: Grammar, sample: Sample, bench: Bench, law: Floats2) -> bool:
     """Fit a law that comes with its numbers. Whether it has a value on every row."""
     if error_of(sample, bench, law) == math.inf:

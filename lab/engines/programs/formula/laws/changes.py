@@ -2,6 +2,7 @@
 
 from lab.core.arrays import Floats2
 from lab.core.machine.kernels import lean, subroutine
+from lab.core.machine.parts import kernel_part
 from lab.engines.programs.formula.laws import tables
 from lab.engines.programs.formula.laws.tables import (
     BRACKET,
@@ -269,7 +270,7 @@ def _remove(bench: Bench, law: Floats2) -> None:
         law[row, KIND] = EMPTY
 
 
-@subroutine
+@kernel_part
 def change(grammar: Grammar, bench: Bench, law: Floats2, mate: Floats2) -> None:
     """One random change. The law must be in prefix order, and is so afterwards."""
     how = chance(bench)

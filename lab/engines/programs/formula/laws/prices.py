@@ -4,6 +4,8 @@ import math
 
 from lab.core.arrays import Floats2
 from lab.core.machine.kernels import kernel, lean, subroutine
+from lab.core.machine.parts import kernel_part
+from lab.core.machine.references import reference
 from lab.engines.programs.formula.laws.tables import (
     BRACKET,
     KIND,
@@ -67,7 +69,7 @@ def variable_price(grammar: Grammar, variable: int, power: float) -> float:
     return float(grammar.variable_prices[variable]) + power_price(power) + through_infinity
 
 
-@subroutine
+@kernel_part
 def appraise(grammar: Grammar, law: Floats2) -> tuple[float, int, int]:
     """The price of its shape, how many numbers it has to fit, and about how many nodes it has as a tree."""
     price = 0.0
@@ -101,7 +103,7 @@ def appraise(grammar: Grammar, law: Floats2) -> tuple[float, int, int]:
 
 @kernel
 def price_of(grammar: Grammar, law: Floats2) -> float:
-    return appraise(grammar, law)[0]
+    return appraise(reference(grammar), law)[0]
 
 
 @lean

@@ -10,6 +10,7 @@ from lab.core.arrays import Floats, Floats2
 from lab.core.machine import lane_math
 from lab.core.machine.kernels import lean, subroutine
 from lab.core.machine.lanes import LANES, load, multiply_add, repeat, store
+from lab.core.machine.parts import kernel_part
 from lab.engines.programs.formula.laws import tables
 from lab.engines.programs.formula.laws.tables import COS, EXP, FRESH, KIND, PARENT, SIN, SIZE, TERM, VALUE, end_of
 from lab.engines.programs.formula.laws.values import (
@@ -169,7 +170,7 @@ def _start_wave(sample: Sample, bench: Bench, law: Floats2, wave: int) -> None:
             law[outer, VALUE] *= math.copysign(1.0, math.cos(phase) if law[wave, KIND] == COS else -math.sin(phase))
 
 
-@subroutine
+@kernel_part
 def start(sample: Sample, bench: Bench, law: Floats2) -> float:
     """Give every term its coefficient, and return the law's error."""
     wave = 0

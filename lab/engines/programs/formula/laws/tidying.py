@@ -6,6 +6,7 @@ import numpy as np
 
 from lab.core.arrays import Floats2
 from lab.core.machine.kernels import lean, subroutine
+from lab.core.machine.parts import kernel_part
 from lab.engines.programs.formula.laws import prices, tables
 from lab.engines.programs.formula.laws.tables import (
     BRACKET,
@@ -93,7 +94,7 @@ def _tidy_factor(law: Floats2, factor: int) -> bool:
     return False
 
 
-@subroutine
+@kernel_part
 def tidy(bench: Bench, law: Floats2) -> bool:
     """Whether anything changed. Terms may be left off by a factor, which their noted sizes then put right."""
     row = length(law) - 1
@@ -107,7 +108,7 @@ def tidy(bench: Bench, law: Floats2) -> bool:
     return has_changed
 
 
-@subroutine
+@kernel_part
 def prune(sample: Sample, bench: Bench, law: Floats2, variance: float) -> bool:
     """Drop a term that is lost in the noise, or a phase that is nearly whole quarter turns. Whether there was one."""
     work_out_slopes(sample, bench, law, int(law[0, VALUE]))
@@ -144,7 +145,7 @@ def _cost_with_shift(grammar: Grammar, law: Floats2, bracket: int, variable: int
     return cost
 
 
-@subroutine
+@kernel_part
 def take_out_of_brackets(grammar: Grammar, law: Floats2) -> None:
     """Whatever power of each variable makes the law cheapest, and the coefficient of the plainest term."""
     for bracket in range(length(law) - 1, 0, -1):

@@ -12,6 +12,7 @@ from lab.core.arrays import Floats2
 from lab.core.machine import lane_math
 from lab.core.machine.kernels import lean, subroutine
 from lab.core.machine.lanes import LANES, load, magnitude, multiply_add, repeat, store
+from lab.core.machine.parts import kernel_part
 from lab.engines.programs.formula.laws import prices, tables
 from lab.engines.programs.formula.laws.tables import KIND, PARENT, POWERS, TERM, VALUE, Grammar, is_simple, length
 from lab.engines.programs.formula.laws.values import (
@@ -56,7 +57,7 @@ def _is_positive(bench: Bench, factor: int) -> bool:
     return lowest > 0
 
 
-@subroutine
+@kernel_part
 def choose_numbers(grammar: Grammar, bench: Bench, law: Floats2, which: int) -> int:
     """List them on the bench, the coefficients first, and return how many there are."""
     count, rows = 0, length(law)
@@ -184,7 +185,7 @@ def _take_step(bench: Bench, law: Floats2, count: int, share: float, is_linear: 
             law[row, VALUE] *= 1 + step if step != -1 else 1e-16
 
 
-@subroutine
+@kernel_part
 def tune(
     grammar: Grammar, sample: Sample, bench: Bench, law: Floats2, count: int, rounds: int, least_gain: float
 ) -> float:
@@ -232,7 +233,7 @@ def _exponent_price(grammar: Grammar, column: int, power: float) -> float:
     return prices.factor_power_price(power) if prices.is_allowed(grammar, power) else math.inf
 
 
-@subroutine
+@kernel_part
 def round_exponents(
     grammar: Grammar, sample: Sample, bench: Bench, law: Floats2, count: int, variance: float, may_stay: bool
 ) -> None:

@@ -7,8 +7,9 @@ import numpy as np
 
 from lab.core.arrays import Floats, Floats2, Ints, Ints2
 from lab.core.machine import lane_math
-from lab.core.machine.kernels import inlined, lean, subroutine
+from lab.core.machine.kernels import inlined, lean
 from lab.core.machine.lanes import LANES, Lanes, load, magnitude, multiply_add, repeat, square_root, store, where
+from lab.core.machine.parts import kernel_part
 from lab.core.streams import uniform
 from lab.engines.programs.formula.laws import tables
 from lab.engines.programs.formula.laws.tables import KIND, PARENT, POWERS, ROWS, SIZE, TERM, VALUE, end_of, length
@@ -254,7 +255,7 @@ def error_under(sample: Sample, bench: Bench, noise: int) -> float:
     return error if error < math.inf else math.inf
 
 
-@subroutine
+@kernel_part
 def error_of(sample: Sample, bench: Bench, law: Floats2) -> float:
     """Under the law's own noise model."""
     for row in range(length(law) - 1, -1, -1):
@@ -266,7 +267,7 @@ def error_of(sample: Sample, bench: Bench, law: Floats2) -> float:
     return error_under(sample, bench, int(law[0, VALUE]))
 
 
-@subroutine
+@kernel_part
 def note_sizes(bench: Bench, law: Floats2) -> None:
     for row in range(1, length(law)):
         law[row, SIZE] = size_of(bench.values[row]) if law[row, KIND] == TERM else 0.0
@@ -288,7 +289,7 @@ def _relative_slope(kind: int, x: Lanes, base: Lanes) -> Lanes:
     return (1.0 if kind == tables.ASIN else -1.0) / (square_root(1.0 - x * x) * base)
 
 
-@subroutine
+@kernel_part
 def work_out_slopes(sample: Sample, bench: Bench, law: Floats2, noise: int) -> None:
     """By the chain rule, from the whole sum down. The law's values must be on the bench."""
     knee, gain, rows = sample.knees[noise], sample.gains[noise], len(sample.weights)
