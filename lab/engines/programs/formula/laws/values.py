@@ -242,7 +242,7 @@ def work_out_factor(bench: Bench, law: Floats2, factor: int) -> None:
         _raise(bases, law[factor, VALUE], bench.values[factor])
 
 
-@lean
+@kernel_part
 def error_under(sample: Sample, bench: Bench, noise: int) -> float:
     """The mean squared residual of the answers on the bench, or infinity. It leaves the residuals there."""
     answers, goals, knee, sums = bench.arguments[0], sample.goals[noise], sample.knees[noise], repeat(0.0)
