@@ -80,7 +80,7 @@ def test_the_working_clock_stands_still_while_a_kernel_is_awaited(small, monkeyp
 def test_a_tabs_first_steps_need_only_its_first_kernels(name, monkeypatch):
     called = set()
     monkeypatch.setattr(Kernel, "__call__", lambda self, *args: called.add(self) or self.load()(*args))
-    step(engine(name), 1 if name == "rules" else 3)
+    step(engine(name), 1 if name in ("rules", "tsp") else 3)
     assert called <= set(engine_kernels(name, only_first=True)) < set(engine_kernels(name))
 
 

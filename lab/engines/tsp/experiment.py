@@ -59,7 +59,5 @@ TSP = Descriptor(
         "building._new_fragments",
         "building._join_on",
         "moves.*",
-        "assembly._locate_all",
-        "assembly.breed",
     ),
 )
