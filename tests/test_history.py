@@ -162,6 +162,12 @@ def test_the_copied_script_repeats_the_run(name, capsys):
     assert scope["run"].digest == moments[-1][0] and moments[-1][0] in capsys.readouterr().out
 
 
+def test_a_script_can_name_a_setting_called_function():
+    session, scope = advance(Session(Setup.checked("optimize", settings={"function": "sphere"})), 2), {}
+    exec(sharing.as_python(session.run), scope)
+    assert scope["run"].digest == session.run.engine.digest()
+
+
 @every_engine
 def test_the_copied_command_repeats_the_set_up(name, capsys):
     session = advance(Session(Setup.checked(name, seed=8, settings=CASES[name].settings)), 3)

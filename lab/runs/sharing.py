@@ -112,7 +112,7 @@ def as_command(run: Run) -> str:
     return command_line(words)
 
 
-def _call(function: str, *positional: object, **named: object) -> str:
+def _call(function: str, /, *positional: object, **named: object) -> str:
     return f"{function}({', '.join([*map(repr, positional), *(f'{name}={value!r}' for name, value in named.items())])})"
 
 
