@@ -13,6 +13,7 @@ from lab.core.resources import home
 from lab.decks.deck import PANEL, PLOT, Deck, Opened, Recipe, Scene
 from lab.decks.deck_file import read_deck, write_deck
 from lab.decks.library import SHIPPED, drafts, shipped_deck
+from lab.decks.staging import prepare
 from lab.views.shell.decks import recording
 from lab.views.shell.decks.panel import _usual_controls
 from lab.views.shell.decks.slide import Slide
@@ -118,13 +119,33 @@ def test_a_scene_is_opened_retaken_and_deleted_and_each_is_undone(user):
     user.click(tab.transport.step)
     user.until(lambda: tab.steps == 10)
     user.click(panel.visit)
+    user.until(lambda: tab.steps == 9)
     assert user.digest() == ninth and titles(user) == ["First"]
     user.click(panel.delete)
     assert not titles(user) and not panel.present.isEnabled()
     user.click(panel.undo)
     user.click(panel.undo)
     user.click(panel.visit)
+    user.until(lambda: tab.steps != 9)
     assert lectern.document.deck == old and user.digest() == first
+
+
+def test_a_tab_answers_while_a_scene_is_made_ready_for_it(user, monkeypatch):
+    tab, has_begun, may_end = user.paused_on("flock", boids=20), threading.Event(), threading.Event()
+    add_scene(user, "Slow")
+
+    def slowly(scene, pause):
+        has_begun.set()
+        may_end.wait(200)
+        return prepare(scene, pause)
+
+    monkeypatch.setattr("lab.views.shell.decks.lectern.prepare", slowly)
+    user.click(user.window.lectern.panel.visit)
+    user.until(has_begun.is_set)
+    user.click(tab.transport.step)
+    user.until(lambda: tab.steps == 1)
+    may_end.set()
+    user.until(lambda: tab.steps == 0)
 
 
 def test_a_deck_that_was_never_saved_is_there_at_the_next_launch(user, qtbot, desk):
@@ -197,6 +218,14 @@ def presented(user, *scenes):
     user.window.lectern.present_opened(Opened(Deck(scenes=list(scenes))))
     on_show(user)
     return user.window.lectern.presenter
+
+
+def test_a_deck_shown_over_a_lone_picture_keeps_the_menus_away(user):
+    user.visit("flock").control.fill_screen()
+    user.window.lectern.present_opened(Opened(Deck(scenes=[BIRDS])))
+    on_show(user)
+    user.press(Qt.Key.Key_F11)
+    assert not user.window.menuBar().isVisible()
 
 
 def test_a_long_question_shows_whole_and_leaves_the_picture_half_the_screen(user):

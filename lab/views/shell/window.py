@@ -132,6 +132,8 @@ class LabWindow(TabbedWindow):
 
     def _present(self, presenter: QWidget | None) -> None:
         if presenter:
+            if self._only_picture_in:  # leaving that later would bring back the menus, whose keys clash with the deck's
+                self._show_only_picture(False)
             self._was_full_screen = self.isFullScreen()
             self._column.addWidget(presenter, 1)
         for part in (self.menuBar(), self.tabs):

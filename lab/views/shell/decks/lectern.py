@@ -14,6 +14,7 @@ from lab.decks.deck_file import SUFFIX, read_deck
 from lab.decks.library import drafts, shipped_deck
 from lab.decks.staging import changed_settings, freeze, packed, prepare, still_to_come
 from lab.engines import descriptor
+from lab.runs.saved import Saved
 from lab.runs.session import Session
 from lab.views.shell.decks.document import Document
 from lab.views.shell.decks.panel import DeckPanel
@@ -69,6 +70,8 @@ class Lectern(QObject):
         self._exports.progressed.connect(self._show_progress)
         self._exports.finished.connect(self._exported)
         self._exports.failed.connect(partial(self._exported, is_error=True))
+        self._visits = BackgroundJobs(self)
+        self._visits.failed.connect(self._refuse)
         self._page: Path | None = None
 
     @cached_property
@@ -217,9 +220,20 @@ class Lectern(QObject):
         tab = self._window.show_tab(scene.engine)
         tab.control.set_playing(False)
         tab.loading.expect("Loading the scene…")
-        tab.control.do(lambda session: session.open(prepare(scene)), lambda _: tab.loading.expect(""), urgent=True)
         if scene.rate:
             tab.transport.set_rate(scene.rate)
+
+        def show(saved: Saved) -> None:
+            tab.control.do(lambda session: session.open(saved), urgent=True)
+
+        def stage() -> None:
+            """A recipe may run for many seconds, in which the tab must still answer."""
+            try:
+                self._visits.later(partial(show, prepare(scene, partial(self._visits.carry_on, 0))))
+            finally:
+                self._visits.later(partial(tab.loading.expect, ""))
+
+        self._visits.add(stage)
 
     def _whole_deck(self) -> Deck:
         self._resume()
@@ -309,5 +323,7 @@ class Lectern(QObject):
         # The job's last call still comes through, and deletes its canvases.
         for signal in (self._exports.progressed, self._exports.finished, self._exports.failed):
             signal.disconnect()
-        self._exports.cancel()
-        self._exports.finish()
+        self._visits.blockSignals(True)
+        for jobs in (self._exports, self._visits):
+            jobs.cancel()
+            jobs.finish()
