@@ -20,8 +20,8 @@ Keeping = Literal["none", "few", "many"]
 _LEAST_CHECKPOINT_SECONDS = 0.04
 # Engine time between checkpoints, for each byte of state. Copying then adds a few percent.
 _CHECKPOINT_SECONDS_PER_BYTE = 6e-9
-# And for each second that a copy took, as some states take long to gather.
-_CHECKPOINT_COPIES = 30
+# And for each second that a copy took beyond what its bytes explain, as some states take long to gather.
+_CHECKPOINT_COPIES, _COPY_SECONDS_PER_BYTE = 30, 2e-9
 # Copying more than this drops a frame, so it is done far more rarely.
 _UNNOTICED_COPY_BYTES = 16 * 2**20
 # When only a few are kept, they lie this share of the run apart, and this many times what a copy takes.
@@ -112,7 +112,8 @@ class Replay:
         interval = max(_LEAST_CHECKPOINT_SECONDS, self._size * _CHECKPOINT_SECONDS_PER_BYTE * rarity)
         if self.keeps == "few":
             return max(interval, self.seconds * _SPARSE_SHARE, self._copy_seconds * _SPARSE_COPIES)
-        return max(interval, self._copy_seconds * _CHECKPOINT_COPIES)
+        gathering = self._copy_seconds - self._size * _COPY_SECONDS_PER_BYTE
+        return max(interval, gathering * _CHECKPOINT_COPIES)
 
     def _keep_recorded_time(self) -> None:
         """A replay shows the time that the steps first took, so that a curve's clock never runs backwards."""
