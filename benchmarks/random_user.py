@@ -158,11 +158,14 @@ class RandomUser(QObject):
         began, waiting = monotonic(), set()
         for tab in (tab for window in self._desk.windows for tab in window.findChildren(Tab)):
             if tab.worker.isRunning():
-                waiting.add(tab.worker)
-                tab.player.ask(lambda _, worker=tab.worker: waiting.discard(worker), urgent=True)
+                waiting.add(tab)
+                tab.player.ask(lambda _, tab=tab: waiting.discard(tab), urgent=True)
         while waiting:
             if monotonic() > began + HANG_SECONDS:
-                complain(f"A worker has not answered for {HANG_SECONDS} s.")
+                for tab in waiting.copy():
+                    player = tab.player
+                    doing = f"{player.activity}, {len(player._commands)} commands, session {player.session}"
+                    complain(f"The worker of {tab.engine} has not answered for {HANG_SECONDS} s: {doing}.")
                 faulthandler.dump_traceback()
                 os._exit(1)
             yield lambda: None
