@@ -497,7 +497,9 @@ def test_a_law_of_angles_is_found_in_the_headings_unit(across, up, outcome, law)
     angle = np.arange(5.0, 81, 2.5)
     values = outcome(np.radians(angle)) * (1 + 0.003 * noise(len(angle)))
     result = found({across: angle if "°" in across else np.radians(angle), up: values}, 80)
-    assert result["law"] == law and result["r_squared"] > 0.999
+    # These are one law, and which is met first depends on the system's rounding.
+    assert result["law"].replace("sin(pi*i/180 + b)**2", "cos(pi*i/180 - b)**2") == law
+    assert result["r_squared"] > 0.999
 
 
 def test_angles_in_degrees_are_turned_into_radians_once():
