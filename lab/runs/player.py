@@ -83,7 +83,7 @@ class Player:
         self._commands: deque[tuple[Callable[[Session], object], bool]] = deque()
         self._frames = Publisher(clock)
         self._destination: int | None = None
-        self._rate = 1.0
+        self.rate = 1.0
         self._joined = 1
         self._step_due = self._settled_at = 0.0
         self._stride_cut_at = math.inf
@@ -149,7 +149,7 @@ class Player:
         self.do(set_out, urgent=True)
 
     def set_rate(self, steps_per_second: float) -> None:
-        self._rate = steps_per_second
+        self.rate = steps_per_second
         self._step_due = min(self._step_due, self._clock() + 1 / steps_per_second)
         self.wake.set()
 
@@ -246,7 +246,7 @@ class Player:
         elif self.mode is Mode.OWING or (self.mode is Mode.PLAYING and now >= self._step_due):
             until = self._destination if self.mode is Mode.OWING else None
             self.mode = Mode.PLAYING if self.mode is Mode.PLAYING else Mode.PAUSED
-            self._step_due = max(self._step_due, now - _FORGIVEN_LAG) + 1 / self._rate
+            self._step_due = max(self._step_due, now - _FORGIVEN_LAG) + 1 / self.rate
             self._settled_at = now
             engine = session.run.engine
             # A leap could pass the step at which a run is to stop.
@@ -260,7 +260,7 @@ class Player:
 
     @property
     def _is_racing(self) -> bool:
-        return self.mode is Mode.PLAYING and self._rate == math.inf
+        return self.mode is Mode.PLAYING and self.rate == math.inf
 
     def _dash(self, session: Session) -> Iterator[None]:
         """Short steps share a turn, which costs as much as one of them."""

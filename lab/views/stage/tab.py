@@ -160,7 +160,7 @@ class Tab(QWidget):
         transport.step.clicked.connect(control.step)
         transport.back.clicked.connect(control.step_back)
         transport.restart.clicked.connect(control.reset)
-        transport.rate_changed.connect(control.set_rate)
+        transport.rate_changed.connect(lambda rate: self.player.set_rate(rate))
         for box in (transport.seed, self.sidebar.form):
             box.refused.connect(self.banner.error)
         transport.seed_changed.connect(lambda seed: control.begin(lambda setup: replace(setup, seed=seed)))

@@ -53,7 +53,6 @@ class TabController(QObject, Controller[Any]):
         # What was said of recovered work.
         self.caution = ""
         self._is_resting = False
-        self._rate = 1.0
 
     def look(self) -> None:
         self.look_wanted.emit()
@@ -183,12 +182,8 @@ class TabController(QObject, Controller[Any]):
         self._is_resting = False
         self.playing_changed.emit()
 
-    def set_rate(self, steps_per_second: float) -> None:
-        self._rate = steps_per_second
-        self._player.set_rate(steps_per_second)
-
     def is_at_full_speed(self) -> bool:
-        return self._rate == math.inf
+        return self._player.rate == math.inf
 
     def rest(self) -> None:
         if self.playing:
