@@ -61,6 +61,19 @@ def test_sliced_work_covers_each_item_once_and_pauses(threads):
     assert pauses
 
 
+def test_slices_grow_while_items_are_cheap_and_shrink_when_they_turn_dear(monkeypatch):
+    sizes, clock = [], [0]
+    monkeypatch.setattr("lab.core.threads.perf_counter_ns", lambda: clock[0])
+
+    def work(start, stop):
+        sizes.append(stop - start)
+        clock[0] += (stop - start) * (1_000 if start < 230 else 2_000_000)
+
+    with using_threads(1):
+        list(sliced(work, 390, 2e6))
+    assert sizes == [10, 20, 40, 80, 80, 80, 40, 20, 10, 10]
+
+
 @pytest.mark.parametrize(
     ("values", "message"),
     [

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from time import perf_counter_ns
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from lab.core.errors import LabError
@@ -25,6 +26,8 @@ _PIECES_PER_THREAD = 32
 # A thread takes a third of its share of the pieces that are left.
 _HELPINGS = 3
 _SLICE_NANOSECONDS = 20_000_000
+# Should cheap items give way to dear ones, a slice takes at most this many times too long.
+_MOST_GROWTH = 8
 
 _threads = ContextVar("threads", default=CORES)
 
@@ -108,11 +111,17 @@ def sliced(
     work: Callable[Concatenate[int, int, P], object], count: int, cost: float, *args: P.args, **kwargs: P.kwargs
 ) -> Iterator[None]:
     """`spread` over `range(count)`, pausing after every 20 ms or so of work so that the caller can give up."""
-    size = max(1, int(_SLICE_NANOSECONDS / cost)) * thread_count()
-    for start in range(0, count, size):
-        if start:
+    usual = size = max(1, int(_SLICE_NANOSECONDS / cost)) * thread_count()
+    left = range(count)
+    while left:
+        began = perf_counter_ns()
+        spread(work, left[:size], cost, *args, **kwargs)
+        left = left[size:]
+        # Items may cost far less than feared, as plants do that die young. Threads gain little on so short a slice.
+        is_short = perf_counter_ns() - began < _SLICE_NANOSECONDS / 2
+        size = min(2 * size, _MOST_GROWTH * usual) if is_short else max(size // 2, usual)
+        if left:
             yield
-        spread(work, range(start, min(start + size, count)), cost, *args, **kwargs)
 
 
 def finish(work: Generator[Any, None, T]) -> T:

@@ -117,6 +117,9 @@ def _refine(start: int, stop: int, places: Floats2, tree: Tree, ends: Indices, c
         first, count = pending[waiting, 0], pending[waiting, 1] - pending[waiting, 0]
         left, right, top, bottom = np.inf, -np.inf, np.inf, -np.inf
         for index in range(count):
+            coming = tree.birds[max(first + index - BIRDS_AHEAD, 0)]  # cells are taken from last to first
+            prefetch(places, 3 * coming + 1)
+            prefetch(tree.slots, coming)
             bird = unsorted[index] = tree.birds[first + index]
             left, right = min(left, places[bird, 0]), max(right, places[bird, 0])
             top, bottom = min(top, places[bird, 1]), max(bottom, places[bird, 1])
