@@ -224,9 +224,14 @@ class Player:
         return self.activity is not Activity.RESTING or self.mode is Mode.OWING or is_replaying
 
     def _obey(self) -> None:
-        for _ in range(len(self._commands)):
+        if not self._commands:
+            return
+        waiting = self._commands.copy()
+        # Commands keep their order, so all that come before an urgent one are urgent too.
+        last_urgent = max((place for place, (_, urgent) in enumerate(waiting) if urgent), default=-1)
+        for place in range(len(waiting)):
             is_overdue = self.activity is Activity.STRIDING and self._clock() > self._stride_cut_at
-            may_interrupt = is_overdue or any(urgent for _, urgent in self._commands.copy())
+            may_interrupt = is_overdue or place <= last_urgent
             if self.activity is Activity.PLANNING or (self._is_busy and not may_interrupt):
                 return
             if len(self._commands) == 1:
