@@ -33,6 +33,11 @@ class UseInput(NamedTuple):
 Change = EditSetting | UseInput | Preset | Callable[[Setup], Setup]
 
 
+def opening_setup(engine: str) -> Setup:
+    """What a tab opens on."""
+    return Setup.checked(engine, preset=next(iter(built_in_presets(engine))))
+
+
 def is_as_opened(setup: Setup) -> bool:
     """The preset that a tab opens on is made for watching. The user's own problem deserves the defaults instead."""
     opening = next(iter(built_in_presets(setup.engine).values()))

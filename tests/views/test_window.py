@@ -11,6 +11,7 @@ from lab.engines import descriptors
 from lab.engines.flock.engine import Flock
 from lab.engines.presets import presets
 from lab.runs.player import Activity, Mode
+from lab.runs.setup import Setup
 from lab.views.widgets.theme import theme
 
 
@@ -149,6 +150,14 @@ def test_an_engines_exception_shows_in_its_tab_while_others_go_on(user, monkeypa
     user.visit("flock")
     user.click(flock.transport.restart)
     user.until(lambda: not flock.banner.isVisible())
+
+
+def test_a_tab_whose_first_run_is_refused_says_why_and_opens_as_usual(user):
+    tab = user.window.show_tab("formula", Setup.checked("formula", settings={"functions": "sin"}))
+    assert "must include + and *" in user.message()
+    user.until(lambda: tab.steps > 0)
+    assert tab.sidebar.preset.currentData() == next(iter(presets("formula")))
+    assert tab.banner.isVisible()
 
 
 def test_pausing_drops_a_step_that_would_never_end(user, monkeypatch):

@@ -11,11 +11,10 @@ from PySide6.QtWidgets import QMainWindow, QTabWidget, QWidget
 
 from lab.core.errors import LabError
 from lab.engines import descriptor, descriptors, engine_class
-from lab.engines.presets import built_in_presets
 from lab.engines.protocols import Searching
 from lab.formats.recycling import restore
 from lab.runs.own_code import code_in
-from lab.runs.restarting import likeness
+from lab.runs.restarting import likeness, opening_setup
 from lab.runs.setup import Setup
 from lab.views.stage.compiling import Kernels
 from lab.views.stage.pages import COMPARE, all_pages, siblings, title_of
@@ -173,11 +172,9 @@ class TabbedWindow(QMainWindow):
         """Bring an engine's tab forward, and start `setup` there. A tab is built at its first showing."""
         if engine not in self.pages:
             self._add_page(engine)
-        # The user's code may fail, and a tab needs one run that does not.
+        # The user's code may never return, and a tab needs one run that does.
         first = None if engine in self.built or (setup and code_in(setup)) else setup
-        tab = self.built.get(engine) or self._build(
-            first or Setup.checked(engine, preset=next(iter(built_in_presets(engine))))
-        )
+        tab = self.built.get(engine) or self._build(first or opening_setup(engine))
         if setup and (tab.storage.has_work or not first):
             tab.control.start_on(setup)
             tab.control.set_playing(True)

@@ -11,10 +11,12 @@ from PySide6.QtGui import QHideEvent, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QHBoxLayout, QLineEdit, QSplitter, QVBoxLayout, QWidget
 
 from lab.core.counts import short_count
+from lab.core.errors import explain
 from lab.engines import descriptor, engine_class
 from lab.engines.protocols import Searching
 from lab.engines.viewport import Viewport
 from lab.runs.lab_file import read_lab
+from lab.runs.restarting import opening_setup
 from lab.runs.session import Session
 from lab.runs.setup import Setup
 from lab.runs.updates import Update
@@ -82,8 +84,12 @@ class Tab(QWidget):
         self._show_setup()
 
     def first_session(self, setup: Setup) -> Session:
-        """On the worker's thread."""
-        return self.storage.recover() or Session(setup)
+        """On the worker's thread. Without a session, the tab could obey no command ever again."""
+        try:
+            return self.storage.recover() or Session(setup)
+        except Exception as error:
+            self.worker.failed.emit(explain(error))
+            return Session(opening_setup(setup.engine))
 
     def _lay_out(self) -> None:
         self.switch = Switch(self.engine)
