@@ -21,7 +21,7 @@ from contextlib import chdir
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
-from time import monotonic, sleep
+from time import monotonic, sleep, thread_time
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
@@ -73,10 +73,12 @@ class RandomUser(QObject):
         self._events = iter(())
         # The level of the event loop in which each event still being handled was sent.
         self._in_flight = []
-        self._stall = self._wait = self._ticked_at = 0.0
+        self._wait = self._ticked_at = self._time_used = 0.0
         self._action = ""
-        # Seconds of freezing, by where the window's thread was.
+        # Where the window's thread has been seen during the present freeze.
         self._frozen_in = Counter()
+        # Each one's seconds, those in which the window's thread had a processor, the action, and the place.
+        self._freezes = []
 
     def begin(self, sittings, seconds, actions):
         self._events = (event for _ in range(sittings) for event in self._sitting(seconds, actions))
@@ -85,26 +87,30 @@ class RandomUser(QObject):
         threading.Thread(target=self._watch, daemon=True).start()
 
     def _watch(self):
-        looked_at = monotonic()
         while True:
-            sleep(0.05)
-            before, looked_at = looked_at, monotonic()
-            if looked_at > self._ticked_at + _FREEZE_SECONDS:
+            sleep(0.03)
+            if monotonic() > self._ticked_at + _FREEZE_SECONDS / 2:
                 if threading.main_thread().ident not in sys._current_frames():  # Python is exiting
                     return
                 stack = traceback.walk_stack(sys._current_frames()[threading.main_thread().ident])
                 ours = [frame.f_code.co_qualname for frame, _ in stack if frame.f_globals["__name__"][:4] == "lab."]
-                self._frozen_in[" < ".join(ours[:3]) or "Qt"] += looked_at - before
+                self._frozen_in[" < ".join(ours[:3]) or "Qt"] += 1
                 del stack  # it would keep a closed window alive
 
     @Slot(QUrl)
     def ignore_link(self, url):
         report(action=f"leave the link {url.toString()} alone")
 
+    def _note_freeze(self):
+        places, self._frozen_in = self._frozen_in, Counter()
+        if (seconds := monotonic() - self._ticked_at) > _FREEZE_SECONDS and self._action:
+            place = max(places.copy(), key=places.get, default="")
+            self._freezes.append((seconds, thread_time() - self._time_used, self._action, place))
+        self._ticked_at, self._time_used = monotonic(), thread_time()
+
     def _tick(self):
         faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
-        self._stall = max(self._stall, monotonic() - self._ticked_at)
-        self._ticked_at = monotonic()
+        self._note_freeze()
         # Mostly quicker than any person, with now and then time for a run to move on.
         QTimer.singleShot(self._pace.choices((1, 10, 150), (40, 10, 1))[0], self, self._tick)
         # QTest lets timers fire in the middle of an event, where no person could act.
@@ -123,13 +129,13 @@ class RandomUser(QObject):
     def _sitting(self, seconds, actions):
         """From a launch, which brings back the last sitting's work, to closing every window."""
         ends_at, done, peak, pages = monotonic() + seconds, 0, (0.0, ""), set()
-        self._stall = self._wait = 0.0
-        self._frozen_in = Counter()
+        self._wait, self._freezes = 0.0, []
         stay = min(_ACTIONS_A_VISIT, max(actions // _LEAST_VISITS, 1))
         while done < actions and monotonic() < ends_at:
             if done % stay == 0:
                 yield from self._leave_the_page()
             if not self._desk.windows:
+                self._action = "launch"
                 yield partial(self._desk.open, Workspace.resumed())
             page = yield from self._act(self._desk.windows[-1], move_on=done % stay == 0)
             done, peak, pages = done + 1, max(peak, (resident_megabytes(), self._action)), pages | {page}
@@ -137,9 +143,8 @@ class RandomUser(QObject):
         report(
             actions=done,
             pages=sorted(pages),
-            stall=self._stall,
+            freezes=sorted(self._freezes, reverse=True),
             wait=self._wait,
-            frozen_in=self._frozen_in.most_common(5),
             peak=peak[0],
             peak_after=peak[1],
             left=resident_megabytes(),
@@ -186,8 +191,10 @@ class RandomUser(QObject):
         yield from self._leave_the_page()
         yield partial(QApplication.sendPostedEvents, None, QEvent.Type.DeferredDelete)
         self._count_closed_dialogs()
+        self._action = "quit"
         while self._desk.windows:
             yield self._close_window
+        self._action = ""  # with no window left, nothing can freeze
         for _ in range(3):
             yield partial(QApplication.sendPostedEvents, None, QEvent.Type.DeferredDelete)
             yield gc.collect

@@ -10,7 +10,7 @@ from pathlib import Path
 SITTINGS = 6
 # By the end of the second sitting every tab has loaded its code. Beyond that, caches of fixed size may fill.
 _GROWTH_MEGABYTES = 150
-_ACTIONS_RECALLED = 5
+_ACTIONS_RECALLED, _FREEZES_TOLD = 5, 12
 
 
 def _distinct(faults):
@@ -49,14 +49,17 @@ def sittings(seed, *words):
 
 def random_user(options):
     sizes = "Peak resident MB", "Resident after closing", "Still allocated"
-    yield "Sitting", "Actions", "Tabs", "Faults", "Longest freeze, s", "Longest wait for a pause, s", *sizes
+    yield "Sitting", "Actions", "Tabs", "Faults", "Freezes", "Longest, s", "Longest wait for a pause, s", *sizes
     held, faults = [], 0
     for number, each in enumerate(sittings(options.first_seed, "--minutes", options.minutes, "--sittings", SITTINGS)):
         print(*each["faults"], sep="\n", end="", file=sys.stderr)
-        print(f"The peak came after {each['peak_after']}. Frozen in: {each['frozen_in']}", file=sys.stderr)
+        print(f"The peak came after {each['peak_after']}.", file=sys.stderr)
+        for seconds, busy, action, place in each["freezes"][:_FREEZES_TOLD]:
+            print(f"Frozen for {seconds:.2f} s, and busy for {busy:.2f}, after {action}, in {place}", file=sys.stderr)
         held, faults = [*held, each["held"]], faults + len(each["faults"])
-        counts = number + 1, each["actions"], len(each["pages"]), len(each["faults"])
-        seconds, megabytes = (each["stall"], each["wait"]), (each["peak"], each["left"], each["held"])
+        counts = number + 1, each["actions"], len(each["pages"]), len(each["faults"]), len(each["freezes"])
+        longest = max((freeze[0] for freeze in each["freezes"]), default=0)
+        seconds, megabytes = (longest, each["wait"]), (each["peak"], each["left"], each["held"])
         yield *(f"{n:,}" for n in counts), *(f"{s:.1f}" for s in seconds), *(f"{mb:,.0f}" for mb in megabytes)
     if faults or held[-1] > held[1] + _GROWTH_MEGABYTES:
         sys.exit(f"{faults} faults, and {held[-1] - held[1]:.0f} MB more allocated than after the second sitting.")
