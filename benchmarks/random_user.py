@@ -62,6 +62,10 @@ def _pass_on(_, __, message):
         complain("".join([*traceback.format_stack(limit=5)[:-1], message]))
 
 
+def _is_ours(frame):
+    return frame.f_globals.get("__name__", "").startswith("lab.")
+
+
 class RandomUser(QObject):
     """Acts from a timer, one event at a time, so that it goes on inside the event loop of a dialog or a menu."""
 
@@ -93,7 +97,7 @@ class RandomUser(QObject):
                 if threading.main_thread().ident not in sys._current_frames():  # Python is exiting
                     return
                 stack = traceback.walk_stack(sys._current_frames()[threading.main_thread().ident])
-                ours = [frame.f_code.co_qualname for frame, _ in stack if frame.f_globals["__name__"][:4] == "lab."]
+                ours = [frame.f_code.co_qualname for frame, _ in stack if _is_ours(frame)]
                 self._frozen_in[" < ".join(ours[:3]) or "Qt"] += 1
                 del stack  # it would keep a closed window alive
 

@@ -1,3 +1,6 @@
+import threading
+from types import SimpleNamespace
+
 import pytest
 from plain_life import cells_of
 from PySide6.QtCore import QPointF, QRect, Qt
@@ -5,6 +8,8 @@ from PySide6.QtWidgets import QApplication
 from user import CTRL
 
 import lab
+from lab.core.machine import kernels
+from lab.engines.life import census
 from lab.views.tabs.elementary.gallery import RuleGallery
 from lab.views.tabs.life.library import LibraryDialog
 from lab.views.tabs.life.notes import NotesDialog
@@ -85,6 +90,20 @@ def test_the_library_identify_and_going_to_a_generation(user, life):
     user.until(lambda: life.frame.generation == 2**70)
     user.type(life.controls.generation, "100")
     user.until(lambda: (life.frame.generation, life.frame.population) == (100, 121))
+
+
+def test_on_a_first_launch_identify_waits_for_its_kernels_on_the_workers_thread(user, life, monkeypatch):
+    user.press("d")
+    user.drag(life, at(life, 0, 0), at(life, 2, 0))
+    user.settle()
+    waiters = set()
+    supplier = SimpleNamespace(is_compiling=lambda _: True, wait_for=lambda _: waiters.add(threading.current_thread()))
+    monkeypatch.setattr(kernels, "SUPPLIERS", [supplier])
+    for kernel in kernels.kernels_of(census.__name__):
+        monkeypatch.setattr(kernel, "_compiled", None)
+    user.click(life.controls.identify)
+    user.until(lambda: "period 2" in life.controls.verdict.text())
+    assert waiters and threading.main_thread() not in waiters
 
 
 def test_escape_ends_a_long_journey_and_strides_go_both_ways(user):

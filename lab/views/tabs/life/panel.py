@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QSizePolicy, QVBoxL
 
 from lab.core.counts import read_count
 from lab.core.errors import LabError
-from lab.core.machine.kernels import refuse_while_compiling
+from lab.core.machine.kernels import load_kernels
 from lab.engines.contract import MAX_STEPS
 from lab.engines.life.census import Identity, examine
 from lab.engines.life.engine import Life, LifeFrame
@@ -91,6 +91,10 @@ class LifePanel(QWidget):
     def start_identifying(self, box: Box | None) -> None:
         """Or stop, if that is under way."""
 
+        def copy(life: Life) -> tuple[Tiling, Rule, int, int]:
+            load_kernels(examine.__module__)  # on a first launch, the worker waits for them and the window does not
+            return life.world.tiling(box), life.world.rule, life.world.phase, life.generation
+
         def begin(found: tuple[Tiling, Rule, int, int]) -> None:
             self._watching = examine(*found[:3])
             self._from = found[3]
@@ -101,10 +105,7 @@ class LifePanel(QWidget):
         if self._watching:
             self.forget()
         else:
-            refuse_while_compiling(examine.__module__)
-            self._canvas.control.ask(
-                lambda life: (life.world.tiling(box), life.world.rule, life.world.phase, life.generation), begin
-            )
+            self._canvas.control.ask(copy, begin)
 
     def _stop(self) -> None:
         self._watching = None
