@@ -37,6 +37,14 @@ def test_ctrl_plus_sizes_text_and_marks_up_to_three_times_and_leaves_the_speed(u
     assert sizes() == pytest.approx(before) and tab.sidebar.isVisible() and tab.transport.rate == rate
 
 
+def test_with_large_text_compare_puts_its_side_panel_away_too(user):
+    compare = user.window.show_compare(lambda tab: tab.use(lambda: tab.plan))
+    user.press(Qt.Key.Key_Plus, CTRL, times=3)
+    assert compare.sidebar.isHidden()
+    user.press(Qt.Key.Key_0, CTRL)
+    assert compare.sidebar.isVisible()
+
+
 def test_a_tab_that_was_hidden_or_not_yet_built_takes_up_the_theme_when_it_is_shown(user):
     def look(tab):
         user.settle()

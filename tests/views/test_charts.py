@@ -48,6 +48,12 @@ def test_a_log_axis_parts_curves_that_lay_together(qtbot, view):
     assert gap() < 1
 
 
+@pytest.mark.parametrize("height", [24, 40, 90])
+def test_the_ticks_of_a_low_chart_leave_room_for_their_labels(view, height):
+    ((_, places),) = view.charts[0].scale_axes[1].tickValues(0.0015, 0.0065, height)
+    assert places and (np.diff(places) / 0.005 * height >= 12).all()
+
+
 def test_a_title_that_is_too_long_keeps_its_unit(qtbot, view):
     def title_at(height):
         view.resize(700, height)

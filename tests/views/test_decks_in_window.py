@@ -228,6 +228,15 @@ def test_a_deck_shown_over_a_lone_picture_keeps_the_menus_away(user):
     assert not user.window.menuBar().isVisible()
 
 
+def test_a_tab_that_finishes_loading_behind_a_deck_leaves_it_the_keys(user):
+    tab = user.visit("flock")
+    user.window.lectern.present_opened(Opened(Deck(scenes=[BIRDS])))
+    slide = on_show(user)
+    tab.recovered.emit()
+    user.press(Qt.Key.Key_Return)
+    assert slide.control.playing != BIRDS.playing
+
+
 def test_a_long_question_shows_whole_and_leaves_the_picture_half_the_screen(user):
     listed = BIRDS.changed(title="Why, " * 24, question="\n".join(f"{number}. Who leads?" for number in range(14)))
     presenter = presented(user, listed, BIRDS.changed(question="Why?"))

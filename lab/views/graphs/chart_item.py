@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from html import escape
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ from lab.core.arrays import Floats2
 from lab.views.graphs.items import ITEMS, feed
 from lab.views.widgets.theme import colour, theme
 
+# The height of a tick's label, in points.
+_LINE = 12
 _REACH, _NAMES_IN_VIEW, _FEWEST_LETTERS = 14, 12, 6
 _CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
 # How far the user can zoom out and in.
@@ -78,11 +81,15 @@ class _ScaleAxis(pg.AxisItem):  # type: ignore[misc]
         size /= self.magnification  # pyqtgraph gives it in pixels
         axis = self.chart_scale.axis
         if self.orientation == "left":
-            gap: float = 14 if axis.names else 30
+            gap: float = _LINE + 2 if axis.names else 30
         else:
             widest = max(map(len, self.chart_scale.tick_texts(self.chart_scale.ticks(low, high, 8))), default=0)
             gap = min(8 * widest, 90) + (6 if axis.names else 36 + size / 25)
-        return [(1.0, self.chart_scale.ticks(low, high, size / gap))]
+        places = self.chart_scale.ticks(low, high, size / gap)
+        # A scale offers at least three ticks, whose labels would overlap on a very low chart.
+        while self.orientation == "left" and any((b - a) * size < _LINE * (high - low) for a, b in pairwise(places)):
+            places = places[::2]
+        return [(1.0, places)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         longest = self.longest

@@ -115,7 +115,8 @@ class TabbedWindow(QMainWindow):
 
     def _show(self, page: str, tab: QWidget) -> None:
         self.bring_forward(page)
-        tab.setFocus()
+        if not self.tabs.isHidden():  # a deck may be on show in their place
+            tab.setFocus()
         self.page_shown.emit(page)
 
     def in_main_window(self, action: Callable[["TabbedWindow"], object]) -> None:

@@ -40,8 +40,6 @@ from lab.views.widgets.preferences import TabLayout
 from lab.views.widgets.theme import theme
 
 _FORKED_PLOT_HEIGHT = 130
-# In points. With larger text, a tab that is narrower than this puts its sidebar away.
-_ROOM_FOR_SIDEBAR = 890
 
 
 class Tab(QWidget):
@@ -100,7 +98,7 @@ class Tab(QWidget):
         self.splitter.addWidget(self.plot)
         self.splitter.setCollapsible(0, False)
         self.splitter.setStretchFactor(0, 1)
-        self._is_plot_dragged = self._is_narrow = False
+        self._is_plot_dragged = False
         theme.on_magnify(self, self._fit)
         self._size_plot(self.canvas.plot.height)
         column = fill(QVBoxLayout(), self._tools, self.splitter, self.transport, gap=0)
@@ -124,12 +122,7 @@ class Tab(QWidget):
         self._fit()
 
     def _fit(self) -> None:
-        is_narrow = theme.magnification > 1 and self.width() < theme.pixels(_ROOM_FOR_SIDEBAR)
-        if is_narrow != self._is_narrow:
-            self._is_narrow = is_narrow
-            self.sidebar.setVisible(not is_narrow)
-            if is_narrow and self.isVisible():
-                self.banner.note("The side panel has no room at this size. F9 shows it.")
+        self.sidebar.fit_into(self, self.banner.note)
         if not (self._is_plot_dragged or self.canvas.plot_share):
             self._size_plot(self._plot_height)
 

@@ -1,6 +1,7 @@
 """The scrolling column at the right of every tab."""
 
 import re
+from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocument
@@ -8,6 +9,9 @@ from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QScrollArea, QVBoxLayo
 
 from lab.views.widgets.controls import fill, native_keys
 from lab.views.widgets.theme import theme
+
+# In points. With larger text, a tab that is narrower than this puts its panel away.
+_ROOM_NEEDED = 890
 
 
 class Explanation(QLabel):
@@ -31,6 +35,17 @@ class Explanation(QLabel):
 
 
 class SidePanel(QFrame):
+    _is_crowded_out = False
+
+    def fit_into(self, tab: QWidget, tell: Callable[[str], object]) -> None:
+        """Hide or show it as the room comes and goes, and otherwise leave it as the user has put it."""
+        is_crowded_out = theme.magnification > 1 and tab.width() < theme.pixels(_ROOM_NEEDED)
+        if is_crowded_out != self._is_crowded_out:
+            self._is_crowded_out = is_crowded_out
+            self.setVisible(not is_crowded_out)
+            if is_crowded_out and tab.isVisible():
+                tell("The side panel has no room at this size. F9 shows it.")
+
     def hold(self, *items: QWidget | QBoxLayout) -> None:
         self.setProperty("role", "sidebar")
         content = QWidget()

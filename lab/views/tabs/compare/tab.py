@@ -10,7 +10,7 @@ from time import monotonic
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QProgressBar, QSizePolicy, QVBoxLayout, QWidget
 
 from lab.core.errors import LabError
@@ -33,6 +33,7 @@ from lab.views.tabs.compare.sheet import Sheet, make_sheet
 from lab.views.widgets.background_jobs import BackgroundJobs
 from lab.views.widgets.controls import Button, fill, label, menu_button
 from lab.views.widgets.notices import Banner
+from lab.views.widgets.theme import theme
 
 _NOTES_SHOWN = 4
 _REFRESH_SECONDS, _MAX_UNDO = 0.25, 200
@@ -86,7 +87,14 @@ class CompareTab(QWidget):
             QHBoxLayout.SizeConstraint.SetNoConstraint
         )
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        theme.on_magnify(self, self._fit)
         self._show_state()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        self.sidebar.fit_into(self, self.banner.note)
 
     def _connect(self) -> None:
         for jobs in (self._runner, self.jobs):

@@ -145,4 +145,6 @@ class GardenCanvas(Canvas[Garden, GardenFrame]):
             painter.drawImage(box, as_picture(image))
         caption = f"The champion scores {bed.score:.4f}" if bed.dna else "A seed"
         below = QRectF(box.left() - 8, box.bottom() + 1, box.width() + 16, _CAPTION)
+        if bed.dna and painter.fontMetrics().horizontalAdvance(caption) > below.width():
+            caption = f"Best: {bed.score:.4f}"
         write(painter, below, caption, theme.palette.text, CENTRED)
