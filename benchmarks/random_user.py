@@ -251,6 +251,7 @@ def main():
         qInstallMessageHandler(_pass_on)
         sys.setswitchinterval(0.0005)
         theme.start(dark=True)
+        gc.freeze()  # as a real launch does
         user = RandomUser(options.seed, Path.cwd())
         for scheme in ("http", "https", "file", "mailto"):
             QDesktopServices.setUrlHandler(scheme, user, "ignore_link")
