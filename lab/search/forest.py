@@ -114,10 +114,11 @@ def random_trees(language: Language, count: int, method: int, depths: tuple[int,
 
 
 def varied(
-    members: Floats3, births: Ints2, language: Language, changes: trees.Changes, key: int
+    members: Floats3, births: Ints2, language: Language, changes: trees.Changes, key: int, out: Floats3 | None = None
 ) -> tuple[Floats3, Ints2]:
-    """The children, and the notes of `trees.vary`."""
-    children, notes = np.empty((len(births), *members.shape[1:])), np.empty((len(births), 3), np.int64)
+    """The children, in `out` if that is given, and the notes of `trees.vary`."""
+    children = np.empty((len(births), *members.shape[1:])) if out is None else out
+    notes = np.empty((len(births), 3), np.int64)
     spread(trees.vary, range(len(births)), 300, members, births, language, changes, key, children, notes)
     return children, notes
 
@@ -167,10 +168,9 @@ class Forest:
         members, scores = yield from on_islands(scored, self._settings.islands, breed, population.generation + 1, key)
         return Population(members, scores, self._threshold, population.generation + 1)
 
-    def _vary(self, members: Floats3, births: Ints2, key: int) -> Floats3:
-        children, notes = varied(members, births, self._language, self.changes, key)
+    def _vary(self, members: Floats3, births: Ints2, key: int, children: Floats3) -> None:
+        _, notes = varied(members, births, self._language, self.changes, key, children)
         self._doomed = (notes[:, 2] > 0) & self._settings.doom
-        return children
 
     def _score(self, members: Floats3) -> Generator[None, None, Floats]:
         scores = yield from self._scorer(members)
@@ -200,6 +200,8 @@ class Forest:
             groups = np.take_along_axis(groups, scores[groups].argsort(kind="stable"), 1)
             couples, losers = groups[:, : entrants // 2].reshape(-1, 2), groups[:, entrants // 2 :].ravel()
             births = np.column_stack([np.tile([0, 1], len(couples)), couples.ravel(), couples[:, ::-1].ravel()])
-            members[losers] = children = self._vary(members, births, subkey(key, half))
+            children = np.empty_like(members[: len(births)])
+            self._vary(members, births, subkey(key, half), children)
+            members[losers] = children
             scores[losers] = yield from self._score(children)
         return members, scores

@@ -14,8 +14,8 @@ from lab.search.species import by_means, by_medoids, by_threshold, offspring_sha
 Genomes = NDArray[Any]
 # Work in slices that ends with a score for each genome.
 Scorer = Callable[[Genomes], Generator[None, None, Floats]]
-# From the members, rows of `plan_births` and a key, the children.
-Variation = Callable[[Genomes, Ints2, int], Genomes]
+# Given the members, rows of `plan_births` and a key, it fills an array with the children.
+Variation = Callable[[Genomes, Ints2, int, Genomes], None]
 _BATCH = 16
 
 
@@ -74,9 +74,12 @@ def generation(
     if breeding.steady:
         return (yield from _steadily(members.copy(), scores.copy(), breeding, vary, score, key))
     elites = scores.argsort(kind="stable")[: min(breeding.elitism, len(scores) - 1)]
-    children = vary(members, plan(scores, len(scores) - len(elites), breeding, key, species), ~key)
-    child_scores = yield from score(children)
-    return np.concatenate([members.take(elites, axis=0), children]), np.concatenate([scores[elites], child_scores])
+    # Children are born in place. Asking the system for a second array each time makes threads wait for each other.
+    following = np.empty(members.shape, members.dtype)
+    following[: len(elites)] = members.take(elites, axis=0)
+    children = following[len(elites) :]
+    vary(members, plan(scores, len(children), breeding, key, species), ~key, children)
+    return following, np.concatenate([scores[elites], (yield from score(children))])
 
 
 def _steadily(
@@ -85,7 +88,8 @@ def _steadily(
     batch = min(_BATCH, max(1, len(scores) // 4))
     for born in range(0, len(scores), batch):
         own, places = subkey(key, born), np.empty(min(batch, len(scores) - born), np.int64)
-        children = vary(members, plan(scores, len(places), breeding, own), ~own)
+        children = np.empty_like(members[: len(places)])
+        vary(members, plan(scores, len(places), breeding, own), ~own, children)
         make_room(scores, breeding.selection.rounds, subkey(own, -1), (yield from score(children)), places)
         for place, child in zip(places.tolist(), children, strict=True):
             members[place] = child

@@ -73,8 +73,8 @@ class Genetic(Optimizer[Genomes]):
             yield
         return self._with_species(members, scores, state, settings, key)
 
-    def _vary(self, members: Floats2, births: Ints2, key: int) -> Floats2:
-        children, cuts = np.empty((len(births), members.shape[1])), np.empty((len(births), 2), np.int64)
+    def _vary(self, members: Floats2, births: Ints2, key: int, children: Floats2) -> None:
+        cuts = np.empty((len(births), 2), np.int64)
         how = members, births, self._operators, self.space.levels, key
         spread(variation.vary, range(len(births)), 2 * members.shape[1], *how, children, cuts)
         is_crossed = births[:, 2] >= 0
@@ -82,7 +82,6 @@ class Genetic(Optimizer[Genomes]):
             if operator and rows.any():
                 parents = [self.space.real(members[births[rows, side]]) for side in sides]
                 children[rows] = self.space.vectors(operator(parents, subkey(key, -len(sides))))
-        return children
 
     def _with_species(
         self, members: Floats2, scores: Floats, state: Genomes, settings: SearchSettings, key: int

@@ -175,11 +175,8 @@ class TagCloud(Engine[CloudSettings, Viewport], Attaching, ReadingInput, TakingD
     def _score(self, layouts: Ints2, key: int) -> Generator[None, None, Floats]:
         return self._weighed((yield from self._judge(layouts, self.settings.repair, key)))
 
-    def _vary(self, members: Ints2, births: Ints2, key: int) -> Ints2:
-        vary(
-            members, births, self._shapes, self.settings.repair, key, children := np.empty_like(members[: len(births)])
-        )
-        return children
+    def _vary(self, members: Ints2, births: Ints2, key: int, children: Ints2) -> None:
+        vary(members, births, self._shapes, self.settings.repair, key, children)
 
     def drop_caches(self) -> None:
         self._adjusted_from = self.settings

@@ -129,10 +129,9 @@ class Tiles(Medium[TileState]):
         return TileState(members, scores, float(scores.min()), len(scores))
 
     def advance(self, state: TileState, settings: MosaicSettings, key: int) -> Generator[None, None, TileState]:
-        def vary(members: Indices2, births: Ints2, key: int) -> Indices2:
-            children, cost = np.empty_like(members[: len(births)]), 6 * len(self._costs)
+        def vary(members: Indices2, births: Ints2, key: int, children: Indices2) -> None:
+            cost = 6 * len(self._costs)
             spread(_vary, range(len(births)), cost, members, births, self._costs, settings.guided, key, children)
-            return children
 
         how = breeding(settings.crossover)
         members, scores = yield from generation(state.members, state.scores, how, vary, self.score, key)

@@ -74,8 +74,7 @@ class Splice(Genetic):
         if self.settings.species != "none" and self.population > MAX_MEMBERS:
             raise LabError(f"Species are found among up to {MAX_MEMBERS:,} tours.")
 
-    def vary(self, tours: Indices2, births: Ints2, key: int) -> Indices2:
-        children = np.empty((len(births), tours.shape[1]), np.int32)
+    def vary(self, tours: Indices2, births: Ints2, key: int, children: Indices2) -> None:
         if isinstance(self.settings.crossing, CodeName) or isinstance(self.settings.mutant, CodeName):
             self._vary_by_own(tours, births, key, children)
         else:
@@ -84,7 +83,6 @@ class Splice(Genetic):
             measure(0, len(children), self.land, children, lengths := np.empty(len(children)))
             # A child that takes a missing road gives way to its parent.
             children[lengths >= self.land.ceiling] = tours[births[lengths >= self.land.ceiling, 1]]
-        return children
 
     def _vary_by_own(self, tours: Indices2, births: Ints2, key: int, children: Indices2) -> None:
         """The user's operators see orders of 0 to n - 1, without the cities that are fixed at the start."""
