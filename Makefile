@@ -6,8 +6,9 @@ BIN := .venv/bin
 run: system .venv/.ready
 	$(BIN)/nature-lab
 
+# Containers often forbid keeping bytecode. Each of the many processes that tests start would then compile the lab anew.
 test: system .venv/.ready-dev
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 
 check: system .venv/.ready-dev
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from lab.runs.warming import compile_kernels
 from lab.views.shell.launch import application
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for the processes that share out the tests, which fill the cores
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
@@ -25,6 +27,11 @@ def pytest_sessionstart(session):
     """Kernels are compiled once, before the tests are shared out among processes."""
     if not (hasattr(session.config, "workerinput") or session.config.getoption("lazy")):
         compile_kernels(*descriptors())
+
+
+def pytest_collection_finish():
+    """As a launch does, so that no collection looks through all that was imported."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
