@@ -150,8 +150,8 @@ def _open_page(window, page):
         return
     topic = {COMPARE: "study optimisers", "model": "example predators"}.get(page)
     topic = topic or f"{page} {next(iter(built_in_presets(page).values())).title}"
-    window.send("key", "ctrl+f", "sleep", 0.3, "type", topic)
-    window.send("key", "Return")
+    window.send("key", "ctrl+f", "sleep", 1, "type", topic)
+    window.send("sleep", 0.5, "key", "Return")
 
 
 def memory(options):
@@ -163,8 +163,11 @@ def memory(options):
             began, due = monotonic(), 1
             for page in cycle(pages):
                 _open_page(window, page)
-                sleep(4)
-                assert window.events["page"][-1][1] == PAGES.index(page), "the menu opened another tab"
+                given_up_at = monotonic() + 30
+                while window.events["page"][-1][1] != PAGES.index(page):
+                    assert monotonic() < given_up_at, f"the menu did not open {page}"
+                    sleep(0.1)
+                sleep(3)
                 if page == pages[-1] and (minutes := (monotonic() - began) / 60) >= due * options.minutes / 8:
                     due += 1
                     yield title, f"{minutes:.0f}", f"{window.megabytes():.0f}"
