@@ -199,10 +199,16 @@ class RandomUser(QObject):
         while self._desk.windows:
             yield self._close_window
         self._action = ""  # with no window left, nothing can freeze
-        for _ in range(3):
-            yield partial(QApplication.sendPostedEvents, None, QEvent.Type.DeferredDelete)
-            yield gc.collect
-        if kept := Counter(type(each).__name__ for each in gc.get_objects() if issubclass(type(each), _SHORT_LIVED)):
+        # A job that is still packing a large run holds its window until it ends.
+        given_up_at = monotonic() + HANG_SECONDS / 2
+        while True:
+            for _ in range(3):
+                yield partial(QApplication.sendPostedEvents, None, QEvent.Type.DeferredDelete)
+                yield gc.collect
+            kept = Counter(type(each).__name__ for each in gc.get_objects() if issubclass(type(each), _SHORT_LIVED))
+            if not kept or monotonic() > given_up_at:
+                break
+        if kept:
             complain(f"These stay in memory: {dict(kept)}.")
         if widgets := Counter(type(each).__name__ for each in QApplication.topLevelWidgets()):
             complain(f"These outlive the windows: {dict(widgets)}.")

@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from lab.core.machine.lanes import LANES, load, store
 from lab.core.threads import sliced, spread, using_threads
 from lab.engines.flock.settings import FlockSettings
 from lab.engines.raster import draw_strokes
+from lab.formats.files import read_bytes
 
 
 def test_lane_functions_agree_with_numpy():
@@ -136,3 +138,12 @@ def test_a_damaged_or_impossible_cache_costs_only_time(tmp_path, copied_project)
         file.write_bytes(file.read_bytes()[:40])
     assert copied_project() == ["1", "0"]
     assert copied_project(tmp_path / "lab/inner.py/cache") == ["1", "0"]
+
+
+def test_reading_a_small_file_claims_no_memory_for_the_largest_allowed(tmp_path):
+    (path := tmp_path / "small").write_bytes(b"abc")
+    tracemalloc.start()
+    try:
+        assert read_bytes(path, 2**30) == b"abc" and tracemalloc.get_traced_memory()[1] < 2**20
+    finally:
+        tracemalloc.stop()

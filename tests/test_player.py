@@ -5,10 +5,12 @@ from functools import partial
 
 import pytest
 
+from lab.core.errors import LabError
 from lab.engines import engine_class
 from lab.engines.flock.engine import Flock
 from lab.engines.interventions import Adjust
 from lab.runs.player import Activity, Listener, Mode, Player
+from lab.runs.run import Run
 from lab.runs.session import Session
 from lab.runs.setup import Setup
 
@@ -230,3 +232,23 @@ def test_at_full_speed_the_view_keeps_up_with_a_glider():
     bench.wait(0.3)
     last = bench.updates[-1]
     assert last.steps > 10**7 and last.frames[0].aim.shows(last.frames[0].box, last.viewport)
+
+
+@pytest.mark.parametrize("error", [LabError("It has outgrown its room."), MemoryError()])
+def test_a_fork_that_cannot_be_replayed_fails_once_and_goes_back_to_the_list(monkeypatch, error, capsys):
+    bench = Bench(boids=21)
+    bench.player.go_to(9)
+    bench.wait(1)
+    session, work = bench.player.session, Flock.work
+
+    def fail_if_forked(flock):
+        if flock.settings.boids == 20 and flock.steps == 5:
+            raise error
+        return work(flock)
+
+    monkeypatch.setattr(Flock, "work", fail_if_forked)
+    bench.player.do(lambda session: session.compare(Run(Setup.checked("flock", settings={"boids": 20})).timeline))
+    bench.wait(1)
+    assert len(bench.failures) == 1 and not capsys.readouterr().err
+    assert session.settled and bench.steps == 9 and session.beside is None
+    assert any((fork.setup.settings.boids, fork.end) == (20, 5) for fork in session.forks)

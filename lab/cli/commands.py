@@ -15,7 +15,7 @@ from lab.cli.arguments import (
     with_engine,
 )
 from lab.cli.headless import BAD_INPUT, run_headless, tell
-from lab.core.errors import LabError, unknown
+from lab.core.errors import LabError, explain, unknown
 from lab.engines import descriptor, descriptors
 from lab.formats.destinations import Destination
 from lab.formats.files import noting_reads, replacing
@@ -42,8 +42,8 @@ def dispatch(words: list[str]) -> int:
         if len(files) > 1:
             raise LabError("The window opens one file at a time. See `nature-lab --help`.")
         return launch(file=Path(files[0]) if files else None, fresh="--fresh" in words)
-    except LabError as error:
-        print(f"nature-lab: {error}", file=sys.stderr)
+    except (LabError, MemoryError) as error:
+        print(f"nature-lab: {explain(error)}", file=sys.stderr)
         return BAD_INPUT
 
 

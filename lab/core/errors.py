@@ -40,5 +40,7 @@ def explain(error: Exception) -> str:
     """What to tell the user. A fault of ours is also printed in full."""
     if isinstance(error, LabError):
         return str(error)
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this. Make the run smaller, or close other programs."
     traceback.print_exception(error)
     return f"This failed ({type(error).__name__}: {error}). Starting again may help."

@@ -42,10 +42,12 @@ def read_bytes(path: Path, limit: int) -> bytes:
     note_read(path)
     try:
         with path.open("rb") as file:
-            data = file.read(limit + 1)
+            # Python sets aside as much as it is asked to read. Only a pipe or a device has no size to go by.
+            size = (path.is_file() and os.fstat(file.fileno()).st_size) or limit
+            data = file.read(size + 1) if size <= limit else b""
     except OSError as error:
         raise LabError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(data) > limit:
+    if max(size, len(data)) > limit:
         raise LabError(f"{path.name} is too large: the limit for this kind of file is {limit // 2**20} MB.")
     return data
 

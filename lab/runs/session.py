@@ -127,6 +127,12 @@ class Session:
 
     def halt(self) -> None:
         """Give up the goal, after a failure on the way to it."""
+        has_arrived = self.goal == self.run.steps and self.run.timeline.is_known(self.goal)
+        # Only the run beside can have failed, and it would fail again at every try.
+        if has_arrived and not self.settled and (beside := self.beside):
+            self._shelve_departures()
+            self.beside = None
+            self._shelve(beside.timeline)
         self.seek(self.run.steps)
         if not self.run.timeline.is_known(self.goal):
             self._fall_back(self.run)

@@ -2,6 +2,7 @@ import gc
 import subprocess
 import sys
 import threading
+from unittest.mock import Mock
 
 import pytest
 from helpers import save_from_elsewhere
@@ -18,6 +19,7 @@ from lab.engines.flock.engine import DrawWall
 from lab.engines.merge.gallery import UNIVERSES
 from lab.engines.merge.rules import read_rule
 from lab.engines.presets import own_presets
+from lab.runs.autosave import Autosave
 from lab.runs.lab_file import manifest_of
 from lab.runs.setup import Setup
 from lab.views.shell.earlier import EarlierWork, kept_work
@@ -195,6 +197,19 @@ def test_on_a_full_disk_work_stays_visibly_unsaved_until_there_is_room(qtbot, de
     disk.free()
     cramped.until(cramped.window.unsaved.isHidden)
     assert cramped.window.close() and walls(User.launch(qtbot, desk)) == 4
+
+
+def test_without_memory_for_an_autosave_work_stays_visibly_unsaved_until_there_is_some(qtbot, desk, user, monkeypatch):
+    user.paused_on("flock", boids=11)
+    with monkeypatch.context() as patched:
+        patched.setattr(Autosave, "prepare", Mock(side_effect=MemoryError))
+        draw(user)
+        user.until(user.window.unsaved.isVisible)
+        assert "not enough memory" in user.window.unsaved.text.text()
+        will_press("Cancel", asked := [])
+        assert not user.window.close() and "Flocking is not saved" in asked[0]
+    user.until(user.window.unsaved.isHidden)
+    assert user.window.close() and walls(User.launch(qtbot, desk)) == 1
 
 
 def test_after_a_loss_the_next_launch_says_what_it_recovered(qtbot, desk, cramped):

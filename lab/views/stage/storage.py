@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from lab.core.errors import LabError
+from lab.core.errors import LabError, explain
 from lab.runs.autosave import Autosave
 from lab.runs.describing import describe_run
 from lab.runs.lab_file import write_lab
@@ -148,8 +148,12 @@ class Storage(QObject):
 
     def _save_by_itself(self) -> None:
         def capture(session: Session) -> None:
-            write = self._autosave.prepare(session, paused=status.paused, view=status.view)
-            self._jobs.add(lambda: self._write(write))
+            try:
+                write = self._autosave.prepare(session, paused=status.paused, view=status.view)
+            except Exception as error:
+                self._end_autosave(explain(error))
+            else:
+                self._jobs.add(lambda: self._write(write))
 
         if self._is_worth_saving and not self._autosaving:
             self._autosaving = True
@@ -163,9 +167,9 @@ class Storage(QObject):
         self._jobs.finish()
         if session and self._is_worth_saving:
             view, paused, _ = self._status()
-            self._write(self._autosave.prepare(session, paused=paused, view=view))
+            self._write(lambda: self._autosave.prepare(session, paused=paused, view=view)())
             if not self.problem:
-                with suppress(LabError):  # the tail holds the same work
+                with suppress(LabError, MemoryError):  # the tail holds the same work
                     self._autosave.prepare(session, paused=paused, view=view, closing=True)()
 
     @property
@@ -191,14 +195,16 @@ class Storage(QObject):
         self._suspended = self._worker.player.session = None
 
     def _write(self, write: Callable[[], None]) -> None:
-        before = self.problem
         try:
             self._workspace.hold()
             write()
-            self.problem = ""
-        except LabError as error:
-            self.problem = str(error)
-        finally:
-            self._autosaving = False
-        if self.problem != before:
+        except Exception as error:
+            self._end_autosave(explain(error))
+        else:
+            self._end_autosave("")
+
+    def _end_autosave(self, problem: str) -> None:
+        before, self.problem = self.problem, problem
+        self._autosaving = False
+        if problem != before:
             self.changed.emit()

@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from lab.charts.curves import Columns
-from lab.core.errors import LabError
+from lab.core.errors import LabError, explain
 from lab.core.notes import taking_notes
 from lab.engines.driving import stride_of
 from lab.engines.inputs import Input
@@ -61,8 +61,8 @@ class TabController(QObject, Controller[Any]):
         with taking_notes() as notes:
             try:
                 action()
-            except LabError as error:
-                self.refuse(str(error))
+            except (LabError, MemoryError) as error:
+                self.refuse(explain(error))
                 return
         if notes:
             self.note(" ".join(notes))
