@@ -12,7 +12,7 @@ from lab.core import streams
 from lab.core.errors import LabError
 from lab.core.machine import kernels
 from lab.core.machine.compiling import Compiler
-from lab.core.machine.kernels import KERNELS, Kernel, kernels_of, refuse_while_compiling, working_clock
+from lab.core.machine.kernels import KERNELS, Kernel, kernels_of, load_kernels, refuse_while_compiling, working_clock
 from lab.core.machine.stored_code import is_stored
 from lab.core.threads import using_threads
 from lab.engines import descriptors
@@ -135,8 +135,7 @@ def test_a_kernel_calls_parts_that_were_compiled_before_it_or_by_another_process
 
 
 def test_loading_a_kernel_imports_nothing_that_only_its_helpers_needed():
-    for each in KERNELS[selection.__name__]:
-        each.load()
+    load_kernels(selection.__name__)  # so that the child has nothing to compile
     code = (
         f"import sys, {selection.__name__}; from lab.core.machine.kernels import load_kernels; "
         f"load_kernels('{selection.__name__}'); print('numba.np.arrayobj' in sys.modules)"
