@@ -212,6 +212,17 @@ def test_without_memory_for_an_autosave_work_stays_visibly_unsaved_until_there_i
     assert user.window.close() and walls(User.launch(qtbot, desk)) == 1
 
 
+def test_work_that_there_is_no_memory_to_reopen_is_not_written_over(qtbot, desk, user, monkeypatch):
+    user.paused_on("flock", boids=11)
+    assert draw(user) == 1 and user.window.close()
+    with monkeypatch.context() as patched:
+        patched.setattr(Autosave, "recover", Mock(side_effect=MemoryError))
+        short = User.launch(qtbot, desk)
+        short.told("not enough memory")
+        assert short.window.close()
+    assert walls(User.launch(qtbot, desk)) == 1
+
+
 def test_after_a_loss_the_next_launch_says_what_it_recovered(qtbot, desk, cramped):
     will_press("lose", [])
     assert cramped.window.close()

@@ -83,8 +83,11 @@ class Tab(QWidget):
 
     def first_session(self, setup: Setup) -> Session:
         """On the worker's thread. Without a session, the tab could obey no command ever again."""
+        # Outside the `try`, or a new run would be autosaved over work that there was no memory to reopen.
+        if recovered := self.storage.recover():
+            return recovered
         try:
-            return self.storage.recover() or Session(setup)
+            return Session(setup)
         except Exception as error:
             self.worker.failed.emit(explain(error))
             return Session(opening_setup(setup.engine))
