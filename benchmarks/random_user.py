@@ -88,6 +88,7 @@ class RandomUser(QObject):
         self._events = (event for _ in range(sittings) for event in self._sitting(seconds, actions))
         self._ticked_at = monotonic()
         QTimer.singleShot(0, self, self._tick)
+        QTimer.singleShot(1000, self, self._desk.kernels.request_all)  # as a real launch does
         threading.Thread(target=self._watch, daemon=True).start()
 
     def _watch(self):

@@ -1,7 +1,6 @@
 """The player, on a clock that moves only when the test says so."""
 
 import math
-from functools import partial
 
 import pytest
 
@@ -20,6 +19,7 @@ class Bench:
 
     def __init__(self, engine="flock", **settings):
         self.now, self.updates, self.stops, self.failures = 100.0, [], [], []
+        self.showing = 0.0
         setup = Setup.checked(engine, settings=settings or {"boids": 20})
         listener = Listener(lambda: None, self.stops.append, self.failures.append, print, print, lambda then: then())
         self.player = Player(lambda: Session(setup), listener, lambda: self.now)
@@ -35,7 +35,7 @@ class Bench:
         end = self.now + seconds
         while self.now < end:
             wait = self.player.turn()
-            if takes_frames and (update := self.player.take()):
+            if takes_frames and (update := self.player.take(self.showing)):
                 self.updates.append(update)
                 wait = 0
             self.now += min(max(wait, 1e-4), end - self.now + 1e-9)
@@ -66,6 +66,16 @@ def test_it_takes_as_many_steps_a_second_as_it_is_asked(rate):
     bench.wait(2)
     assert bench.steps == pytest.approx(2 * rate, abs=1)
     assert len(bench.updates) <= 2 * 66 + 2
+
+
+@pytest.mark.parametrize(("showing", "frames"), [(0.014, 60), (0.12, 7)])
+def test_a_window_that_is_slow_to_show_frames_gets_fewer_and_the_run_keeps_its_pace(showing, frames):
+    (bench := Bench()).play(60)
+    bench.showing = showing
+    bench.wait(2)
+    bench.updates.clear()
+    bench.wait(1)
+    assert (len(bench.updates), bench.steps) == pytest.approx((frames, 180), abs=1)
 
 
 def test_paused_it_sleeps_until_it_is_woken_and_a_step_is_one_step():
@@ -189,7 +199,7 @@ def test_at_full_speed_short_steps_share_a_turn_but_none_passes_the_end():
 def test_at_full_speed_dear_frames_come_seldom_but_a_gesture_is_answered_at_once(monkeypatch, showing, frames):
     bench = Bench()
     monkeypatch.setattr("lab.runs.player._MOST_DASHED", 1)  # on this clock no step takes any time
-    monkeypatch.setattr(bench.player, "take", partial(bench.player.take, showing))
+    bench.showing = showing
     bench.play(math.inf)
     bench.wait(0.1)
     bench.updates.clear()

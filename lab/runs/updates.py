@@ -22,6 +22,8 @@ _MOST_MARKS = 300
 # At full speed, making and showing frames may take this share of the time, but one comes at least this often.
 _RACING_SHARE = 0.1
 _LONGEST_GAP = 0.2
+# A window that is slow to show a frame rests for about half as long before the next, and so can answer clicks.
+_SHOWING_AND_REST = 1.5
 
 
 @dataclass(frozen=True)
@@ -134,5 +136,6 @@ class Publisher:
             gap = min((spent + self._showing_seconds) / _RACING_SHARE, _LONGEST_GAP)
             self._due = max(self._due + 2 * FRAME_SECONDS, now + max(gap, 3 * spent))
         else:
-            self._due = max(self._due + FRAME_SECONDS, now + 1.3 * spent)
+            gap = _SHOWING_AND_REST * self._showing_seconds - 2 * FRAME_SECONDS
+            self._due = max(self._due + FRAME_SECONDS, now + max(gap, 1.3 * spent))
         return True

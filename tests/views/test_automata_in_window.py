@@ -5,6 +5,7 @@ import pytest
 from plain_life import cells_of
 from PySide6.QtCore import QPointF, QRect, Qt
 from PySide6.QtWidgets import QApplication
+from shiboken6 import isValid
 from user import CTRL
 
 import lab
@@ -72,6 +73,26 @@ def test_the_clipboard_gives_stamps_rules_and_errors(user, life):
     user.told("line 1: The rule 'B9/S' cannot be run")
     paste("@RULE Idle\n@TABLE\nn_states:5\nneighborhood:Moore\nsymmetries:none")
     user.until(lambda: (str(life.frame.rule), life.states.count()) == ("Idle", 4))
+
+
+def test_the_library_closes_without_waiting_for_a_slow_picture(user, life, monkeypatch):
+    begun, may_end, ended = threading.Event(), threading.Event(), []
+
+    def slowly(entry, density):
+        begun.set()
+        ended.append(may_end.wait(20))
+        return entry, None
+
+    monkeypatch.setattr("lab.views.tabs.life.library._previewed", slowly)
+    user.click(life.controls.library)
+    dialog = life.findChild(LibraryDialog)
+    jobs = dialog._jobs
+    user.until(begun.is_set)
+    user.click(dialog.run)
+    user.until(lambda: life.frame.population == 5 and not isValid(dialog))
+    may_end.set()
+    user.until(lambda: not isValid(jobs))
+    assert ended == [True]
 
 
 def test_the_library_identify_and_going_to_a_generation(user, life):

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QApplication
 from user import CTRL, User, place_of
 
 from benchmarks.gestures import turn_wheel
-from lab.charts.chart import Axis, Chart, Line
+from lab.charts.chart import Axis, Chart, Dots, Line
 from lab.engines import descriptors
 from lab.engines.presets import presets
 from lab.runs.run import Run
@@ -46,6 +46,25 @@ def test_a_log_axis_parts_curves_that_lay_together(qtbot, view):
     assert gap() > 50 and view.log_buttons[1].isChecked() and chart.as_shown().up.log
     qtbot.keyClick(view, "l")
     assert gap() < 1
+
+
+def test_moving_dots_are_drawn_from_one_picture_however_long_they_move(view):
+    for frame in range(30):
+        view.display(Chart(Axis(), Axis(), [Dots(np.arange(5.0) + frame, np.arange(5.0), hollow=True)]))
+    assert len(view.charts[0]._fed[0][0].fragmentAtlas) == 1
+
+
+def test_a_long_line_follows_the_zoom_in_and_out(view):
+    steps = np.arange(5000.0)
+    view.display(Chart(Axis(), Axis(), [Line(steps, steps % 7)]))
+    (chart,) = view.charts
+    for first in (100, 3000):
+        chart.vb.setXRange(first, first + 50, padding=0)
+        chart.vb.sigRangeChangedManually.emit([True, False])
+        drawn = chart._fed[0][0].xData
+        assert (drawn[1], drawn[-2]) == (first - 1, first + 51)
+    view.show_all()
+    assert len(chart._fed[0][0].xData) == 5000
 
 
 @pytest.mark.parametrize("height", [24, 40, 90])

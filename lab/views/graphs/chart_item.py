@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QGraphicsGridLayout, QGraphicsItem, QGraphicsTextI
 from lab.charts.chart import Axis, Boxes, Chart, Dots, Ink, Line, Mark, Picture, rgb_of
 from lab.charts.scales import Scale
 from lab.core.arrays import Floats2
-from lab.views.graphs.items import ITEMS, feed
+from lab.views.graphs.items import ITEMS, depends_on_view, feed
 from lab.views.widgets.theme import colour, theme
 
 # The height of a tick's label, in points.
@@ -146,6 +146,7 @@ class ChartItem(pg.GraphicsWidget):  # type: ignore[misc]
         self._words: object = None
         self._fed: list[tuple[Any, Mark | None]] = []
         self._fed_for: object = None
+        self._fed_span: object = None
         self._tick_room = 0
         self.vb.sigRangeChangedManually.connect(self._moved)
 
@@ -219,8 +220,8 @@ class ChartItem(pg.GraphicsWidget):  # type: ignore[misc]
         across, up = self.scales
         across = replace(across, span=self.vb.viewRange()[0])
         context = theme.palette, self.density, [each.floor if each.axis.log else None for each in self.scales]
-        is_as_before = context == self._fed_for and not self.is_zoomed
-        self._fed_for = None if self.is_zoomed else context
+        is_as_before, has_moved = context == self._fed_for, across.span != self._fed_span
+        self._fed_for, self._fed_span = context, across.span
         marks = self.chart.marks
         for number, (item, old) in reversed(list(enumerate(self._fed))):
             if number >= len(marks) or type(old) is not type(marks[number]):
@@ -232,9 +233,10 @@ class ChartItem(pg.GraphicsWidget):  # type: ignore[misc]
                 item = ITEMS[type(mark)]()
                 self.vb.addItem(item, ignoreBounds=True)
                 item.setZValue(number)
-            is_still = is_as_before and _is_same(mark, old)
+            is_still = is_as_before and _is_same(mark, old) and not (has_moved and depends_on_view(mark))
             # Dots that stay as they are, such as a table's rows, are then copied and not drawn.
-            mode = _CACHED if is_still and isinstance(mark, Dots) else QGraphicsItem.CacheMode.NoCache
+            is_copied = is_still and isinstance(mark, Dots) and not self.is_zoomed
+            mode = _CACHED if is_copied else QGraphicsItem.CacheMode.NoCache
             if item.cacheMode() != mode:
                 item.setCacheMode(mode)
             item.setVisible(len(mark.x) > 0)

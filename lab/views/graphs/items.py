@@ -1,12 +1,13 @@
 """pyqtgraph's items, each fed from one mark of a chart."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
 from lab.charts.chart import Band, Boxes, Dots, Line, Mark, Picture, Span, Texts, rgb_of
 from lab.charts.scales import Scale
@@ -90,6 +91,18 @@ ITEMS: dict[type[Mark], Callable[[], Any]] = {
 }
 
 
+@lru_cache(256)
+def _dot_style(rgba: int, outline: float) -> tuple[QPen, QBrush]:
+    """Always the same two objects. For each new pair, pyqtgraph would draw and keep another picture of the dot."""
+    ink = QColor.fromRgba(rgba)
+    return (pg.mkPen(ink, width=outline), QBrush()) if outline else (pg.mkPen(None), QBrush(ink))
+
+
+def depends_on_view(mark: Mark) -> bool:
+    """Whether it has to be fed again after a zoom."""
+    return isinstance(mark, Line) and len(mark.x) > _LONG_LINE
+
+
 def feed(
     item: Any, mark: Mark, across: Scale, up: Scale, palette: Palette, density: float, magnification: float
 ) -> None:
@@ -103,15 +116,15 @@ def feed(
             stroke.setCapStyle(Qt.PenCapStyle.FlatCap)
             # Qt strokes a wide antialiased path hundreds of times more slowly than the same segments one by one.
             item.setSegmentedLineMode("on" if is_wide and not mark.dashed else "off")
-            kept: Any = _near(x, across.span) if len(x) > _LONG_LINE else slice(None)
+            kept: Any = _near(x, across.span) if depends_on_view(mark) else slice(None)
             is_smooth = not (is_wide and mark.dashed)
             item.setData(x[kept], y[kept], pen=stroke, connect="finite", antialias=is_smooth)
         case Dots():
             kept = np.isfinite(x + y)
-            outline = pg.mkPen(ink, width=1.4 * magnification) if mark.hollow else None
+            outline, filling = _dot_style(ink.rgba(), 1.4 * magnification if mark.hollow else 0)
             size = magnification * (mark.size[kept] if np.ndim(mark.size) else mark.size)
             symbol = _SYMBOLS.get(mark.shape, mark.shape)
-            item.setData(x[kept], y[kept], size=size, symbol=symbol, pen=outline, brush=None if mark.hollow else ink)
+            item.setData(x[kept], y[kept], size=size, symbol=symbol, pen=outline, brush=filling)
         case Band():
             top = up.places(mark.top)
             kept = np.isfinite(x + y + top)

@@ -19,6 +19,7 @@ from lab.views.shell.memory import keep_memory_tidy
 from lab.views.shell.menus import add_menus
 from lab.views.shell.window import LabWindow
 from lab.views.stage.compiling import Kernels
+from lab.views.stage.pulse import Pulse
 from lab.views.stage.workspace import Workspace, saved_engines
 from lab.views.widgets.preferences import preferences
 from lab.views.widgets.theme import theme
@@ -31,6 +32,7 @@ class Desk(QObject):
         children.in_use = True
         # Python would collect a closed window's objects on any thread, and Qt can deadlock when a worker destroys them.
         self._collector = GarbageCollector(interval=0.5)
+        self._pulse = Pulse(self)
         self.kernels = Kernels(self, compiler or Compiler())
         self.windows: list[LabWindow] = []
         if isinstance(app := QApplication.instance(), Application):
@@ -75,6 +77,7 @@ class Desk(QObject):
             QTimer.singleShot(0, self, self.close)
         self.kernels.close()
         children.close()
+        self._pulse.stop()
         self._collector.timer.stop()
         gc.enable()
 
@@ -112,10 +115,6 @@ def run_windows(
     elif not (start or preferences().was_offered_a_deck or saved_engines(window.workspace.folder)):
         window.offer_a_lesson()
     QTimer.singleShot(1000, desk, desk.kernels.request_all)
-    # Python handles signals only while it is running, so an idle window has to call it now and then.
-    heartbeat = QTimer(desk, interval=50)
-    heartbeat.timeout.connect(lambda: None)
-    heartbeat.start()
     try:
         return app.exec()
     finally:

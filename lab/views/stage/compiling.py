@@ -1,11 +1,12 @@
 """Tells the windows how far the kernel compiler has come."""
 
 from concurrent.futures import ThreadPoolExecutor
+from pkgutil import resolve_name
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from lab.core.machine.compiling import Compiler, looks_compiled
-from lab.engines import descriptor, descriptors, engine_class
+from lab.engines import descriptor, descriptors
 from lab.runs.warming import engine_kernels, request_kernels
 
 
@@ -23,7 +24,7 @@ class Kernels(QObject):
         self._is_closed = False
 
     def request_all(self) -> None:
-        """Importing every engine takes most of a second, which the GUI thread cannot spare."""
+        """Importing every engine and its view takes a second, which the GUI thread cannot spare, now or at a click."""
         if self._compiler.busy():  # nor can the children that a tab is waiting for
             QTimer.singleShot(100, self, self.request_all)
             return
@@ -31,8 +32,9 @@ class Kernels(QObject):
             self._importer.submit(self._import, engine)
 
     def _import(self, engine: str) -> None:
+        engine_kernels(engine)
+        resolve_name(descriptor(engine).view)
         if not looks_compiled(descriptor(engine).module):
-            engine_class(engine)
             self._imported.emit(engine)
 
     def _request_later(self, engine: str) -> None:

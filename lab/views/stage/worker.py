@@ -6,6 +6,7 @@ from PySide6.QtCore import QThread, Signal
 
 from lab.runs.player import Listener, Player
 from lab.runs.session import Session
+from lab.views.stage.pulse import give_way
 
 
 class Worker(QThread):
@@ -32,6 +33,7 @@ class Worker(QThread):
             self.player.wake.clear()
             if (seconds := self.player.turn()) > 0 and not self._is_closing:
                 self.player.wake.wait(min(seconds, 1.0))
+            give_way(lambda: self._is_closing)
 
     def close(self) -> Session | None:
         """Stop and hand the session over, with every command that was sent carried out."""

@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from time import monotonic
 from typing import TypeVar
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QCoreApplication, QObject, Signal
 from shiboken6 import isValid
 
 from lab.core.errors import explain
@@ -52,6 +52,13 @@ class BackgroundJobs(QObject):
         if self._last:
             wait([self._last])
 
+    def abandon(self) -> None:
+        """For an owner that is going: a job under way may end in its own time, and is not heard from."""
+        self.cancel()
+        self.blockSignals(True)
+        self.setParent(QCoreApplication.instance())
+        self._pool.submit(self.deleteLater)
+
     def carry_on(self, progress: float) -> bool:
         if self._cancelled:
             raise _CancelledError
@@ -84,7 +91,8 @@ class BackgroundJobs(QObject):
         return result.result()
 
     def _call(self, function: Callable[[], object]) -> None:
-        function()
+        if not self.signalsBlocked():
+            function()
 
     def _run(self, job: Callable[[], str | None]) -> None:
         try:

@@ -12,6 +12,7 @@ from lab.decks.staging import prepare
 from lab.engines import descriptor
 from lab.runs.saved import Saved
 from lab.views.stage.compiling import Kernels
+from lab.views.stage.pulse import give_way
 from lab.views.widgets.background_jobs import BackgroundJobs
 
 # Past this, only the scenes next to the present one are kept in memory.
@@ -72,11 +73,15 @@ class Wings(QObject):
                 self._jobs.add(partial(self._prepare, index))
             return
 
+    def _carry_on(self) -> bool:
+        give_way(lambda: self._is_closed)
+        return self._jobs.carry_on(0)
+
     def _prepare(self, index: int) -> None:
         outcome: Saved | str
         try:
             with using_threads(None if index == self._present else 1):
-                outcome = prepare(self._scenes[index], partial(self._jobs.carry_on, 0))
+                outcome = prepare(self._scenes[index], self._carry_on)
         except Exception as error:
             if self._is_closed:
                 return

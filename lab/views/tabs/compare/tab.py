@@ -13,7 +13,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QProgressBar, QSizePolicy, QVBoxLayout, QWidget
 
-from lab.core.errors import LabError
+from lab.core.errors import LabError, explain
 from lab.formats.files import make_folder
 from lab.formats.options import without_flags
 from lab.runs.own_code import code_in, setting_for
@@ -117,8 +117,8 @@ class CompareTab(QWidget):
     def attempt(self, action: Callable[[], object]) -> None:
         try:
             action()
-        except LabError as error:
-            self.banner.error(str(error))
+        except (LabError, MemoryError) as error:
+            self.banner.error(explain(error))
 
     def showEvent(self, event: QShowEvent) -> None:
         if not self._has_begun:

@@ -55,8 +55,7 @@ class SearchDialog(Popup):
         self.size_box.valueChanged.connect(self._list)
         self._jobs.finished.connect(lambda _: self._show_state(searching=False))
         self._jobs.failed.connect(self._fail)
-        self.finished.connect(self._jobs.cancel)
-        self.finished.connect(self._jobs.finish)
+        self.finished.connect(self._jobs.abandon)
         self._list()
 
     @property
