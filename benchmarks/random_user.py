@@ -88,6 +88,10 @@ class RandomUser(QObject):
         self._events = (event for _ in range(sittings) for event in self._sitting(seconds, actions))
         self._ticked_at = monotonic()
         QTimer.singleShot(0, self, self._tick)
+        # Or the user's own rests would count as part of a freeze.
+        pulse = QTimer(self, interval=5)
+        pulse.timeout.connect(self._note_freeze)
+        pulse.start()
         QTimer.singleShot(1000, self, self._desk.kernels.request_all)  # as a real launch does
         threading.Thread(target=self._watch, daemon=True).start()
 

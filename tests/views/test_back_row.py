@@ -40,9 +40,22 @@ def test_ctrl_plus_sizes_text_and_marks_up_to_three_times_and_leaves_the_speed(u
 def test_with_large_text_compare_puts_its_side_panel_away_too(user):
     compare = user.window.show_compare(lambda tab: tab.use(lambda: tab.plan))
     user.press(Qt.Key.Key_Plus, CTRL, times=3)
-    assert compare.sidebar.isHidden()
+    assert compare.sidebar.isHidden() and compare.board.note.isHidden()
     user.press(Qt.Key.Key_0, CTRL)
-    assert compare.sidebar.isVisible()
+    assert compare.sidebar.isVisible() and compare.board.note.isVisible()
+
+
+def test_with_large_text_the_gardens_scores_are_shortened_but_never_cut(user, monkeypatch):
+    def write(painter, box, text, *_):
+        spare[text] = box.width() - painter.fontMetrics().horizontalAdvance(text)
+
+    spare, tab = {}, user.visit("garden")
+    user.press(Qt.Key.Key_Plus, CTRL, times=3)
+    user.until(lambda: tab.steps > 1)
+    monkeypatch.setattr("lab.views.tabs.plant.garden.write", write)
+    tab.canvas.grab()
+    scores = [room for text, room in spare.items() if not text[:1].isalpha()]
+    assert scores and min(scores) >= 0
 
 
 def test_a_tab_that_was_hidden_or_not_yet_built_takes_up_the_theme_when_it_is_shown(user):

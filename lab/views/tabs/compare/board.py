@@ -24,6 +24,7 @@ from lab.studies.study import TO_TARGET, Case, Study
 from lab.views.graphs.chart_view import FullChart
 from lab.views.tabs.compare.sheet import RUN_COLUMNS, RUNS, Sheet, Wish
 from lab.views.widgets.controls import Choice, fill, label
+from lab.views.widgets.theme import theme
 
 _PAGES = ("Curves", "Boxes", "Success", "Map", RUNS)
 _ALL = "\0all"
@@ -151,11 +152,15 @@ class Board(QWidget):
         self.pages.currentChanged.connect(self._turn)
         for signal in (splitter.splitterMoved, self.runs.horizontalHeader().sortIndicatorChanged):
             signal.connect(self.wish_changed)
+        theme.on_magnify(self, self._fit_note)
         self._turn()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.note.setVisible(self.height() > _ROOM_FOR_NOTE)
+        self._fit_note()
         self.wish_changed.emit()
+
+    def _fit_note(self) -> None:
+        self.note.setVisible(self.height() > theme.pixels(_ROOM_FOR_NOTE))
 
     @property
     def page(self) -> str:

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import Field, FiniteFloat
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter
 from PySide6.QtWidgets import QWidget
 
 from lab.charts.curves import Plot, Series
@@ -23,6 +23,13 @@ from lab.views.widgets.theme import theme
 
 _GROWING_SECONDS, _STANDING_SECONDS, _CAPTION = 3.0, 2.0, 18
 _TICK_MILLISECONDS = 33
+
+
+def _score_text(bed: Bed, metrics: QFontMetrics, room: float) -> str:
+    """As much as fits. A number that is cut short would say nothing."""
+    score = f"{bed.score:.3f}"
+    texts = f"{bed.step}: {score}" if bed.step > 0 else score, score, f"{bed.score:.2f}".removeprefix("0")
+    return next((text for text in texts if metrics.horizontalAdvance(text) <= room), "")
 
 
 class GardenCanvas(Canvas[Garden, GardenFrame]):
@@ -127,8 +134,8 @@ class GardenCanvas(Canvas[Garden, GardenFrame]):
         painter.setFont(small)
         for bed in frame.members + frame.past:
             box = self.box(bed)
-            text = (f"{bed.step}: " if bed.step > 0 and box.width() > 54 else "") + f"{bed.score:.3f}"
-            write(painter, QRectF(box.left() - 3, box.bottom(), box.width() + 6, 15), text, palette.faint, CENTRED)
+            below = QRectF(box.left() - 2, box.bottom(), box.width() + 4, 15)
+            write(painter, below, _score_text(bed, painter.fontMetrics(), below.width()), palette.faint, CENTRED)
             if bed.dna == self.selected:
                 painter.setPen(pen(palette.accent, 3))
                 painter.setBrush(Qt.BrushStyle.NoBrush)

@@ -148,7 +148,10 @@ class PlantCanvas(SceneCanvas[PlantBox, PlantFrame]):
         if frame.probe:
             self.draw_card(painter, self._explain(frame, frame.probe), corner)
         elif not self.is_forked:  # there it would cover the plant
-            self.draw_card(painter, self._summary(frame), corner)
+            summary = self._summary(frame)
+            # In a low window it would be pushed up over the maps.
+            if not beside or beside.bottom() + (len(summary) + 1) * line < self.height():
+                self.draw_card(painter, summary, corner)
 
     def _draw_key(self, painter: QPainter, name: str, box: QRectF) -> None:
         bar = box.adjusted(13, 0.3 * box.height(), -20, -0.3 * box.height())
