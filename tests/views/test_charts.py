@@ -44,6 +44,7 @@ def test_a_log_axis_parts_curves_that_lay_together(qtbot, view):
     qtbot.mouseMove(view.viewport(), QPoint(300, 200))
     qtbot.mouseClick(view.log_buttons[1], Qt.MouseButton.LeftButton)
     assert gap() > 50 and view.log_buttons[1].isChecked() and chart.as_shown().up.log
+    assert view.readout.isHidden()
     qtbot.keyClick(view, "l")
     assert gap() < 1
 

@@ -6,6 +6,7 @@ from user import keyed
 
 from lab.engines.presets import preset_settings
 from lab.views.tabs.optimize.editor import ProblemEditor
+from lab.views.widgets.notes import NotesDialog
 
 
 def shown(panel):
@@ -33,6 +34,23 @@ def test_a_problem_is_stated_in_the_editor_and_its_answer_is_copied(user, qtbot)
     assert float(copied["height"]) == pytest.approx(2 * float(copied["radius"]), rel=1e-3)
     user.choose(tab.canvas.sides[1], "metal")
     user.until(lambda: tab.canvas.charts[0].chart.up.names == ("steel", "tin"))
+
+
+@pytest.mark.parametrize("is_closed", [False, True])
+def test_a_note_that_stops_being_true_is_taken_back(user, monkeypatch, is_closed):
+    tab, notes = user.paused_on("optimize"), ["No feasible point has been found." * 40]
+    monkeypatch.setattr("lab.runs.run.Run.notes", lambda _: notes.copy())
+    tab.read_notes()
+    user.told("No feasible point")
+    if is_closed:
+        user.click(tab.banner.close_button)
+    notes.clear()
+    if is_closed:
+        user.click(tab.notes)
+        user.told("no longer apply")
+    else:
+        user.until(tab.banner.isHidden)
+    assert tab.notes.isHidden() and not user.window.findChild(NotesDialog)
 
 
 def test_a_first_problem_is_solved_with_the_defaults_and_not_the_opening_preset(user):

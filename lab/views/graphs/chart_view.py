@@ -131,6 +131,7 @@ class ChartView(MagnifiedView):
         if item.scales[side].may_be_log:
             item.switch_log(side)
             self._align()
+            self.readout.hide()
             self._offer_tools(item)
             self.moved.emit(None)
 

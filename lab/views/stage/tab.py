@@ -6,7 +6,7 @@ from pathlib import Path
 from time import thread_time
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QHBoxLayout, QLineEdit, QSplitter, QVBoxLayout, QWidget
 
@@ -40,6 +40,7 @@ from lab.views.widgets.preferences import TabLayout
 from lab.views.widgets.theme import theme
 
 _FORKED_PLOT_HEIGHT = 130
+_NOTE_CHECK_MILLISECONDS = 1000
 
 
 class Tab(QWidget):
@@ -156,7 +157,7 @@ class Tab(QWidget):
         control.setup_changed.connect(self._show_setup)
         control.run_ended.connect(self.plot.keep_run)
         self.plot.detail_changed.connect(self._look)
-        self.notes.clicked.connect(lambda: self.player.ask(lambda session: session.run.notes(), self.notes.open))
+        self.notes.clicked.connect(lambda: self.player.ask(lambda session: session.run.notes(), self._open_notes))
         self.splitter.splitterMoved.connect(self._plot_dragged)
         transport.play.clicked.connect(control.toggle_play)
         transport.step.clicked.connect(control.step)
@@ -292,6 +293,26 @@ class Tab(QWidget):
         """New ones are also said over the picture, unless something else is being said."""
         if (new := self.notes.display(notes)) and not self.banner.isVisible():
             self.banner.note(new[0], ("All notes", self.notes.click) if len(notes) > 1 else None)
+            self._check_note(new[0], notes)
+
+    def _check_note(self, said: str, notes: list[str]) -> None:
+        """It may stop being true while it is on show, as when a first feasible point is found."""
+
+        def ask_again() -> None:
+            self.player.ask(lambda session: session.run.notes(), partial(self._check_note, said))
+
+        if self.banner.isHidden() or self.banner.text.text() != said:
+            return
+        self.notes.display(notes)
+        if said in self.notes.notes:
+            QTimer.singleShot(_NOTE_CHECK_MILLISECONDS, self, ask_again)
+        else:
+            self.banner.hide()
+
+    def _open_notes(self, notes: list[str]) -> None:
+        self.notes.open(notes)
+        if not notes:
+            self.banner.note("Those notes no longer apply.")
 
     def _stopped(self, message: str) -> None:
         self.read_notes()

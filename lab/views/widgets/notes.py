@@ -26,7 +26,8 @@ class NotesButton(Button):
 
     def open(self, notes: list[str]) -> None:
         self.display(notes)
-        NotesDialog(self.window(), self.notes).open()
+        if notes:
+            NotesDialog(self.window(), self.notes).open()
 
 
 class NotesDialog(QDialog):
