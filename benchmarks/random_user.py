@@ -62,8 +62,16 @@ def _pass_on(_, __, message):
         complain("".join([*traceback.format_stack(limit=5)[:-1], message]))
 
 
-def _is_ours(frame):
-    return frame.f_globals.get("__name__", "").startswith("lab.")
+def _our_functions(top):
+    """The innermost first."""
+    frames = (frame for frame, _ in traceback.walk_stack(top))
+    return [frame.f_code.co_qualname for frame in frames if frame.f_globals.get("__name__", "").startswith("lab.")]
+
+
+def _work_in_hand():
+    """Of each tab's worker that is in the middle of something."""
+    stacks = map(_our_functions, sys._current_frames().values())
+    return "; ".join(" < ".join(names) for names in stacks if "Player.turn" in names)
 
 
 class RandomUser(QObject):
@@ -77,7 +85,9 @@ class RandomUser(QObject):
         self._events = iter(())
         # The level of the event loop in which each event still being handled was sent.
         self._in_flight = []
-        self._wait = self._ticked_at = self._time_used = 0.0
+        # The longest wait for a pause, and what the workers were doing.
+        self._wait = 0.0, ""
+        self._ticked_at = self._time_used = 0.0
         self._action = ""
         # Where the window's thread has been seen during the present freeze.
         self._frozen_in = Counter()
@@ -101,10 +111,8 @@ class RandomUser(QObject):
             if monotonic() > self._ticked_at + _FREEZE_SECONDS / 2:
                 if threading.main_thread().ident not in sys._current_frames():  # Python is exiting
                     return
-                stack = traceback.walk_stack(sys._current_frames()[threading.main_thread().ident])
-                ours = [frame.f_code.co_qualname for frame, _ in stack if _is_ours(frame)]
+                ours = _our_functions(sys._current_frames()[threading.main_thread().ident])
                 self._frozen_in[" < ".join(ours[:3]) or "Qt"] += 1
-                del stack  # it would keep a closed window alive
 
     @Slot(QUrl)
     def ignore_link(self, url):
@@ -138,7 +146,7 @@ class RandomUser(QObject):
     def _sitting(self, seconds, actions):
         """From a launch, which brings back the last sitting's work, to closing every window."""
         ends_at, done, peak, pages = monotonic() + seconds, 0, (0.0, ""), set()
-        self._wait, self._freezes = 0.0, []
+        self._wait, self._freezes = (0.0, ""), []
         stay = min(_ACTIONS_A_VISIT, max(actions // _LEAST_VISITS, 1))
         while done < actions and monotonic() < ends_at:
             if done % stay == 0:
@@ -153,7 +161,8 @@ class RandomUser(QObject):
             actions=done,
             pages=sorted(pages),
             freezes=sorted(self._freezes, reverse=True),
-            wait=self._wait,
+            wait=self._wait[0],
+            wait_for=self._wait[1],
             peak=peak[0],
             peak_after=peak[1],
             left=resident_megabytes(),
@@ -182,8 +191,9 @@ class RandomUser(QObject):
                     complain(f"The worker of {tab.engine} has not answered for {HANG_SECONDS} s: {doing}.")
                 faulthandler.dump_traceback()
                 os._exit(1)
+            if monotonic() - began > self._wait[0]:
+                self._wait = monotonic() - began, _work_in_hand() or self._wait[1]
             yield lambda: None
-        self._wait = max(self._wait, monotonic() - began)
 
     def _close_window(self):
         self._desk.windows[-1].asks_before_closing = False

@@ -54,6 +54,7 @@ def random_user(options):
     for number, each in enumerate(sittings(options.first_seed, "--minutes", options.minutes, "--sittings", SITTINGS)):
         print(*each["faults"], sep="\n", end="", file=sys.stderr)
         print(f"The peak came after {each['peak_after']}.", file=sys.stderr)
+        print(f"The longest wait for a pause was for {each['wait_for']}.", file=sys.stderr)
         for seconds, busy, action, place in each["freezes"][:_FREEZES_TOLD]:
             print(f"Frozen for {seconds:.2f} s, and busy for {busy:.2f}, after {action}, in {place}", file=sys.stderr)
         held, faults = [*held, each["held"]], faults + len(each["faults"])

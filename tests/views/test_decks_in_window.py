@@ -281,3 +281,22 @@ def test_a_first_launch_offers_a_lesson(user):
 def test_a_shipped_scene_names_only_controls_that_its_tab_has(desk, name):
     for scene in shipped_deck(name).scenes:
         assert set(scene.controls) <= _usual_controls(scene.engine).keys() - {PANEL}, scene.title
+
+
+def test_the_window_answers_while_a_deck_is_being_read(user, tmp_path, monkeypatch):
+    may_end = threading.Event()
+    monkeypatch.setattr("lab.views.shell.decks.lectern.read_deck", lambda path: may_end.wait(20) and read_deck(path))
+    write_deck(tmp_path / "large.deck", deck := Deck(scenes=[BIRDS]))
+    document, tab = user.window.lectern.document, user.tab
+    user.drop(tmp_path / "large.deck")
+    user.told("Opening large.deck")
+    before = tab.steps
+    user.until(lambda: tab.steps > before)
+    assert not document.deck.scenes
+    may_end.set()
+    user.until(lambda: document.deck == deck)
+    assert document.file == tmp_path / "large.deck" and tab.banner.isHidden()
+    (tmp_path / "empty.deck").touch()
+    user.drop(tmp_path / "empty.deck")
+    user.told("it is empty")
+    assert document.deck == deck

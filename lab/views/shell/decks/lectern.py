@@ -137,8 +137,18 @@ class Lectern(QObject):
         self._leave_deck(partial(self._use, Opened(Deck())))
 
     def open(self, path: Path) -> None:
-        self._leave_deck(partial(self._use, read_deck(path), path))
-        remember_file(path)
+        """Checking a deck of large runs takes seconds, so it is read off the GUI thread."""
+
+        def arrive(opened: Opened) -> None:
+            if banner.text.text() == note:
+                banner.hide()
+            remember_file(path)
+            self.stop_presenting()
+            self._leave_deck(partial(self._use, opened, path))
+
+        banner, note = self._window.front.banner, f"Opening {path.name}…"
+        banner.note(note)
+        self.document.in_background(lambda: partial(arrive, read_deck(path)))
 
     def open_draft(self, file: Path) -> None:
         def use() -> None:
