@@ -101,9 +101,9 @@ def filming(
         options = options | {"crf": "25", "maxrate": f"{most_kilobits}k", "bufsize": f"{most_kilobits}k"}
     with _film_file(path, kind) as film:
         stream = cast("av.VideoStream", film.add_stream(codec, rate=rate, options=options))
-        stream.width = width
-        stream.height = height
-        stream.pix_fmt = "pal8" if is_gif else "yuv420p"
+        stream.codec_context.width = width
+        stream.codec_context.height = height
+        stream.codec_context.pix_fmt = "pal8" if is_gif else "yuv420p"
         count = 0
 
         def add(image: Image) -> None:

@@ -144,3 +144,34 @@ def test_a_recording_can_have_a_title_and_growing_curves(user, tmp_path):
     assert (first[:44].min(axis=2) > 200).sum() > 500
     curves = [(frame[425:, :, 1] - frame[425:, :, 0] > 70).sum() for frame in (first, last)]
     assert curves[0] < 100 and curves[1] > 500
+
+
+@pytest.mark.parametrize("forked_at_first", [False, True])
+def test_an_export_shows_a_fork_that_began_or_ended_just_before_it(user, tmp_path, monkeypatch, forked_at_first):
+    def change_and_choose(*_):
+        tab.control.keep_side(False) if forked_at_first else tab.control.fork()
+        return tmp_path / "regions.svg"
+
+    tab = user.paused_on("train")
+    if forked_at_first:
+        user.press("k", CTRL)
+        user.settle()
+    monkeypatch.setattr("lab.views.stage.export.actions.choose_new_file", change_and_choose)
+    user.use_menu("Export", "Picture as SVG")
+    user.until(lambda: not tab.exports.running)
+    assert user.message() == "Saved regions.svg."
+    assert ("Original" in (tmp_path / "regions.svg").read_text("utf-8")) != forked_at_first
+
+
+def test_an_export_that_cannot_copy_the_run_does_not_block_the_next(user, tmp_path, monkeypatch):
+    def frozen(_):
+        raise MemoryError
+
+    tab = user.paused_on("train")
+    with monkeypatch.context() as patch:
+        patch.setattr("lab.runs.run.Run.frozen", frozen)
+        export(user, "Picture as SVG", tmp_path / "regions.svg")
+        user.told("memory")
+    assert not tab.exports.running
+    export(user, "Picture as SVG", tmp_path / "regions.svg")
+    user.told("Saved regions.svg")

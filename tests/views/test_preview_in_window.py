@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 from user import pick_in_preview
 
 from lab.views.tabs.tables import purpose
-from lab.views.tabs.tables.dialog import PreviewDialog
+from lab.views.tabs.tables.dialog import PreviewDialog, reviewed
 from lab.views.tabs.tables.predictions import PredictionsDialog, predict_for_table
 from lab.views.widgets.notes import NotesDialog
 
@@ -237,3 +237,29 @@ def test_settings_for_classes_are_not_offered_for_a_regression(user, opened):
     assert weights.isVisible()
     opened("train", "a,b,c\n" + "".join(f"{a},{b},{c}\n" for a, b, c in ROWS), lambda dialog: None)
     user.until(lambda: not weights.isVisible())
+
+
+def test_a_preview_that_is_closed_while_it_reads_hears_no_more(user, tmp_path, monkeypatch):
+    def slowly(*arguments):
+        has_begun.set()
+        may_end.wait(30)
+        return reviewed(*arguments)
+
+    def fill_in(dialog):
+        monkeypatch.setattr("lab.views.tabs.tables.dialog.reviewed", slowly)
+        user.choose(dialog.choices["decimal"], "comma")
+        has_begun.wait(30)
+        before = dialog.reading
+        dialog.reject()
+        may_end.set()
+        dialog._jobs.finish()
+        QApplication.processEvents()
+        was_answered.append(dialog.reading is not before)
+
+    was_answered, has_begun, may_end = [], threading.Event(), threading.Event()
+    user.paused_on("train")
+    (path := tmp_path / "table.csv").write_text("a,b,c\n" + "".join(f"{a},{b},{c}\n" for a, b, c in ROWS))
+    user.will_answer(PreviewDialog, fill_in)
+    user.drop(path)
+    user.until(lambda: was_answered)
+    assert was_answered == [False]

@@ -110,8 +110,6 @@ class OwnCode(QObject):
             other.control.begin(lambda setup: carried_over(replace(setup, settings=settings), source))
 
     def new_model(self) -> None:
-        pass
-
         if path := save_copy(self._window, TEMPLATE.read_bytes(), "my_model.py"):
             self.open(path, then=lambda tab: tab.banner.tell(open_in_editor(path)))
 

@@ -6,7 +6,6 @@ from time import monotonic
 from typing import TypeVar
 
 from PySide6.QtCore import QCoreApplication, QObject, Signal
-from shiboken6 import isValid
 
 from lab.core.errors import explain
 
@@ -25,8 +24,10 @@ class BackgroundJobs(QObject):
     failed = Signal(str)
     _called = Signal(object)
 
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
+    def __init__(self, owner: QObject) -> None:
+        # As its owner's child, it could be destroyed just as a job is signalling through it.
+        super().__init__(QCoreApplication.instance())
+        owner.destroyed.connect(self.abandon)
         self._pool = ThreadPoolExecutor(1, thread_name_prefix="job")
         self._last: Future[None] | None = None
         self._cancelled = False
@@ -56,8 +57,10 @@ class BackgroundJobs(QObject):
         """For an owner that is going: a job under way may end in its own time, and is not heard from."""
         self.cancel()
         self.blockSignals(True)
-        self.setParent(QCoreApplication.instance())
-        self._pool.submit(self.deleteLater)
+        if self._last:
+            self._last.add_done_callback(lambda _: self.deleteLater())
+        else:
+            self.deleteLater()
 
     def carry_on(self, progress: float) -> bool:
         if self._cancelled:
@@ -100,5 +103,5 @@ class BackgroundJobs(QObject):
         except _CancelledError:
             self.finished.emit("Cancelled. Nothing was written.")
         except Exception as error:
-            if isValid(self):  # or else its dialog has closed, and the job had nobody to report to
+            if not self.signalsBlocked():
                 self.failed.emit(explain(error))

@@ -10,13 +10,14 @@ from PySide6.QtWidgets import QApplication
 
 from lab.charts.chart import FIGURE_KINDS, Chart
 from lab.charts.curves import Traces
-from lab.core.errors import LabError
+from lab.core.errors import LabError, explain
 from lab.core.threads import using_threads
 from lab.formats.pictures import filming, write_png
 from lab.runs import sharing
 from lab.runs.player import Player
 from lab.runs.run import Run
 from lab.runs.session import Session
+from lab.runs.timeline import Checkpoint, Timeline
 from lab.runs.updates import traces_of
 from lab.views.stage.export.dialog import FigureDialog, FilmDialog, SizeDialog
 from lab.views.stage.export.studio import BARE, Shot, Studio, Trimmings, shoot, shots, traces_so_far
@@ -214,21 +215,33 @@ class Exports(QObject):
         moving: bool,
     ) -> None:
         like = replace(self._canvas.request(), moving=moving)
-        sides = 2 if self._stage.forked else 1
-        studio = self._studio = Studio(self._control.setup.engine, size, sides, like, self._canvas, trimmings)
+
+        def make_studio(sides: int) -> Studio:
+            self._studio = Studio(self._control.setup.engine, size, sides, like, self._canvas, trimmings)
+            return self._studio
+
+        def job(moments: list[tuple[Timeline, Checkpoint]]) -> None:
+            # The stage may not yet show a fork that has just begun or ended.
+            studio = self._jobs.on_gui_thread(partial(make_studio, len(moments)))
+            write(studio, [Run.thawed(*moment) for moment in moments])
 
         def capture(session: Session) -> None:
             # Only the state is taken here. The job builds the runs, while the tab goes on.
-            moments = [run.frozen() for run in session.runs]
-            self._add(path, lambda: write(studio, [Run.thawed(*moment) for moment in moments]))
+            self._add(path, partial(job, [run.frozen() for run in session.runs]))
 
         self._begin(path, capture)
 
     def _begin(self, path: Path, capture: Callable[[Session], None]) -> None:
+        def attempt(session: Session) -> None:
+            try:
+                capture(session)
+            except Exception as error:
+                self._jobs.failed.emit(explain(error))
+
         self._title = f"Writing {path.name}"
         self._jobs.allow()
         self._progressed(0.0)
-        self._player.ask(capture)
+        self._player.ask(attempt)
 
     def _add(self, path: Path, write: Callable[[], None]) -> None:
         def job() -> str:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -65,8 +65,6 @@ _NOTE_LINES, _TICKERS_OFFERED = 5, 2000
 class PreviewDialog(QDialog):
     """After it is accepted, `review` has the input and the settings."""
 
-    _reviewed = Signal(int, object, object)
-
     def __init__(self, parent: QWidget, name: str, purpose: Purpose, reading: Reading, review: Review) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"Preview of {name}")
@@ -78,7 +76,7 @@ class PreviewDialog(QDialog):
         self._asked = self._answered = 0
         self._jobs = BackgroundJobs(self)
         self._jobs.failed.connect(self._failed)
-        self._reviewed.connect(self._take)
+        self.finished.connect(self._jobs.abandon)
         self.grid = Grid(purpose.roles)
         self.grid.role_chosen.connect(self._choose_role)
         self.grid.type_chosen.connect(self._choose_type)
@@ -166,7 +164,8 @@ class PreviewDialog(QDialog):
                     assert isinstance(last.source, Path | str)
                     reading = self._purpose.read(last.source, options, last)
                 fitting = roles if reading.names == last.names else None
-                self._reviewed.emit(asked, reading, reviewed(self._purpose, reading, fitting, extras))
+                review = reviewed(self._purpose, reading, fitting, extras)
+                self._jobs.later(partial(self._take, asked, reading, review))
 
         self._asked += 1
         asked, last, options, roles = self._asked, self.reading, self._options, self._roles
