@@ -114,3 +114,10 @@ def test_among_many_only_what_was_tested_is_said_and_briefly(tmp_path):
     words, table, _ = told(tmp_path, plan, [np.arange(10.0) + 3 * row for row in range(13)])
     assert "10 of the others" in words
     assert [row[-1] for row in table[:5]] == ["Behind #1", "", "could be luck", "could be luck", "clearly"]
+
+
+@pytest.mark.parametrize("runs", [1, 5, 6, 7, 30, 201])
+def test_the_interval_is_scipys_even_with_ties_and_failures(runs):
+    costs = np.random.default_rng(runs).choice([1.0, 2.5, 2.5, 3.0, 7.0, 9.0, math.inf], runs)
+    (place,) = rank([dict(enumerate(costs))], paired=False)
+    np.testing.assert_array_equal((place.low, place.high), stats.quantile_test(costs).confidence_interval(0.95))

@@ -13,6 +13,7 @@ from lab.charts.chart import Axis, Band, Boxes, Chart, Dots, Line, Mark, Texts, 
 from lab.charts.scales import suits_log
 from lab.core.arrays import Floats, Floats2
 from lab.core.colours import CLASS_INKS, blend
+from lab.core.pauses import with_pauses
 from lab.engines.catalogue import Value
 from lab.studies.findings import Findings, Sample
 from lab.studies.ranking import quantiles
@@ -164,7 +165,7 @@ def _runs_by(findings: Findings, names: Sequence[str]) -> dict[tuple[Value, ...]
     study, like = findings.study, findings.cases[0].columns
     held = [name for name in like if name not in names and (name == "input" or name in study.subject.problem)]
     cells: dict[tuple[Value, ...], Runs] = defaultdict(list)
-    for case in study.cases:
+    for case in with_pauses(study.cases):
         if not case.is_added and all(case.columns[name] == like[name] for name in held):
             runs = [(cost, case, seed) for seed, cost in findings.costs(case).items()]
             cells[tuple(case.columns[name] for name in names)] += runs
@@ -192,7 +193,7 @@ def _median_runs(findings: Findings, cells: dict[tuple[Value, ...], Runs]) -> di
 
 def _sweep(findings: Findings, name: str, cells: dict[tuple[Value, ...], Runs]) -> Chart:
     x = np.ravel(list(cells)).astype(float)
-    low, median, high = np.array([_quartiles_of(findings, runs) for runs in cells.values()]).T
+    low, median, high = np.array([_quartiles_of(findings, runs) for runs in with_pauses(cells.values())]).T
     dots = Dots(x, median, "blue", size=9, **_median_runs(findings, cells))
     marks = [Band(x, low, "blue", opacity=0.18, top=high), Line(x, median, "blue"), dots]
     setting = findings.study.declared[name]
@@ -211,7 +212,7 @@ def _heat(findings: Findings, names: Sequence[str], cells: dict[tuple[Value, ...
         axes.append(Axis(map_axes(study)[name], (-0.5, len(levels) - 0.5), names=texts))
         places.append(np.array([levels.index(place[side]) for place in cells], float))
     x, y = (*places, 0 * places[0])[:2]
-    medians = np.array([_quartiles_of(findings, runs)[1] for runs in cells.values()])
+    medians = np.array([_quartiles_of(findings, runs)[1] for runs in with_pauses(cells.values())])
     finite = np.sort(medians[np.isfinite(medians)])[:: 1 if findings.is_more_better else -1]
     dark, bright = (finite[0], finite[-1]) if len(finite) else (math.nan, math.nan)
     scaled = np.array([*medians, dark, bright])

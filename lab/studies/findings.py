@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from lab.core.arrays import Floats, Floats2
+from lab.core.pauses import with_pauses
 from lab.studies.ranking import Place, rank
 from lab.studies.store import Store
 from lab.studies.study import TO_TARGET, Case, Study
@@ -120,7 +121,7 @@ class Findings:
         if problem not in self._targets:
             scores = [
                 fields["score"]
-                for case in self.study.cases
+                for case in with_pauses(self.study.cases)
                 if case.problem == problem
                 for _, fields in runs_of(self.study, self.store, case)
                 if "score" in fields
@@ -166,7 +167,7 @@ class Findings:
 
     def _gather(self) -> list[Sample]:
         samples: dict[str, Sample] = {}
-        for case in self.cases:
+        for case in with_pauses(self.cases):
             sample = samples.setdefault(case.method, Sample(case.method, case.is_baseline, len(samples), case))
             costs = self.costs(case, sample)
             sample.costs |= {(case.problem, seed) if self.is_overall else seed: cost for seed, cost in costs.items()}

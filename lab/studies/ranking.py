@@ -9,6 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from lab.core.arrays import Floats
+from lab.core.pauses import with_pauses
 
 LEVEL = 0.05
 # With more samples than this, only the leader and the baseline are tested against the others.
@@ -30,7 +31,10 @@ class Place:
 
     @property
     def beats(self) -> list[int]:
-        return [other for other, chance in self.against.items() if chance < LEVEL]
+        return list(filter(self.is_clearly_ahead_of, self.against))
+
+    def is_clearly_ahead_of(self, other: int) -> bool:
+        return self.against.get(other, 1.0) < LEVEL
 
 
 def quantiles(costs: Floats, *shares: float) -> list[float]:
@@ -68,10 +72,11 @@ def rank(samples: Sequence[Costs], *, paired: bool, baseline: int | None = None)
 
     costs = [np.fromiter(sample.values(), float) for sample in samples]
     ranks = np.split(stats.rankdata(np.concatenate(costs)), np.cumsum([len(each) for each in costs])[:-1])
-    medians = [quantiles(each, 0.5)[0] for each in costs]
+    medians = [quantiles(each, 0.5)[0] for each in with_pauses(costs)]
     order = sorted(range(len(samples)), key=lambda index: (medians[index], ranks[index].mean()))
     pairs = _pairs(order, baseline)
-    p_values = holm([_chance(samples[a], samples[b], paired=paired) for a, b in pairs], math.comb(len(order), 2))
+    chances = [_chance(samples[a], samples[b], paired=paired) for a, b in with_pauses(pairs)]
+    p_values = holm(chances, math.comb(len(order), 2))
     against: dict[int, dict[int, float]] = {index: {} for index in order}
     for (better, worse), chance in zip(pairs, p_values.tolist(), strict=True):
         against[better][worse] = chance
@@ -86,9 +91,17 @@ def _pairs(order: list[int], baseline: int | None) -> list[tuple[int, int]]:
 
 
 def _interval(costs: Floats) -> tuple[float, float]:
+    ordered = np.sort(costs)
+    low, high = (math.nan if math.isnan(at) else float(ordered[int(at)]) for at in _bounding_places(len(costs)))
+    return low, high
+
+
+@cache
+def _bounding_places(runs: int) -> tuple[float, float]:
+    """Which of the sorted costs bound the median depends only on how many there are."""
     from scipy import stats
 
-    low, high = stats.quantile_test(costs).confidence_interval(1 - LEVEL)
+    low, high = stats.quantile_test(np.arange(runs, dtype=float)).confidence_interval(1 - LEVEL)
     return float(low), float(high)
 
 

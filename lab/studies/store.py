@@ -12,6 +12,7 @@ import numpy as np
 
 from lab.core.arrays import Floats2
 from lab.core.errors import LabError
+from lab.core.pauses import with_pauses
 from lab.studies.study import Case, Study
 from lab.studies.trial import SCORE, Outcome
 
@@ -59,7 +60,7 @@ class Store:
 
     def as_stored(self, study: Study) -> Study:
         """A plan whose runs an earlier release stored still means what it meant then."""
-        today = {key: study.key_today(terms) for key, terms in self._terms().items()}
+        today = {key: study.key_today(terms) for key, terms in with_pauses(self._terms().items())}
         if not (older := {now for key, now in today.items() if now not in (key, None)}):
             return study
         former = study.with_former_defaults()
@@ -75,8 +76,8 @@ class Store:
 
     def _take_cases(self, other: "Store", study: Study, cases: list[Case]) -> None:
         known = other._terms()
-        older = {study.key_today(terms): key for key, terms in known.items()}
-        for case in cases:
+        older = {study.key_today(terms): key for key, terms in with_pauses(known.items())}
+        for case in with_pauses(cases):
             if key := case.key if case.key in known else older.get(case.key):
                 self._copy(other, key, case.key, case.terms)
 

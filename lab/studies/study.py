@@ -12,6 +12,7 @@ from typing import Any
 
 from lab.core.errors import LabError, unknown
 from lab.core.notes import taking_notes
+from lab.core.pauses import with_pauses
 from lab.core.settings import CodeName, Settings
 from lab.core.state import digest
 from lab.engines import descriptor, engine_class
@@ -122,7 +123,7 @@ class Study:
         in_cases = [name for case in plan.cases for name in case if name != "name"]
         self._factors = list(dict.fromkeys([*in_cases, *self.varied]))
         with taking_notes() as self.notes:
-            self.cases = list({(each.problem, each.method): each for each in self._spelt_out()}.values())
+            self.cases = list({(each.problem, each.method): each for each in with_pauses(self._spelt_out())}.values())
         self.notes += (f"{source.name}: {note}" for source in filter(None, sources.values()) for note in source.notes)
         self.columns = list(self.cases[0].columns)
 
@@ -297,7 +298,7 @@ class Study:
 
     def count_finished(self, finished: Callable[[str], set[int]]) -> int:
         seeds = self.plan.seed_list
-        return sum(seed in seeds for key in self.keys for seed in finished(key))
+        return sum(seed in seeds for key in with_pauses(self.keys) for seed in finished(key))
 
     @property
     def usual_axis(self) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lab.core.pauses import with_pauses
 from lab.studies.findings import Findings
 from lab.studies.ranking import ALL_PAIRS, Place, quantiles, seeds_needed
 from lab.studies.study import TO_TARGET
@@ -24,7 +25,7 @@ def number(value: float, lacking: str = "none") -> str:
 
 def ranking_table(findings: Findings) -> list[list[str]]:
     """The first row is the header."""
-    rows = [_row(findings, count, place) for count, place in enumerate(findings.ranking, 1)]
+    rows = [_row(findings, count, place) for count, place in enumerate(with_pauses(findings.ranking), 1)]
     return [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []
 
 
@@ -44,10 +45,10 @@ def _row(findings: Findings, count: int, place: Place) -> dict[str, str]:
         if not is_timed:
             row[f"Median {findings.axis} to target"] = number(quantiles(arrivals, 0.5)[0], _NOT_REACHED)
     if len(findings.ranking) > ALL_PAIRS:
-        behind = "clearly" if place.index in findings.ranking[0].beats else "could be luck"
+        behind = "clearly" if findings.ranking[0].is_clearly_ahead_of(place.index) else "could be luck"
         row["Behind #1" if is_search else "Below #1"] = behind if count > 1 else ""
     elif len(findings.ranking) > 1:
-        beaten = [at for at, other in enumerate(findings.ranking, 1) if other.index in place.beats]
+        beaten = [at for at, other in enumerate(findings.ranking, 1) if place.is_clearly_ahead_of(other.index)]
         row["Clearly beats" if is_search else "Clearly above"] = _spans(beaten)
     return row
 
@@ -114,7 +115,7 @@ def _leader(findings: Findings, first: Place) -> str:
     if not is_search and all(len(each.costs) > 1 and len(set(each.costs.values())) == 1 for each in findings.samples):
         # Repeats of one run are no sample, so a p-value would mean nothing.
         return f"{lead} Every seed gave the same result."
-    level = [other for other in first.against if other not in first.beats]
+    level = [other for other in first.against if not first.is_clearly_ahead_of(other)]
     if not first.beats and (needed := _seeds_lacking(findings)):
         return f"{lead} That could be luck: telling these apart takes at least {needed} runs of each."
     if not first.beats:
@@ -135,7 +136,7 @@ def _baseline(findings: Findings) -> str:
     others = [place for place in findings.ranking if place.index not in baselines]
     if not baselines or not others:
         return ""
-    unproven = [place.index for place in others if baselines[0] not in place.beats]
+    unproven = [place.index for place in others if not place.is_clearly_ahead_of(baselines[0])]
     if len(unproven) == len(others):
         return "" if _seeds_lacking(findings) else "Nothing is shown to beat random search."
     if not unproven:

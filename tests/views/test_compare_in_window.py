@@ -1,5 +1,8 @@
 import csv
 import shutil
+import threading
+from itertools import count
+from time import monotonic
 from xml.etree import ElementTree
 
 import PIL.Image
@@ -9,6 +12,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication, QDialog, QMessageBox, QScrollArea, QTextBrowser
 from user import CTRL, User, keyed
 
+from lab.core.pauses import with_pauses
 from lab.studies.plan import read_plan, shipped_studies
 from lab.studies.store import open_store
 from lab.studies.trial import Outcome
@@ -208,3 +212,26 @@ def test_a_study_of_the_first_release_that_named_no_optimiser_shows_its_runs(use
     else:
         user.drop(folder / "compare.toml")
     assert shown(user, 6).plan.settings == {"optimizer": "cma"}
+
+
+@pytest.mark.parametrize("leave", ["close", "edit", "refused edit"])
+def test_a_long_ranking_ends_once_nobody_wants_it(user, tmp_path, monkeypatch, leave):
+    def endless(*_):
+        has_begun.set()
+        given_up_at = monotonic() + 20
+        next(each for each in with_pauses(count()) if monotonic() > given_up_at)
+        ran_on.set()
+
+    has_begun, ran_on = threading.Event(), threading.Event()
+    tab = opened(user, tmp_path / "small.toml", SMALL)
+    with monkeypatch.context() as patch:
+        patch.setattr("lab.views.tabs.compare.tab.make_sheet", endless)
+        tab.board.wish_changed.emit()
+        user.until(has_begun.is_set)
+    before = tab.sheet
+    if leave == "close":
+        user.window.close()
+    else:
+        tab.sidebar.edited.emit({"seeds": 7} if leave == "edit" else {"vary": {"nothing": [1]}})
+        user.until(lambda: tab.sheet and tab.sheet is not before)
+    assert not ran_on.is_set()

@@ -12,7 +12,7 @@ from user import CTRL, User
 from lab.core.resources import home
 from lab.decks.deck import PANEL, PLOT, Deck, Opened, Recipe, Scene
 from lab.decks.deck_file import read_deck, write_deck
-from lab.decks.library import SHIPPED, drafts, shipped_deck
+from lab.decks.library import SHIPPED, Draft, drafts, shipped_deck
 from lab.decks.staging import prepare
 from lab.views.shell.decks import recording
 from lab.views.shell.decks.panel import _usual_controls
@@ -154,9 +154,25 @@ def test_a_deck_that_was_never_saved_is_there_at_the_next_launch(user, qtbot, de
     user.window.close()
     again = User.launch(qtbot, desk)
     again.use_menu("Deck", "Edit the deck")
-    assert titles(again) == ["Kept"]
+    again.until(lambda: titles(again) == ["Kept"])
     again.use_menu("Deck", "New deck")
-    assert not titles(again) and len(drafts()) == 1
+    again.until(lambda: not titles(again))
+    assert len(drafts()) == 1
+
+
+@pytest.mark.parametrize(("entry", "scenes"), [("Present", 1), ("Add this scene", 2)])
+def test_a_draft_is_read_off_the_gui_thread_and_what_needs_it_waits(user, monkeypatch, entry, scenes):
+    slow_disk = threading.Event()
+    Draft().keep(Deck(scenes=[BIRDS]))
+    monkeypatch.setattr("lab.views.shell.decks.lectern.read_deck", lambda path: slow_disk.wait(60) and read_deck(path))
+    user.paused_on("flock", boids=20)
+    user.use_menu("Deck", entry)
+    user.told("Opening")
+    assert not user.window.lectern.document.deck.scenes
+    slow_disk.set()
+    user.until(lambda: len(titles(user)) == scenes)
+    user.until(lambda: bool(user.window.lectern.presenter) == (entry == "Present"))
+    assert titles(user)[0] == "Birds"
 
 
 def test_a_new_deck_waits_for_the_old_ones_draft_and_the_window_does_not(user):

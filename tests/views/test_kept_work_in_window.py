@@ -52,7 +52,9 @@ def will_press(text, asked):
 def earlier_work(user):
     user.use_menu("File", "Earlier work")
     user.until(lambda: isinstance(QApplication.activeModalWidget(), EarlierWork))
-    return QApplication.activeModalWidget()
+    dialog = QApplication.activeModalWidget()
+    user.until(dialog.list.isEnabled)
+    return dialog
 
 
 def bring_back(user, words):
@@ -119,8 +121,10 @@ def test_old_sessions_stay_until_they_are_moved_to_the_trash_and_that_can_be_und
     dialog = earlier_work(user)
     assert len(dialog.shown) == 25
     user.click(dialog.trash)
+    user.until(dialog.list.isEnabled)
     assert len(earlier_sessions()) == len(dialog.shown) == 24
     user.click(dialog.undo)
+    user.until(dialog.list.isEnabled)
     assert len(earlier_sessions()) == len(dialog.shown) == 25
 
 

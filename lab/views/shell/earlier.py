@@ -19,6 +19,7 @@ from lab.runs.lab_file import manifest_of
 from lab.views.shell.tabbed import TabbedWindow
 from lab.views.stage.pages import all_pages, title_of
 from lab.views.stage.workspace import Workspace, earlier_sessions, last_used, saved_engines
+from lab.views.widgets.background_jobs import BackgroundJobs
 from lab.views.widgets.controls import Button, fill, label
 from lab.views.widgets.dialogs import Popup
 
@@ -95,6 +96,8 @@ class EarlierWork(Popup):
         self.shown: list[Kept] = []
         # Where each thing that was moved to the trash is now, and where it was.
         self._trashed: list[tuple[Path, Path]] = []
+        self._jobs = BackgroundJobs(self)
+        self.finished.connect(self._jobs.abandon)
         self.list = QTreeWidget()
         self.list.setRootIsDecorated(False)
         self.list.setHeaderLabels(["When", "Kind", "What", "Size"])
@@ -115,13 +118,28 @@ class EarlierWork(Popup):
         )
         fill(QVBoxLayout(self), self.list, self.message, row, margins=(12, 12, 12, 12), gap=8)
         self.ensurePolished()  # or the rows get their heights before the style sheet applies
+        self._jobs.failed.connect(self.message.setText)
         self._fill()
 
     def _fill(self) -> None:
-        self.shown = sorted(kept_work(self._window), key=lambda kept: last_used(kept.path), reverse=True)
+        """Every file has to be opened for its title, so that is done off the GUI thread."""
+
+        def look() -> None:
+            found = sorted(kept_work(self._window), key=lambda kept: last_used(kept.path), reverse=True)
+            rows = [[when_used(kept.path), kept.kind, kept.title, _size(kept.path)] for kept in found]
+            self._jobs.later(partial(self._display, found, rows))
+
+        for widget in (self.list, self.back, self.trash, self.undo):
+            widget.setEnabled(False)
+        self._jobs.add(look)
+
+    def _display(self, found: list[Kept], rows: list[list[str]]) -> None:
+        self.shown = found
         self.list.clear()
-        for kept in self.shown:
-            item = QTreeWidgetItem(self.list, [when_used(kept.path), kept.kind, kept.title, _size(kept.path)])
+        self.list.setEnabled(True)
+        self.list.setFocus()
+        for row in rows:
+            item = QTreeWidgetItem(self.list, row)
             item.setTextAlignment(3, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         if first := self.list.topLevelItem(0):
             self.list.setCurrentItem(first)

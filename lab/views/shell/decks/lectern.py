@@ -11,7 +11,7 @@ from lab.core.errors import LabError
 from lab.core.threads import using_threads
 from lab.decks.deck import FASTEST, MAX_SCENES, MAX_TITLE, PLOT, Deck, Opened, Scene
 from lab.decks.deck_file import SUFFIX, read_deck
-from lab.decks.library import drafts, shipped_deck
+from lab.decks.library import draft_title, drafts, shipped_deck
 from lab.decks.staging import changed_settings, freeze, packed, prepare, still_to_come
 from lab.engines import descriptor
 from lab.runs.saved import Saved
@@ -65,6 +65,7 @@ class Lectern(QObject):
         self.document.failed.connect(self._refuse)
         self.document.saved.connect(self._saved)
         self._has_begun = False
+        self._being_read = 0
         self._text_size = 1.0
         self._exports = BackgroundJobs(self)
         self._exports.progressed.connect(self._show_progress)
@@ -109,7 +110,7 @@ class Lectern(QObject):
 
     def _resume(self) -> None:
         """The first use of a deck in a window goes on with the latest draft."""
-        if not self._has_begun:
+        if not (self._has_begun or self._being_read):
             self._has_begun = True
             for file in drafts()[:1]:
                 self.open_draft(file)
@@ -136,26 +137,45 @@ class Lectern(QObject):
     def new(self) -> None:
         self._leave_deck(partial(self._use, Opened(Deck())))
 
-    def open(self, path: Path) -> None:
+    def _read(self, path: Path, name: str, then: Callable[[Opened], object]) -> None:
         """Checking a deck of large runs takes seconds, so it is read off the GUI thread."""
 
-        def arrive(opened: Opened) -> None:
+        def end() -> None:
+            self._being_read -= 1
             if banner.text.text() == note:
                 banner.hide()
+
+        def read() -> Callable[[], object]:
+            try:
+                return partial(then, read_deck(path))
+            finally:
+                self.document.jobs.later(end)
+
+        banner, note = self._window.front.banner, f"Opening {name}…"
+        banner.note(note)
+        self._being_read += 1
+        self.document.in_background(read)
+
+    def open(self, path: Path) -> None:
+        def arrive(opened: Opened) -> None:
             remember_file(path)
             self.stop_presenting()
             self._leave_deck(partial(self._use, opened, path))
 
-        banner, note = self._window.front.banner, f"Opening {path.name}…"
-        banner.note(note)
-        self.document.in_background(lambda: partial(arrive, read_deck(path)))
+        self._read(path, path.name, arrive)
 
     def open_draft(self, file: Path) -> None:
-        def use() -> None:
-            if file.exists():  # otherwise it was that of the open deck, under an earlier title
-                self._use(read_deck(file), draft=file)
+        def arrive(left: Deck, opened: Opened) -> None:
+            if self.document.deck is left:
+                self._use(opened, draft=file)
+            else:  # it was edited meanwhile, and that has to be kept first
+                self.open_draft(file)
 
-        self._leave_deck(use)
+        def read() -> None:
+            if file.exists():  # otherwise it was that of the open deck, under an earlier title
+                self._read(file, draft_title(file), partial(arrive, self.document.deck))
+
+        self._leave_deck(read)
 
     def present_shipped(self, name: str) -> None:
         self.present_opened(Opened(shipped_deck(name)))
@@ -245,16 +265,22 @@ class Lectern(QObject):
 
         self._visits.add(stage)
 
-    def _whole_deck(self) -> Deck:
+    def _with_deck(self, use: Callable[[Deck], object]) -> None:
+        """Once any deck that is being read has arrived."""
         self._resume()
-        if not self.document.deck.scenes:
+        if self._being_read:
+            self.document.in_background(lambda: partial(self._window.control.attempt, partial(self._with_deck, use)))
+        elif self.document.deck.scenes:
+            use(self.document.deck)
+        else:
             self.panel.show()
             raise LabError("The deck has no scenes yet. Add this one, or choose a lesson from the Deck menu.")
-        return self.document.deck
 
     def present(self, row: int | None = None) -> None:
         """By default from the selected scene."""
-        deck = self._whole_deck()
+        self._with_deck(partial(self._present, row))
+
+    def _present(self, row: int | None, deck: Deck) -> None:
         self.stop_presenting()
         self._text_size = theme.magnification
         self.panel.hide()
@@ -277,7 +303,9 @@ class Lectern(QObject):
         return (self.document.file.stem if self.document.file else "-".join(words[:6]) or "lesson") + suffix
 
     def save(self, *, elsewhere: bool = False) -> None:
-        self._whole_deck()
+        self._with_deck(lambda _: self._save(elsewhere=elsewhere))
+
+    def _save(self, *, elsewhere: bool) -> None:
         path = None if elsewhere else self.document.file
         if path := path or choose_new_file(
             self._window, "Save the deck", self._suggestion(SUFFIX), f"Decks (*{SUFFIX})"
@@ -289,7 +317,10 @@ class Lectern(QObject):
         self._window.front.banner.note(f"Saved {path.name}. {self.document.deck.holds}".strip())
 
     def export(self) -> None:
-        deck, jobs = self._whole_deck(), self._exports
+        self._with_deck(self._export)
+
+    def _export(self, deck: Deck) -> None:
+        jobs = self._exports
         if self._page:
             raise LabError("A page is still being written. Wait for it, or cancel it.")
         path = choose_new_file(self._window, "Export a web page", self._suggestion(".html"), "Web pages (*.html)")

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lab.charts.chart import Chart, notice
+from lab.core.pauses import with_pauses
 from lab.studies.charts import boxes, charts_of
 from lab.studies.findings import Findings, Question
 from lab.studies.store import open_store
@@ -51,7 +52,8 @@ def make_sheet(study: Study, path: Path, wish: Wish) -> Sheet:
         findings = Findings(study, store, wish.question)
         sheet = Sheet(study, study.count_finished(store.finished), in_words(findings))
         if sheet.done < study.size and not wish.running:
-            sheet.failed = sum("error" in fields for case in study.cases for _, fields in runs_of(study, store, case))
+            runs = (fields for case in with_pauses(study.cases) for _, fields in runs_of(study, store, case))
+            sheet.failed = sum("error" in fields for fields in runs)
         if not findings.samples:
             sheet.chart = notice("Waiting for the first run…" if wish.running else "Press Run to start.")
         else:
@@ -75,13 +77,13 @@ def _listed(findings: Findings, column: int, downwards: bool) -> tuple[list[list
             seed,
             [case.problem, case.method, seed, *map(fields.get, _NUMBERS), fields.get("error") or fields["digest"]],
         )
-        for case in findings.cases
+        for case in with_pauses(findings.cases)
         for seed, fields in runs_of(findings.study, findings.store, case)
     ]
     if column >= 0:
         # Runs with no value come last either way.
         found.sort(key=lambda run: ((run[2][column] is None) != downwards, run[2][column]), reverse=downwards)
-    return [[_cell(value) for value in run[2]] for run in found], [run[:2] for run in found]
+    return [[_cell(value) for value in run[2]] for run in with_pauses(found)], [run[:2] for run in found]
 
 
 def _cell(value: str | float | None) -> str:

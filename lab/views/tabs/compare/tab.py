@@ -14,6 +14,7 @@ from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QMenu, QProgressBar, QSizePolicy, QVBoxLayout, QWidget
 
 from lab.core.errors import LabError, explain
+from lab.core.pauses import pausing
 from lab.formats.files import make_folder
 from lab.formats.options import without_flags
 from lab.runs.own_code import code_in, setting_for
@@ -24,6 +25,7 @@ from lab.studies.running import Headway, run_study
 from lab.studies.store import copy_runs, open_store
 from lab.studies.study import Case, Study
 from lab.usercode.code import Code
+from lab.views.stage.pulse import give_way
 from lab.views.tabs.compare import STUDY_EXPORTS
 from lab.views.tabs.compare.board import Board
 from lab.views.tabs.compare.exports import export_job
@@ -37,6 +39,10 @@ from lab.views.widgets.theme import theme
 
 _NOTES_SHOWN = 4
 _REFRESH_SECONDS, _MAX_UNDO = 0.25, 200
+
+
+class _OutdatedError(Exception):
+    pass
 
 
 class CompareTab(QWidget):
@@ -61,6 +67,7 @@ class CompareTab(QWidget):
         self._stop: threading.Event | None = None
         self._asked = self._has_begun = self._is_stale = self._is_closed = False
         self._refresh_due = 0.0
+        self._plans_asked = 0
         self._runner = BackgroundJobs(self)
         self.jobs = BackgroundJobs(self)
         self.board = Board()
@@ -113,6 +120,9 @@ class CompareTab(QWidget):
 
     def _later(self, function: Callable[[], object]) -> None:
         self.jobs.later(lambda: None if self._is_closed else function())
+
+    def _give_way(self) -> None:
+        give_way(lambda: self._is_closed)
 
     def attempt(self, action: Callable[[], object]) -> None:
         try:
@@ -167,6 +177,7 @@ class CompareTab(QWidget):
             elif self.study is None:
                 self.use(lambda: self.plan, by_user=False)
 
+        @pausing(self._give_way)
         def prepare() -> None:
             make_folder(self.folder)
             try:
@@ -184,6 +195,7 @@ class CompareTab(QWidget):
             with suppress(LabError):
                 self._history = [read_plan(kept)]
         self._has_begun = True
+        self._plans_asked += 1
         self.jobs.add(prepare)
 
     def _edit(self, changes: dict[str, Any]) -> None:
@@ -234,6 +246,7 @@ class CompareTab(QWidget):
     def save(self, path: Path) -> None:
         """With its runs, which `nature-lab study` and this tab take up again."""
 
+        @pausing(self._give_way)
         def write(study: Study) -> str:
             elsewhere = carrying.save_plan(study.plan, self.folder, path)
             copy_runs(self.store, path.with_suffix(".runs"), study)
@@ -256,7 +269,7 @@ class CompareTab(QWidget):
         if not (self.sheet and self.sheet.ranking):
             raise LabError("There is nothing to export yet. Press Run.")
         if job := export_job(kind, self.board, self.sheet.study, self.store, self.file.stem if self.file else "study"):
-            self.jobs.add(job)
+            self.jobs.add(pausing(self._give_way)(job))
 
     def undo(self) -> None:
         self._go_back(self._history, self._undone, "undo")
@@ -303,6 +316,7 @@ class CompareTab(QWidget):
                 self._later(lambda: self._show_progress(progress) if stop is self._stop else None)
             return not stop.is_set()
 
+        @pausing(self._give_way)
         def work() -> None:
             try:
                 run_study(study, self.store, watch, lambda text: self._later(partial(self.banner.tell, text)), **place)
@@ -350,11 +364,19 @@ class CompareTab(QWidget):
             self._is_stale = False
             self._asked = True
             study, wish, began = self.study, self.board.wish(running=self.running), monotonic()
+            asked = self._plans_asked
+
+            def end_if_outdated() -> None:
+                self._give_way()
+                if self._is_closed or self._plans_asked != asked or study is not self.study:
+                    self._is_stale = True  # the new plan may yet be refused
+                    raise _OutdatedError
 
             def reckon() -> None:
                 sheet = None
                 try:
-                    sheet = make_sheet(study, self.store, wish)
+                    with suppress(_OutdatedError), pausing(end_if_outdated):
+                        sheet = make_sheet(study, self.store, wish)
                 finally:
                     self._later(partial(self._display, sheet, monotonic() - began))
 
