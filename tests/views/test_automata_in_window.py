@@ -158,6 +158,14 @@ def test_a_dropped_pattern_opens_saves_and_gives_way_to_a_preset(user, life, tmp
     user.until(lambda: life.frame.population == 13)
 
 
+def test_on_a_first_launch_the_rules_gallery_does_not_wait_for_the_compiler(user, monkeypatch):
+    canvas = user.paused_on("elementary").canvas
+    monkeypatch.setattr(kernels, "SUPPLIERS", [SimpleNamespace(is_compiling=lambda _: True)])
+    user.click(canvas.gallery)
+    assert not canvas.findChild(RuleGallery)
+    user.told("still being compiled")
+
+
 def test_tiles_gallery_pencil_flip_and_parents(user):
     tab = user.paused_on("elementary", width=21, rows=10)
     canvas = tab.canvas

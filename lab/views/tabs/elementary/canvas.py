@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from lab.charts.curves import Plot, Series
 from lab.core.arrays import Bytes
+from lab.core.machine.kernels import refuse_while_compiling
 from lab.engines.elementary.engine import (
     Elementary,
     ElementaryFrame,
@@ -16,6 +17,7 @@ from lab.engines.elementary.engine import (
     flipped_column,
     ink_of_ones,
 )
+from lab.engines.elementary.rows import grown
 from lab.engines.elementary.settings import ElementarySettings
 from lab.engines.viewport import Camera
 from lab.runs.setup import Setup
@@ -132,6 +134,10 @@ class ElementaryCanvas(SceneCanvas[Elementary, ElementaryFrame]):
         self.control.begin(toggled)
 
     def _show_gallery(self) -> None:
+        self.control.attempt(self._open_gallery)
+
+    def _open_gallery(self) -> None:
+        refuse_while_compiling(grown.__module__)
         gallery = RuleGallery(self, self._settings)
         gallery.chosen.connect(lambda rule: self.control.restart({"rule": rule}))
         gallery.open()
