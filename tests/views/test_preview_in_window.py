@@ -8,8 +8,10 @@ from user import pick_in_preview
 
 from lab.views.tabs.tables import purpose
 from lab.views.tabs.tables.dialog import PreviewDialog, reviewed
+from lab.views.tabs.tables.opener import Opener
 from lab.views.tabs.tables.predictions import PredictionsDialog, predict_for_table
 from lab.views.widgets.notes import NotesDialog
+from lab.views.widgets.notices import Waiting
 
 ROWS = [[n, n % 7, 3 * n + n % 7] for n in range(1, 40)]
 TOWNS = "Our round\nStop no,Customer,X,Y\n1,Alby,10.75,59.91\n2,Borg,5.32,60.39\n3,Cove,10.4,63.43\n4,Dale,5.73,58.97\n"
@@ -263,3 +265,23 @@ def test_a_preview_that_is_closed_while_it_reads_hears_no_more(user, tmp_path, m
     user.drop(path)
     user.until(lambda: was_answered)
     assert was_answered == [False]
+
+
+@pytest.mark.parametrize("by_key", [False, True])
+def test_the_reading_of_a_table_can_be_cancelled(user, tmp_path, monkeypatch, by_key):
+    def read_sheet(*arguments, read=purpose.read_sheet):
+        slow_disk.wait(60)
+        return read(*arguments)
+
+    slow_disk, previews, tab = threading.Event(), [], user.paused_on("train")
+    monkeypatch.setattr(purpose, "read_sheet", read_sheet)
+    monkeypatch.setattr("lab.views.tabs.tables.opener.accepted", previews.append)
+    (path := tmp_path / "table.csv").write_text("a,b,c\n" + "".join(f"{a},{b},{c}\n" for a, b, c in ROWS))
+    user.drop(path)
+    waiting = next(each for each in tab.findChildren(Waiting) if each.text.text() == "Reading table.csv…")
+    user.press(Qt.Key.Key_Escape) if by_key else user.click(waiting.cancel_button)
+    assert not waiting.isVisible()
+    slow_disk.set()
+    tab.findChild(Opener).jobs.finish()
+    user.settle()
+    assert not previews and tab.control.setup.source is None

@@ -62,7 +62,7 @@ class Controller(Generic[E]):
 
     def refuse(self, message: str) -> None: ...
 
-    def show_busy(self, message: str) -> None:
+    def show_busy(self, message: str, cancel: Callable[[], object] | None = None) -> None:
         """What is being waited for or, when that is over, nothing."""
 
     def choose_file(self) -> None:

@@ -409,6 +409,7 @@ class Tab(QWidget):
         elif key == Qt.Key.Key_Escape:
             if self.canvas.hasFocus():
                 self.canvas.escape()
+            self.control.stop_waiting()
             self.banner.hide()
             self.canvas.setFocus()
             event.ignore()  # the window may be showing only the picture

@@ -75,12 +75,16 @@ class TabController(QObject, Controller[Any]):
         self._banner.error(message)
         self.setup_changed.emit()  # the form may show what was refused
 
-    def show_busy(self, message: str) -> None:
+    def show_busy(self, message: str, cancel: Callable[[], object] | None = None) -> None:
         if message:
             self._banner.clear_error()
+            self._waiting.offer_cancel(cancel)
             self._waiting.report(message, 0, 0)
         else:
             self._waiting.hide()
+
+    def stop_waiting(self) -> None:
+        self._waiting.cancel()
 
     def choose_file(self) -> None:
         self.file_wanted.emit()

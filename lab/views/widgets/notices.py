@@ -33,8 +33,8 @@ class _Floating(QFrame):
         return self
 
     def _appear(self) -> None:
+        self.show()  # until then, a nested layout does not know its height
         self._place()
-        self.show()
         self.raise_()
 
     def _place(self) -> None:
@@ -102,11 +102,19 @@ class Waiting(_Floating):
     def __init__(self, level: float, cancel: Callable[[], object] | None = None) -> None:
         super().__init__(level)
         self.bar = QProgressBar(textVisible=False)
-        self.cancel_button = Button("close", "Stop, and write nothing", cancel, text="Cancel")
+        self.cancel_button = Button("close", "Stop waiting for this", self.cancel, text="Cancel")
         column = fill(QVBoxLayout(), self.text, self.bar, gap=8)
         fill(QHBoxLayout(self), column, self.cancel_button, margins=(18, 12, 18, 14), gap=14).setStretch(0, 1)
+        self.offer_cancel(cancel)
+
+    def offer_cancel(self, cancel: Callable[[], object] | None) -> None:
+        self._cancel = cancel
         self.cancel_button.setVisible(cancel is not None)
         self._beside_text = 260 if cancel else 60
+
+    def cancel(self) -> None:
+        if self._cancel and self.isVisible():
+            self._cancel()
 
     def report(self, message: str, done: int, count: int) -> None:
         self.text.setText(message)

@@ -36,8 +36,13 @@ class Opener(QObject):
 
         self._asked += 1
         asked = self._asked
-        self._canvas.control.show_busy(f"Reading {name}…")
+        self._canvas.control.show_busy(f"Reading {name}…", self._cancel)
         self.jobs.add(work)
+
+    def _cancel(self) -> None:
+        """The reading runs to its end, and is thrown away."""
+        self._asked += 1
+        self._canvas.control.show_busy("")
 
     def _refuse(self, message: str) -> None:
         self._canvas.control.show_busy("")
