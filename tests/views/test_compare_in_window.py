@@ -235,3 +235,29 @@ def test_a_long_ranking_ends_once_nobody_wants_it(user, tmp_path, monkeypatch, l
         tab.sidebar.edited.emit({"seeds": 7} if leave == "edit" else {"vary": {"nothing": [1]}})
         user.until(lambda: tab.sheet and tab.sheet is not before)
     assert not ran_on.is_set()
+
+
+@pytest.mark.parametrize(("box", "text"), [("own_pull", "3, 1.5"), ("target", "12.5"), ("amount", "123")])
+def test_typing_goes_on_while_the_last_edit_is_checked(user, tmp_path, box, text):
+    tab, slow_check = opened(user, tmp_path / "small.toml", SMALL), threading.Event()
+    box = tab.sidebar.factors[box].box if box in tab.sidebar.factors else getattr(tab.sidebar, box)
+    tab.jobs.add(lambda: slow_check.wait(60) and None)
+    user.type(tab.sidebar.seeds, "2")
+    user.until(tab.loading.isVisible)
+    box.setFocus()
+    user.press("a", CTRL)
+    user.qtbot.keyClicks(box, text[:2])
+    slow_check.set()
+    user.until(lambda: tab.study.size == 8 and not tab.loading.isVisible())
+    user.qtbot.keyClicks(box, text[2:])
+    assert box.text() == text
+
+
+def test_an_edit_does_not_undo_one_that_is_still_being_checked(user, tmp_path):
+    tab, slow_check = opened(user, tmp_path / "small.toml", SMALL), threading.Event()
+    tab.jobs.add(lambda: slow_check.wait(60) and None)
+    user.type(tab.sidebar.factors["inertia"].box, "0.1, 0.2, 0.3")
+    user.type(tab.sidebar.factors["own_pull"].box, "3")
+    slow_check.set()
+    user.until(lambda: tab.study.varied["own_pull"] == [3])
+    assert tab.study.varied["inertia"] == [0.1, 0.2, 0.3]

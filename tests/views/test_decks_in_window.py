@@ -160,10 +160,10 @@ def test_a_deck_that_was_never_saved_is_there_at_the_next_launch(user, qtbot, de
     assert len(drafts()) == 1
 
 
-@pytest.mark.parametrize(("entry", "scenes"), [("Present", 1), ("Add this scene", 2)])
+@pytest.mark.parametrize(("entry", "scenes"), [("Present", 2), ("Add this scene", 3)])
 def test_a_draft_is_read_off_the_gui_thread_and_what_needs_it_waits(user, monkeypatch, entry, scenes):
     slow_disk = threading.Event()
-    Draft().keep(Deck(scenes=[BIRDS]))
+    Draft().keep(Deck(scenes=[BIRDS, BIRDS]))
     monkeypatch.setattr("lab.views.shell.decks.lectern.read_deck", lambda path: slow_disk.wait(60) and read_deck(path))
     user.paused_on("flock", boids=20)
     user.use_menu("Deck", entry)
@@ -172,7 +172,7 @@ def test_a_draft_is_read_off_the_gui_thread_and_what_needs_it_waits(user, monkey
     slow_disk.set()
     user.until(lambda: len(titles(user)) == scenes)
     user.until(lambda: bool(user.window.lectern.presenter) == (entry == "Present"))
-    assert titles(user)[0] == "Birds"
+    assert titles(user)[:2] == ["Birds", "Birds"]
 
 
 def test_a_new_deck_waits_for_the_old_ones_draft_and_the_window_does_not(user):

@@ -120,8 +120,13 @@ def test_old_sessions_stay_until_they_are_moved_to_the_trash_and_that_can_be_und
         workspace.close()
     dialog = earlier_work(user)
     assert len(dialog.shown) == 25
-    user.click(dialog.trash)
-    user.until(dialog.list.isEnabled)
+    dialog.activateWindow()
+    user.until(dialog.list.hasFocus)
+    user.press(Qt.Key.Key_Down)
+    second = dialog.shown[1].path
+    user.press(Qt.Key.Key_Delete)
+    user.until(lambda: not second.exists() and dialog.list.isEnabled())
+    assert dialog.list.currentIndex().row() == 1
     assert len(earlier_sessions()) == len(dialog.shown) == 24
     user.click(dialog.undo)
     user.until(dialog.list.isEnabled)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import QFile, Qt
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QTreeWidget, QTreeWidgetItem, QVBoxLayout
 
 from lab.core.errors import LabError
@@ -111,7 +112,8 @@ class EarlierWork(Popup):
             return Button(icon, tip, lambda: self._attempt(action), text=text, role=role)
 
         self.back = button("restore", "Bring back", "Open it, or put it back where it was", self._bring_back, "primary")
-        self.trash = button("delete-outline", "Move to trash", "Hand it to your system's trash", self._move_to_trash)
+        self.trash = button("delete-outline", "Move to trash", "To your system's trash (Delete)", self._move_to_trash)
+        self.trash.setShortcut(QKeySequence.StandardKey.Delete)
         self.undo = button("undo", "Undo", "Take it out of the trash again", self._take_from_trash)
         row = fill(
             QHBoxLayout(), self.back, self.trash, self.undo, None, button("", "Close", "Close (Esc)", self.reject)
@@ -135,14 +137,15 @@ class EarlierWork(Popup):
 
     def _display(self, found: list[Kept], rows: list[list[str]]) -> None:
         self.shown = found
+        place = min(max(self.list.currentIndex().row(), 0), len(rows) - 1)
         self.list.clear()
         self.list.setEnabled(True)
         self.list.setFocus()
         for row in rows:
             item = QTreeWidgetItem(self.list, row)
             item.setTextAlignment(3, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        if first := self.list.topLevelItem(0):
-            self.list.setCurrentItem(first)
+        if chosen := self.list.topLevelItem(place):
+            self.list.setCurrentItem(chosen)
         else:
             self.message.setText("There is no earlier work. A tab's latest runs are under its Fork button.")
         self.back.setEnabled(bool(self.shown))

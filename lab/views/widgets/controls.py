@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
-from PySide6.QtCore import QObject, QSize, Qt, Signal
+from PySide6.QtCore import QObject, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import (
     QAction,
     QFocusEvent,
@@ -24,6 +24,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
     QLabel,
+    QLineEdit,
     QMenu,
     QSizePolicy,
     QSlider,
@@ -261,6 +262,21 @@ class Slider(_NoWheel, QSlider):
         self.setSliderDown(False)
 
 
+class TextBox(QLineEdit):
+    def __init__(self) -> None:
+        super().__init__()
+        self.editingFinished.connect(self._end_typing)
+
+    def _end_typing(self) -> None:
+        self.setModified(False)
+
+    def display(self, text: str) -> None:
+        """The answer to an earlier edit may come late, and must not land in the middle of the next."""
+        if text != self.text() and not (self.hasFocus() and self.isModified()):
+            self.setText(text)
+            self.home(False)
+
+
 class NumberBox(_NoWheel, QDoubleSpinBox):
     """Takes any typing, and then either the number or nothing. Qt's own drops the keys that it dislikes."""
 
@@ -276,6 +292,12 @@ class NumberBox(_NoWheel, QDoubleSpinBox):
         if not whole:
             self.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
         describe(self, tip)
+
+    def display(self, value: float) -> None:
+        """Setting the value that it has already would wipe out what is being typed."""
+        if round(value, 9) != self.value():
+            with QSignalBlocker(self):
+                self.setValue(value)
 
     def _read(self, text: str) -> float | None:
         if text and text == self.specialValueText():

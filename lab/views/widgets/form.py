@@ -7,10 +7,10 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLabel, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLabel, QSizePolicy, QWidget
 
 from lab.core.settings import CodeName, Setting, Settings, choice_of
-from lab.views.widgets.controls import Button, Choice, NumberBox, Slider, describe, fill, fit_width, label
+from lab.views.widgets.controls import Button, Choice, NumberBox, Slider, TextBox, describe, fill, fit_width, label
 from lab.views.widgets.theme import theme
 
 _NOTCHES, _LABEL_LETTERS = 200, 24
@@ -63,8 +63,7 @@ class NumberEditor(QWidget):
 
     def display(self, value: float) -> None:
         if not self.slider.isSliderDown() and round(value, 9) != self.box.value():
-            with QSignalBlocker(self.box):
-                self.box.setValue(value)
+            self.box.display(value)
             self._move_slider(value)
 
 
@@ -141,7 +140,8 @@ class SettingsForm(QWidget):
             box.clicked.connect(lambda: report(box.isChecked()))
             return box
         if setting.kind is str:
-            line = QLineEdit(maxLength=2**30)  # a pool of rules passes the usual limit
+            line = TextBox()
+            line.setMaxLength(2**30)  # a pool of rules passes the usual limit
             describe(line, tip)
             line.editingFinished.connect(lambda: report(line.text()))
             return line
@@ -177,9 +177,8 @@ class SettingsForm(QWidget):
             elif isinstance(editor, QCheckBox):
                 editor.setChecked(value)
             # Text that was refused stays in its box, to be corrected, until a setting changes.
-            elif isinstance(editor, QLineEdit) and is_new:
-                editor.setText(value)
-                editor.home(False)
+            elif isinstance(editor, TextBox) and is_new:
+                editor.display(value)
         self._arrange()
 
     def show_automatic(self, values: Mapping[str, int]) -> None:

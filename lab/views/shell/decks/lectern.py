@@ -129,7 +129,7 @@ class Lectern(QObject):
         if opened.damage:
             file = draft = None
         self.document.replace(opened.deck, file, draft=draft)
-        self.panel.scenes.setCurrentRow(0)
+        self.panel.scenes.setCurrentRow(len(opened.deck.scenes) - 1 if draft else 0)  # where the work left off
         self.panel.show()
         if opened.damage:
             self._refuse(opened.damage)

@@ -5,7 +5,7 @@ from functools import partial
 from html import escape
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QLineEdit, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from lab.core.errors import LabError
 from lab.core.settings import Setting
@@ -13,7 +13,7 @@ from lab.engines.catalogue import Value
 from lab.studies.ranges import as_typed, typed_values
 from lab.studies.study import BASELINE
 from lab.usercode.code import names_code, split_name
-from lab.views.widgets.controls import Button, describe, fill, label, menu_text
+from lab.views.widgets.controls import Button, TextBox, describe, fill, label, menu_text
 
 Values = list[Value] | Value
 
@@ -58,8 +58,7 @@ class Factor(QWidget):
             {False: "Off", True: "On"} if setting.kind is bool else dict(setting.choices.items())
         )
         self.ticks: dict[Value, QCheckBox] = {}
-        self.box = QLineEdit(self)
-        self.box.setVisible(not options)
+        self.box = TextBox()
         hint = (
             "Values between semicolons"
             if setting.low is None
@@ -74,6 +73,7 @@ class Factor(QWidget):
                 self._add_tick(value, text)
         column.addLayout(self._grid)
         column.addWidget(self.box)
+        self.box.setVisible(not options)
 
     def _add_tick(self, value: Value, text: str) -> None:
         self._grid.addWidget(tick := QCheckBox(menu_text(text)), *divmod(len(self.ticks), 2))
@@ -90,7 +90,7 @@ class Factor(QWidget):
             # The baseline has a box of its own.
             tick.setVisible(tick.isChecked() or tick.text() != BASELINE)
         self._shown = as_typed(self._setting, values)
-        self.box.setText(self._shown)
+        self.box.display(self._shown)
 
     def _ticked(self, value: Value, _: bool = False) -> None:
         if values := [each for each, tick in self.ticks.items() if tick.isChecked()]:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QLineEdit, QMenu, QSizePolicy, QVBoxLayout, QWidget
 
 from lab.core.errors import LabError
@@ -20,7 +20,7 @@ from lab.studies.carrying import is_held
 from lab.studies.plan import BUDGETS, MAX_RUNS, Plan, shipped_studies
 from lab.usercode.code import names_code
 from lab.views.tabs.compare.factors import Factor, Removable, first_values
-from lab.views.widgets.controls import Button, Choice, NumberBox, describe, fill, fit_width, label, menu_button
+from lab.views.widgets.controls import Button, Choice, NumberBox, TextBox, describe, fill, fit_width, label, menu_button
 from lab.views.widgets.dialogs import choose_file
 from lab.views.widgets.form import SettingsForm
 from lab.views.widgets.side_panel import Explanation, SidePanel
@@ -96,7 +96,9 @@ class Panel(SidePanel):
         self.amount.valueChanged.connect(self._budget_edited)
         self.unit = _stretching(Choice(_UNITS, "Evaluations are fairest to searches; seconds count speed too"))
         self.unit.activated.connect(self._unit_picked)
-        self.target = QLineEdit(placeholderText="automatic", alignment=Qt.AlignmentFlag.AlignRight)
+        self.target = TextBox()
+        self.target.setPlaceholderText("automatic")
+        self.target.setAlignment(Qt.AlignmentFlag.AlignRight)
         describe(self.target, "The score that counts as success. If empty, the one that half of the runs reach")
         self.target.editingFinished.connect(self._target_edited)
         self.stop = QCheckBox("Stop there")
@@ -139,6 +141,10 @@ class Panel(SidePanel):
         address = self.scheduler.text().strip()
         return {"scheduler": address} if address else {"workers": int(self.workers.value())}
 
+    def build_on(self, plan: Plan) -> None:
+        """An edit that is still being checked, which the next must not undo."""
+        self._plan = plan
+
     def display(self, plan: Plan) -> None:
         """Its settings have been checked."""
         self._plan = plan
@@ -152,10 +158,9 @@ class Panel(SidePanel):
         self.unit.offer({key: text for key, text in _UNITS.items() if is_search or key != "evaluations"})
         self.unit.choose(unit)
         self.amount.setVisible(bool(unit))
-        with QSignalBlocker(self.seeds), QSignalBlocker(self.amount):
-            self.seeds.setValue(len(plan.seed_list))
-            self.amount.setValue(getattr(plan, unit) if unit else 0)
-        self.target.setText("" if plan.goal is None else f"{plan.goal:.12g}")
+        self.seeds.display(len(plan.seed_list))
+        self.amount.display(getattr(plan, unit) if unit else 0)
+        self.target.display("" if plan.goal is None else f"{plan.goal:.12g}")
         self.stop.setChecked(plan.stop_at is not None)
         self.stop.setEnabled(plan.goal is not None)
         self.baseline.setChecked(plan.baseline)

@@ -34,7 +34,7 @@ from lab.views.tabs.compare.reading import UNCONFIRMED, StudyReader, Unconfirmed
 from lab.views.tabs.compare.sheet import Sheet, make_sheet
 from lab.views.widgets.background_jobs import BackgroundJobs
 from lab.views.widgets.controls import Button, fill, label, menu_button
-from lab.views.widgets.notices import Banner
+from lab.views.widgets.notices import Banner, Loading
 from lab.views.widgets.theme import theme
 
 _NOTES_SHOWN = 4
@@ -73,6 +73,7 @@ class CompareTab(QWidget):
         self.board = Board()
         self.sidebar = Panel(self.plan)
         self.banner = Banner().float_over(self.board.stack)
+        self.loading = Loading().float_over(self.board.stack)
         self._lay_out()
         self._connect()
 
@@ -110,6 +111,7 @@ class CompareTab(QWidget):
         self.board.wish_changed.connect(self._look_again)
         self.board.run_chosen.connect(self._replay)
         self.jobs.failed.connect(self._show_plan)
+        self.jobs.failed.connect(self._end_loading)
         self.sidebar.refused.connect(self._refuse)
         self.sidebar.edited.connect(self._edit)
         self.sidebar.study_chosen.connect(self.run_shipped)
@@ -120,6 +122,9 @@ class CompareTab(QWidget):
 
     def _later(self, function: Callable[[], object]) -> None:
         self.jobs.later(lambda: None if self._is_closed else function())
+
+    def _end_loading(self) -> None:
+        self.loading.expect("")
 
     def _give_way(self) -> None:
         give_way(lambda: self._is_closed)
@@ -172,6 +177,7 @@ class CompareTab(QWidget):
                 self.banner.tell(" ".join(map(without_flags, study.notes[:_NOTES_SHOWN])) + more)
 
         def ask(unconfirmed: Unconfirmed) -> None:
+            self._end_loading()
             if self._reader.confirm(self, unconfirmed):
                 self.jobs.add(prepare)
             elif self.study is None:
@@ -196,6 +202,8 @@ class CompareTab(QWidget):
                 self._history = [read_plan(kept)]
         self._has_begun = True
         self._plans_asked += 1
+        self.sidebar.setEnabled(self.study is not None)  # before the first study, it shows a plan that nobody chose
+        self.loading.expect("Reading the study and its runs…")
         self.jobs.add(prepare)
 
     def _edit(self, changes: dict[str, Any]) -> None:
@@ -208,6 +216,7 @@ class CompareTab(QWidget):
         if plan != before:
             is_shipped = any(each.title == plan.title for each in shipped_studies().values())
             self._edited = edited = plan.changed(title="", note="") if is_shipped else plan
+            self.sidebar.build_on(edited)
             self.use(lambda: edited, afresh=False)
 
     def _refuse(self, message: str) -> None:
@@ -217,6 +226,7 @@ class CompareTab(QWidget):
     def _show_plan(self) -> None:
         """The panel must never show another study than the one that Run would run."""
         self._edited = None
+        self.sidebar.setEnabled(True)
         if self.study:
             self.sidebar.settings_type = self.study.settings_type
             self.sidebar.metrics = self.study.metrics
@@ -389,6 +399,7 @@ class CompareTab(QWidget):
         if self._refresh_due:
             self._refresh_due = max(self._refresh_due, monotonic() + min(5 * seconds, 3))
         if sheet and sheet.study is self.study:
+            self._end_loading()
             self.sheet = sheet
             self.board.display(sheet)
             self._show_state()
