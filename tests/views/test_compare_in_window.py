@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QMessageBox, QScrollArea, Q
 from user import CTRL, User, keyed
 
 from lab.core.pauses import with_pauses
+from lab.core.threads import CORES
 from lab.studies.plan import read_plan, shipped_studies
 from lab.studies.store import open_store
 from lab.studies.trial import Outcome
@@ -261,3 +262,9 @@ def test_an_edit_does_not_undo_one_that_is_still_being_checked(user, tmp_path):
     slow_check.set()
     user.until(lambda: tab.study.varied["own_pull"] == [3])
     assert tab.study.varied["inertia"] == [0.1, 0.2, 0.3]
+
+
+def test_more_workers_than_the_window_could_bear_are_refused(user, tmp_path):
+    tab = opened(user, tmp_path / "small.toml", SMALL)
+    user.type(tab.sidebar.workers, str(2 * CORES + 1))
+    assert "must be" in tab.banner.text.text() and tab.sidebar.place() == {"workers": CORES}

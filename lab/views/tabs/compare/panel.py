@@ -125,7 +125,8 @@ class Panel(SidePanel):
         return holder
 
     def _place_form(self) -> QWidget:
-        self.workers = NumberBox(1, MAX_THREADS, "How many processes on this computer do the runs")
+        # Many more than there are cores would starve the window.
+        self.workers = NumberBox(1, min(2 * CORES, MAX_THREADS), "How many processes on this computer do the runs")
         self.workers.setValue(CORES)
         self.workers.refused.connect(self.refused)
         self.scheduler = QLineEdit(placeholderText="none: this computer")
