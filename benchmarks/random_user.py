@@ -196,8 +196,10 @@ class RandomUser(QObject):
             yield lambda: None
 
     def _close_window(self):
-        self._desk.windows[-1].asks_before_closing = False
-        self._desk.windows[-1].close()
+        window = self._desk.windows[-1]
+        if not window.is_held_up():  # as when a person closes it
+            window.asks_before_closing = False
+            window.close()
 
     def _leave_the_page(self):
         while (obstacle := self._gestures.obstacle()) or self._in_flight:

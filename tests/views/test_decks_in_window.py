@@ -187,6 +187,22 @@ def test_a_new_deck_waits_for_the_old_ones_draft_and_the_window_does_not(user):
     assert [[scene.title for scene in read_deck(file).deck.scenes] for file in drafts()] == [["Old"]]
 
 
+def test_closing_waits_for_a_scene_that_is_being_packed_without_freezing(user):
+    slow_disk, closed = threading.Event(), []
+    user.paused_on("flock", boids=20)
+    user.window.lectern.document.jobs.add(lambda: slow_disk.wait(20) and None)
+    user.press("d", CTRL)
+    user.settle()
+    user.window.asks_before_closing = True
+    user.window.closed.connect(lambda: closed.append(True))
+    user.window.close()
+    assert not closed
+    user.told("as soon as the deck is safe")
+    slow_disk.set()
+    user.until(lambda: closed)
+    assert [len(read_deck(file).deck.scenes) for file in drafts()] == [1]
+
+
 def test_a_deck_whose_draft_cannot_be_kept_stays_open(user):
     user.paused_on("flock", boids=20)
     (home() / "decks").write_text("in the way")

@@ -283,11 +283,17 @@ class LabWindow(TabbedWindow):
             if url.isLocalFile():
                 self.open(Path(url.toLocalFile()))
 
+    def is_held_up(self) -> bool:
+        """By what cannot be cut short, and would freeze a window that waited for it while closing."""
+        if self.lectern.document.hurry():
+            self.front.banner.note("The window closes as soon as the deck is safe.")
+            return True
+        return self.kernels.is_awaited()
+
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._is_closed:
             return
-        # A run cannot stop in the middle of a step, and waiting here for its kernel would freeze the window.
-        if self.asks_before_closing and self.kernels.is_awaited():
+        if self.asks_before_closing and self.is_held_up():
             event.ignore()
             QTimer.singleShot(50, self, self.close)
         elif self._suspend():

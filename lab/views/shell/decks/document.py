@@ -33,7 +33,7 @@ class Document(QObject):
         self.jobs = BackgroundJobs(self)
         self.jobs.failed.connect(self.failed)
         self._timer = QTimer(self, singleShot=True, interval=_DRAFT_MILLISECONDS)
-        self._timer.timeout.connect(lambda: self.jobs.add(partial(self._keep_draft, self.deck)))
+        self._timer.timeout.connect(self._begin_draft)
 
     @property
     def is_draft(self) -> bool:
@@ -63,6 +63,10 @@ class Document(QObject):
         self.deck = deck
         self._timer.start()
         self.changed.emit()
+
+    def _begin_draft(self) -> None:
+        self._timer.stop()
+        self.jobs.add(partial(self._keep_draft, self.deck))
 
     def _keep_draft(self, deck: Deck) -> None:
         if deck is self._filed:
@@ -99,6 +103,12 @@ class Document(QObject):
             self.jobs.later(lambda: then() if self.deck is deck else self.when_kept(then))
 
         self.jobs.add(partial(keep, self.deck))
+
+    def hurry(self) -> bool:
+        """Begin any draft that is due. Returns whether work is still under way."""
+        if self._timer.isActive():
+            self._begin_draft()
+        return self.jobs.busy
 
     def flush(self) -> None:
         """Waits, and raises if the draft cannot be kept."""
