@@ -85,7 +85,7 @@ class RandomUser(QObject):
         self._events = iter(())
         # The level of the event loop in which each event still being handled was sent.
         self._in_flight = []
-        # The longest wait for a pause, and what the workers were doing.
+        # The longest wait for a pause, and what the workers were doing for most of it.
         self._wait = 0.0, ""
         self._ticked_at = self._time_used = 0.0
         self._action = ""
@@ -178,7 +178,7 @@ class RandomUser(QObject):
 
     def _workers_answer(self):
         """An urgent question gets through as a pause does, between any two slices of work."""
-        began, waiting = monotonic(), set()
+        began, waiting, work = monotonic(), set(), Counter()
         for tab in (tab for window in self._desk.windows for tab in window.findChildren(Tab)):
             if tab.worker.isRunning():
                 waiting.add(tab)
@@ -191,8 +191,9 @@ class RandomUser(QObject):
                     complain(f"The worker of {tab.engine} has not answered for {HANG_SECONDS} s: {doing}.")
                 faulthandler.dump_traceback()
                 os._exit(1)
+            work[_work_in_hand()] += 1
             if monotonic() - began > self._wait[0]:
-                self._wait = monotonic() - began, _work_in_hand() or self._wait[1]
+                self._wait = monotonic() - began, work.most_common(1)[0][0]
             yield lambda: None
 
     def _close_window(self):
