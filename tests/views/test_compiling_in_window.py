@@ -1,4 +1,7 @@
+import threading
+
 import pytest
+from PySide6.QtTest import QTest
 
 from lab.core.machine.compiling import _Child
 from lab.runs.warming import engine_kernels
@@ -40,3 +43,24 @@ def test_a_tab_moves_on_its_first_kernels_and_waits_for_others_without_freezing(
     assert not closed
     held.clear()
     user.until(lambda: bool(closed))
+
+
+def test_a_tab_is_imported_ahead_only_once_the_pointer_reaches_it(user, desk, monkeypatch):
+    imported = []
+
+    def record(engine):
+        if threading.current_thread() is not threading.main_thread():
+            imported.append(engine)
+        return engine_kernels(engine)
+
+    monkeypatch.setattr("lab.views.stage.compiling.looks_compiled", lambda _: True)
+    monkeypatch.setattr("lab.views.stage.compiling.engine_kernels", record)
+    monkeypatch.setattr("lab.views.stage.compiling.engine_class", record)
+    desk.kernels.request_all()
+    bar = user.window.tabs.tabBar()
+    for page in ("compare", "tsp"):
+        place = bar.tabRect(list(user.window.pages).index(page)).center()
+        QTest.mouseMove(user.window.windowHandle(), bar.mapTo(user.window, place))
+    user.until(lambda: bool(imported))
+    assert set(imported) == {"tsp"}
+    assert "tsp" not in user.window.built

@@ -21,7 +21,7 @@ _MOST_CHILDREN = 4
 
 @cache
 def looks_compiled(module: str) -> bool:
-    """By the text of all that it imports, so that the caller need not wait for an import."""
+    """By the text of all that it imports, so that a usual launch imports no engine that is not shown."""
     counts = {each: source_of(each).count("\n@kernel") for each in dependencies(module)}
     return all(stored_count(each) >= count for each, count in counts.items() if count)
 

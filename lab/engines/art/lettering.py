@@ -10,7 +10,6 @@ import regex
 import uharfbuzz
 from numpy.typing import NDArray
 from PIL import ImageDraw, ImageFont, features
-from scipy.ndimage import maximum_filter
 
 from lab.core.errors import LabError
 
@@ -73,6 +72,8 @@ def _set(face: ImageFont.FreeTypeFont, text: str, size: float) -> Word:
         raise LabError(f"The font draws {text!r} far larger than a word can be, so it is damaged.")
     ink, origin = PIL.Image.new("L", (width * FINE, height * FINE)), ((across + 1) * FINE - left, 2 * FINE - top)
     ImageDraw.Draw(ink).text(origin, text, 255, face, anchor="ls")
+    from scipy.ndimage import maximum_filter  # slow to import
+
     mask = maximum_filter(np.asarray(ink.reduce(FINE)) > 0, (3, 2 * across + 1))
     return Word(text, size, ink, mask, (origin[0] / FINE, origin[1] / FINE))
 

@@ -1,8 +1,8 @@
 """A layout of words as pixels, or as SVG."""
 
 import math
+from html import escape
 from typing import NamedTuple
-from xml.sax.saxutils import escape
 
 import numpy as np
 import PIL.Image
@@ -106,7 +106,7 @@ class Poster:
             turn = " rotate(-90)" if turned else ""
             place = f"translate({x - left} {y - top + turned * word.mask.shape[1]}){turn} {transform}"
             fill = f"#{scheme.inks[index % len(scheme.inks)]:06x}"
-            title = f"<title>{escape(word.text)}</title>"
+            title = f"<title>{escape(word.text, quote=False)}</title>"
             lines.append(f'<path fill="{fill}" transform="{place}" d="{path}">{title}</path>')
         return "\n".join([*lines, "</svg>\n"])
 

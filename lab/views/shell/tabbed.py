@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QChildEvent, Qt, Signal
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import QChildEvent, QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QHoverEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QTabWidget, QWidget
 
 from lab.core.errors import LabError
@@ -68,6 +68,8 @@ class TabbedWindow(QMainWindow):
         self.tabs = QTabWidget(documentMode=True, usesScrollButtons=True)
         self.tabs.tabBar().setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.tabs.tabBar().setExpanding(False)
+        self.tabs.tabBar().setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.tabs.tabBar().installEventFilter(self)
         theme.dress(self.tabs.tabBar())
         theme.on_magnify(self.tabs.tabBar(), self._fit_tabs)
         usual = [name for name, each in descriptors().items() if each.always_shown]
@@ -144,6 +146,14 @@ class TabbedWindow(QMainWindow):
         """The menu bar, docks and dialogs are each dressed as a whole, and the centre part by part."""
         if event.polished() and isinstance(child := event.child(), QWidget) and child is not self.centralWidget():
             theme.dress(child)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The pointer reaches a tab a moment before the click does, which is time enough to import its code."""
+        if isinstance(event, QHoverEvent) and (index := self.tabs.tabBar().tabAt(event.position().toPoint())) >= 0:
+            page = list(self.pages)[index]
+            if page != COMPARE and page not in self.built:
+                self.kernels.import_ahead(page)
+        return False
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_tabs()

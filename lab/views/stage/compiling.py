@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from lab.core.machine.compiling import Compiler, looks_compiled
-from lab.engines import descriptor, descriptors
+from lab.engines import descriptor, descriptors, engine_class
 from lab.runs.warming import engine_kernels, request_kernels
 
 
@@ -24,17 +24,22 @@ class Kernels(QObject):
         self._is_closed = False
 
     def request_all(self) -> None:
-        """Importing every engine and its view takes a second, which the GUI thread cannot spare, now or at a click."""
+        """Importing every engine takes most of a second, which the GUI thread cannot spare."""
         if self._compiler.busy():  # nor can the children that a tab is waiting for
             QTimer.singleShot(100, self, self.request_all)
             return
         for engine in () if self._is_closed else descriptors():
-            self._importer.submit(self._import, engine)
+            self._importer.submit(self._import_uncompiled, engine)
 
-    def _import(self, engine: str) -> None:
-        engine_kernels(engine)
-        resolve_name(descriptor(engine).view)
+    def import_ahead(self, engine: str) -> None:
+        """For a tab that is about to be built. Importing all of them ahead would make the run on show stutter."""
+        if not self._is_closed:
+            self._importer.submit(engine_kernels, engine)
+            self._importer.submit(resolve_name, descriptor(engine).view)
+
+    def _import_uncompiled(self, engine: str) -> None:
         if not looks_compiled(descriptor(engine).module):
+            engine_class(engine)
             self._imported.emit(engine)
 
     def _request_later(self, engine: str) -> None:
